@@ -1,0 +1,45 @@
+# One non-recursive build. Each folder adds to these lists in its Makefile.inc.
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -DPPW_BINDIR='"$(bindir)"' \
+	-DPPW_PKGLIBDIR='"$(pkglibdir)"' -DPPW_INCLUDEDIR='"$(includedir)"' \
+	-DPPW_PKGDATADIR='"$(pkgdatadir)"'
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES =
+pkglib_LTLIBRARIES =
+include_HEADERS =
+# Archives that ppwcc links into users' programs.
+archivedir = $(pkglibdir)
+archive_LIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = dev docs examples README.md CHANGELOG.md
+
+include format/wire/Makefile.inc
+include format/store/Makefile.inc
+include format/symbols/Makefile.inc
+include format/pack/Makefile.inc
+include record/module/Makefile.inc
+include record/runtime/Makefile.inc
+include record/probes/Makefile.inc
+include record/compile/Makefile.inc
+include record/launch/Makefile.inc
+include workspace/Makefile.inc
+include viz/Makefile.inc
+include analyzer/views/Makefile.inc
+include analyzer/cli/Makefile.inc
+include analyzer/gui/Makefile.inc
+include tests/support/Makefile.inc
+
+test-programs: $(check_PROGRAMS)
+.PHONY: test-programs
+
+# What clang-tidy needs to parse any of our C files. Libraries' headers count as system headers.
+lint-flags:
+	@echo -std=gnu11 -I$(abs_top_srcdir) -I$(abs_top_builddir) \
+		-I$(abs_top_srcdir)/record/module/include \
+		$(filter -D%,$(AM_CPPFLAGS)) \
+		$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS) $(CAIRO_CFLAGS) $(GTK_CFLAGS))
+.PHONY: lint-flags

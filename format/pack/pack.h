@@ -1,0 +1,50 @@
+/* Turns a folder of spools into one .ppw file. */
+#pragma once
+
+#include "format/store/records.h"
+
+#include <glib.h>
+
+#define PPW_PACK_ERROR ppw_pack_error_quark()
+GQuark ppw_pack_error_quark(void);
+
+enum ppw_pack_error {
+    PPW_PACK_ERROR_EMPTY, /* no process recorded anything */
+};
+
+/* The recorder's clock beside CLOCK_MONOTONIC. Two far apart give the clock's rate. */
+struct ppw_clock_mark {
+    uint64_t ticks;
+    int64_t ns;
+};
+
+struct ppw_clock_mark ppw_clock_mark_now(void);
+
+struct ppw_pack_options {
+    const struct ppw_fact *facts; /* from the launcher: command, date, host and so on */
+    size_t fact_count;
+    const struct ppw_run_notice *notices;
+    size_t notice_count;
+    uint32_t nodes; /* 0 works it out */
+    /* Taken before the launch, and when the program was last known to run. A process that was
+     * killed is taken to have lived until `last_alive`. */
+    struct ppw_clock_mark launched, last_alive;
+};
+
+/* The spools of one run, read and named. */
+typedef struct ppw_pack ppw_pack;
+
+ppw_pack *ppw_pack_open(const char *const *spool_folders, const struct ppw_pack_options *options,
+                        GError **error);
+void ppw_pack_free(ppw_pack *pack);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_pack, ppw_pack_free)
+
+/* The base name of the recorded program, which is not its launcher's. */
+const char *ppw_pack_program(const ppw_pack *pack);
+const struct ppw_summary *ppw_pack_summary(const ppw_pack *pack);
+/* What was lost, for the launcher to say at once. */
+const struct ppw_run_notice *ppw_pack_losses(const ppw_pack *pack, size_t *count);
+
+/* `path` appears whole or not at all. Without `replace`, an existing one is G_FILE_ERROR_EXIST.
+ * May be called again with another path. The spools are left as they are. */
+bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **error);

@@ -1,0 +1,122 @@
+/* What a .ppw file holds, as the writer takes it and the reader lends it.
+ * Ids count from 0 in the order of writing. Times are nanoseconds from the start of the run. */
+#pragma once
+
+#include "format/wire/event.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PPW_NO_ID UINT32_MAX
+#define PPW_UNKNOWN (-1)
+
+/* One line of `ppwprof info`. A key may repeat, as `ident` does. */
+struct ppw_fact {
+    const char *key, *value;
+};
+
+/* Lost, estimated or corrected data, which every view of the run must show. */
+struct ppw_run_notice {
+    const char *id, *text;
+};
+
+struct ppw_summary {
+    int64_t wall_ns;
+    int64_t events; /* that the recorder handled, kept in a trace or not */
+    uint32_t nodes; /* the run's size in scaling views */
+    bool has_trace;
+    bool complete; /* every process reached its end and nothing was lost */
+};
+
+struct ppw_file {
+    const char *path;
+    bool has_snapshot; /* the writer derives this */
+};
+
+struct ppw_module {
+    const char *path;
+    const char *build_id; /* hexadecimal, or NULL */
+};
+
+struct ppw_region {
+    const char *name; /* demangled; functions of one name in different files stay apart */
+    enum ppw_region_class class;
+    enum ppw_region_kind kind;
+    uint32_t file, line; /* the definition; PPW_NO_ID and 0 when unknown */
+    uint32_t module;     /* or PPW_NO_ID */
+    uint64_t address;    /* in the module's own addresses, for naming it later */
+    bool throttled;      /* some calls went untimed, so its count is a lower bound */
+};
+
+/* A region as called from one line. */
+struct ppw_site {
+    uint32_t region;
+    uint32_t file, line; /* the call; PPW_NO_ID and 0 when unknown */
+};
+
+/* A node of the call tree that all locations share. A parent precedes its children. A root has
+ * no parent and its region is of kind PPW_REGION_THREAD. Recursion is folded: a call to a
+ * function that is already on the path is a leaf, and what it calls hangs under the first. */
+struct ppw_path {
+    uint32_t parent, site;
+};
+
+/* What one location spent at one path. Over a location, self_ns adds up to end_ns - start_ns.
+ * A location that has a cost for a path has one for each of the path's ancestors. */
+struct ppw_cost {
+    uint32_t path;
+    int64_t self_ns;
+    int64_t total_ns; /* self_ns and that of all paths below */
+    /* Inclusive time while no other activation of the region was open. Its sum over a region's
+     * paths is the region's total time, with recursion counted once. */
+    int64_t outer_ns;
+    int64_t min_ns, max_ns; /* of one timed call, or PPW_UNKNOWN */
+    int64_t calls;          /* timed ones: 0 for a path that only samples saw */
+    int64_t samples;        /* that hit the region itself */
+    bool estimated;         /* samples, not the clock alone, gave self_ns */
+};
+
+struct ppw_line_cost {
+    uint32_t region, file, line;
+    int64_t samples, time_ns;
+};
+
+struct ppw_process {
+    const char *host, *command;
+    int64_t pid;
+    uint32_t parent; /* or PPW_NO_ID */
+    int32_t rank;    /* or PPW_UNKNOWN */
+    int64_t start_ns, end_ns;
+    bool complete;
+    /* A chunk's time is origin_ns + llround((ticks - origin_ticks) * ns_per_tick). */
+    uint64_t origin_ticks;
+    int64_t origin_ns;
+    double ns_per_tick;
+    /* The run's site for each site number in this process's chunks. */
+    const uint32_t *sites;
+    uint32_t site_count;
+};
+
+struct ppw_location {
+    uint32_t process;
+    uint32_t thread; /* its number in the process; 0 is the main thread */
+    uint32_t node;   /* its rank or process; in a one-process run, its thread */
+    const char *name;
+    int64_t start_ns, end_ns;
+    int64_t cpu_ns; /* or PPW_UNKNOWN */
+    int64_t events;
+    bool working;       /* it counts towards the run's size */
+    uint32_t last_path; /* where it stood when its record ends */
+};
+
+/* The nodes of a communicator or team. Group 0 is implied and holds all nodes. */
+struct ppw_group {
+    const char *name;
+    const uint32_t *nodes;
+    uint32_t node_count;
+};
+
+struct ppw_counter {
+    const char *name, *unit;
+};

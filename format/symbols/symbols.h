@@ -1,0 +1,33 @@
+/* Names the addresses of one ELF file. Addresses are the file's own: run-time less load bias.
+ * Strings belong to the ppw_symbols and last until it is closed. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct ppw_symbols ppw_symbols;
+
+struct ppw_source_line {
+    const char *file; /* absolute and canonical, as snapshots are named; NULL when unknown */
+    uint32_t line;
+};
+
+struct ppw_function {
+    const char *name; /* demangled, without a clone's suffix such as .isra.0 or .cold */
+    struct ppw_source_line definition;
+    uint64_t address; /* the start of the symbol that holds the address asked for */
+    bool is_local;    /* static: another function may have the same name */
+};
+
+/* Fails if the file is unreadable or its build id is not `build_id` (hexadecimal, or NULL). */
+ppw_symbols *ppw_symbols_open(const char *path, const char *build_id, GError **error);
+void ppw_symbols_close(ppw_symbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_symbols, ppw_symbols_close)
+
+/* The function whose code holds `address`, not one inlined there. A function and its clones give
+ * the same name and definition. NULL when no symbol covers the address. */
+const struct ppw_function *ppw_symbols_function(ppw_symbols *symbols, uint64_t address);
+
+/* The line that the instruction at `address` came from. */
+struct ppw_source_line ppw_symbols_line(ppw_symbols *symbols, uint64_t address);

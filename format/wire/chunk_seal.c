@@ -1,0 +1,52 @@
+/* Writes chunks. Runs inside the recorded program, so it calls nothing but libdeflate. */
+#include "format/wire/chunk.h"
+
+#include <endian.h>
+#include <libdeflate.h>
+#include <string.h>
+
+static uint8_t *put_u32(uint8_t *at, uint32_t value)
+{
+    value = htole32(value);
+    return mempcpy(at, &value, sizeof value);
+}
+
+static uint8_t *put_u64(uint8_t *at, uint64_t value)
+{
+    return put_u32(put_u32(at, (uint32_t)value), (uint32_t)(value >> 32));
+}
+
+uint8_t *ppw_chunk_put_args(uint8_t *at, const uint64_t *args, unsigned count, const char *text)
+{
+    at = ppw_varint_put(at, count * 2 + (text != NULL));
+    for (unsigned i = 0; i < count; i++)
+        at = ppw_varint_put(at, args[i]);
+    if (!text)
+        return at;
+
+    size_t length = strnlen(text, PPW_EVENT_MAX_TEXT);
+
+    return mempcpy(ppw_varint_put(at, length), text, length);
+}
+
+size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct libdeflate_compressor *compressor,
+                      uint8_t *out)
+{
+    uint8_t *head = put_u64(put_u64(out + 8, raw->start_ticks), raw->end_ticks);
+    size_t size = PPW_CHUNK_HEAD_BYTES;
+
+    head = put_u32(put_u32(head, raw->events), raw->depth);
+    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++) {
+        uint32_t raw_size = raw->columns[i].size;
+        size_t stored = 0;
+
+        if (raw_size)
+            stored =
+                libdeflate_zlib_compress(compressor, raw->columns[i].bytes, raw_size, out + size,
+                                         libdeflate_zlib_compress_bound(compressor, raw_size));
+        head = put_u32(put_u32(head, raw_size), (uint32_t)stored);
+        size += stored;
+    }
+    put_u32(put_u32(out, PPW_CHUNK_MAGIC), libdeflate_crc32(0, out + 8, size - 8));
+    return size;
+}

@@ -1,0 +1,98 @@
+/* The event model: what can happen at a location, whatever the programming model.
+ * Every number here is part of the file format. */
+#pragma once
+
+#include <stdint.h>
+
+enum ppw_region_class {
+    PPW_CLASS_COMPUTE,
+    PPW_CLASS_GLOBAL_SYNC,
+    PPW_CLASS_PEER_SYNC,
+    PPW_CLASS_OUTBOUND,
+    PPW_CLASS_INBOUND,
+    PPW_CLASS_LOCK,
+    PPW_CLASS_IO,
+    PPW_CLASS_MEMORY,
+    PPW_CLASS_RECORDER,
+    PPW_CLASS_COUNT
+};
+
+enum ppw_region_kind {
+    PPW_REGION_FUNCTION,
+    PPW_REGION_OPERATION, /* a call into a parallel runtime, or work of the recorder */
+    PPW_REGION_PHASE,
+    PPW_REGION_MARK,
+    PPW_REGION_THREAD, /* the root of a thread's tree: time outside every other region */
+    PPW_REGION_KIND_COUNT
+};
+
+/* A comment lists the kind's arguments. Missing ones read as 0; a reader ignores extra ones.
+ * A site is a region as called from one place. A peer is a node; a group is an id among the run's
+ * groups, 0 being all nodes. */
+enum ppw_event_kind {
+    PPW_EVENT_LEAVE,      /* the innermost region returned */
+    PPW_EVENT_UNWIND,     /* it ended without returning: longjmp, exception, exit */
+    PPW_EVENT_SUSPEND,    /* it left the stack unfinished: fiber switch, pause, throttling */
+    PPW_EVENT_RESUME,     /* site: back on the stack, which is no new call */
+    PPW_EVENT_MARK,       /* site; may carry text */
+    PPW_EVENT_SAMPLE,     /* period_ns, frames of the stack that had ended, sites outermost first */
+    PPW_EVENT_TRANSFER,   /* enum ppw_transfer, peer, bytes, group, tag, request */
+    PPW_EVENT_COLLECTIVE, /* enum ppw_collective, group, root + 1, sent, received, request */
+    PPW_EVENT_FORK,       /* enum ppw_subject, id, size of the team */
+    PPW_EVENT_JOIN,       /* enum ppw_subject, id */
+    PPW_EVENT_BEGIN,      /* enum ppw_subject, id: what was forked starts at this location */
+    PPW_EVENT_END,        /* enum ppw_subject, id: and ends here */
+    PPW_EVENT_ACQUIRE,    /* enum ppw_lock, object */
+    PPW_EVENT_RELEASE,    /* enum ppw_lock, object */
+    PPW_EVENT_COUNTER,    /* counter, value, enabled_ns, running_ns */
+    PPW_EVENT_ALLOCATE,   /* address, bytes, block size, element size; may carry a name */
+    PPW_EVENT_FREE,       /* address */
+    PPW_EVENT_IO,         /* file, bytes read, bytes written; the first use carries the path */
+    PPW_EVENT_LOSS,       /* enum ppw_loss, events (0 if unknown) */
+    PPW_EVENT_ENTER = 31, /* site */
+};
+
+enum ppw_transfer {
+    PPW_TRANSFER_SEND,
+    PPW_TRANSFER_RECEIVE,
+    PPW_TRANSFER_PUT,
+    PPW_TRANSFER_GET,
+    PPW_TRANSFER_ATOMIC,
+    PPW_TRANSFER_POST,     /* a non-blocking receive starts; its RECEIVE has the same request */
+    PPW_TRANSFER_COMPLETE, /* a request other than a receive ends */
+    PPW_TRANSFER_CANCEL,
+    PPW_TRANSFER_AWAIT, /* a wait for a value that a peer writes has ended */
+};
+
+enum ppw_collective {
+    PPW_COLLECTIVE_BARRIER,
+    PPW_COLLECTIVE_ONE_TO_ALL,
+    PPW_COLLECTIVE_ALL_TO_ONE,
+    PPW_COLLECTIVE_ALL_TO_ALL,
+    PPW_COLLECTIVE_SCAN,
+};
+
+/* What forks and joins. A thread's id is its number in its process; a process's is its pid. */
+enum ppw_subject {
+    PPW_SUBJECT_THREAD,
+    PPW_SUBJECT_PROCESS,
+    PPW_SUBJECT_TEAM,
+    PPW_SUBJECT_TASK,
+};
+
+enum ppw_lock {
+    PPW_LOCK_EXCLUSIVE,
+    PPW_LOCK_SHARED,
+    PPW_LOCK_CONDITION, /* released by a signal, acquired by the waiter that wakes */
+    PPW_LOCK_GLOBAL,    /* its object means the same in every process */
+};
+
+enum ppw_loss {
+    PPW_LOSS_DISK,    /* the spool could not be written */
+    PPW_LOSS_BUDGET,  /* the trace reached its size limit */
+    PPW_LOSS_RING,    /* older than the ring keeps */
+    PPW_LOSS_REENTRY, /* a signal handler made more calls amid a hook than the recorder queues */
+};
+
+#define PPW_EVENT_MAX_ARGS 256
+#define PPW_EVENT_MAX_TEXT 1024

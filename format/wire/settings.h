@@ -1,0 +1,22 @@
+/* The environment variables through which ppwrun tells the recorder what to do.
+ * Switches are on when they hold "1"; numbers are plain decimal integers. */
+#pragma once
+
+/* The absolute path of the folder that receives one spool a process. Unset, nothing records. */
+#define PPW_ENV_SPOOL "PPW_SPOOL"
+/* Set with no PPW_SPOOL, makes an instrumented executable restart itself under ppwrun. */
+#define PPW_ENV_OUTPUT "PPW_OUTPUT"
+
+#define PPW_ENV_TRACE "PPW_TRACEMODE"
+#define PPW_ENV_TRACE_BUFFER "PPW_TRACEBUFFERSIZE" /* bytes a thread */
+#define PPW_ENV_TRACE_BUDGET "PPW_TRACE_BUDGET"    /* bytes for the spool folder's processes */
+#define PPW_ENV_TRACE_RING "PPW_TRACE_RING_MS"     /* keep only the last so many milliseconds */
+
+#define PPW_ENV_NO_THROTTLING "PPW_DISABLE_THROTTLING"
+#define PPW_ENV_THROTTLE_COUNT "PPW_THROTTLING_COUNT"
+#define PPW_ENV_THROTTLE_NS "PPW_THROTTLING_NS"
+#define PPW_ENV_SAMPLE_HZ "PPW_SAMPLE_HZ"       /* 0 turns sampling off */
+#define PPW_ENV_SAMPLE_CLOCK "PPW_SAMPLE_CLOCK" /* "timer" passes over perf_event */
+#define PPW_ENV_START_PAUSED "PPW_START_PAUSED"
+
+#define PPW_SPOOL_SUFFIX ".spool"

@@ -1,0 +1,39 @@
+/* The contract between the stubs that ppwcc links into each module and the recorder.
+ * Programs outlive installations, so these structures only ever grow at their ends. */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct ppw_link_recorder {
+    size_t size;
+    /* Jumped to with a hooked function's registers and stack, all of which they preserve. */
+    void (*enter)(void);
+    void (*leave)(void);
+    void (*leave_keeping_flags)(void);
+    /* For -finstrument-functions. `stack` is the hooked function's stack pointer. */
+    void (*enter_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack, uintptr_t hook);
+    void (*leave_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack, uintptr_t hook);
+    /* The user's API. `slot` is the address of the return address into the user's code. Names
+     * come with a length because Fortran's do not end in a zero. */
+    void (*phase_begin)(const char *name, size_t length, const uintptr_t *slot);
+    void (*phase_end)(const char *name, size_t length, const uintptr_t *slot);
+    void (*mark)(const char *name, size_t length, const char *text, const uintptr_t *slot);
+    int (*control)(int on, const uintptr_t *slot); /* returns the state before */
+    unsigned (*create_event)(const char *name, const char *format);
+    /* The name of such an event and its format, or NULL. */
+    const char *(*event_name)(unsigned event, const char **format);
+};
+
+struct ppw_link_module {
+    size_t size;
+    const void *sleds, *sleds_end; /* Clang's xray_instr_map */
+    /* The module's own stubs, which its sleds can reach with a 32-bit call. */
+    void (*enter)(void);
+    void (*leave)(void);
+    void (*leave_keeping_flags)(void);
+};
+
+/* Exported by the recorder. Returns NULL when the process is not being recorded. */
+const struct ppw_link_recorder *ppw_recorder_attach(const struct ppw_link_module *module);

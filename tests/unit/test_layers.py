@@ -1,0 +1,54 @@
+"""Each folder includes only the folders and libraries that the architecture allows it."""
+import re
+
+import pytest
+
+from support.product import ROOT
+
+FORMAT = ["format/wire", "format/store", "format/symbols", "format/pack"]
+ANALYZER = FORMAT + ["workspace", "viz", "analyzer/views"]
+MAY_INCLUDE = {
+    "format/wire": [],
+    "format/store": ["format/wire"],
+    "format/symbols": [],
+    "format/pack": FORMAT,
+    "record/module": ["format/wire"],
+    "record/runtime": ["format/wire", "record/module"],
+    "record/probes": ["format/wire", "record/module", "record/runtime"],
+    "record/compile": FORMAT,
+    "record/launch": FORMAT,
+    "workspace": [],
+    "viz": [],
+    "analyzer/views": ANALYZER,
+    "analyzer/cli": ANALYZER,
+    "analyzer/gui": ANALYZER,
+}
+INSIDE_THE_PROGRAM = ["format/wire", "record/module", "record/runtime", "record/probes"]
+
+
+def includes(folder, pattern):
+    for source in (ROOT / folder).rglob("*.[chS]"):
+        for header in re.findall(rf"^#\s*include {pattern}", source.read_text(), re.MULTILINE):
+            yield source.relative_to(ROOT), header
+
+
+def test_every_folder_has_a_rule():
+    folders = {str(path.parent.relative_to(ROOT)) for path in ROOT.glob("[!bt]*/**/Makefile.inc")}
+    assert folders == set(MAY_INCLUDE)
+
+
+@pytest.mark.parametrize("folder", MAY_INCLUDE)
+def test_folder_includes_only_what_it_may(folder):
+    allowed = tuple(f"{name}/" for name in [folder] + MAY_INCLUDE[folder])
+    found = includes(folder, r'"(.*/.*)"')
+    assert [pair for pair in found if not pair[1].startswith(allowed)] == []
+
+
+@pytest.mark.parametrize("folder", INSIDE_THE_PROGRAM)
+def test_no_large_library_enters_the_users_process(folder):
+    assert list(includes(folder, r"<((?:glib|gio|sqlite|libxml).*)>")) == []
+
+
+@pytest.mark.parametrize("folder", sorted(set(MAY_INCLUDE) - {"analyzer/gui"}))
+def test_only_the_gui_needs_gtk(folder):
+    assert list(includes(folder, r"<((?:gtk|gdk).*)>")) == []
