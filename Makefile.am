@@ -4,6 +4,8 @@ AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -DPPW_BINDIR='"$(bindir)"' \
 	-DPPW_PKGLIBDIR='"$(pkglibdir)"' -DPPW_INCLUDEDIR='"$(includedir)"' \
 	-DPPW_PKGDATADIR='"$(pkgdatadir)"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR)
+ARFLAGS = cr
+AR_FLAGS = cr
 
 bin_PROGRAMS =
 check_PROGRAMS =
