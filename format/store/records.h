@@ -10,6 +10,7 @@
 
 #define PPW_NO_ID UINT32_MAX
 #define PPW_UNKNOWN (-1)
+#define PPW_MAX_SNAPSHOT_BYTES (64u << 20)
 
 /* One line of `ppwprof info`. A key may repeat, as `ident` does. */
 struct ppw_fact {
@@ -93,7 +94,8 @@ struct ppw_process {
     uint64_t origin_ticks;
     int64_t origin_ns;
     double ns_per_tick;
-    /* The run's site for each site number in this process's chunks. */
+    /* The run's site for each site number in this process's chunks, or PPW_NO_ID for a number
+     * that they never use. With a count of 0, the chunks hold the run's own ids. */
     const uint32_t *sites;
     uint32_t site_count;
 };

@@ -1,0 +1,50 @@
+/* Reads a .ppw file. Any number of threads may use one reader at once.
+ *
+ * Every id that a reader hands out is in range, or is PPW_NO_ID where records.h allows that.
+ * Strings are the recorded bytes, so they need not be valid UTF-8. */
+#pragma once
+
+#include "format/store/error.h"
+#include "format/store/records.h"
+
+typedef struct ppw_reader ppw_reader;
+
+/* What opening loads. An id is an index into its array. */
+struct ppw_records {
+    struct ppw_summary summary;
+    const struct ppw_fact *facts;
+    const struct ppw_run_notice *notices;
+    const struct ppw_module *modules;
+    const struct ppw_file *files;
+    const struct ppw_region *regions;
+    const struct ppw_site *sites;
+    const struct ppw_path *paths;
+    const struct ppw_process *processes; /* without their `sites`, which event cursors apply */
+    const struct ppw_location *locations;
+    const struct ppw_group *groups; /* groups[0] lists no nodes and stands for all */
+    const struct ppw_counter *counters;
+    const struct ppw_line_cost *line_costs;
+    /* Costs summed over all locations, in order of path. Their min_ns and max_ns are the extremes,
+     * and one is estimated if any of its parts is. */
+    const struct ppw_cost *total_costs;
+    uint32_t fact_count, notice_count, module_count, file_count, region_count, site_count,
+        path_count, process_count, location_count, group_count, counter_count, line_cost_count,
+        total_cost_count;
+};
+
+/* Reads no events, so its time does not depend on the length of the trace. */
+ppw_reader *ppw_reader_open(const char *path, GError **error);
+void ppw_reader_close(ppw_reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_reader, ppw_reader_close)
+
+/* These lend their results until the reader is closed. */
+const char *ppw_reader_path(const ppw_reader *reader);
+const struct ppw_records *ppw_reader_records(const ppw_reader *reader);
+/* The first fact with this key, or NULL. */
+const char *ppw_reader_fact(const ppw_reader *reader, const char *key);
+
+/* One location's costs: a new array of struct ppw_cost, in order of path. */
+GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error);
+
+/* The text of a file that has_snapshot. A NUL follows it, which its size does not count. */
+GBytes *ppw_reader_load_snapshot(ppw_reader *reader, uint32_t file, GError **error);

@@ -1,0 +1,55 @@
+/* Writes a .ppw file as a stream of records, from one thread.
+ *
+ * Each call copies what it is given, and the add calls return the new record's id. A record may
+ * name one that is added later, except where said. After a failure the calls do nothing, and
+ * ppw_writer_commit() reports the first one. */
+#pragma once
+
+#include "format/store/error.h"
+#include "format/store/records.h"
+
+typedef struct ppw_writer ppw_writer;
+
+/* Works under a temporary name beside `path`. Without `replace`, an existing `path` is
+ * G_FILE_ERROR_EXIST, here or at the commit. */
+ppw_writer *ppw_writer_new(const char *path, bool replace, GError **error);
+/* Once this succeeds the file is whole, on disk and under its name. Only freeing may follow. */
+bool ppw_writer_commit(ppw_writer *writer, GError **error);
+/* Without a successful commit, nothing is left behind. */
+void ppw_writer_free(ppw_writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_writer, ppw_writer_free)
+
+/* Every file needs one. */
+void ppw_writer_set_summary(ppw_writer *writer, const struct ppw_summary *summary);
+void ppw_writer_add_fact(ppw_writer *writer, const struct ppw_fact *fact);
+void ppw_writer_add_notice(ppw_writer *writer, const struct ppw_run_notice *notice);
+
+uint32_t ppw_writer_add_module(ppw_writer *writer, const struct ppw_module *module);
+uint32_t ppw_writer_add_file(ppw_writer *writer, const char *path);
+/* Keeps the text of a file added earlier; equal texts are stored once. A text of more than
+ * PPW_MAX_SNAPSHOT_BYTES is left out. */
+void ppw_writer_set_snapshot(ppw_writer *writer, uint32_t file, const void *text, size_t size);
+
+uint32_t ppw_writer_add_region(ppw_writer *writer, const struct ppw_region *region);
+uint32_t ppw_writer_add_site(ppw_writer *writer, const struct ppw_site *site);
+uint32_t ppw_writer_add_path(ppw_writer *writer, const struct ppw_path *path);
+uint32_t ppw_writer_add_counter(ppw_writer *writer, const struct ppw_counter *counter);
+/* The writer adds group 0 itself, so the first call returns 1. */
+uint32_t ppw_writer_add_group(ppw_writer *writer, const struct ppw_group *group);
+
+uint32_t ppw_writer_add_process(ppw_writer *writer, const struct ppw_process *process);
+uint32_t ppw_writer_add_location(ppw_writer *writer, const struct ppw_location *location);
+/* For a caller that learns how a location ends only after adding its chunks. */
+void ppw_writer_update_location(ppw_writer *writer, uint32_t id,
+                                const struct ppw_location *location);
+
+/* All of one location's costs in one call, in any order. The location and the paths come first.
+ * The writer keeps the sums over all locations. */
+void ppw_writer_add_costs(ppw_writer *writer, uint32_t location, const struct ppw_cost *costs,
+                          size_t count);
+/* Line costs belong to the whole run. */
+void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost);
+
+/* Copies one sealed chunk, whose checksum the caller has checked. The location and its process
+ * come first. A location's chunks come in order of time and do not overlap. */
+void ppw_writer_add_chunk(ppw_writer *writer, uint32_t location, const uint8_t *chunk, size_t size);
