@@ -1,0 +1,127 @@
+/* Views: runs grouped in revisions and a query go in, a table comes out.
+ * The command line and the window both offer whatever the registry lists. */
+#pragma once
+
+#include "viz/table.h"
+
+#include <gio/gio.h>
+
+struct ppw_reader;
+
+/* The `origin` of a row's ppw_source is one of these readers, and `file` is a file id in it. */
+struct ppw_input_run {
+    const char *name;          /* for notices and messages, such as the file's path */
+    struct ppw_reader *reader; /* NULL for a missing run, which becomes a notice */
+    const char *problem;       /* why it is missing, or NULL */
+};
+
+struct ppw_input_revision {
+    const char *name;
+    const struct ppw_input_run *runs;
+    uint32_t run_count;
+};
+
+struct ppw_input {
+    const struct ppw_input_revision *revisions;
+    uint32_t revision_count;
+};
+
+enum ppw_view_input {
+    PPW_INPUT_ONE_RUN,   /* one revision that holds one run */
+    PPW_INPUT_REVISIONS, /* any number of revisions */
+    PPW_INPUT_TWO_SIDES, /* two revisions: the base, then the new one */
+};
+
+enum ppw_grouping {
+    PPW_BY_FUNCTION,
+    PPW_BY_CALLSITE,
+    PPW_BY_THREAD,
+};
+
+enum ppw_aggregate {
+    PPW_AGGREGATE_SUM,
+    PPW_AGGREGATE_MEAN,
+    PPW_AGGREGATE_MIN,
+    PPW_AGGREGATE_MAX,
+};
+
+/* The values' names, in order and ending with NULL. */
+extern const char *const ppw_grouping_names[], *const ppw_aggregate_names[];
+
+#define PPW_ALL (-1)
+
+/* Start from PPW_QUERY_INIT. A view ignores the options that it does not list. */
+struct ppw_query {
+    enum ppw_grouping by;
+    enum ppw_aggregate aggregate;
+    int64_t node, thread;   /* as in struct ppw_location, or PPW_ALL */
+    int64_t from_ns, to_ns; /* a window of the trace; PPW_ALL leaves that end open */
+    bool callers;           /* the tree upside down */
+    bool details;           /* add detail rows: a function's call sites, folded under it */
+    double fail_above; /* the slowdown, as a ratio, that the gate allows; negative for no gate */
+};
+
+#define PPW_QUERY_INIT                                                                             \
+    {                                                                                              \
+        .node = PPW_ALL, .thread = PPW_ALL, .from_ns = PPW_ALL, .to_ns = PPW_ALL, .fail_above = -1 \
+    }
+
+enum ppw_option {
+    PPW_OPTION_BY = 1 << 0,
+    PPW_OPTION_AGGREGATE = 1 << 1,
+    PPW_OPTION_LOCATION = 1 << 2, /* node and thread */
+    PPW_OPTION_WINDOW = 1 << 3,   /* from_ns and to_ns */
+    PPW_OPTION_CALLERS = 1 << 4,
+    PPW_OPTION_GATE = 1 << 5,
+};
+
+/* A gate's outcome is a notice with one of these ids. */
+#define PPW_NOTICE_GATE_PASSED "gate_passed"
+#define PPW_NOTICE_GATE_FAILED "gate_failed"
+#define PPW_NOTICE_GATE_UNCLEAR "gate_unclear"
+
+/* A line chart of a view's table, by column ids: one line for each value of `series`. */
+struct ppw_view_chart {
+    const char *title; /* NULL ends a list */
+    const char *x, *y, *series;
+    const char *ideal; /* a column to draw as a reference line, or NULL */
+};
+
+/* What a view works with. It fills `table`, which is empty but for the runs' notices. */
+struct ppw_view_job {
+    const struct ppw_input *input;
+    const struct ppw_query *query;
+    GCancellable *cancellable;
+    struct ppw_table *table;
+};
+
+typedef bool ppw_view_function(const struct ppw_view_job *job, GError **error);
+
+struct ppw_view {
+    const char *name;  /* on the command line */
+    const char *title; /* on a tab */
+    const char *help;  /* one line */
+    enum ppw_view_input input;
+    unsigned options;                    /* of enum ppw_option */
+    const struct ppw_view_chart *charts; /* or NULL */
+    bool ranked;                         /* the first rows matter most, so text may stop early */
+    ppw_view_function *fill;
+};
+
+extern const struct ppw_view ppw_views[];
+extern const uint32_t ppw_view_count;
+const struct ppw_view *ppw_view_find(const char *name); /* or NULL */
+
+#define PPW_VIEW_ERROR (ppw_view_error_quark())
+GQuark ppw_view_error_quark(void);
+
+enum ppw_view_error {
+    PPW_VIEW_ERROR_USAGE, /* the input or query has the wrong shape for the view */
+    PPW_VIEW_ERROR_DATA,  /* the runs lack what the view needs */
+};
+
+/* Any thread may call this; views keep no state. The readers must stay open while it runs, and
+ * for as long as the rows' sources are followed. Cancelling gives G_IO_ERROR_CANCELLED. */
+struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_input *input,
+                               const struct ppw_query *query, GCancellable *cancellable,
+                               GError **error);

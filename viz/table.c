@@ -1,0 +1,249 @@
+/* Stores a table's columns, rows, cells and notices. */
+#include "viz/table.h"
+
+#include <math.h>
+#include <string.h>
+
+struct ppw_table {
+    const char *name;
+    GStringChunk *strings;
+    GArray *columns, *rows, *notices;
+    GArray *cells; /* row after row */
+    GHashTable *notice_texts;
+    uint32_t rank_column;
+};
+
+struct ppw_table *ppw_table_new(const char *name)
+{
+    struct ppw_table *table = g_new0(struct ppw_table, 1);
+
+    table->strings = g_string_chunk_new(16384);
+    table->name = g_string_chunk_insert(table->strings, name);
+    table->columns = g_array_new(false, false, sizeof(struct ppw_column));
+    table->rows = g_array_new(false, false, sizeof(struct ppw_row));
+    table->notices = g_array_new(false, false, sizeof(struct ppw_notice));
+    table->cells = g_array_new(false, true, sizeof(struct ppw_cell));
+    table->notice_texts = g_hash_table_new(g_str_hash, g_str_equal);
+    table->rank_column = PPW_NO_COLUMN;
+    return table;
+}
+
+void ppw_table_free(struct ppw_table *table)
+{
+    if (!table)
+        return;
+    g_string_chunk_free(table->strings);
+    g_array_unref(table->columns);
+    g_array_unref(table->rows);
+    g_array_unref(table->notices);
+    g_array_unref(table->cells);
+    g_hash_table_unref(table->notice_texts);
+    g_free(table);
+}
+
+void ppw_table_add_columns(struct ppw_table *table, const struct ppw_column *columns,
+                           uint32_t count)
+{
+    g_assert(table->rows->len == 0);
+    for (uint32_t i = 0; i < count; i++) {
+        struct ppw_column column = columns[i];
+
+        column.id = g_string_chunk_insert(table->strings, column.id);
+        column.title = g_string_chunk_insert(table->strings, column.title);
+        g_array_append_val(table->columns, column);
+    }
+}
+
+static uint32_t add_row(struct ppw_table *table, uint32_t parent, bool detail)
+{
+    struct ppw_row row = { .parent = parent, .detail = detail };
+
+    if (parent != PPW_NO_ROW)
+        row.depth = ppw_table_row(table, parent)->depth + 1;
+    g_array_append_val(table->rows, row);
+    g_array_set_size(table->cells, table->cells->len + table->columns->len);
+    return table->rows->len - 1;
+}
+
+uint32_t ppw_table_add_row(struct ppw_table *table, uint32_t parent)
+{
+    return add_row(table, parent, false);
+}
+
+uint32_t ppw_table_add_detail_row(struct ppw_table *table, uint32_t parent)
+{
+    return add_row(table, parent, true);
+}
+
+static struct ppw_cell *cell_at(const struct ppw_table *table, uint32_t row, uint32_t column)
+{
+    g_assert(row < table->rows->len && column < table->columns->len);
+    return &g_array_index(table->cells, struct ppw_cell,
+                          (size_t)row * table->columns->len + column);
+}
+
+void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struct ppw_cell cell)
+{
+    if (cell.type == PPW_TYPE_TEXT)
+        cell.text = g_string_chunk_insert_const(table->strings, cell.text);
+    *cell_at(table, row, column) = cell;
+}
+
+void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_source source)
+{
+    g_assert(row < table->rows->len);
+    g_array_index(table->rows, struct ppw_row, row).source = source;
+}
+
+void ppw_table_rank_by(struct ppw_table *table, uint32_t column)
+{
+    table->rank_column = column;
+}
+
+void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    char *kept = g_string_chunk_insert_const(table->strings, text);
+    struct ppw_notice notice = { g_string_chunk_insert_const(table->strings, id), kept };
+
+    if (g_hash_table_add(table->notice_texts, kept))
+        g_array_append_val(table->notices, notice);
+}
+
+const char *ppw_table_name(const struct ppw_table *table)
+{
+    return table->name;
+}
+
+uint32_t ppw_table_column_count(const struct ppw_table *table)
+{
+    return table->columns->len;
+}
+
+const struct ppw_column *ppw_table_column(const struct ppw_table *table, uint32_t column)
+{
+    g_assert(column < table->columns->len);
+    return &g_array_index(table->columns, struct ppw_column, column);
+}
+
+uint32_t ppw_table_find_column(const struct ppw_table *table, const char *id)
+{
+    for (uint32_t column = 0; column < table->columns->len; column++)
+        if (g_str_equal(ppw_table_column(table, column)->id, id))
+            return column;
+    return PPW_NO_COLUMN;
+}
+
+uint32_t ppw_table_row_count(const struct ppw_table *table)
+{
+    return table->rows->len;
+}
+
+const struct ppw_row *ppw_table_row(const struct ppw_table *table, uint32_t row)
+{
+    g_assert(row < table->rows->len);
+    return &g_array_index(table->rows, struct ppw_row, row);
+}
+
+const struct ppw_cell *ppw_table_cell(const struct ppw_table *table, uint32_t row, uint32_t column)
+{
+    return cell_at(table, row, column);
+}
+
+uint32_t ppw_table_notice_count(const struct ppw_table *table)
+{
+    return table->notices->len;
+}
+
+const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_t notice)
+{
+    g_assert(notice < table->notices->len);
+    return &g_array_index(table->notices, struct ppw_notice, notice);
+}
+
+uint32_t ppw_table_rank_column(const struct ppw_table *table)
+{
+    return table->rank_column;
+}
+
+static const char *row_name(const struct ppw_table *table, uint32_t row)
+{
+    const struct ppw_cell *cell = cell_at(table, row, 0);
+
+    return cell->type == PPW_TYPE_TEXT ? cell->text : "";
+}
+
+void ppw_table_append_path(const struct ppw_table *table, uint32_t row, GString *out)
+{
+    size_t end = out->len + ppw_table_row(table, row)->depth;
+
+    for (uint32_t at = row; at != PPW_NO_ROW; at = ppw_table_row(table, at)->parent)
+        end += strlen(row_name(table, at));
+    g_string_set_size(out, end);
+    for (uint32_t at = row; at != PPW_NO_ROW; at = ppw_table_row(table, at)->parent) {
+        size_t length = strlen(row_name(table, at));
+
+        if (at != row)
+            out->str[--end] = ';';
+        end -= length;
+        memcpy(out->str + end, row_name(table, at), length);
+    }
+}
+
+double ppw_cell_number(const struct ppw_cell *cell)
+{
+    switch (cell->type) {
+    case PPW_TYPE_COUNT:
+    case PPW_TYPE_DURATION:
+    case PPW_TYPE_FLAG:
+        return (double)cell->integer;
+    case PPW_TYPE_RATIO:
+    case PPW_TYPE_NUMBER:
+        return cell->real;
+    default:
+        return NAN;
+    }
+}
+
+struct ppw_cell ppw_text(const char *text)
+{
+    return (struct ppw_cell){ .type = text ? PPW_TYPE_TEXT : PPW_TYPE_NULL, .text = text };
+}
+
+struct ppw_cell ppw_count(int64_t count)
+{
+    return (struct ppw_cell){ .type = PPW_TYPE_COUNT, .integer = count };
+}
+
+struct ppw_cell ppw_duration(int64_t ns)
+{
+    return (struct ppw_cell){ .type = PPW_TYPE_DURATION, .integer = ns };
+}
+
+struct ppw_cell ppw_ratio(double ratio)
+{
+    return (struct ppw_cell){ .type = isfinite(ratio) ? PPW_TYPE_RATIO : PPW_TYPE_NULL,
+                              .real = ratio };
+}
+
+struct ppw_cell ppw_number(double number)
+{
+    return (struct ppw_cell){ .type = isfinite(number) ? PPW_TYPE_NUMBER : PPW_TYPE_NULL,
+                              .real = number };
+}
+
+struct ppw_cell ppw_flag(bool flag)
+{
+    return (struct ppw_cell){ .type = PPW_TYPE_FLAG, .integer = flag };
+}
+
+struct ppw_cell ppw_marked(struct ppw_cell cell, unsigned marks)
+{
+    cell.marks |= marks;
+    return cell;
+}

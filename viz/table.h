@@ -1,0 +1,108 @@
+/* The typed table: what every view returns, and what every writer, chart and widget shows.
+ * A finished table never changes, so any number of threads may read it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PPW_NO_ROW UINT32_MAX
+#define PPW_NO_COLUMN UINT32_MAX
+
+enum ppw_type {
+    PPW_TYPE_NULL, /* of a cell: unknown. Of a column: its cells differ in type */
+    PPW_TYPE_TEXT,
+    PPW_TYPE_COUNT,
+    PPW_TYPE_DURATION, /* nanoseconds; a change may be negative */
+    PPW_TYPE_RATIO,    /* 1 is 100% */
+    PPW_TYPE_NUMBER,
+    PPW_TYPE_FLAG,
+    /* Of a column only: column 0 of the row's ancestors and its own, joined by ';'. It is not
+     * stored, which keeps a deep tree small; its cells are null, and the formatters build it. */
+    PPW_TYPE_PATH,
+};
+
+enum ppw_mark {
+    PPW_MARK_ESTIMATED = 1 << 0,   /* shown as ~ */
+    PPW_MARK_LOWER_BOUND = 1 << 1, /* shown as >= */
+};
+
+struct ppw_cell {
+    enum ppw_type type;
+    unsigned marks;
+    union {
+        const char *text; /* any bytes */
+        int64_t integer;  /* count, duration, flag */
+        double real;      /* ratio, number */
+    };
+};
+
+struct ppw_column {
+    const char *id; /* in CSV and JSON */
+    const char *title;
+    enum ppw_type type;
+    bool hidden; /* meant for scripts: text leaves it out, and so does a window at first */
+};
+
+/* The line that a row stands for. Whoever fills the table says what `origin` and `file` mean. */
+struct ppw_source {
+    const void *origin; /* NULL if the row has no source */
+    uint32_t file, line;
+};
+
+struct ppw_row {
+    uint32_t parent; /* an earlier row, or PPW_NO_ROW */
+    uint32_t depth;  /* 0 without a parent */
+    bool detail; /* it splits up its parent's numbers, so writers leave it out; has no children */
+    struct ppw_source source;
+};
+
+struct ppw_notice {
+    const char *id, *text;
+};
+
+struct ppw_table;
+
+/* Reading. What these return belongs to the table. */
+const char *ppw_table_name(const struct ppw_table *table);
+uint32_t ppw_table_column_count(const struct ppw_table *table);
+const struct ppw_column *ppw_table_column(const struct ppw_table *table, uint32_t column);
+uint32_t ppw_table_find_column(const struct ppw_table *table, const char *id); /* or NO_COLUMN */
+uint32_t ppw_table_row_count(const struct ppw_table *table);
+const struct ppw_row *ppw_table_row(const struct ppw_table *table, uint32_t row);
+const struct ppw_cell *ppw_table_cell(const struct ppw_table *table, uint32_t row, uint32_t column);
+uint32_t ppw_table_notice_count(const struct ppw_table *table);
+const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_t notice);
+/* The column whose largest values come first by default, or PPW_NO_COLUMN for the rows' order. */
+uint32_t ppw_table_rank_column(const struct ppw_table *table);
+/* Appends the raw bytes of a row's PPW_TYPE_PATH. */
+void ppw_table_append_path(const struct ppw_table *table, uint32_t row, GString *out);
+
+/* A cell as a number to chart; NAN for null and text. */
+double ppw_cell_number(const struct ppw_cell *cell);
+
+/* Filling. The table copies every string. */
+struct ppw_table *ppw_table_new(const char *name);
+void ppw_table_free(struct ppw_table *table);
+
+/* Columns come before the first row. */
+void ppw_table_add_columns(struct ppw_table *table, const struct ppw_column *columns,
+                           uint32_t count);
+/* A new row's cells are null. */
+uint32_t ppw_table_add_row(struct ppw_table *table, uint32_t parent);
+uint32_t ppw_table_add_detail_row(struct ppw_table *table, uint32_t parent);
+void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struct ppw_cell cell);
+void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_source source);
+void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
+/* A notice that the table already has is dropped. */
+void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Cells to set. NULL text and a ratio or number that is not finite give a null cell. */
+struct ppw_cell ppw_text(const char *text);
+struct ppw_cell ppw_count(int64_t count);
+struct ppw_cell ppw_duration(int64_t ns);
+struct ppw_cell ppw_ratio(double ratio);
+struct ppw_cell ppw_number(double number);
+struct ppw_cell ppw_flag(bool flag);
+struct ppw_cell ppw_marked(struct ppw_cell cell, unsigned marks);

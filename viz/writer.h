@@ -1,0 +1,21 @@
+/* Writes a table as text, CSV or JSON. Detail rows are left out. */
+#pragma once
+
+#include "viz/order.h"
+
+#include <stdio.h>
+
+struct ppw_write_options {
+    const struct ppw_order *order; /* NULL for the table's default order */
+    uint32_t top;                  /* text stops at this many rows and says so; 0 for all */
+    unsigned width;                /* text shortens names to fit these columns; 0 for never */
+};
+
+/* The caller finds a failed write with ferror(). */
+typedef void ppw_write_function(FILE *out, const struct ppw_table *table,
+                                const struct ppw_write_options *options);
+
+ppw_write_function ppw_write_text, ppw_write_csv, ppw_write_json;
+
+/* The notices as lines of text. CSV has no place for them, so its caller shows them elsewhere. */
+void ppw_write_notices(FILE *out, const struct ppw_table *table);
