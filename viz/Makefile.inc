@@ -1,0 +1,6 @@
+# Tables need no cairo, which keeps ppwprof quick to start.
+noinst_LIBRARIES += libtable.a
+libtable_a_SOURCES = viz/table.h viz/table.c viz/cell_text.h viz/cell_text.c viz/order.h \
+	viz/order.c viz/writer.h viz/write_text.c viz/write_data.c
+libtable_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+TABLE_LIBS = libtable.a $(GLIB_LIBS) -lm

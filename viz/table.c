@@ -178,9 +178,9 @@ static const char *row_name(const struct ppw_table *table, uint32_t row)
     return cell->type == PPW_TYPE_TEXT ? cell->text : "";
 }
 
-void ppw_table_append_path(const struct ppw_table *table, uint32_t row, GString *out)
+static void build_path(const struct ppw_table *table, uint32_t row, GString *out)
 {
-    size_t end = out->len + ppw_table_row(table, row)->depth;
+    size_t end = ppw_table_row(table, row)->depth;
 
     for (uint32_t at = row; at != PPW_NO_ROW; at = ppw_table_row(table, at)->parent)
         end += strlen(row_name(table, at));
@@ -193,6 +193,17 @@ void ppw_table_append_path(const struct ppw_table *table, uint32_t row, GString 
         end -= length;
         memcpy(out->str + end, row_name(table, at), length);
     }
+}
+
+struct ppw_cell ppw_table_value(const struct ppw_table *table, uint32_t row, uint32_t column,
+                                GString **buffer)
+{
+    if (ppw_table_column(table, column)->type != PPW_TYPE_PATH)
+        return *cell_at(table, row, column);
+    if (!*buffer)
+        *buffer = g_string_new(NULL);
+    build_path(table, row, *buffer);
+    return ppw_text((*buffer)->str);
 }
 
 double ppw_cell_number(const struct ppw_cell *cell)

@@ -75,8 +75,10 @@ uint32_t ppw_table_notice_count(const struct ppw_table *table);
 const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_t notice);
 /* The column whose largest values come first by default, or PPW_NO_COLUMN for the rows' order. */
 uint32_t ppw_table_rank_column(const struct ppw_table *table);
-/* Appends the raw bytes of a row's PPW_TYPE_PATH. */
-void ppw_table_append_path(const struct ppw_table *table, uint32_t row, GString *out);
+/* The cell, or for a PPW_TYPE_PATH column the path as text. That is built in `*buffer`, which is
+ * created if it is NULL and which the caller frees. */
+struct ppw_cell ppw_table_value(const struct ppw_table *table, uint32_t row, uint32_t column,
+                                GString **buffer);
 
 /* A cell as a number to chart; NAN for null and text. */
 double ppw_cell_number(const struct ppw_cell *cell);

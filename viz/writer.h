@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 struct ppw_write_options {
-    const struct ppw_order *order; /* NULL for the table's default order */
-    uint32_t top;                  /* text stops at this many rows and says so; 0 for all */
-    unsigned width;                /* text shortens names to fit these columns; 0 for never */
+    const struct ppw_order *order;
+    uint32_t top;   /* text stops at this many rows and says so; 0 for all */
+    unsigned width; /* text shortens names to fit these columns; 0 for never */
 };
 
 /* The caller finds a failed write with ferror(). */

@@ -1,0 +1,215 @@
+/* Turns cells into text for people: scaled units, visible control characters, shortened names. */
+#include "viz/cell_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define ELLIPSIS "..."
+#define ELLIPSIS_WIDTH 3
+#define DEEPEST_BRACKETS_TRIED 3
+
+/* A window runs in the user's locale, and must still show what the terminal shows. */
+static void append_fixed(GString *out, double value, int decimals)
+{
+    static const char *const formats[] = { "%.0f", "%.1f", "%.2f" };
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+    g_string_append(out, g_ascii_formatd(digits, sizeof digits, formats[decimals], value));
+}
+
+void ppw_format_duration(GString *out, int64_t ns)
+{
+    static const char *const units[] = { " ns", " us", " ms", " s" };
+    double value = (double)ns;
+    size_t unit = 0;
+
+    for (; fabs(value) >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        value /= 1000;
+    append_fixed(out, value, unit == 0 || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2);
+    g_string_append(out, units[unit]);
+}
+
+static void append_count(GString *out, int64_t count)
+{
+    char digits[24];
+    int length = g_snprintf(digits, sizeof digits, "%" PRId64, count);
+
+    for (int i = 0; i < length; i++) {
+        if (i > (count < 0) && (length - i) % 3 == 0)
+            g_string_append_c(out, ',');
+        g_string_append_c(out, digits[i]);
+    }
+}
+
+/* Besides the controls, what breaks a line or turns the direction of its neighbours around. */
+static bool disturbs_display(gunichar c)
+{
+    return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+void ppw_format_text_keeping(GString *out, const char *text, const char *kept)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    const char *plain = valid;
+
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        if (g_ascii_isprint(*at) || strchr(kept, *at))
+            continue;
+
+        gunichar c = g_utf8_get_char(at);
+
+        if (disturbs_display(c)) {
+            g_string_append_len(out, plain, at - plain);
+            g_string_append_printf(out, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
+            plain = g_utf8_next_char(at);
+        }
+    }
+    g_string_append(out, plain);
+}
+
+void ppw_format_text(GString *out, const char *text)
+{
+    ppw_format_text_keeping(out, text, "");
+}
+
+static unsigned character_width(const char *at)
+{
+    if (g_ascii_isprint(*at))
+        return 1;
+
+    gunichar c = g_utf8_get_char(at);
+
+    return g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+}
+
+unsigned ppw_text_width(const char *text)
+{
+    unsigned width = 0;
+
+    for (; *text; text = g_utf8_next_char(text))
+        width += character_width(text);
+    return width;
+}
+
+/* The length of what starts here and stays whole although it has brackets, else 1. */
+static size_t unbracketed_length(const char *at)
+{
+    if (*at == 'o' && g_str_has_prefix(at, "operator"))
+        return strlen("operator") + strspn(at + strlen("operator"), "<>=-");
+    if (*at == '(' && at[1] == ')')
+        return 2;
+    return 1;
+}
+
+/* Copies `name`, with an ellipsis for the contents of brackets nested deeper than `kept`. */
+static void collapse_brackets(GString *out, const char *name, unsigned kept)
+{
+    unsigned depth = 0;
+
+    g_string_truncate(out, 0);
+    for (size_t length; *name; name += length) {
+        length = unbracketed_length(name);
+
+        bool opens = length == 1 && strchr("<(", *name);
+
+        if (depth > 0 && strchr(">)", *name))
+            depth--;
+        if (depth <= kept)
+            g_string_append_len(out, name, length);
+        if (opens && depth++ == kept)
+            g_string_append(out, ELLIPSIS);
+    }
+}
+
+/* The end of a qualified name says most, so it keeps two thirds. */
+static void append_without_middle(GString *out, const char *text, unsigned width)
+{
+    unsigned room = MAX(width, ELLIPSIS_WIDTH) - ELLIPSIS_WIDTH, used = 0;
+    unsigned left = ppw_text_width(text);
+    const char *at = text;
+
+    for (; *at && used + character_width(at) <= room / 3; at = g_utf8_next_char(at))
+        used += character_width(at);
+    g_string_append_len(out, text, at - text);
+    g_string_append_len(out, ELLIPSIS, MIN(width, ELLIPSIS_WIDTH));
+    for (left -= used; used + left > room; at = g_utf8_next_char(at))
+        left -= character_width(at);
+    g_string_append(out, at);
+}
+
+void ppw_format_name(GString *out, const char *name, unsigned width)
+{
+    size_t start = out->len;
+
+    ppw_format_text(out, name);
+    if (ppw_text_width(out->str + start) <= width)
+        return;
+
+    g_autoptr(GString) shorter = g_string_new(NULL);
+
+    for (int kept = DEEPEST_BRACKETS_TRIED; kept >= 0; kept--) {
+        collapse_brackets(shorter, out->str + start, kept);
+        if (ppw_text_width(shorter->str) <= width)
+            break;
+    }
+    g_string_truncate(out, start);
+    if (ppw_text_width(shorter->str) <= width)
+        g_string_append(out, shorter->str);
+    else
+        append_without_middle(out, shorter->str, width);
+}
+
+void ppw_format_cell(GString *out, const struct ppw_cell *cell)
+{
+    if (cell->type != PPW_TYPE_NULL && cell->marks & PPW_MARK_LOWER_BOUND)
+        g_string_append(out, ">=");
+    if (cell->type != PPW_TYPE_NULL && cell->marks & PPW_MARK_ESTIMATED)
+        g_string_append_c(out, '~');
+    switch (cell->type) {
+    case PPW_TYPE_TEXT:
+        ppw_format_text(out, cell->text);
+        break;
+    case PPW_TYPE_COUNT:
+        append_count(out, cell->integer);
+        break;
+    case PPW_TYPE_DURATION:
+        ppw_format_duration(out, cell->integer);
+        break;
+    case PPW_TYPE_RATIO:
+        append_fixed(out, cell->real * 100, 1);
+        g_string_append_c(out, '%');
+        break;
+    case PPW_TYPE_NUMBER:
+        append_fixed(out, cell->real, 2);
+        break;
+    case PPW_TYPE_FLAG:
+        g_string_append(out, cell->integer ? "yes" : "no");
+        break;
+    default:
+        g_string_append_c(out, '-');
+    }
+}
+
+void ppw_format_table_cell(GString *out, const struct ppw_table *table, uint32_t row,
+                           uint32_t column)
+{
+    g_autoptr(GString) path = NULL;
+    struct ppw_cell cell = ppw_table_value(table, row, column, &path);
+
+    ppw_format_cell(out, &cell);
+}
+
+void ppw_format_raw_number(GString *out, const struct ppw_cell *cell)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (cell->type == PPW_TYPE_FLAG) {
+        g_string_append(out, cell->integer ? "true" : "false");
+    } else if (cell->type == PPW_TYPE_COUNT || cell->type == PPW_TYPE_DURATION) {
+        g_snprintf(digits, sizeof digits, "%" PRId64, cell->integer);
+        g_string_append(out, digits);
+    } else {
+        g_string_append(out, g_ascii_formatd(digits, sizeof digits, "%.15g", cell->real));
+    }
+}

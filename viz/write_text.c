@@ -1,0 +1,222 @@
+/* Writes a table for a terminal: aligned, scaled, and cut down to the rows that matter. */
+#include "viz/cell_text.h"
+#include "viz/writer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define GAP 2
+#define NARROWEST_TEXT 24  /* below this, a line rather overflows */
+#define WIDEST_PADDING 100 /* one endless name must not push every row aside */
+
+struct field {
+    uint32_t column;
+    unsigned width;
+    bool is_text;
+    bool shortened;
+};
+
+struct layout {
+    const struct ppw_table *table;
+    struct field *fields;
+    unsigned count;
+};
+
+static int compare_descending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+
+    return (a < b) - (a > b);
+}
+
+/* The first rows of a tree would be one deep branch, so this keeps the heaviest from all over. */
+static void keep_heaviest(const struct ppw_table *table, GArray *rows, uint32_t top)
+{
+    g_autofree double *weights = g_new0(double, ppw_table_row_count(table));
+    g_autofree double *ranked = g_new(double, rows->len);
+    uint32_t kept = 0, ties = 0;
+
+    /* A row weighs as much as any below it, so that whatever is kept has its ancestors. */
+    for (guint i = rows->len; i-- > 0;) {
+        uint32_t row = g_array_index(rows, uint32_t, i), parent = ppw_table_row(table, row)->parent;
+        double own = ppw_cell_number(ppw_table_cell(table, row, ppw_table_rank_column(table)));
+
+        ranked[i] = weights[row] = fmax(weights[row], own);
+        if (parent != PPW_NO_ROW)
+            weights[parent] = fmax(weights[parent], weights[row]);
+    }
+    qsort(ranked, rows->len, sizeof *ranked, compare_descending);
+
+    double lightest = ranked[top - 1];
+
+    for (uint32_t i = 0; i < top; i++)
+        ties += ranked[i] == lightest;
+    for (guint i = 0; i < rows->len; i++) {
+        uint32_t row = g_array_index(rows, uint32_t, i);
+
+        if (weights[row] < lightest || (weights[row] == lightest && ties == 0))
+            continue;
+        ties -= weights[row] == lightest;
+        g_array_index(rows, uint32_t, kept++) = row;
+    }
+}
+
+static void keep_top(const struct ppw_table *table, GArray *rows, uint32_t top)
+{
+    bool nested = false;
+
+    for (guint i = 0; i < rows->len && !nested; i++)
+        nested = ppw_table_row(table, g_array_index(rows, uint32_t, i))->depth > 0;
+    if (nested && ppw_table_rank_column(table) != PPW_NO_COLUMN)
+        keep_heaviest(table, rows, top);
+    g_array_set_size(rows, top);
+}
+
+/* Indentation takes at most a third of the room. Past that, a number gives the depth. */
+static void append_indent(GString *text, uint32_t depth, unsigned room)
+{
+    unsigned deepest = MIN(room, WIDEST_PADDING) / 6;
+
+    g_string_append_printf(text, "%*s", (int)(2 * MIN(depth, deepest)), "");
+    if (depth > deepest)
+        g_string_append_printf(text, "[%u] ", depth);
+}
+
+/* PPW_NO_ROW gives the title. */
+static void format_field(GString *text, const struct ppw_table *table, uint32_t row,
+                         const struct field *field)
+{
+    g_string_truncate(text, 0);
+    if (row == PPW_NO_ROW) {
+        ppw_format_text(text, ppw_table_column(table, field->column)->title);
+        return;
+    }
+
+    const struct ppw_cell *cell = ppw_table_cell(table, row, field->column);
+
+    if (field->column == 0)
+        append_indent(text, ppw_table_row(table, row)->depth,
+                      field->shortened ? field->width : WIDEST_PADDING);
+    if (field->shortened && cell->type == PPW_TYPE_TEXT)
+        ppw_format_name(text, cell->text, field->width - MIN(text->len, field->width));
+    else
+        ppw_format_table_cell(text, table, row, field->column);
+}
+
+static void measure(struct layout *layout, const GArray *rows, GString *text)
+{
+    for (uint32_t column = 0; column < ppw_table_column_count(layout->table); column++) {
+        const struct ppw_column *about = ppw_table_column(layout->table, column);
+        struct field field = { .column = column,
+                               .is_text = about->type == PPW_TYPE_TEXT ||
+                                          about->type == PPW_TYPE_PATH ||
+                                          about->type == PPW_TYPE_NULL };
+
+        if (about->hidden)
+            continue;
+        for (guint i = 0; i <= rows->len; i++) {
+            format_field(text, layout->table,
+                         i < rows->len ? g_array_index(rows, uint32_t, i) : PPW_NO_ROW, &field);
+            field.width = MAX(field.width, ppw_text_width(text->str));
+        }
+        layout->fields[layout->count++] = field;
+    }
+}
+
+/* Narrows the widest text first. The last column is left whole, since it disturbs no other. */
+static void fit(struct layout *layout, unsigned width)
+{
+    uint64_t needed = 0;
+
+    for (unsigned i = 0; i < layout->count; i++) {
+        struct field *field = &layout->fields[i];
+        bool last = i + 1 == layout->count;
+
+        if (!last && field->width > (width ? MAX(width, NARROWEST_TEXT) : WIDEST_PADDING)) {
+            field->width = width ? MAX(width, NARROWEST_TEXT) : WIDEST_PADDING;
+            field->shortened = width > 0;
+        }
+        needed += last ? MIN(field->width, NARROWEST_TEXT) : field->width + GAP;
+    }
+    for (; width > 0 && needed > width; needed--) {
+        struct field *widest = NULL;
+
+        for (struct field *field = layout->fields; field + 1 < layout->fields + layout->count;
+             field++)
+            if (field->is_text && field->width > (widest ? widest->width : NARROWEST_TEXT))
+                widest = field;
+        if (!widest)
+            break;
+        widest->width--;
+        widest->shortened = true;
+    }
+}
+
+static void write_row(FILE *out, const struct layout *layout, uint32_t row, GString *text)
+{
+    int owed = 0; /* spaces, written only if something follows */
+
+    for (unsigned i = 0; i < layout->count; i++) {
+        const struct field *field = &layout->fields[i];
+
+        format_field(text, layout->table, row, field);
+
+        int padding = (int)(field->width - MIN(field->width, ppw_text_width(text->str)));
+
+        fprintf(out, "%*s%s", owed + (field->is_text ? 0 : padding), "", text->str);
+        owed = GAP + (field->is_text ? padding : 0);
+    }
+    fputc('\n', out);
+}
+
+static void write_legend(FILE *out, const struct layout *layout, const GArray *rows)
+{
+    unsigned marks = 0;
+
+    for (guint i = 0; i < rows->len; i++)
+        for (unsigned nth = 0; nth < layout->count; nth++) {
+            const struct ppw_cell *cell = ppw_table_cell(
+                layout->table, g_array_index(rows, uint32_t, i), layout->fields[nth].column);
+
+            marks |= cell->type == PPW_TYPE_NULL ? 0 : cell->marks;
+        }
+    if (marks & PPW_MARK_ESTIMATED)
+        fputs("~ is estimated from samples.\n", out);
+    if (marks & PPW_MARK_LOWER_BOUND)
+        fputs(">= is a lower bound.\n", out);
+}
+
+void ppw_write_notices(FILE *out, const struct ppw_table *table)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (uint32_t i = 0; i < ppw_table_notice_count(table); i++) {
+        g_string_assign(text, "Note: ");
+        ppw_format_text(text, ppw_table_notice(table, i)->text);
+        fprintf(out, "%s\n", text->str);
+    }
+}
+
+void ppw_write_text(FILE *out, const struct ppw_table *table,
+                    const struct ppw_write_options *options)
+{
+    g_autoptr(GArray) rows = ppw_order_list(options->order);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree struct field *fields = g_new0(struct field, ppw_table_column_count(table));
+    struct layout layout = { .table = table, .fields = fields };
+    guint all = rows->len;
+
+    if (options->top > 0 && all > options->top)
+        keep_top(table, rows, options->top);
+    measure(&layout, rows, text);
+    fit(&layout, options->width);
+    write_row(out, &layout, PPW_NO_ROW, text);
+    for (guint i = 0; i < rows->len && !ferror(out); i++)
+        write_row(out, &layout, g_array_index(rows, uint32_t, i), text);
+    if (rows->len < all)
+        fprintf(out, "Showing the top %u of %u rows; --top=0 shows all.\n", rows->len, all);
+    write_legend(out, &layout, rows);
+    if (ppw_table_notice_count(table) > 0)
+        fputc('\n', out);
+    ppw_write_notices(out, table);
+}
