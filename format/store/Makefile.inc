@@ -1,5 +1,16 @@
 noinst_LIBRARIES += libstore.a
-libstore_a_SOURCES = format/store/records.h format/store/error.h format/store/error.c \
-	format/store/writer.h format/store/reader.h format/store/events.h
+libstore_a_SOURCES = format/store/records.h format/store/ticks.h \
+	format/store/error.h format/store/error.c \
+	format/store/pages.h format/store/pages.c \
+	format/store/identify.h format/store/identify.c \
+	format/store/schema.h format/store/schema.c \
+	format/store/rows.h format/store/rows.c \
+	format/store/staging.h format/store/staging.c \
+	format/store/writer.h format/store/writer.c \
+	format/store/reader.h format/store/reader_private.h format/store/reader.c \
+	format/store/replay.h format/store/replay.c \
+	format/store/events.h format/store/events.c \
+	format/store/tally.h format/store/tally.c \
+	format/store/builder.h format/store/builder.c
 libstore_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SQLITE_CFLAGS) $(DEFLATE_CFLAGS)
 STORE_LIBS = libstore.a $(WIRE_LIBS) $(SQLITE_LIBS) $(GLIB_LIBS) -lm

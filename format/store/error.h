@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define PPW_STORE_ERROR ppw_store_error_quark()
 GQuark ppw_store_error_quark(void);
@@ -15,3 +16,8 @@ enum ppw_store_error {
     PPW_STORE_ERROR_TOO_NEW,
     PPW_STORE_ERROR_INVALID, /* a writer was given records that break the format's rules */
 };
+
+/* Both set `error` and return false. The first words the message by its code. */
+bool ppw_store_fail(GError **error, enum ppw_store_error code, const char *path, const char *format,
+                    ...) G_GNUC_PRINTF(4, 5);
+bool ppw_store_fail_errno(GError **error, const char *path, const char *action, int number);

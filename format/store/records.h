@@ -11,6 +11,8 @@
 #define PPW_NO_ID UINT32_MAX
 #define PPW_UNKNOWN (-1)
 #define PPW_MAX_SNAPSHOT_BYTES (64u << 20)
+#define PPW_MAX_TIME_NS (INT64_C(1) << 61) /* either side of 0, so that differences fit */
+#define PPW_MAX_DEPTH (1u << 24)
 
 /* One line of `ppwprof info`. A key may repeat, as `ident` does. */
 struct ppw_fact {
@@ -32,7 +34,15 @@ struct ppw_summary {
 
 struct ppw_file {
     const char *path;
-    bool has_snapshot; /* the writer derives this */
+    bool has_snapshot;
+    uint32_t snapshot; /* files with equal texts share it; PPW_NO_ID without one */
+};
+
+/* A source text as it is stored. */
+struct ppw_packed_snapshot {
+    const char *sha256; /* of the text, in lower-case hexadecimal */
+    uint32_t size, zlib_size;
+    const uint8_t *zlib;
 };
 
 struct ppw_module {

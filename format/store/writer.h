@@ -29,6 +29,9 @@ uint32_t ppw_writer_add_file(ppw_writer *writer, const char *path);
 /* Keeps the text of a file added earlier; equal texts are stored once. A text of more than
  * PPW_MAX_SNAPSHOT_BYTES is left out. */
 void ppw_writer_set_snapshot(ppw_writer *writer, uint32_t file, const void *text, size_t size);
+/* The same for a text that is hashed and compressed already, and that the caller has checked. */
+void ppw_writer_set_packed_snapshot(ppw_writer *writer, uint32_t file,
+                                    const struct ppw_packed_snapshot *snapshot);
 
 uint32_t ppw_writer_add_region(ppw_writer *writer, const struct ppw_region *region);
 uint32_t ppw_writer_add_site(ppw_writer *writer, const struct ppw_site *site);
@@ -39,7 +42,9 @@ uint32_t ppw_writer_add_group(ppw_writer *writer, const struct ppw_group *group)
 
 uint32_t ppw_writer_add_process(ppw_writer *writer, const struct ppw_process *process);
 uint32_t ppw_writer_add_location(ppw_writer *writer, const struct ppw_location *location);
-/* For a caller that learns how a location ends only after adding its chunks. */
+/* For a caller that learns how these end only after adding their chunks. A process keeps its clock
+ * and sites, and a location its process. */
+void ppw_writer_update_process(ppw_writer *writer, uint32_t id, const struct ppw_process *process);
 void ppw_writer_update_location(ppw_writer *writer, uint32_t id,
                                 const struct ppw_location *location);
 

@@ -1,0 +1,5 @@
+check_PROGRAMS += tests/support/ppw-script
+tests_support_ppw_script_SOURCES = tests/support/script.h tests/support/script.c \
+	tests/support/script_words.c tests/support/script_generate.c
+tests_support_ppw_script_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_support_ppw_script_LDADD = $(STORE_LIBS)

@@ -1,0 +1,39 @@
+/* Events in, chunks and costs out: makes a run from events that no recorder of ours has seen.
+ *
+ * Add sites, processes and locations through the builder, and everything else, such as
+ * regions and files, through its writer. Times are not negative. */
+#pragma once
+
+#include "format/store/events.h"
+#include "format/store/writer.h"
+
+#define PPW_BUILDER_CHUNK_EVENTS 65536
+/* A double holds every nanosecond up to here. */
+#define PPW_BUILDER_MAX_NS (INT64_C(1) << 53)
+
+typedef struct ppw_builder ppw_builder;
+/* One location while its events come in. Any number may be open at once. */
+typedef struct ppw_track ppw_track;
+
+/* A `chunk_events` of 0 keeps no trace; PPW_BUILDER_CHUNK_EVENTS is the usual and the most. */
+ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events);
+void ppw_builder_free(ppw_builder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_builder, ppw_builder_free)
+
+uint32_t ppw_builder_add_site(ppw_builder *builder, const struct ppw_site *site);
+/* The builder fills in the clock and the times. */
+uint32_t ppw_builder_add_process(ppw_builder *builder, const struct ppw_process *process);
+
+/* The builder fills in end_ns, events and last_path, and owns the track. The root's region is of
+ * kind PPW_REGION_THREAD. */
+ppw_track *ppw_builder_begin_track(ppw_builder *builder, const struct ppw_location *location,
+                                   uint32_t root_site);
+/* Takes the site of an ENTER from `site`, and every other site from `args`. Fails, and changes
+ * nothing, if time runs backwards or the event closes nothing or exceeds a limit. */
+bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **error);
+/* Frees the track. It ends at `end_ns` or its last event, whichever is later, and the costs count
+ * open calls up to then. */
+void ppw_track_end(ppw_track *track, int64_t end_ns);
+
+/* Ends the tracks still open and returns the summary, for the caller to give to the writer. */
+struct ppw_summary ppw_builder_finish(ppw_builder *builder);

@@ -1,0 +1,202 @@
+/* Finds the chunks of a window of time and feeds them to a replay. */
+#include "format/store/events.h"
+
+#include "format/store/reader_private.h"
+#include "format/store/replay.h"
+#include "format/wire/chunk.h"
+
+#include <inttypes.h>
+
+#define CHUNKS_OF "SELECT id FROM chunks INDEXED BY " PPW_CHUNK_INDEX " WHERE location = %u"
+
+struct ppw_events {
+    ppw_reader *reader;
+    uint32_t location;
+    int64_t to_ns;
+    GPtrArray *site_map;
+    GArray *opening;
+    ppw_replay *replay;
+    int64_t chunk, chunk_start_ns; /* the last one loaded */
+    bool needs_chunk;
+    int64_t stored_events; /* in the chunks loaded so far */
+};
+
+static bool fail_chunk(const ppw_events *events, GError **error)
+{
+    return ppw_reader_fail(events->reader, error, "chunk %" PRId64 " of location %u is invalid",
+                           events->chunk, events->location);
+}
+
+static bool load_chunk(ppw_events *events, int64_t id, GError **error)
+{
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    bool in_order = id > events->chunk && id < PPW_NO_ID;
+    struct ppw_chunk_row row = { 0 };
+
+    events->chunk = id;
+    if (in_order && !ppw_reader_load_row(events->reader, PPW_STORE_CHUNKS, id, &row, owned, error))
+        return false;
+    if (!in_order || row.location != events->location || !ppw_replay_load(events->replay, &row))
+        return fail_chunk(events, error);
+    events->chunk_start_ns = row.start_ns;
+    events->stored_events += row.events;
+    events->needs_chunk = false;
+    return true;
+}
+
+static int next_before(ppw_events *events, int64_t limit_ns, const struct ppw_event **batch,
+                       GError **error)
+{
+    enum ppw_replay_stop stop;
+    int count;
+
+    do {
+        if (events->needs_chunk) {
+            int64_t id;
+
+            if (!ppw_reader_query(events->reader, &id, error,
+                                  CHUNKS_OF " AND (start_ns, id) > (%" PRId64 ", %" PRId64 ")"
+                                            " ORDER BY start_ns, id LIMIT 1",
+                                  events->location, events->chunk_start_ns, events->chunk))
+                return -1;
+            if (id == PPW_UNKNOWN)
+                return 0;
+            if (!load_chunk(events, id, error))
+                return -1;
+        }
+        stop = ppw_replay_take(events->replay, limit_ns, batch, &count);
+        if (stop == PPW_REPLAY_DAMAGED) {
+            fail_chunk(events, error);
+            return -1;
+        }
+        events->needs_chunk = stop == PPW_REPLAY_DONE;
+    } while (count == 0 && stop != PPW_REPLAY_LIMIT);
+    return count;
+}
+
+int ppw_events_next(ppw_events *events, const struct ppw_event **batch, GError **error)
+{
+    return next_before(events, events->to_ns, batch, error);
+}
+
+static bool start_replay(ppw_events *events, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(events->reader);
+    uint32_t id = records->locations[events->location].process;
+    struct ppw_process process = records->processes[id];
+    struct ppw_site_map_row map = { 0 };
+
+    if (!ppw_reader_load_row(events->reader, PPW_STORE_SITE_MAPS, id, &map, events->site_map,
+                             error))
+        return false;
+    for (uint32_t i = 0; i < map.count; i++)
+        if (map.sites[i] != PPW_NO_ID && map.sites[i] >= records->site_count)
+            return ppw_reader_fail(events->reader, error, "process %u names an unknown site", id);
+    process.sites = map.sites;
+    process.site_count = map.count;
+    events->replay = ppw_replay_new(&process, records->site_count);
+    return true;
+}
+
+/* Replays up to the window from the nearest chunk that names its whole stack. */
+static bool seek(ppw_events *events, int64_t from_ns, GError **error)
+{
+    const struct ppw_frame *stack;
+    const struct ppw_event *skipped;
+    size_t depth;
+    int64_t id;
+    int count;
+
+    if (!ppw_reader_query(events->reader, &id, error,
+                          CHUNKS_OF " AND start_ns < %" PRId64 " AND depth <= %d"
+                                    " ORDER BY start_ns DESC, id DESC LIMIT 1",
+                          events->location, from_ns, PPW_CHUNK_MAX_STACK) ||
+        (id != PPW_UNKNOWN && !load_chunk(events, id, error)))
+        return false;
+    do
+        count = next_before(events, from_ns, &skipped, error);
+    while (count > 0);
+    stack = ppw_replay_stack(events->replay, &depth);
+    g_array_append_vals(events->opening, stack, depth);
+    return count == 0;
+}
+
+ppw_events *ppw_events_open(ppw_reader *reader, uint32_t location, int64_t from_ns, int64_t to_ns,
+                            GError **error)
+{
+    g_autoptr(ppw_events) events = g_new(ppw_events, 1);
+
+    *events = (ppw_events){
+        .reader = reader,
+        .location = location,
+        .to_ns = to_ns,
+        .site_map = g_ptr_array_new_with_free_func(g_free),
+        .opening = g_array_new(false, false, sizeof(struct ppw_frame)),
+        .chunk = PPW_UNKNOWN,
+        .chunk_start_ns = PPW_TIME_MIN,
+        .needs_chunk = true,
+    };
+    g_assert(location < ppw_reader_records(reader)->location_count);
+    if (!start_replay(events, error) || !seek(events, from_ns, error))
+        return NULL;
+    return g_steal_pointer(&events);
+}
+
+void ppw_events_close(ppw_events *events)
+{
+    if (!events)
+        return;
+    ppw_replay_free(events->replay);
+    g_ptr_array_unref(events->site_map);
+    g_array_unref(events->opening);
+    g_free(events);
+}
+
+const struct ppw_frame *ppw_events_opening_stack(const ppw_events *events, size_t *depth)
+{
+    *depth = events->opening->len;
+    return (const struct ppw_frame *)events->opening->data;
+}
+
+static bool verify_location(ppw_reader *reader, uint32_t location, int64_t *total, GError **error)
+{
+    g_autoptr(GArray) costs = ppw_reader_load_costs(reader, location, error);
+    g_autoptr(ppw_events) events = NULL;
+    const struct ppw_event *batch;
+    int count;
+
+    if (!costs || !(events = ppw_events_open(reader, location, PPW_TIME_MIN, PPW_TIME_MAX, error)))
+        return false;
+    do
+        count = ppw_events_next(events, &batch, error);
+    while (count > 0);
+    *total += events->stored_events;
+    return count == 0;
+}
+
+int64_t ppw_reader_verify(ppw_reader *reader, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(reader);
+    int64_t total = 0, stray;
+
+    if (!ppw_reader_verify_pages(reader, error))
+        return -1;
+    for (uint32_t i = 0; i < records->file_count; i++) {
+        g_autoptr(GBytes) text = NULL;
+
+        if (records->files[i].has_snapshot && !(text = ppw_reader_load_snapshot(reader, i, error)))
+            return -1;
+    }
+    for (uint32_t i = 0; i < records->location_count; i++)
+        if (!verify_location(reader, i, &total, error))
+            return -1;
+    if (!ppw_reader_query(reader, &stray, error,
+                          "SELECT location FROM chunks WHERE location >= %u LIMIT 1",
+                          records->location_count))
+        return -1;
+    if (stray != PPW_UNKNOWN) {
+        ppw_reader_fail(reader, error, "it has chunks of an unknown location");
+        return -1;
+    }
+    return total;
+}

@@ -1,0 +1,331 @@
+/* Loads and checks a file's tables. One lock covers the connection; decoding happens outside it. */
+#include "format/store/reader_private.h"
+
+#include "format/store/identify.h"
+#include "format/store/pages.h"
+#include "format/store/rows.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <unistd.h>
+
+#define ALL_ROWS (-1)
+
+struct ppw_reader {
+    char *path;
+    int fd;
+    int64_t size;
+    enum ppw_store_error blame;
+    GMutex lock;
+    sqlite3 *db;
+    GArray *loaded[PPW_STORE_LOADED_TABLES];
+    GPtrArray *owned;
+    struct ppw_records records;
+};
+
+static bool take_rows(ppw_reader *reader, sqlite3_stmt *statement, enum ppw_store_table table,
+                      int64_t key, GArray *rows, GPtrArray *owned, GError **error)
+{
+    const struct ppw_schema_table *shape = &ppw_schema[table];
+    /* Pages that point at each other could yield rows for ever. Honest ones fit in their file. */
+    int64_t budget = reader->size;
+    int code;
+
+    while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
+        size_t row = rows->len;
+        const struct ppw_field *bad;
+
+        if (sqlite3_column_int64(statement, 0) != (key == ALL_ROWS ? (int64_t)row : key))
+            return ppw_reader_fail(reader, error, "table %s lacks row %zu", shape->name, row);
+        g_array_set_size(rows, row + 1);
+        bad = ppw_row_take(statement, table, rows->data + row * shape->record_size, owned, &budget);
+        if (bad)
+            return ppw_reader_fail(reader, error, "a value of %s.%s is invalid", shape->name,
+                                   bad->name);
+        if ((budget -= sqlite3_column_count(statement)) < 0)
+            return ppw_reader_fail(reader, error, "table %s is larger than the file", shape->name);
+    }
+    return code == SQLITE_DONE || ppw_pages_fail(reader->db, reader->path, error);
+}
+
+static GArray *select_rows(ppw_reader *reader, enum ppw_store_table table, int64_t key,
+                           GPtrArray *owned, GError **error)
+{
+    const struct ppw_schema_table *shape = &ppw_schema[table];
+    g_autofree char *sql = g_strdup_printf("SELECT * FROM %s %s %s%s", shape->name,
+                                           key == ALL_ROWS ? "ORDER BY" : "WHERE", shape->key,
+                                           key == ALL_ROWS ? "" : " = ?");
+    g_autoptr(GArray) rows = g_array_new(false, true, shape->record_size);
+    sqlite3_stmt *statement;
+    bool done;
+
+    g_mutex_lock(&reader->lock);
+    if (sqlite3_prepare_v2(reader->db, sql, -1, &statement, NULL) != SQLITE_OK ||
+        (key != ALL_ROWS && sqlite3_bind_int64(statement, 1, key) != SQLITE_OK))
+        done = ppw_pages_fail(reader->db, reader->path, error);
+    else
+        done = take_rows(reader, statement, table, key, rows, owned, error);
+    sqlite3_finalize(statement);
+    g_mutex_unlock(&reader->lock);
+    return done ? g_steal_pointer(&rows) : NULL;
+}
+
+bool ppw_reader_load_row(ppw_reader *reader, enum ppw_store_table table, uint32_t key, void *record,
+                         GPtrArray *owned, GError **error)
+{
+    g_autoptr(GArray) rows = select_rows(reader, table, key, owned, error);
+
+    if (!rows)
+        return false;
+    if (rows->len != 1)
+        return ppw_reader_fail(reader, error, "table %s lacks row %u", ppw_schema[table].name, key);
+    memcpy(record, rows->data, ppw_schema[table].record_size);
+    return true;
+}
+
+bool ppw_reader_query(ppw_reader *reader, int64_t *answer, GError **error, const char *format, ...)
+{
+    g_autofree char *sql = NULL;
+    sqlite3_stmt *statement;
+    va_list arguments;
+    bool done;
+    int code;
+
+    va_start(arguments, format);
+    sql = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_mutex_lock(&reader->lock);
+    if ((code = sqlite3_prepare_v2(reader->db, sql, -1, &statement, NULL)) == SQLITE_OK)
+        code = sqlite3_step(statement);
+    *answer = code == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : PPW_UNKNOWN;
+    done = code == SQLITE_ROW || code == SQLITE_DONE ||
+           ppw_pages_fail(reader->db, reader->path, error);
+    sqlite3_finalize(statement);
+    g_mutex_unlock(&reader->lock);
+    return done;
+}
+
+/* Whatever else the file holds, only our own definition may bear one of our names. */
+static bool check_definition(ppw_reader *reader, const char *name, const char *sql, GError **error)
+{
+    int64_t same;
+
+    if (!ppw_reader_query(reader, &same, error,
+                          "SELECT count(*) = 1 AND sql = '%s' FROM sqlite_master"
+                          " WHERE name = '%s' COLLATE NOCASE",
+                          sql, name))
+        return false;
+    return same == 1 || ppw_reader_fail(reader, error, "%s is missing or redefined", name);
+}
+
+static bool check_schema(ppw_reader *reader, GError **error)
+{
+    for (int table = 0; table < PPW_STORE_TABLES; table++) {
+        g_autofree char *sql = ppw_schema_create_sql(table);
+
+        if (!check_definition(reader, ppw_schema[table].name, sql, error))
+            return false;
+    }
+    return check_definition(reader, PPW_CHUNK_INDEX, PPW_CHUNK_INDEX_SQL, error);
+}
+
+static bool check_ids(ppw_reader *reader, enum ppw_store_table table, const GArray *rows,
+                      GError **error)
+{
+    const struct ppw_field *bad = ppw_rows_check_ids(table, rows, reader->loaded);
+
+    return !bad || ppw_reader_fail(reader, error, "%s.%s names a row that %s lacks",
+                                   ppw_schema[table].name, bad->name, bad->target->name);
+}
+
+static bool check_tree(ppw_reader *reader, const GArray *costs, GError **error)
+{
+    return ppw_costs_form_a_tree(costs, reader->loaded[PPW_STORE_PATHS]) ||
+           ppw_reader_fail(reader, error, "its costs repeat a path or lack an ancestor");
+}
+
+static void lend_records(ppw_reader *reader)
+{
+    struct ppw_records *records = &reader->records;
+    GArray *files = reader->loaded[PPW_STORE_FILES];
+
+#define LEND(array, count, table)                                      \
+    (records->array = (void *)reader->loaded[PPW_STORE_##table]->data, \
+     records->count = reader->loaded[PPW_STORE_##table]->len)
+    LEND(facts, fact_count, FACTS);
+    LEND(notices, notice_count, NOTICES);
+    LEND(modules, module_count, MODULES);
+    LEND(files, file_count, FILES);
+    LEND(regions, region_count, REGIONS);
+    LEND(sites, site_count, SITES);
+    LEND(paths, path_count, PATHS);
+    LEND(processes, process_count, PROCESSES);
+    LEND(locations, location_count, LOCATIONS);
+    LEND(groups, group_count, GROUPS);
+    LEND(counters, counter_count, COUNTERS);
+    LEND(line_costs, line_cost_count, LINE_COSTS);
+    LEND(total_costs, total_cost_count, TOTAL_COSTS);
+#undef LEND
+    records->summary = g_array_index(reader->loaded[PPW_STORE_SUMMARY], struct ppw_summary, 0);
+    for (size_t i = 0; i < files->len; i++)
+        g_array_index(files, struct ppw_file, i).has_snapshot =
+            records->files[i].snapshot != PPW_NO_ID;
+}
+
+static bool check_order(ppw_reader *reader, GError **error)
+{
+    const struct ppw_records *records = &reader->records;
+
+    for (uint32_t i = 0; i < records->path_count; i++) {
+        const struct ppw_path *path = &records->paths[i];
+
+        if (path->parent != PPW_NO_ID && path->parent >= i)
+            return ppw_reader_fail(reader, error, "path %u does not follow its parent", i);
+        if (path->parent == PPW_NO_ID &&
+            records->regions[records->sites[path->site].region].kind != PPW_REGION_THREAD)
+            return ppw_reader_fail(reader, error, "path %u is a root but not a thread", i);
+    }
+    for (uint32_t i = 0; i < records->process_count; i++)
+        if (records->processes[i].end_ns < records->processes[i].start_ns)
+            return ppw_reader_fail(reader, error, "process %u ends before it starts", i);
+    for (uint32_t i = 0; i < records->location_count; i++)
+        if (records->locations[i].end_ns < records->locations[i].start_ns)
+            return ppw_reader_fail(reader, error, "location %u ends before it starts", i);
+    return check_tree(reader, reader->loaded[PPW_STORE_TOTAL_COSTS], error);
+}
+
+static bool load_tables(ppw_reader *reader, GError **error)
+{
+    for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
+        if (!(reader->loaded[table] = select_rows(reader, table, ALL_ROWS, reader->owned, error)))
+            return false;
+    for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
+        if (!check_ids(reader, table, reader->loaded[table], error))
+            return false;
+    if (reader->loaded[PPW_STORE_SUMMARY]->len != 1 || reader->loaded[PPW_STORE_GROUPS]->len == 0)
+        return ppw_reader_fail(reader, error, "it needs one summary and group 0");
+    lend_records(reader);
+    return check_order(reader, error);
+}
+
+/* Takes over `fd`, which is negative if the call that made it failed. */
+static ppw_reader *adopt(int fd, const char *path, enum ppw_store_error blame, GError **error)
+{
+    g_autoptr(ppw_reader) reader = NULL;
+
+    if (fd < 0) {
+        if (errno == ENOENT || errno == ENOTDIR)
+            ppw_store_fail(error, PPW_STORE_ERROR_MISSING, path, "%s", g_strerror(errno));
+        else
+            ppw_store_fail_errno(error, path, "read", errno);
+        return NULL;
+    }
+    reader = g_new(ppw_reader, 1);
+    *reader = (ppw_reader){
+        .path = g_strdup(path),
+        .fd = fd,
+        .blame = blame,
+        .owned = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_mutex_init(&reader->lock);
+    if ((reader->size = ppw_identify(fd, path, error)) < 0 ||
+        !(reader->db = ppw_pages_open(fd, path, error)) || !check_schema(reader, error) ||
+        !load_tables(reader, error))
+        return NULL;
+    return g_steal_pointer(&reader);
+}
+
+ppw_reader *ppw_reader_open(const char *path, GError **error)
+{
+    /* O_NONBLOCK, or a named pipe would keep us waiting instead of being refused. */
+    return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path, PPW_STORE_ERROR_DAMAGED,
+                 error);
+}
+
+bool ppw_reader_accepts(int fd, const char *path, GError **error)
+{
+    g_autoptr(ppw_reader) reader =
+        adopt(fcntl(fd, F_DUPFD_CLOEXEC, 0), path, PPW_STORE_ERROR_INVALID, error);
+
+    return reader != NULL;
+}
+
+void ppw_reader_close(ppw_reader *reader)
+{
+    if (!reader)
+        return;
+    sqlite3_close(reader->db);
+    close(reader->fd);
+    for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
+        if (reader->loaded[table])
+            g_array_unref(reader->loaded[table]);
+    g_ptr_array_unref(reader->owned);
+    g_mutex_clear(&reader->lock);
+    g_free(reader->path);
+    g_free(reader);
+}
+
+const char *ppw_reader_path(const ppw_reader *reader)
+{
+    return reader->path;
+}
+
+enum ppw_store_error ppw_reader_blame(const ppw_reader *reader)
+{
+    return reader->blame;
+}
+
+const struct ppw_records *ppw_reader_records(const ppw_reader *reader)
+{
+    return &reader->records;
+}
+
+const char *ppw_reader_fact(const ppw_reader *reader, const char *key)
+{
+    for (uint32_t i = 0; i < reader->records.fact_count; i++)
+        if (g_str_equal(reader->records.facts[i].key, key))
+            return reader->records.facts[i].value;
+    return NULL;
+}
+
+GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error)
+{
+    g_autoptr(GArray) costs = NULL;
+
+    g_assert(location < reader->records.location_count);
+    if (!(costs = select_rows(reader, PPW_STORE_COSTS, location, NULL, error)) ||
+        !check_ids(reader, PPW_STORE_COSTS, costs, error) || !check_tree(reader, costs, error))
+        return NULL;
+    return g_steal_pointer(&costs);
+}
+
+GBytes *ppw_reader_load_snapshot(ppw_reader *reader, uint32_t file, GError **error)
+{
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    struct libdeflate_decompressor *decompressor;
+    struct ppw_packed_snapshot row = { 0 };
+    enum libdeflate_result result;
+    char *text;
+
+    g_assert(file < reader->records.file_count && reader->records.files[file].has_snapshot);
+    if (!ppw_reader_load_row(reader, PPW_STORE_SNAPSHOTS, reader->records.files[file].snapshot,
+                             &row, owned, error))
+        return NULL;
+    if (!(decompressor = libdeflate_alloc_decompressor()))
+        g_error("out of memory");
+    text = g_malloc0(row.size + 1);
+    result =
+        libdeflate_zlib_decompress(decompressor, row.zlib, row.zlib_size, text, row.size, NULL);
+    libdeflate_free_decompressor(decompressor);
+    if (result == LIBDEFLATE_SUCCESS)
+        return g_bytes_new_take(text, row.size);
+    g_free(text);
+    ppw_reader_fail(reader, error, "the snapshot of file %u does not inflate to its size", file);
+    return NULL;
+}
+
+bool ppw_reader_verify_pages(ppw_reader *reader, GError **error)
+{
+    return ppw_pages_verify(reader->fd, reader->path, reader->size, error);
+}

@@ -1,0 +1,23 @@
+/* What the rest of the store needs of a reader. */
+#pragma once
+
+#include "format/store/reader.h"
+#include "format/store/schema.h"
+
+/* Whether the file that a writer has just finished opens. Damage counts as invalid records. */
+bool ppw_reader_accepts(int fd, const char *path, GError **error);
+
+/* Fills `record` with the row of that key. What it points to goes to `owned`. */
+bool ppw_reader_load_row(ppw_reader *reader, enum ppw_store_table table, uint32_t key, void *record,
+                         GPtrArray *owned, GError **error);
+
+/* Gives the first column of a query's first row, or PPW_UNKNOWN without one. */
+bool ppw_reader_query(ppw_reader *reader, int64_t *answer, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+bool ppw_reader_verify_pages(ppw_reader *reader, GError **error);
+
+enum ppw_store_error ppw_reader_blame(const ppw_reader *reader);
+/* Reports a broken rule of the format and is false. */
+#define ppw_reader_fail(reader, error, ...) \
+    ppw_store_fail(error, ppw_reader_blame(reader), ppw_reader_path(reader), __VA_ARGS__)

@@ -1,0 +1,215 @@
+/* Every table and column of format version 1. */
+#include "format/store/schema.h"
+
+/* Each list below defines RECORD as the struct that it describes. */
+#define FIELD(member, ...)                                               \
+    {                                                                    \
+        .name = #member, .offset = offsetof(RECORD, member), __VA_ARGS__ \
+    }
+#define OPTIONAL .optional = true
+#define BOOL .type = PPW_FIELD_BOOL, .max = 1
+#define BELOW(limit) .type = PPW_FIELD_32, .max = (int64_t)(limit)-1
+#define NUMBER BELOW(INT64_C(1) << 32)
+#define ID(table) BELOW(PPW_NO_ID), .target = &ppw_schema[PPW_STORE_##table]
+#define AMOUNT .type = PPW_FIELD_64, .max = INT64_MAX
+#define TIME .type = PPW_FIELD_64, .min = -PPW_MAX_TIME_NS, .max = PPW_MAX_TIME_NS
+#define BITS .type = PPW_FIELD_64, .min = INT64_MIN, .max = INT64_MAX
+#define TEXT .type = PPW_FIELD_TEXT
+#define ARRAY(element, count)                                 \
+    .type = PPW_FIELD_ARRAY, .element_size = sizeof(element), \
+    .count_offset = offsetof(RECORD, count)
+#define END          \
+    {                \
+        .name = NULL \
+    }
+
+#define RECORD struct ppw_summary
+static const struct ppw_field summary[] = {
+    FIELD(wall_ns, AMOUNT), FIELD(events, AMOUNT), FIELD(nodes, NUMBER),
+    FIELD(has_trace, BOOL), FIELD(complete, BOOL), END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_fact
+static const struct ppw_field facts[] = { FIELD(key, TEXT), FIELD(value, TEXT), END };
+#undef RECORD
+
+#define RECORD struct ppw_run_notice
+static const struct ppw_field notices[] = { FIELD(id, TEXT), FIELD(text, TEXT), END };
+#undef RECORD
+
+#define RECORD struct ppw_module
+static const struct ppw_field modules[] = { FIELD(path, TEXT), FIELD(build_id, TEXT, OPTIONAL),
+                                            END };
+#undef RECORD
+
+#define RECORD struct ppw_file
+static const struct ppw_field files[] = {
+    FIELD(path, TEXT),
+    FIELD(snapshot, BELOW(PPW_NO_ID), OPTIONAL),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_region
+static const struct ppw_field regions[] = {
+    FIELD(name, TEXT),
+    FIELD(class, BELOW(PPW_CLASS_COUNT)),
+    FIELD(kind, BELOW(PPW_REGION_KIND_COUNT)),
+    FIELD(file, ID(FILES), OPTIONAL),
+    FIELD(line, NUMBER),
+    FIELD(module, ID(MODULES), OPTIONAL),
+    FIELD(address, BITS),
+    FIELD(throttled, BOOL),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_site
+static const struct ppw_field sites[] = {
+    FIELD(region, ID(REGIONS)),
+    FIELD(file, ID(FILES), OPTIONAL),
+    FIELD(line, NUMBER),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_path
+static const struct ppw_field paths[] = {
+    FIELD(parent, ID(PATHS), OPTIONAL),
+    FIELD(site, ID(SITES)),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_process
+static const struct ppw_field processes[] = {
+    FIELD(host, TEXT),
+    FIELD(command, TEXT),
+    FIELD(pid, BITS),
+    FIELD(parent, ID(PROCESSES), OPTIONAL),
+    FIELD(rank, BELOW(INT32_MAX), OPTIONAL),
+    FIELD(start_ns, TIME),
+    FIELD(end_ns, TIME),
+    FIELD(complete, BOOL),
+    FIELD(origin_ticks, BITS),
+    FIELD(origin_ns, TIME),
+    FIELD(ns_per_tick, .type = PPW_FIELD_REAL, .max = PPW_MAX_TIME_NS),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_location
+static const struct ppw_field locations[] = {
+    FIELD(process, ID(PROCESSES)),
+    FIELD(thread, NUMBER),
+    FIELD(node, NUMBER),
+    FIELD(name, TEXT),
+    FIELD(start_ns, TIME),
+    FIELD(end_ns, TIME),
+    FIELD(cpu_ns, AMOUNT, OPTIONAL),
+    FIELD(events, AMOUNT),
+    FIELD(working, BOOL),
+    FIELD(last_path, ID(PATHS)),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_group
+static const struct ppw_field groups[] = {
+    FIELD(name, TEXT),
+    FIELD(nodes, ARRAY(uint32_t, node_count)),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_counter
+static const struct ppw_field counters[] = { FIELD(name, TEXT), FIELD(unit, TEXT), END };
+#undef RECORD
+
+#define RECORD struct ppw_line_cost
+static const struct ppw_field line_costs[] = {
+    FIELD(region, ID(REGIONS)), FIELD(file, ID(FILES)), FIELD(line, NUMBER),
+    FIELD(samples, AMOUNT),     FIELD(time_ns, AMOUNT), END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_cost
+static const struct ppw_field costs[] = {
+    FIELD(path, ID(PATHS)),
+    FIELD(self_ns, AMOUNT),
+    FIELD(total_ns, AMOUNT),
+    FIELD(outer_ns, AMOUNT),
+    FIELD(min_ns, AMOUNT, OPTIONAL),
+    FIELD(max_ns, AMOUNT, OPTIONAL),
+    FIELD(calls, AMOUNT),
+    FIELD(samples, AMOUNT),
+    FIELD(estimated, BOOL),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_packed_snapshot
+static const struct ppw_field snapshots[] = {
+    FIELD(sha256, TEXT),
+    FIELD(size, BELOW(PPW_MAX_SNAPSHOT_BYTES + 1)),
+    FIELD(zlib, ARRAY(uint8_t, zlib_size)),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_site_map_row
+static const struct ppw_field site_maps[] = { FIELD(sites, ARRAY(uint32_t, count)), END };
+#undef RECORD
+
+#define RECORD struct ppw_chunk_row
+static const struct ppw_field chunks[] = {
+    FIELD(location, ID(LOCATIONS)),
+    FIELD(start_ns, TIME),
+    FIELD(end_ns, TIME),
+    FIELD(events, NUMBER),
+    FIELD(depth, NUMBER),
+    FIELD(bytes, ARRAY(uint8_t, size)),
+    END,
+};
+#undef RECORD
+
+const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
+    [PPW_STORE_SUMMARY] = { "summary", sizeof(struct ppw_summary), summary, "id" },
+    [PPW_STORE_FACTS] = { "facts", sizeof(struct ppw_fact), facts, "id" },
+    [PPW_STORE_NOTICES] = { "notices", sizeof(struct ppw_run_notice), notices, "number" },
+    [PPW_STORE_MODULES] = { "modules", sizeof(struct ppw_module), modules, "id" },
+    [PPW_STORE_FILES] = { "files", sizeof(struct ppw_file), files, "id" },
+    [PPW_STORE_REGIONS] = { "regions", sizeof(struct ppw_region), regions, "id" },
+    [PPW_STORE_SITES] = { "sites", sizeof(struct ppw_site), sites, "id" },
+    [PPW_STORE_PATHS] = { "paths", sizeof(struct ppw_path), paths, "id" },
+    [PPW_STORE_PROCESSES] = { "processes", sizeof(struct ppw_process), processes, "id" },
+    [PPW_STORE_LOCATIONS] = { "locations", sizeof(struct ppw_location), locations, "id" },
+    [PPW_STORE_GROUPS] = { "node_groups", sizeof(struct ppw_group), groups, "id" },
+    [PPW_STORE_COUNTERS] = { "counters", sizeof(struct ppw_counter), counters, "id" },
+    [PPW_STORE_LINE_COSTS] = { "line_costs", sizeof(struct ppw_line_cost), line_costs, "id" },
+    [PPW_STORE_TOTAL_COSTS] = { "total_costs", sizeof(struct ppw_cost), costs, "id" },
+    [PPW_STORE_COSTS] = { "costs", sizeof(struct ppw_cost), costs, "location" },
+    [PPW_STORE_SNAPSHOTS] = { "snapshots", sizeof(struct ppw_packed_snapshot), snapshots, "id" },
+    [PPW_STORE_SITE_MAPS] = { "site_maps", sizeof(struct ppw_site_map_row), site_maps, "process" },
+    [PPW_STORE_CHUNKS] = { "chunks", sizeof(struct ppw_chunk_row), chunks, "id" },
+};
+
+char *ppw_schema_create_sql(enum ppw_store_table table)
+{
+    static const char *const sql_types[] = {
+        [PPW_FIELD_BOOL] = "INTEGER", [PPW_FIELD_32] = "INTEGER", [PPW_FIELD_64] = "INTEGER",
+        [PPW_FIELD_REAL] = "REAL",    [PPW_FIELD_TEXT] = "TEXT",  [PPW_FIELD_ARRAY] = "BLOB",
+    };
+    const struct ppw_schema_table *shape = &ppw_schema[table];
+    GString *sql = g_string_new(NULL);
+
+    g_string_printf(sql, "CREATE TABLE %s (%s INTEGER", shape->name, shape->key);
+    for (const struct ppw_field *field = shape->fields; field->name; field++)
+        g_string_append_printf(sql, ", %s %s", field->name, sql_types[field->type]);
+    if (table == PPW_STORE_COSTS)
+        g_string_append(sql, ", PRIMARY KEY (location, path)) WITHOUT ROWID");
+    else
+        g_string_append_printf(sql, ", PRIMARY KEY (%s))", shape->key);
+    return g_string_free(sql, false);
+}

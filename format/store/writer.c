@@ -1,0 +1,345 @@
+/* Inserts records as they come, in one transaction without a journal. */
+#include "format/store/writer.h"
+
+#include "format/store/pages.h"
+#include "format/store/reader_private.h"
+#include "format/store/rows.h"
+#include "format/store/staging.h"
+#include "format/store/ticks.h"
+#include "format/wire/chunk_read.h"
+
+#include <libdeflate.h>
+
+/* Snapshots are compressed while the user waits for every run to end. */
+#define SNAPSHOT_LEVEL 1
+#define NO_COST ((struct ppw_cost){ .path = PPW_NO_ID })
+
+struct location_state {
+    uint32_t process;
+    uint64_t end_ticks; /* of its last chunk */
+    bool has_costs;
+};
+
+struct ppw_writer {
+    struct ppw_staging staging;
+    sqlite3 *db;
+    GError *error;
+    sqlite3_stmt *inserts[PPW_STORE_TABLES];
+    uint32_t counts[PPW_STORE_TABLES];
+    GArray *paths, *totals; /* by path */
+    GArray *clocks;         /* struct ppw_process, of which only the numbers are used */
+    GArray *locations;      /* struct location_state */
+    GHashTable *snapshots;  /* hash to id */
+};
+
+#define refuse(writer, ...)                                                              \
+    ((void)((writer)->error || ppw_store_fail(&(writer)->error, PPW_STORE_ERROR_INVALID, \
+                                              (writer)->staging.path, __VA_ARGS__)))
+
+static void execute(ppw_writer *writer, const char *sql)
+{
+    if (!writer->error && sqlite3_exec(writer->db, sql, NULL, NULL, NULL) != SQLITE_OK)
+        ppw_pages_fail(writer->db, writer->staging.path, &writer->error);
+}
+
+static sqlite3_stmt *insert_statement(ppw_writer *writer, enum ppw_store_table table)
+{
+    if (!writer->inserts[table]) {
+        g_autoptr(GString) sql = g_string_new(NULL);
+
+        g_string_printf(sql, "REPLACE INTO %s VALUES (?", ppw_schema[table].name);
+        for (const struct ppw_field *field = ppw_schema[table].fields; field->name; field++)
+            g_string_append(sql, ", ?");
+        g_string_append_c(sql, ')');
+        if (sqlite3_prepare_v2(writer->db, sql->str, -1, &writer->inserts[table], NULL) !=
+            SQLITE_OK)
+            ppw_pages_fail(writer->db, writer->staging.path, &writer->error);
+    }
+    return writer->inserts[table];
+}
+
+static void put(ppw_writer *writer, enum ppw_store_table table, uint32_t key, const void *record)
+{
+    sqlite3_stmt *statement = writer->error ? NULL : insert_statement(writer, table);
+    const struct ppw_field *bad;
+
+    if (!statement)
+        return;
+    sqlite3_bind_int64(statement, 1, key);
+    if ((bad = ppw_row_bind(statement, table, record)))
+        refuse(writer, "%s.%s is out of range at %s %u", ppw_schema[table].name, bad->name,
+               ppw_schema[table].key, key);
+    else if (sqlite3_step(statement) != SQLITE_DONE)
+        ppw_pages_fail(writer->db, writer->staging.path, &writer->error);
+    sqlite3_reset(statement);
+}
+
+static uint32_t append(ppw_writer *writer, enum ppw_store_table table, const void *record)
+{
+    put(writer, table, writer->counts[table], record);
+    return writer->counts[table]++;
+}
+
+/* False after any failure, so that it also guards the caller's work. */
+static bool require(ppw_writer *writer, enum ppw_store_table table, uint32_t id)
+{
+    if (id >= writer->counts[table])
+        refuse(writer, "%s has no id %u yet", ppw_schema[table].name, id);
+    return !writer->error;
+}
+
+ppw_writer *ppw_writer_new(const char *path, bool replace, GError **error)
+{
+    g_autoptr(ppw_writer) writer = g_new0(ppw_writer, 1);
+
+    writer->paths = g_array_new(false, false, sizeof(struct ppw_path));
+    writer->totals = g_array_new(false, false, sizeof(struct ppw_cost));
+    writer->clocks = g_array_new(false, false, sizeof(struct ppw_process));
+    writer->locations = g_array_new(false, false, sizeof(struct location_state));
+    writer->snapshots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!ppw_staging_open(&writer->staging, path, replace, error) ||
+        !(writer->db = ppw_pages_create(writer->staging.fd, path, error)))
+        return NULL;
+    for (int table = 0; table < PPW_STORE_TABLES; table++) {
+        g_autofree char *sql = ppw_schema_create_sql(table);
+
+        execute(writer, sql);
+    }
+    execute(writer, PPW_CHUNK_INDEX_SQL);
+    ppw_writer_add_group(writer, &(struct ppw_group){ .name = "all" });
+    return g_steal_pointer(&writer);
+}
+
+void ppw_writer_free(ppw_writer *writer)
+{
+    if (!writer)
+        return;
+    for (int table = 0; table < PPW_STORE_TABLES; table++)
+        sqlite3_finalize(writer->inserts[table]);
+    sqlite3_close(writer->db);
+    ppw_staging_close(&writer->staging);
+    g_array_unref(writer->paths);
+    g_array_unref(writer->totals);
+    g_array_unref(writer->clocks);
+    g_array_unref(writer->locations);
+    g_hash_table_unref(writer->snapshots);
+    g_clear_error(&writer->error);
+    g_free(writer);
+}
+
+bool ppw_writer_commit(ppw_writer *writer, GError **error)
+{
+    for (size_t i = 0; i < writer->totals->len; i++) {
+        const struct ppw_cost *total = &g_array_index(writer->totals, struct ppw_cost, i);
+
+        if (total->path != PPW_NO_ID)
+            append(writer, PPW_STORE_TOTAL_COSTS, total);
+    }
+    execute(writer, "COMMIT");
+    if (writer->error) {
+        g_propagate_error(error, g_error_copy(writer->error));
+        return false;
+    }
+    /* Reading it back checks the ids: a file that would not open must not replace one that does. */
+    return ppw_reader_accepts(writer->staging.fd, writer->staging.path, error) &&
+           ppw_staging_publish(&writer->staging, error);
+}
+
+void ppw_writer_set_summary(ppw_writer *writer, const struct ppw_summary *summary)
+{
+    put(writer, PPW_STORE_SUMMARY, 0, summary);
+}
+
+void ppw_writer_add_fact(ppw_writer *writer, const struct ppw_fact *fact)
+{
+    append(writer, PPW_STORE_FACTS, fact);
+}
+
+void ppw_writer_add_notice(ppw_writer *writer, const struct ppw_run_notice *notice)
+{
+    append(writer, PPW_STORE_NOTICES, notice);
+}
+
+uint32_t ppw_writer_add_module(ppw_writer *writer, const struct ppw_module *module)
+{
+    return append(writer, PPW_STORE_MODULES, module);
+}
+
+uint32_t ppw_writer_add_file(ppw_writer *writer, const char *path)
+{
+    return append(writer, PPW_STORE_FILES,
+                  &(struct ppw_file){ .path = path, .snapshot = PPW_NO_ID });
+}
+
+void ppw_writer_set_packed_snapshot(ppw_writer *writer, uint32_t file,
+                                    const struct ppw_packed_snapshot *snapshot)
+{
+    g_autofree char *sql = NULL;
+    gpointer id;
+
+    if (!require(writer, PPW_STORE_FILES, file) || snapshot->size > PPW_MAX_SNAPSHOT_BYTES)
+        return;
+    if (!g_hash_table_lookup_extended(writer->snapshots, snapshot->sha256, NULL, &id)) {
+        id = GUINT_TO_POINTER(append(writer, PPW_STORE_SNAPSHOTS, snapshot));
+        g_hash_table_insert(writer->snapshots, g_strdup(snapshot->sha256), id);
+    }
+    sql =
+        g_strdup_printf("UPDATE files SET snapshot = %u WHERE id = %u", GPOINTER_TO_UINT(id), file);
+    execute(writer, sql);
+}
+
+void ppw_writer_set_snapshot(ppw_writer *writer, uint32_t file, const void *text, size_t size)
+{
+    struct ppw_packed_snapshot snapshot = { .size = size };
+    struct libdeflate_compressor *compressor;
+    g_autofree uint8_t *zlib = NULL;
+    g_autofree char *hash = NULL;
+    size_t room;
+
+    if (size > PPW_MAX_SNAPSHOT_BYTES)
+        return;
+    if (!(compressor = libdeflate_alloc_compressor(SNAPSHOT_LEVEL)))
+        g_error("out of memory");
+    room = libdeflate_zlib_compress_bound(compressor, size);
+    snapshot.sha256 = hash = g_compute_checksum_for_data(G_CHECKSUM_SHA256, text, size);
+    snapshot.zlib = zlib = g_malloc(room);
+    snapshot.zlib_size = libdeflate_zlib_compress(compressor, size ? text : "", size, zlib, room);
+    libdeflate_free_compressor(compressor);
+    ppw_writer_set_packed_snapshot(writer, file, &snapshot);
+}
+
+uint32_t ppw_writer_add_region(ppw_writer *writer, const struct ppw_region *region)
+{
+    return append(writer, PPW_STORE_REGIONS, region);
+}
+
+uint32_t ppw_writer_add_site(ppw_writer *writer, const struct ppw_site *site)
+{
+    return append(writer, PPW_STORE_SITES, site);
+}
+
+uint32_t ppw_writer_add_path(ppw_writer *writer, const struct ppw_path *path)
+{
+    g_array_append_vals(writer->paths, path, 1);
+    g_array_append_vals(writer->totals, &NO_COST, 1);
+    return append(writer, PPW_STORE_PATHS, path);
+}
+
+uint32_t ppw_writer_add_counter(ppw_writer *writer, const struct ppw_counter *counter)
+{
+    return append(writer, PPW_STORE_COUNTERS, counter);
+}
+
+uint32_t ppw_writer_add_group(ppw_writer *writer, const struct ppw_group *group)
+{
+    return append(writer, PPW_STORE_GROUPS, group);
+}
+
+uint32_t ppw_writer_add_process(ppw_writer *writer, const struct ppw_process *process)
+{
+    g_array_append_vals(writer->clocks, process, 1);
+    append(writer, PPW_STORE_SITE_MAPS,
+           &(struct ppw_site_map_row){ process->sites, process->site_count });
+    return append(writer, PPW_STORE_PROCESSES, process);
+}
+
+uint32_t ppw_writer_add_location(ppw_writer *writer, const struct ppw_location *location)
+{
+    g_array_append_vals(writer->locations, &(struct location_state){ .process = location->process },
+                        1);
+    return append(writer, PPW_STORE_LOCATIONS, location);
+}
+
+void ppw_writer_update_process(ppw_writer *writer, uint32_t id, const struct ppw_process *process)
+{
+    if (require(writer, PPW_STORE_PROCESSES, id))
+        put(writer, PPW_STORE_PROCESSES, id, process);
+}
+
+void ppw_writer_update_location(ppw_writer *writer, uint32_t id,
+                                const struct ppw_location *location)
+{
+    if (require(writer, PPW_STORE_LOCATIONS, id))
+        put(writer, PPW_STORE_LOCATIONS, id, location);
+}
+
+static bool add_to_total(struct ppw_cost *total, const struct ppw_cost *cost)
+{
+    if (total->path == PPW_NO_ID) {
+        *total = *cost;
+        return true;
+    }
+    if (total->min_ns == PPW_UNKNOWN ||
+        (cost->min_ns != PPW_UNKNOWN && cost->min_ns < total->min_ns))
+        total->min_ns = cost->min_ns;
+    total->max_ns = MAX(total->max_ns, cost->max_ns);
+    total->estimated |= cost->estimated;
+    return !__builtin_add_overflow(total->self_ns, cost->self_ns, &total->self_ns) &&
+           !__builtin_add_overflow(total->total_ns, cost->total_ns, &total->total_ns) &&
+           !__builtin_add_overflow(total->outer_ns, cost->outer_ns, &total->outer_ns) &&
+           !__builtin_add_overflow(total->calls, cost->calls, &total->calls) &&
+           !__builtin_add_overflow(total->samples, cost->samples, &total->samples);
+}
+
+void ppw_writer_add_costs(ppw_writer *writer, uint32_t location, const struct ppw_cost *costs,
+                          size_t count)
+{
+    g_autoptr(GArray) sorted = g_array_sized_new(false, false, sizeof *costs, count);
+    struct location_state *state;
+
+    if (!require(writer, PPW_STORE_LOCATIONS, location))
+        return;
+    state = &g_array_index(writer->locations, struct location_state, location);
+    if (state->has_costs)
+        refuse(writer, "location %u has costs already", location);
+    state->has_costs = true;
+    g_array_append_vals(sorted, costs, count);
+    g_array_sort(sorted, ppw_cost_compare);
+    for (size_t i = 0; i < count; i++) {
+        const struct ppw_cost *cost = &g_array_index(sorted, struct ppw_cost, i);
+
+        if (!require(writer, PPW_STORE_PATHS, cost->path))
+            return;
+        put(writer, PPW_STORE_COSTS, location, cost);
+        if (!add_to_total(&g_array_index(writer->totals, struct ppw_cost, cost->path), cost))
+            refuse(writer, "the summed costs of path %u overflow", cost->path);
+    }
+    if (!ppw_costs_form_a_tree(sorted, writer->paths))
+        refuse(writer, "the costs of location %u repeat a path or lack an ancestor", location);
+}
+
+void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost)
+{
+    append(writer, PPW_STORE_LINE_COSTS, cost);
+}
+
+void ppw_writer_add_chunk(ppw_writer *writer, uint32_t location, const uint8_t *chunk, size_t size)
+{
+    const struct ppw_process *clock;
+    struct location_state *state;
+    struct ppw_chunk_head head;
+
+    if (!require(writer, PPW_STORE_LOCATIONS, location))
+        return;
+    state = &g_array_index(writer->locations, struct location_state, location);
+    if (!require(writer, PPW_STORE_PROCESSES, state->process))
+        return;
+    clock = &g_array_index(writer->clocks, struct ppw_process, state->process);
+    if (ppw_chunk_read_head(chunk, size, &head) != PPW_CHUNK_OK || head.size != size ||
+        head.start_ticks < state->end_ticks ||
+        !ppw_ticks_in_range(clock, head.start_ticks, head.end_ticks)) {
+        refuse(writer, "a chunk of location %u is malformed or out of order", location);
+        return;
+    }
+    state->end_ticks = head.end_ticks;
+    append(writer, PPW_STORE_CHUNKS,
+           &(struct ppw_chunk_row){
+               .location = location,
+               .start_ns = ppw_ticks_to_ns(clock, head.start_ticks),
+               .end_ns = ppw_ticks_to_ns(clock, head.end_ticks),
+               .events = head.events,
+               .depth = head.depth,
+               .bytes = chunk,
+               .size = size,
+           });
+}
