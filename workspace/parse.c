@@ -82,7 +82,8 @@ static void on_error(void *data, const xmlError *error)
         return;
     g_autofree char *message = g_strstrip(g_strdup(error->message));
     /* A lost quote also makes the parser wait for more, but then it stumbles before the end. */
-    bool lines_follow = parser->input && xmlStrchr(parser->input->cur, '\n');
+    bool lines_follow =
+        error->code != XML_ERR_DOCUMENT_END && parser->input && xmlStrchr(parser->input->cur, '\n');
 
     if (parse->at_end && (!parse->rooted || !lines_follow))
         fail(parse, PPW_WORKSPACE_ERROR_TRUNCATED, "truncated workspace: it breaks off at line %d",
