@@ -14,3 +14,19 @@ libstore_a_SOURCES = format/store/records.h format/store/ticks.h \
 	format/store/builder.h format/store/builder.c
 libstore_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SQLITE_CFLAGS) $(DEFLATE_CFLAGS)
 STORE_LIBS = libstore.a $(WIRE_LIBS) $(SQLITE_LIBS) $(GLIB_LIBS) -lm
+
+check_PROGRAMS += tests/unit/chunk_test tests/unit/store_test tests/unit/store_damage_test \
+	tests/unit/events_test
+STORE_FIXTURE = tests/unit/store_fixture.h tests/unit/store_fixture.c
+tests_unit_chunk_test_SOURCES = tests/unit/chunk_test.c
+tests_unit_chunk_test_CFLAGS = $(libstore_a_CFLAGS)
+tests_unit_chunk_test_LDADD = $(STORE_LIBS)
+tests_unit_store_test_SOURCES = tests/unit/store_test.c $(STORE_FIXTURE)
+tests_unit_store_test_CFLAGS = $(libstore_a_CFLAGS)
+tests_unit_store_test_LDADD = $(STORE_LIBS)
+tests_unit_store_damage_test_SOURCES = tests/unit/store_damage_test.c $(STORE_FIXTURE)
+tests_unit_store_damage_test_CFLAGS = $(libstore_a_CFLAGS)
+tests_unit_store_damage_test_LDADD = $(STORE_LIBS)
+tests_unit_events_test_SOURCES = tests/unit/events_test.c $(STORE_FIXTURE)
+tests_unit_events_test_CFLAGS = $(libstore_a_CFLAGS)
+tests_unit_events_test_LDADD = $(STORE_LIBS)
