@@ -18,6 +18,22 @@ AS_CASE([$host], [x86_64-*linux*], [ppw_arch=x86_64], [aarch64-*linux*], [ppw_ar
 AM_CONDITIONAL([X86_64], [test "$ppw_arch" = x86_64])
 
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.66 gio-2.0 gio-unix-2.0])
+dnl Flags for the code that runs inside the user's process, where the compiler has them.
+for flag in -fno-tree-loop-distribute-patterns -mno-outline-atomics --noinst; do
+    AC_MSG_CHECKING([whether $CC accepts $flag])
+    ppw_saved_CFLAGS=$CFLAGS
+    CFLAGS="$CFLAGS -Werror $flag"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM()],
+                      [AC_MSG_RESULT([yes]); GUEST_COMPILER_CFLAGS="$GUEST_COMPILER_CFLAGS $flag"],
+                      [AC_MSG_RESULT([no])])
+    CFLAGS=$ppw_saved_CFLAGS
+done
+AS_IF([test "$ppw_arch" = x86_64],
+      [GUEST_COMPILER_CFLAGS="$GUEST_COMPILER_CFLAGS -mgeneral-regs-only"])
+AC_SUBST([GUEST_COMPILER_CFLAGS])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.64 gio-2.0 gio-unix-2.0])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.32])
 PKG_CHECK_MODULES([DEFLATE], [libdeflate])
 PKG_CHECK_MODULES([DW], [libdw libelf])

@@ -1,0 +1,15 @@
+# Linked into every module that ppwcc builds. Hooks may call it, so it leaves vector registers be.
+archive_LIBRARIES += libppw-module.a
+libppw_module_a_SOURCES = record/module/link.h record/module/environment.h \
+	record/module/hooks.c record/module/restart.c
+libppw_module_a_CFLAGS = $(AM_CFLAGS) $(GUEST_CFLAGS) -g0
+libppw_module_a_CCASFLAGS = -g0
+if X86_64
+libppw_module_a_SOURCES += record/module/hooks_x86_64.S record/module/registers_x86_64.h \
+	record/module/code_patch.h
+endif
+
+# For code inside the user's process: no calls that the source does not show, and no hooks even
+# when ppwcc is the compiler.
+GUEST_CFLAGS = -fPIC -fvisibility=hidden -fno-builtin -fno-stack-protector -fno-lto \
+	-fasynchronous-unwind-tables -U_FORTIFY_SOURCE $(GUEST_COMPILER_CFLAGS)

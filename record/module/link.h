@@ -2,7 +2,6 @@
  * Programs outlive installations, so these structures only ever grow at their ends. */
 #pragma once
 
-#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,8 +12,8 @@ struct ppw_link_recorder {
     void (*leave)(void);
     void (*leave_keeping_flags)(void);
     /* For -finstrument-functions. `stack` is the hooked function's stack pointer. */
-    void (*enter_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack, uintptr_t hook);
-    void (*leave_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack, uintptr_t hook);
+    void (*enter_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack);
+    void (*leave_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack);
     /* The user's API. `slot` is the address of the return address into the user's code. Names
      * come with a length because Fortran's do not end in a zero. */
     void (*phase_begin)(const char *name, size_t length, const uintptr_t *slot);
@@ -37,3 +36,6 @@ struct ppw_link_module {
 
 /* Exported by the recorder. Returns NULL when the process is not being recorded. */
 const struct ppw_link_recorder *ppw_recorder_attach(const struct ppw_link_module *module);
+
+/* In each module: its recorder, or NULL. */
+extern __attribute__((visibility("hidden"))) const struct ppw_link_recorder *ppw_module_recorder;

@@ -1,0 +1,38 @@
+/* Assembler macros for hooks, which run amid live registers and on an unaligned stack.
+ * What they call must be built with -mgeneral-regs-only. */
+#pragma once
+
+/* What the hook's C code sees of the stack: rax, rcx, rdx, rsi, rdi and r8 to r11, the hook's
+ * return address, then the hooked function's. */
+#define PPW_SAVED_REGISTERS 9
+
+#ifdef __ASSEMBLER__
+/* clang-format off */
+.macro function name
+    .globl \name
+    .hidden \name
+    .type \name, @function
+    .p2align 4
+\name:
+    .cfi_startproc
+.endm
+
+.macro end_function name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+.macro call_keeping_registers target
+    .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    mov %rsp, %rdi
+    call \target
+    .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+.endm
+/* clang-format on */
+#endif
