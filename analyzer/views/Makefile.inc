@@ -1,0 +1,13 @@
+noinst_LIBRARIES += libviews.a
+libviews_a_SOURCES = \
+	analyzer/views/catalog.h analyzer/views/changes.c analyzer/views/changes.h \
+	analyzer/views/compare.c analyzer/views/cost_rows.c analyzer/views/cost_rows.h \
+	analyzer/views/identity.c analyzer/views/identity.h analyzer/views/info.c \
+	analyzer/views/last_calls.c analyzer/views/lines.c analyzer/views/profile.c \
+	analyzer/views/registry.c analyzer/views/repeats.c analyzer/views/repeats.h \
+	analyzer/views/runs.c analyzer/views/runs.h analyzer/views/scaling.c \
+	analyzer/views/shape.c analyzer/views/shape.h analyzer/views/statistics.c \
+	analyzer/views/statistics.h analyzer/views/totals.c analyzer/views/totals.h \
+	analyzer/views/view.h analyzer/views/window.c analyzer/views/window.h
+libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+VIEWS_LIBS = libviews.a $(TABLE_LIBS) $(STORE_LIBS)

@@ -1,0 +1,7 @@
+/* The function behind each row of the registry. */
+#pragma once
+
+#include "analyzer/views/view.h"
+
+ppw_view_function ppw_fill_compare, ppw_fill_info, ppw_fill_last_calls, ppw_fill_lines,
+    ppw_fill_profile, ppw_fill_scaling, ppw_fill_tree;

@@ -1,0 +1,222 @@
+/* Turns buckets' totals into the rows of the profile and tree views. */
+#include "analyzer/views/cost_rows.h"
+
+enum field {
+    NAME,
+    CALLSITE,
+    PATH,
+    DEPTH,
+    NODE,
+    THREAD,
+    THREADS,
+    TOTAL,
+    SELF,
+    SHARE,
+    MIN_TIME,
+    MAX_TIME,
+    CALLS,
+    SUB_CALLS,
+    THROTTLED,
+    ESTIMATED,
+    SAMPLES,
+    CLASS,
+    FILE_PATH,
+    LINE,
+};
+
+static const struct ppw_column fields[PPW_COST_FIELDS] = {
+    [NAME] = { "name", "Name", PPW_TYPE_TEXT, false },
+    [CALLSITE] = { "callsite", "Call site", PPW_TYPE_TEXT, false },
+    [PATH] = { "path", "Path", PPW_TYPE_PATH, true },
+    [DEPTH] = { "depth", "Depth", PPW_TYPE_COUNT, true },
+    [NODE] = { "node", "Node", PPW_TYPE_COUNT, false },
+    [THREAD] = { "thread", "Thread", PPW_TYPE_COUNT, false },
+    [THREADS] = { "threads", "Threads", PPW_TYPE_COUNT, false },
+    [TOTAL] = { "total_ns", "Total", PPW_TYPE_DURATION, false },
+    [SELF] = { "self_ns", "Self", PPW_TYPE_DURATION, false },
+    [SHARE] = { "self_share", "Self %", PPW_TYPE_RATIO, false },
+    [MIN_TIME] = { "min_ns", "Min", PPW_TYPE_DURATION, false },
+    [MAX_TIME] = { "max_ns", "Max", PPW_TYPE_DURATION, false },
+    [CALLS] = { "calls", "Calls", PPW_TYPE_COUNT, false },
+    [SUB_CALLS] = { "sub_calls", "Sub calls", PPW_TYPE_COUNT, false },
+    [THROTTLED] = { "throttled", "Throttled", PPW_TYPE_FLAG, true },
+    [ESTIMATED] = { "estimated", "Estimated", PPW_TYPE_FLAG, true },
+    [SAMPLES] = { "samples", "Samples", PPW_TYPE_COUNT, true },
+    [CLASS] = { "class", "Class", PPW_TYPE_TEXT, true },
+    [FILE_PATH] = { "file", "File", PPW_TYPE_TEXT, true },
+    [LINE] = { "line", "Line", PPW_TYPE_COUNT, true },
+};
+
+static const char *const class_names[PPW_CLASS_COUNT] = {
+    "compute", "global_sync", "peer_sync", "outbound", "inbound",
+    "lock",    "io",          "memory",    "recorder",
+};
+
+static bool has_field(const struct ppw_cost_rows *rows, enum field field)
+{
+    switch (field) {
+    case PATH:
+    case DEPTH:
+        return rows->shape->kind != PPW_SHAPE_FLAT;
+    case NODE:
+    case THREAD:
+        return rows->job->query->by == PPW_BY_THREAD;
+    case THREADS:
+        return rows->aggregate != PPW_AGGREGATE_SUM;
+    case SHARE:
+        return rows->aggregate == PPW_AGGREGATE_SUM;
+    default:
+        return true;
+    }
+}
+
+void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *job,
+                         ppw_shape *shape)
+{
+    *rows = (struct ppw_cost_rows){
+        .job = job,
+        .shape = shape,
+        .aggregate = job->query->by == PPW_BY_THREAD ? PPW_AGGREGATE_SUM : job->query->aggregate,
+        .row_of_bucket = g_array_new(false, true, sizeof(uint32_t)),
+    };
+    for (enum field field = 0; field < PPW_COST_FIELDS; field++) {
+        struct ppw_column column = fields[field];
+
+        if (rows->aggregate == PPW_AGGREGATE_MEAN &&
+            (field == CALLS || field == SUB_CALLS || field == SAMPLES))
+            column.type = PPW_TYPE_NUMBER;
+        rows->columns[field] =
+            has_field(rows, field) ? ppw_table_column_count(job->table) : PPW_NO_COLUMN;
+        ppw_table_add_columns(job->table, &column, has_field(rows, field));
+    }
+    ppw_table_rank_by(job->table, rows->columns[shape->kind == PPW_SHAPE_TOP_DOWN ? TOTAL : SELF]);
+}
+
+void ppw_cost_rows_end(struct ppw_cost_rows *rows)
+{
+    g_array_unref(rows->row_of_bucket);
+}
+
+static void set(const struct ppw_cost_rows *rows, uint32_t row, enum field field,
+                struct ppw_cell cell)
+{
+    if (rows->columns[field] != PPW_NO_COLUMN)
+        ppw_table_set(rows->job->table, row, rows->columns[field], cell);
+}
+
+static struct ppw_cell amount(const struct ppw_cost_rows *rows, const struct ppw_totals *totals,
+                              enum ppw_amount which, unsigned marks)
+{
+    int64_t value = totals->amounts[which];
+    bool is_mean = rows->aggregate == PPW_AGGREGATE_MEAN;
+
+    if (which == PPW_TOTAL || which == PPW_SELF)
+        return ppw_marked(
+            ppw_duration(is_mean ? (value + totals->threads / 2) / totals->threads : value), marks);
+    return ppw_marked(is_mean ? ppw_number((double)value / totals->threads) : ppw_count(value),
+                      marks);
+}
+
+static void set_numbers(const struct ppw_cost_rows *rows, uint32_t row,
+                        const struct ppw_totals *totals, double all_ns)
+{
+    /* Where no sample made up for a throttled function's untimed calls, its time is a floor too. */
+    unsigned floor = totals->throttled ? PPW_MARK_LOWER_BOUND : 0;
+    unsigned self_marks = totals->self_estimated ? PPW_MARK_ESTIMATED : floor;
+    unsigned total_marks = totals->total_estimated ? PPW_MARK_ESTIMATED : floor;
+
+    set(rows, row, THREADS, ppw_count(totals->threads));
+    set(rows, row, TOTAL, amount(rows, totals, PPW_TOTAL, total_marks));
+    set(rows, row, SELF, amount(rows, totals, PPW_SELF, self_marks));
+    set(rows, row, SHARE, ppw_ratio((double)totals->amounts[PPW_SELF] / all_ns));
+    set(rows, row, THROTTLED, ppw_flag(totals->throttled));
+    set(rows, row, ESTIMATED, ppw_flag(totals->self_estimated || totals->total_estimated));
+    set(rows, row, SAMPLES, amount(rows, totals, PPW_SAMPLES, 0));
+    if (!totals->timed)
+        return;
+    set(rows, row, CALLS, amount(rows, totals, PPW_CALLS, floor));
+    set(rows, row, SUB_CALLS,
+        amount(rows, totals, PPW_SUB_CALLS,
+               totals->callee_throttled ? PPW_MARK_LOWER_BOUND : floor));
+    if (totals->min_ns != PPW_UNKNOWN)
+        set(rows, row, MIN_TIME, ppw_duration(totals->min_ns));
+    if (totals->max_ns != PPW_UNKNOWN)
+        set(rows, row, MAX_TIME, ppw_marked(ppw_duration(totals->max_ns), floor));
+}
+
+static void set_identity(const struct ppw_cost_rows *rows, uint32_t row,
+                         const struct ppw_bucket *bucket)
+{
+    const ppw_reader *reader = ppw_job_reader(rows->job);
+    const struct ppw_records *records = rows->shape->records;
+    const struct ppw_region *region = &records->regions[bucket->region];
+    struct ppw_table *table = rows->job->table;
+    struct ppw_source definition = ppw_source_at(reader, region->file, region->line);
+    struct ppw_source place = definition;
+    bool is_call = bucket->by_site || rows->shape->kind == PPW_SHAPE_CALLERS;
+
+    if (bucket->site != PPW_NO_ID && records->sites[bucket->site].file != PPW_NO_ID)
+        place = ppw_site_source(reader, &records->sites[bucket->site]);
+    set(rows, row, NAME, ppw_text(region->name));
+    set(rows, row, CLASS, ppw_text(class_names[region->class]));
+    set(rows, row, DEPTH, ppw_count(ppw_table_row(table, row)->depth));
+    ppw_set_place(table, row, rows->columns[CALLSITE], place);
+    ppw_set_file_and_line(table, row, rows->columns[FILE_PATH], definition);
+    ppw_table_set_source(table, row, is_call || !definition.origin ? place : definition);
+}
+
+/* Leaves out a lone call site, which would repeat its function, and a root that took no time. */
+static bool is_shown(const ppw_shape *shape, const struct ppw_bucket *bucket,
+                     const struct ppw_totals *totals)
+{
+    if (shape->records->regions[bucket->region].kind == PPW_REGION_THREAD &&
+        bucket->parent == PPW_NO_ID)
+        return totals->amounts[PPW_SELF] > 0;
+    return !bucket->detail || ppw_shape_bucket(shape, bucket->parent)->site == PPW_NO_ID;
+}
+
+static double time_of_sheet(const ppw_shape *shape, const ppw_sheet *sheet)
+{
+    double all_ns = 0;
+
+    for (guint i = 0; i < sheet->reached->len; i++) {
+        const struct ppw_bucket *bucket =
+            ppw_shape_bucket(shape, g_array_index(sheet->reached, uint32_t, i));
+
+        if (bucket->parent == PPW_NO_ID || (shape->kind == PPW_SHAPE_TOP_DOWN && !bucket->detail))
+            all_ns += (double)ppw_sheet_totals(sheet, bucket->id)->amounts[PPW_SELF];
+    }
+    return all_ns;
+}
+
+void ppw_cost_rows_add(struct ppw_cost_rows *rows, const ppw_sheet *sheet,
+                       const struct ppw_location *location)
+{
+    struct ppw_table *table = rows->job->table;
+    double all_ns = time_of_sheet(rows->shape, sheet);
+
+    /* Holds each row plus one, so that a new slot reads as PPW_NO_ROW. */
+    g_array_set_size(rows->row_of_bucket, rows->shape->buckets->len);
+    for (guint i = 0; i < sheet->reached->len; i++) {
+        const struct ppw_bucket *bucket =
+            ppw_shape_bucket(rows->shape, g_array_index(sheet->reached, uint32_t, i));
+        const struct ppw_totals *totals = ppw_sheet_totals(sheet, bucket->id);
+        uint32_t parent = bucket->parent == PPW_NO_ID
+                              ? PPW_NO_ROW
+                              : g_array_index(rows->row_of_bucket, uint32_t, bucket->parent) - 1;
+
+        if (!is_shown(rows->shape, bucket, totals))
+            continue;
+
+        uint32_t row = bucket->detail ? ppw_table_add_detail_row(table, parent)
+                                      : ppw_table_add_row(table, parent);
+
+        g_array_index(rows->row_of_bucket, uint32_t, bucket->id) = row + 1;
+        set_identity(rows, row, bucket);
+        set_numbers(rows, row, totals, all_ns);
+        if (location) {
+            set(rows, row, NODE, ppw_count(location->node));
+            set(rows, row, THREAD, ppw_count(location->thread));
+        }
+    }
+}

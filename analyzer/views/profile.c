@@ -1,0 +1,97 @@
+/* The profile and tree views: a run's costs in the shape of a list or a tree. */
+#include "analyzer/views/catalog.h"
+#include "analyzer/views/cost_rows.h"
+#include "analyzer/views/window.h"
+
+/* `window` is NULL for the whole run. */
+static bool fill_from_location(ppw_sheet *sheet, const struct ppw_cost_rows *rows,
+                               ppw_window *window, uint32_t location, GError **error)
+{
+    const struct ppw_records *records = rows->shape->records;
+    g_autoptr(GArray) stored = NULL;
+    struct ppw_costs costs;
+
+    if (window) {
+        if (!ppw_window_replay(window, location, &costs, error))
+            return false;
+    } else {
+        stored = ppw_reader_load_costs(ppw_job_reader(rows->job), location, error);
+        if (!stored)
+            return false;
+        costs = (struct ppw_costs){ (struct ppw_cost *)stored->data, records->paths, stored->len,
+                                    records->path_count };
+    }
+    ppw_sheet_fill(sheet, rows->shape, &costs);
+    return ppw_job_continues(rows->job, error);
+}
+
+static bool add_rows_by_location(struct ppw_cost_rows *rows, const GArray *locations,
+                                 GError **error)
+{
+    const struct ppw_query *query = rows->job->query;
+    g_autoptr(ppw_sheet) one = ppw_sheet_new();
+    g_autoptr(ppw_sheet) all = ppw_sheet_new();
+    g_autoptr(ppw_window) window = NULL;
+
+    if (ppw_query_has_window(query) && !(window = ppw_window_new(rows->job, error)))
+        return false;
+    for (guint i = 0; i < locations->len; i++) {
+        uint32_t id = g_array_index(locations, uint32_t, i);
+
+        if (!fill_from_location(one, rows, window, id, error))
+            return false;
+        if (query->by == PPW_BY_THREAD)
+            ppw_cost_rows_add(rows, one, &rows->shape->records->locations[id]);
+        else
+            ppw_sheet_combine(all, one, query->aggregate);
+    }
+    ppw_cost_rows_add(rows, all, NULL);
+    return true;
+}
+
+/* The file holds these sums, so the usual question costs the same for any number of threads. */
+static void add_rows_from_stored_sums(struct ppw_cost_rows *rows)
+{
+    const struct ppw_records *records = rows->shape->records;
+    struct ppw_costs costs = { records->total_costs, records->paths, records->total_cost_count,
+                               records->path_count };
+    g_autoptr(ppw_sheet) sheet = ppw_sheet_new();
+
+    ppw_sheet_fill(sheet, rows->shape, &costs);
+    ppw_cost_rows_add(rows, sheet, NULL);
+}
+
+static bool fill(const struct ppw_view_job *job, enum ppw_shape_kind kind, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    const struct ppw_query *query = job->query;
+    g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
+    g_autoptr(ppw_shape) shape = ppw_shape_new(kind, records, query);
+    struct ppw_cost_rows rows;
+    bool done = true;
+
+    if (!locations)
+        return false;
+    if (shape->most_levels != UINT32_MAX)
+        ppw_table_add_notice(job->table, "callers_cut",
+                             "The tree of callers stops at %u levels to stay of a workable size.",
+                             shape->most_levels);
+    ppw_cost_rows_begin(&rows, job, shape);
+    if (locations->len == records->location_count && query->by != PPW_BY_THREAD &&
+        query->aggregate == PPW_AGGREGATE_SUM && !ppw_query_has_window(query))
+        add_rows_from_stored_sums(&rows);
+    else
+        done = add_rows_by_location(&rows, locations, error);
+    ppw_cost_rows_end(&rows);
+    return done;
+}
+
+bool ppw_fill_profile(const struct ppw_view_job *job, GError **error)
+{
+    return fill(job, PPW_SHAPE_FLAT, error);
+}
+
+bool ppw_fill_tree(const struct ppw_view_job *job, GError **error)
+{
+    return fill(job, job->query->callers ? PPW_SHAPE_CALLERS : PPW_SHAPE_TOP_DOWN, error);
+}

@@ -1,0 +1,169 @@
+/* The list of views, and what happens around each: checking its input and passing on notices. */
+#include "analyzer/views/catalog.h"
+#include "analyzer/views/runs.h"
+
+G_DEFINE_QUARK(ppw_view_error, ppw_view_error)
+
+const char *const ppw_grouping_names[] = { "function", "callsite", "thread", NULL };
+const char *const ppw_aggregate_names[] = { "sum", "mean", "min", "max", NULL };
+
+#define COST_OPTIONS \
+    (PPW_OPTION_BY | PPW_OPTION_AGGREGATE | PPW_OPTION_LOCATION | PPW_OPTION_WINDOW)
+
+static const struct ppw_view_chart scaling_charts[] = {
+    { .title = "Run time", .x = "nodes", .y = "wall_ns", .series = "revision" },
+    { .title = "Speedup",
+      .x = "nodes",
+      .y = "speedup",
+      .series = "revision",
+      .ideal = "ideal_speedup" },
+    { 0 },
+};
+
+const struct ppw_view ppw_views[] = {
+    { .name = "profile",
+      .title = "Profile Table",
+      .help = "Time and calls of each function",
+      .options = COST_OPTIONS,
+      .ranked = true,
+      .fill = ppw_fill_profile },
+    { .name = "tree",
+      .title = "Tree Table",
+      .help = "Time and calls of each call path, top-down or by callers",
+      .options = COST_OPTIONS | PPW_OPTION_CALLERS,
+      .ranked = true,
+      .fill = ppw_fill_tree },
+    { .name = "lines",
+      .title = "Lines",
+      .help = "Sampled time of each source line",
+      .ranked = true,
+      .fill = ppw_fill_lines },
+    { .name = "scaling",
+      .title = "Scaling",
+      .help = "Run time, speedup and efficiency at each size of each revision",
+      .input = PPW_INPUT_REVISIONS,
+      .charts = scaling_charts,
+      .fill = ppw_fill_scaling },
+    { .name = "compare",
+      .title = "Compare",
+      .help = "What changed between two runs or revisions",
+      .input = PPW_INPUT_TWO_SIDES,
+      .options = PPW_OPTION_GATE,
+      .ranked = true,
+      .fill = ppw_fill_compare },
+    { .name = "last-calls",
+      .title = "Last Calls",
+      .help = "Where each thread stood when its record ends",
+      .options = PPW_OPTION_LOCATION,
+      .fill = ppw_fill_last_calls },
+    { .name = "info",
+      .title = "Experiment Info",
+      .help = "What ran, where, when, and how it was built",
+      .fill = ppw_fill_info },
+};
+const uint32_t ppw_view_count = G_N_ELEMENTS(ppw_views);
+
+const struct ppw_view *ppw_view_find(const char *name)
+{
+    for (uint32_t i = 0; i < ppw_view_count; i++)
+        if (g_str_equal(ppw_views[i].name, name))
+            return &ppw_views[i];
+    return NULL;
+}
+
+static bool check_input(const struct ppw_view *view, const struct ppw_input *input, GError **error)
+{
+    if (view->input == PPW_INPUT_TWO_SIDES && input->revision_count != 2)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "%s takes two runs or two revisions",
+                             view->name);
+    if (view->input != PPW_INPUT_ONE_RUN)
+        return true;
+    if (input->revision_count != 1 || input->revisions->run_count != 1)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "%s takes one run", view->name);
+    if (!input->revisions->runs->reader)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s is missing",
+                             input->revisions->runs->name);
+    return true;
+}
+
+#define OTHER_RUNS_NAMED 5
+
+/* The runs that have a notice of one id. Hundreds of them must not bury the table. */
+struct shared_notice {
+    const char *id;
+    GString *text;
+    const struct ppw_input_run *first;
+    unsigned others;
+};
+
+static void share_notice(GArray *shared, const struct ppw_input_run *run,
+                         const struct ppw_run_notice *notice)
+{
+    for (guint i = 0; i < shared->len; i++) {
+        struct shared_notice *known = &g_array_index(shared, struct shared_notice, i);
+
+        if (known->first == run || !g_str_equal(known->id, notice->id))
+            continue;
+        if (known->others++ < OTHER_RUNS_NAMED)
+            g_string_append_printf(known->text, "%s%s", known->others > 1 ? ", " : " Likewise ",
+                                   run->name);
+        return;
+    }
+
+    struct shared_notice first = { notice->id, g_string_new(NULL), run, 0 };
+
+    g_string_printf(first.text, "%s: %s", run->name, notice->text);
+    g_array_append_val(shared, first);
+}
+
+static void add_notices_of_all_runs(struct ppw_table *table, const struct ppw_input *input)
+{
+    g_autoptr(GArray) shared = g_array_new(false, false, sizeof(struct shared_notice));
+
+    for (uint32_t i = 0; i < input->revision_count; i++)
+        for (uint32_t j = 0; j < input->revisions[i].run_count; j++) {
+            const struct ppw_input_run *run = &input->revisions[i].runs[j];
+            const struct ppw_records *records = run->reader ? ppw_run_records(run) : NULL;
+
+            if (!records)
+                ppw_table_add_notice(table, "missing_run", "The run %s of %s is left out: %s",
+                                     run->name, input->revisions[i].name,
+                                     run->problem ? run->problem : "it is missing.");
+            for (uint32_t nth = 0; records && nth < records->notice_count; nth++)
+                share_notice(shared, run, &records->notices[nth]);
+        }
+    for (guint i = 0; i < shared->len; i++) {
+        struct shared_notice *notice = &g_array_index(shared, struct shared_notice, i);
+
+        if (notice->others > OTHER_RUNS_NAMED)
+            g_string_append_printf(notice->text, " and %u more", notice->others - OTHER_RUNS_NAMED);
+        ppw_table_add_notice(table, notice->id, "%s%s", notice->text->str,
+                             notice->others ? "." : "");
+        g_string_free(notice->text, true);
+    }
+}
+
+static void add_notices_of_run(struct ppw_table *table, const struct ppw_records *records)
+{
+    for (uint32_t i = 0; i < records->notice_count; i++)
+        ppw_table_add_notice(table, records->notices[i].id, "%s", records->notices[i].text);
+}
+
+struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_input *input,
+                               const struct ppw_query *query, GCancellable *cancellable,
+                               GError **error)
+{
+    if (!check_input(view, input, error))
+        return NULL;
+
+    struct ppw_view_job job = { input, query, cancellable, ppw_table_new(view->name) };
+
+    if (view->input == PPW_INPUT_ONE_RUN)
+        add_notices_of_run(job.table, ppw_reader_records(ppw_job_reader(&job)));
+    else
+        add_notices_of_all_runs(job.table, input);
+    if (view->fill(&job, error) && ppw_job_continues(&job, error))
+        return job.table;
+    ppw_table_free(job.table);
+    return NULL;
+}

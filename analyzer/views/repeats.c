@@ -1,0 +1,126 @@
+/* Groups a revision's runs by size, and says where runs do not belong together. */
+#include "analyzer/views/repeats.h"
+
+/* Among which runs a fact should be the same. Each scope includes those before it. */
+enum scope {
+    SAME_SIZE,
+    SAME_REVISION,
+    ALL_RUNS
+};
+
+static const struct condition {
+    const char *fact, *noun, *notice;
+    enum scope scope;
+} conditions[] = {
+    { "program", "program", "programs_differ", SAME_REVISION },
+    { "git_revision", "git revision", "builds_differ", SAME_REVISION },
+    { "build_date", "build date", "builds_differ", SAME_REVISION },
+    { "command", "command", "commands_differ", SAME_SIZE },
+    { "compiler", "compiler", "flags_differ", ALL_RUNS },
+    { "compiler_flags", "compiler flags", "flags_differ", ALL_RUNS },
+    { "cpu", "CPU", "machines_differ", ALL_RUNS },
+    { "host", "host", "machines_differ", ALL_RUNS },
+    { "has_trace", "recording mode", "recordings_differ", ALL_RUNS },
+};
+
+static const char *condition_of(const struct ppw_input_run *run, const char *fact)
+{
+    if (g_str_equal(fact, "has_trace"))
+        return ppw_run_records(run)->summary.has_trace ? "trace" : "profile";
+    return ppw_reader_fact(run->reader, fact);
+}
+
+/* Returns whether they differ. What one run does not know is no difference. */
+static bool notice_difference(struct ppw_table *table, const struct condition *condition,
+                              const struct ppw_input_run *a, const struct ppw_input_run *b)
+{
+    const char *first = condition_of(a, condition->fact);
+    const char *second = condition_of(b, condition->fact);
+
+    if (!first || !second || g_str_equal(first, second))
+        return false;
+    ppw_table_add_notice(table, condition->notice,
+                         "The runs differ in their %s: %s has \"%s\" and %s has \"%s\".",
+                         condition->noun, a->name, first, b->name, second);
+    return true;
+}
+
+void ppw_notice_different_conditions(struct ppw_table *table, const struct ppw_input_run *base,
+                                     const struct ppw_input_run *changed)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
+        if (conditions[i].scope == ALL_RUNS)
+            notice_difference(table, &conditions[i], base, changed);
+}
+
+static uint32_t nodes_of(const struct ppw_input_run *run)
+{
+    return ppw_run_records(run)->summary.nodes;
+}
+
+/* One example of each kind of difference is enough. `runs` are in order of size. */
+static void notice_mixed_runs(struct ppw_table *table, const GPtrArray *runs,
+                              const struct condition *condition)
+{
+    const struct ppw_input_run *previous = NULL;
+
+    for (guint i = 0; i < runs->len; i++) {
+        const struct ppw_input_run *run = runs->pdata[i];
+
+        if (previous && (condition->scope != SAME_SIZE || nodes_of(previous) == nodes_of(run)) &&
+            notice_difference(table, condition, previous, run))
+            return;
+        if (condition_of(run, condition->fact))
+            previous = run;
+    }
+}
+
+bool ppw_run_finished(const struct ppw_input_run *run)
+{
+    const char *status = ppw_reader_fact(run->reader, "exit_status");
+
+    return ppw_run_records(run)->summary.complete && (!status || g_str_equal(status, "0"));
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    uint32_t a = nodes_of(*(const struct ppw_input_run *const *)left);
+    uint32_t b = nodes_of(*(const struct ppw_input_run *const *)right);
+
+    return (a > b) - (a < b);
+}
+
+static void clear_repeats(void *repeats)
+{
+    g_ptr_array_unref(((struct ppw_repeats *)repeats)->runs);
+}
+
+GArray *ppw_repeats_of(const struct ppw_input_revision *revision, struct ppw_table *table)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    GArray *sizes = g_array_new(false, false, sizeof(struct ppw_repeats));
+    struct ppw_repeats repeats = { 0 };
+
+    for (uint32_t i = 0; i < revision->run_count; i++)
+        if (revision->runs[i].reader)
+            g_ptr_array_add(runs, (void *)&revision->runs[i]);
+    g_ptr_array_sort(runs, compare_sizes);
+    for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
+        notice_mixed_runs(table, runs, &conditions[i]);
+
+    g_array_set_clear_func(sizes, clear_repeats);
+    for (guint i = 0; i < runs->len; i++) {
+        const struct ppw_input_run *run = runs->pdata[i];
+
+        if (i == 0 || repeats.nodes != nodes_of(run)) {
+            repeats = (struct ppw_repeats){ nodes_of(run), g_ptr_array_new() };
+            g_array_append_val(sizes, repeats);
+        }
+        g_ptr_array_add(repeats.runs, runs->pdata[i]);
+        if (!ppw_run_finished(run))
+            ppw_table_add_notice(table, "unfinished_run",
+                                 "%s failed or is incomplete, so its times may be too short.",
+                                 run->name);
+    }
+    return sizes;
+}

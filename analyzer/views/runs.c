@@ -1,0 +1,102 @@
+/* Answers what any view asks of its job and of one run. */
+#include "analyzer/views/runs.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+bool ppw_view_fail(GError **error, enum ppw_view_error code, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(PPW_VIEW_ERROR, code, format, arguments));
+    va_end(arguments);
+    return false;
+}
+
+bool ppw_job_continues(const struct ppw_view_job *job, GError **error)
+{
+    return !g_cancellable_set_error_if_cancelled(job->cancellable, error);
+}
+
+ppw_reader *ppw_job_reader(const struct ppw_view_job *job)
+{
+    return job->input->revisions->runs->reader;
+}
+
+GArray *ppw_job_select_locations(const struct ppw_view_job *job, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    const struct ppw_query *query = job->query;
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
+    uint32_t last_node = 0, last_thread = 0;
+
+    for (uint32_t id = 0; id < records->location_count; id++) {
+        const struct ppw_location *location = &records->locations[id];
+
+        last_node = MAX(last_node, location->node);
+        last_thread = MAX(last_thread, location->thread);
+        if ((query->node == PPW_ALL || query->node == location->node) &&
+            (query->thread == PPW_ALL || query->thread == location->thread))
+            g_array_append_val(ids, id);
+    }
+    if (ids->len > 0 || (query->node == PPW_ALL && query->thread == PPW_ALL))
+        return g_steal_pointer(&ids);
+    ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
+                  "%s has no such thread: its nodes go from 0 to %u and its threads from 0 to %u",
+                  job->input->revisions->runs->name, last_node, last_thread);
+    return NULL;
+}
+
+const struct ppw_records *ppw_run_records(const struct ppw_input_run *run)
+{
+    return ppw_reader_records(run->reader);
+}
+
+struct ppw_source ppw_source_at(const ppw_reader *reader, uint32_t file, uint32_t line)
+{
+    return (struct ppw_source){ file == PPW_NO_ID ? NULL : reader, file, line };
+}
+
+struct ppw_source ppw_site_source(const ppw_reader *reader, const struct ppw_site *site)
+{
+    const struct ppw_region *region = &ppw_reader_records(reader)->regions[site->region];
+
+    if (site->file != PPW_NO_ID)
+        return ppw_source_at(reader, site->file, site->line);
+    return ppw_source_at(reader, region->file, region->line);
+}
+
+static const char *source_path(struct ppw_source source)
+{
+    return ppw_reader_records(source.origin)->files[source.file].path;
+}
+
+void ppw_set_place(struct ppw_table *table, uint32_t row, uint32_t column, struct ppw_source source)
+{
+    if (!source.origin)
+        return;
+
+    const char *name = ppw_path_tail(source_path(source), 1);
+    g_autofree char *place =
+        source.line ? g_strdup_printf("%s:%" PRIu32, name, source.line) : g_strdup(name);
+
+    ppw_table_set(table, row, column, ppw_text(place));
+}
+
+void ppw_set_file_and_line(struct ppw_table *table, uint32_t row, uint32_t file_column,
+                           struct ppw_source source)
+{
+    if (source.origin)
+        ppw_table_set(table, row, file_column, ppw_text(source_path(source)));
+    if (source.origin && source.line)
+        ppw_table_set(table, row, file_column + 1, ppw_count(source.line));
+}
+
+const char *ppw_path_tail(const char *path, unsigned count)
+{
+    for (const char *at = path + strlen(path); at > path; at--)
+        if (at[-1] == '/' && --count == 0)
+            return at;
+    return path;
+}

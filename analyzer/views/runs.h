@@ -1,0 +1,43 @@
+/* What any view asks of its job and of one run. */
+#pragma once
+
+#include "analyzer/views/view.h"
+#include "format/store/reader.h"
+
+/* Sets a PPW_VIEW_ERROR and returns false. */
+bool ppw_view_fail(GError **error, enum ppw_view_error code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* False, with the error set, once the job is cancelled. */
+bool ppw_job_continues(const struct ppw_view_job *job, GError **error);
+/* The run of a PPW_INPUT_ONE_RUN view. */
+ppw_reader *ppw_job_reader(const struct ppw_view_job *job);
+/* The ids of that run's locations which the query selects, as a new array of uint32_t. */
+GArray *ppw_job_select_locations(const struct ppw_view_job *job, GError **error);
+
+const struct ppw_records *ppw_run_records(const struct ppw_input_run *run);
+
+static inline uint32_t ppw_path_region_id(const struct ppw_records *records, uint32_t path)
+{
+    return records->sites[records->paths[path].site].region;
+}
+
+static inline const struct ppw_region *ppw_path_region(const struct ppw_records *records,
+                                                       uint32_t path)
+{
+    return &records->regions[ppw_path_region_id(records, path)];
+}
+
+/* No source where the file is PPW_NO_ID. */
+struct ppw_source ppw_source_at(const ppw_reader *reader, uint32_t file, uint32_t line);
+/* The calling line, else the defining line. */
+struct ppw_source ppw_site_source(const ppw_reader *reader, const struct ppw_site *site);
+/* Sets a cell to "name.c:12", if there is a source. */
+void ppw_set_place(struct ppw_table *table, uint32_t row, uint32_t column,
+                   struct ppw_source source);
+/* Sets two neighbouring cells to the whole path and the line, if there is a source. */
+void ppw_set_file_and_line(struct ppw_table *table, uint32_t row, uint32_t file_column,
+                           struct ppw_source source);
+
+/* The end of a path: its last `count` components, or all of it. */
+const char *ppw_path_tail(const char *path, unsigned count);

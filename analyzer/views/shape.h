@@ -1,0 +1,46 @@
+/* Which row each call path's cost goes to. The profile and the trees differ only in this. */
+#pragma once
+
+#include "analyzer/views/runs.h"
+
+/* A row to be. A parent precedes its children. */
+struct ppw_bucket {
+    uint32_t id, parent; /* the parent is PPW_NO_ID at the top */
+    uint32_t region;
+    uint32_t site; /* that all its calls share, or PPW_NO_ID */
+    bool by_site;  /* other sites of the region have their own buckets */
+    bool detail;
+};
+
+struct ppw_target {
+    uint32_t bucket, detail; /* the detail may be PPW_NO_ID */
+};
+
+enum ppw_shape_kind {
+    PPW_SHAPE_FLAT,
+    PPW_SHAPE_TOP_DOWN,
+    PPW_SHAPE_CALLERS, /* a path's cost also goes to every ancestor of its bucket */
+};
+
+typedef struct ppw_shape {
+    enum ppw_shape_kind kind;
+    const struct ppw_records *records;
+    const struct ppw_query *query;
+    uint32_t most_levels; /* of PPW_SHAPE_CALLERS; UINT32_MAX if none are cut off */
+    GPtrArray *buckets;
+    GHashTable *index;
+    GArray *targets; /* struct ppw_target, by path */
+} ppw_shape;
+
+ppw_shape *ppw_shape_new(enum ppw_shape_kind kind, const struct ppw_records *records,
+                         const struct ppw_query *query);
+void ppw_shape_free(ppw_shape *shape);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_shape, ppw_shape_free)
+
+/* Finds targets for the paths that earlier calls have not seen. */
+void ppw_shape_extend(ppw_shape *shape, const struct ppw_path *paths, uint32_t count);
+
+static inline const struct ppw_bucket *ppw_shape_bucket(const ppw_shape *shape, uint32_t id)
+{
+    return shape->buckets->pdata[id];
+}

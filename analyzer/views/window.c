@@ -1,0 +1,212 @@
+/* Replays the events of a window through the store's tally, as if they were a whole run. */
+#include "analyzer/views/window.h"
+
+#include "format/store/events.h"
+#include "format/store/tally.h"
+
+struct ppw_window {
+    const struct ppw_view_job *job;
+    int64_t from_ns, to_ns;
+    struct ppw_tally_run run;
+    GArray *paths, *costs;
+    GHashTable *path_ids;
+};
+
+/* One location's replay. */
+struct replay {
+    ppw_tally *tally;
+    const struct ppw_frame *opening;
+    size_t cut_depth; /* of the frames that began before the window and are still open */
+    bool opened;      /* they are on the tally's stack */
+    bool has_gap;
+};
+
+bool ppw_query_has_window(const struct ppw_query *query)
+{
+    return query->from_ns != PPW_ALL || query->to_ns != PPW_ALL;
+}
+
+static guint hash_path(const void *key)
+{
+    const struct ppw_path *path = key;
+
+    return path->parent * 2654435761u + path->site;
+}
+
+static uint32_t intern_path(void *context, const struct ppw_path *path)
+{
+    ppw_window *window = context;
+    void *id;
+
+    if (g_hash_table_lookup_extended(window->path_ids, path, NULL, &id))
+        return GPOINTER_TO_UINT(id);
+
+    struct ppw_path *key = g_new(struct ppw_path, 1);
+
+    *key = *path;
+    g_hash_table_insert(window->path_ids, key, GUINT_TO_POINTER(window->paths->len));
+    g_array_append_val(window->paths, *path);
+    return window->paths->len - 1;
+}
+
+static gboolean same_path(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct ppw_path)) == 0;
+}
+
+static bool check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t to_ns,
+                         GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    const char *name = job->input->revisions->runs->name;
+    int64_t end_ns = 0;
+
+    for (uint32_t i = 0; i < records->location_count; i++)
+        end_ns = MAX(end_ns, records->locations[i].end_ns);
+    if (from_ns >= to_ns)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "the window must end after it starts");
+    if (!records->summary.has_trace)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "%s has no trace to take a window of; record it with ppwrun --trace",
+                             name);
+    if (from_ns >= end_ns)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "%s ends after %g seconds, before the window starts", name,
+                             (double)end_ns / 1e9);
+    return true;
+}
+
+ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    int64_t from_ns = MAX(job->query->from_ns, 0);
+    int64_t to_ns = job->query->to_ns == PPW_ALL ? PPW_TIME_MAX : job->query->to_ns;
+
+    if (!check_window(job, from_ns, to_ns, error))
+        return NULL;
+
+    ppw_window *window = g_new(ppw_window, 1);
+
+    *window = (ppw_window){
+        .job = job,
+        .from_ns = from_ns,
+        .to_ns = to_ns,
+        .run = { g_array_new(false, false, sizeof(uint32_t)), intern_path, window },
+        .paths = g_array_new(false, false, sizeof(struct ppw_path)),
+        .path_ids = g_hash_table_new_full(hash_path, same_path, g_free, NULL),
+    };
+    for (uint32_t site = 0; site < records->site_count; site++)
+        g_array_append_val(window->run.site_regions, records->sites[site].region);
+    return window;
+}
+
+void ppw_window_free(ppw_window *window)
+{
+    g_array_unref(window->run.site_regions);
+    g_array_unref(window->paths);
+    g_clear_pointer(&window->costs, g_array_unref);
+    g_hash_table_unref(window->path_ids);
+    g_free(window);
+}
+
+static void open_frames(struct replay *replay)
+{
+    for (size_t i = 0; !replay->opened && i < replay->cut_depth; i++)
+        ppw_tally_push(replay->tally, replay->opening[i].site, true);
+    replay->opened = true;
+}
+
+/* A call that the window cuts counts as a call, but its duration is unknown. */
+static void close_frame(struct replay *replay, bool has_ended)
+{
+    bool is_cut = ppw_tally_depth(replay->tally) <= replay->cut_depth;
+
+    replay->cut_depth -= is_cut;
+    ppw_tally_pop(replay->tally, has_ended && !is_cut);
+}
+
+static void replay_event(struct replay *replay, const struct ppw_event *event, int64_t start_ns)
+{
+    bool closes = event->kind <= PPW_EVENT_SUSPEND;
+
+    if (!replay->opened && closes && event->time_ns == start_ns) {
+        replay->cut_depth--; /* it ends just as the window starts, so it is no part of it */
+        return;
+    }
+    open_frames(replay);
+    ppw_tally_advance(replay->tally, event->time_ns);
+    replay->has_gap |= event->inferred || event->kind == PPW_EVENT_LOSS;
+    if (closes)
+        close_frame(replay, event->kind != PPW_EVENT_SUSPEND);
+    else if (event->kind == PPW_EVENT_ENTER || event->kind == PPW_EVENT_RESUME)
+        ppw_tally_push(replay->tally, event->site, event->kind == PPW_EVENT_ENTER);
+    else if (event->kind == PPW_EVENT_SAMPLE && event->arg_count >= 2)
+        ppw_tally_sample(replay->tally, event->args[0], event->args[1], event->args + 2,
+                         event->arg_count - 2);
+    else if (event->kind == PPW_EVENT_SAMPLE)
+        ppw_tally_sample(replay->tally, 0, 0, NULL, 0);
+}
+
+static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site, GError **error)
+{
+    ppw_reader *reader = ppw_job_reader(window->job);
+    const struct ppw_records *records = ppw_reader_records(reader);
+    const struct ppw_location *location = &records->locations[id];
+    int64_t start_ns = MAX(window->from_ns, location->start_ns), now_ns = start_ns;
+    g_autoptr(ppw_events) events = ppw_events_open(reader, id, start_ns, window->to_ns, error);
+    const struct ppw_event *batch;
+    int count = 0;
+
+    if (!events)
+        return false;
+
+    struct replay replay = { .tally = ppw_tally_new(&window->run, root_site, start_ns) };
+
+    replay.opening = ppw_events_opening_stack(events, &replay.cut_depth);
+    while (ppw_job_continues(window->job, error) &&
+           (count = ppw_events_next(events, &batch, error)) > 0) {
+        for (int i = 0; i < count; i++)
+            replay_event(&replay, &batch[i], start_ns);
+        now_ns = batch[count - 1].time_ns;
+    }
+    open_frames(&replay);
+    ppw_tally_advance(replay.tally, MAX(now_ns, MIN(window->to_ns, location->end_ns)));
+    while (ppw_tally_depth(replay.tally) > 0)
+        close_frame(&replay, window->to_ns >= location->end_ns);
+    window->costs = ppw_tally_finish(replay.tally);
+    ppw_tally_free(replay.tally);
+    if (replay.has_gap || !records->summary.complete)
+        ppw_table_add_notice(window->job->table, "incomplete_trace",
+                             "The trace is incomplete. Time in a gap goes to the call that was "
+                             "open before it, so this window may be wrong.");
+    return !*error;
+}
+
+bool ppw_window_replay(ppw_window *window, uint32_t id, struct ppw_costs *costs, GError **error)
+{
+    ppw_reader *reader = ppw_job_reader(window->job);
+    const struct ppw_records *records = ppw_reader_records(reader);
+    const struct ppw_location *location = &records->locations[id];
+    GError *failure = NULL;
+
+    g_clear_pointer(&window->costs, g_array_unref);
+    *costs = (struct ppw_costs){ 0 };
+    if (location->end_ns <= window->from_ns || location->start_ns >= window->to_ns)
+        return true;
+
+    /* Only the whole run's costs say what the location's root is. Theirs comes first. */
+    g_autoptr(GArray) whole = ppw_reader_load_costs(reader, id, error);
+
+    if (!whole || whole->len == 0)
+        return whole != NULL;
+    if (!replay_location(window, id,
+                         records->paths[g_array_index(whole, struct ppw_cost, 0).path].site,
+                         &failure)) {
+        g_propagate_error(error, failure);
+        return false;
+    }
+    *costs = (struct ppw_costs){ (struct ppw_cost *)window->costs->data,
+                                 (struct ppw_path *)window->paths->data, window->costs->len,
+                                 window->paths->len };
+    return true;
+}
