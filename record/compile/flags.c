@@ -35,13 +35,16 @@ static bool has_functions(const struct source *source)
     return source->language != LANGUAGE_ASSEMBLER;
 }
 
+void flags_add_headers(GPtrArray *words, const struct command *command)
+{
+    if (has_source(command, reads_headers))
+        words_add(words, "-I" PPW_HEADER_FOLDER, NULL);
+}
+
 void flags_add_preprocessing(GPtrArray *words, const struct command *command, bool instrumenting)
 {
-    if (!has_source(command, reads_headers))
-        return;
-    /* After the user's folders, and before those that a wrapper such as oshcc adds. */
-    words_add(words, "-I" PPW_HEADER_FOLDER, NULL);
-    if (instrumenting)
+    flags_add_headers(words, command);
+    if (instrumenting && has_source(command, reads_headers))
         words_add(words, "-D__PPW__=1", "-D__GASP_CPROF__=1", "-D__GASP_PMPI__=1",
                   "-D__GASP_PSHMEM__=1", "-D__UPC_PUPC__=1", NULL);
 }

@@ -5,7 +5,9 @@
 
 #define PPW_HEADER_FOLDER PPW_INCLUDEDIR "/ppw"
 
-/* The API's headers and feature macros. */
+/* The folder of the API's headers. */
+void flags_add_headers(GPtrArray *words, const struct command *command);
+/* That folder and the feature macros. */
 void flags_add_preprocessing(GPtrArray *words, const struct command *command, bool instrumenting);
 /* Function hooks, line tables and unwind tables. */
 void flags_add_code(GPtrArray *words, const struct command *command,

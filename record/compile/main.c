@@ -22,14 +22,16 @@ enum {
 
 static const struct wrapper {
     const char *name, *variable, *compiler;
+    /* Ours come after the user's, so as to hide none; but our pshmem.h extends OpenSHMEM's. */
+    bool headers_first;
 } WRAPPERS[] = {
-    { "ppwcc", "PPW_CC", "cc" },
-    { "ppwc++", "PPW_CXX", "c++" },
-    { "ppwfort", "PPW_FC", "gfortran" },
-    { "ppwmpicc", "PPW_MPICC", "mpicc" },
-    { "ppwmpic++", "PPW_MPICXX", "mpic++" },
-    { "ppwmpifort", "PPW_MPIFC", "mpifort" },
-    { "ppwshmemcc", "PPW_SHMEMCC", "oshcc" },
+    { "ppwcc", "PPW_CC", "cc", false },
+    { "ppwc++", "PPW_CXX", "c++", false },
+    { "ppwfort", "PPW_FC", "gfortran", false },
+    { "ppwmpicc", "PPW_MPICC", "mpicc", false },
+    { "ppwmpic++", "PPW_MPICXX", "mpic++", false },
+    { "ppwmpifort", "PPW_MPIFC", "mpifort", false },
+    { "ppwshmemcc", "PPW_SHMEMCC", "oshcc", true },
 };
 
 static const char HELP[] =
@@ -68,7 +70,7 @@ static int fail(int status, const char *format, ...)
     return status;
 }
 
-static GPtrArray *chosen_compiler(const struct wrapper *wrapper, GError **error)
+static GPtrArray *chosen_compiler(const struct wrapper *wrapper)
 {
     const char *choice = g_getenv(wrapper->variable);
     g_auto(GStrv) parts = NULL;
@@ -77,7 +79,7 @@ static GPtrArray *chosen_compiler(const struct wrapper *wrapper, GError **error)
         choice = wrapper->compiler;
     if (g_path_is_absolute(choice) && g_file_test(choice, G_FILE_TEST_IS_REGULAR))
         parts = g_strdupv((char *[]){ (char *)choice, NULL }); /* its spaces need no quotes */
-    else if (!g_shell_parse_argv(choice, NULL, &parts, error))
+    else if (!g_shell_parse_argv(choice, NULL, &parts, NULL))
         return NULL;
 
     GPtrArray *words = words_new(NULL);
@@ -149,7 +151,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     const struct wrapper *wrapper = wrapper_named(name);
     g_autoptr(command_t) command = command_parse(argv + 1);
     g_autoptr(GError) error = NULL;
-    g_auto(compiler_t) compiler = { .words = chosen_compiler(wrapper, &error) };
+    g_auto(compiler_t) compiler = { .words = chosen_compiler(wrapper) };
     unsigned depth = enter_wrapper();
 
     g_set_prgname(wrapper->name);
@@ -158,7 +160,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         return EXIT_SUCCESS;
     }
     if (!compiler.words)
-        return fail(EXIT_USAGE, "%s: %s", wrapper->variable, error->message);
+        return fail(EXIT_USAGE, "%s is not a command; check its quotes", wrapper->variable);
     if ((command->asks & ASK_INST) && (command->asks & (ASK_NOINST | ASK_NO_FUNCTIONS)))
         return fail(EXIT_USAGE, "an --inst option conflicts with a --noinst option");
     if (depth >= MAX_DEPTH)
@@ -167,6 +169,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     announce_version(command);
 
     g_autoptr(GPtrArray) words = words_new(compiler.words);
+    if (wrapper->headers_first)
+        flags_add_headers(words, command);
     words_add_all(words, command->forwarded);
 
     bool instrumenting = depth == 0 && add_flags(words, command, &compiler, &error);

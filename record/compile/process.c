@@ -64,14 +64,16 @@ void process_echo(const GPtrArray *words)
     fprintf(stderr, "+ %s\n", line);
 }
 
-/* The caller frees the list but not its strings. */
-static char **announce(const GPtrArray *words)
+/* Returns a list that ends in NULL, and borrows the strings. */
+static GPtrArray *announce(GPtrArray *words)
 {
-    char **argv = g_new0(char *, words->len + 1);
+    GPtrArray *argv = g_ptr_array_new();
 
     if (echoing)
         process_echo(words);
-    return memcpy(argv, words->pdata, words->len * sizeof *argv);
+    g_ptr_array_extend(argv, words, NULL, NULL);
+    g_ptr_array_add(argv, NULL);
+    return argv;
 }
 
 static void set_errno_error(GError **error, const char *action, const char *object)
@@ -84,10 +86,10 @@ static void set_errno_error(GError **error, const char *action, const char *obje
 
 void process_replace(GPtrArray *words, GError **error)
 {
-    g_autofree char **argv = announce(words);
+    g_autoptr(GPtrArray) argv = announce(words);
 
-    execvp(argv[0], argv);
-    set_errno_error(error, "run", argv[0]);
+    execvp(argv->pdata[0], (char **)argv->pdata);
+    set_errno_error(error, "run", argv->pdata[0]);
 }
 
 /* A file in memory, unlike a pipe, needs nobody to feed or drain it. */
@@ -113,7 +115,7 @@ static void end_with_parent(G_GNUC_UNUSED void *data)
 static bool spawn(GPtrArray *words, char **environment, GSpawnFlags flags, GBytes *input, int out,
                   int err, GPid *child, GError **error)
 {
-    g_autofree char **argv = announce(words);
+    g_autoptr(GPtrArray) argv = announce(words);
     int in = input ? memory_file(input) : -1;
 
     if (input && in < 0) {
@@ -124,8 +126,8 @@ static bool spawn(GPtrArray *words, char **environment, GSpawnFlags flags, GByte
     signal(SIGCHLD, SIG_DFL); /* ignored, it would discard the exit status */
     /* make's job server and process substitutions are open descriptors. */
     flags |= G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-    bool started = g_spawn_async_with_fds(NULL, argv, environment, flags, end_with_parent, NULL,
-                                          child, in, out, err, error);
+    bool started = g_spawn_async_with_fds(NULL, (char **)argv->pdata, environment, flags,
+                                          end_with_parent, NULL, child, in, out, err, error);
     if (input)
         close(in);
     return started;

@@ -39,9 +39,20 @@ static void add_file(struct scan *scan, const char *path)
 {
     GBytes *contents;
 
-    if (g_hash_table_add(scan->seen, g_strdup(path)) &&
-        !g_str_has_prefix(path, PPW_HEADER_FOLDER "/") && (contents = read_file(path)))
+    if (g_hash_table_add(scan->seen, g_strdup(path)) && (contents = read_file(path)))
         add_contents(scan, path, contents);
+}
+
+/* pkg-config and mpicc name folders of the system's with a plain -I. */
+static void add_header(struct scan *scan, const char *path)
+{
+    static const char *const installed[] = { "/usr/include/", "/usr/lib/", "/usr/lib64/",
+                                             PPW_HEADER_FOLDER "/" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(installed); i++)
+        if (g_str_has_prefix(path, installed[i]))
+            return;
+    add_file(scan, path);
 }
 
 /* A marker reads: # LINE "PATH" FLAGS. Flag 3 is for a system header, and also for the expansion
@@ -56,7 +67,7 @@ static void add_marked_file(struct scan *scan, const char *start, const char *en
     *close = '\0';
 
     g_autofree char *path = g_strcompress(open + 1);
-    add_file(scan, path);
+    add_header(scan, path);
 }
 
 static void add_marked_files(struct scan *scan, GBytes *preprocessed)
@@ -92,7 +103,7 @@ static void add_fortran_include(struct scan *scan, const GPtrArray *folders, con
                                     : g_build_filename(folders->pdata[i], name, NULL);
 
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-            add_file(scan, path);
+            add_header(scan, path);
             return;
         }
     }

@@ -51,9 +51,19 @@ static char *compilation_folder(const struct command *command, const struct comp
 {
     const char *given = command_find(command, "-fdebug-compilation-dir=* -ffile-compilation-dir=*");
     g_autofree char *folder = given ? g_strdup(strchr(given, '=') + 1) : g_get_current_dir();
-    g_autofree char *mapped = map_prefix(command, compiler, folder);
 
-    return g_canonicalize_filename(mapped, "/");
+    return map_prefix(command, compiler, folder);
+}
+
+/* As format/symbols names a line's file: by the text alone, and relative if a prefix map has
+ * hidden the root. */
+static char *canonical_name(const char *path, const char *folder)
+{
+    g_autofree char *whole =
+        g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+    g_autofree char *rooted = g_canonicalize_filename(whole, "/");
+
+    return g_strdup(rooted + !g_path_is_absolute(whole));
 }
 
 /* A build that hides its folder with a prefix map must not show it in the flags. */
@@ -165,7 +175,7 @@ GPtrArray *unit_describe(const struct command *command, const struct compiler *c
     for (guint i = 0; i < files->len; i++) {
         const struct scanned_file *file = &g_array_index(files, struct scanned_file, i);
         g_autofree char *mapped = map_prefix(command, compiler, file->path);
-        g_autofree char *name = g_canonicalize_filename(mapped, folder);
+        g_autofree char *name = canonical_name(mapped, folder);
         g_autofree char *digest = g_compute_checksum_for_bytes(PPW_SNAPSHOT_DIGEST, file->contents);
 
         if (i == 0)

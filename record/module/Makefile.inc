@@ -1,7 +1,7 @@
 # Linked into every module that ppwcc builds. Hooks may call it, so it leaves vector registers be.
 archive_LIBRARIES += libppw-module.a
 libppw_module_a_SOURCES = record/module/link.h record/module/environment.h \
-	record/module/hooks.c record/module/restart.c
+	record/module/api.c record/module/hooks.c record/module/restart.c
 libppw_module_a_CFLAGS = $(AM_CFLAGS) $(GUEST_CFLAGS) -g0
 libppw_module_a_CCASFLAGS = -g0
 if X86_64
@@ -13,3 +13,7 @@ endif
 # when ppwcc is the compiler.
 GUEST_CFLAGS = -fPIC -fvisibility=hidden -fno-builtin -fno-stack-protector -fno-lto \
 	-fasynchronous-unwind-tables -U_FORTIFY_SOURCE $(GUEST_COMPILER_CFLAGS)
+
+pkginclude_HEADERS = record/module/include/ppw.h record/module/include/ppw_family.h \
+	record/module/include/cprof.h record/module/include/pmpi.h \
+	record/module/include/pshmem.h record/module/include/pupc.h

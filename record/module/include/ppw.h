@@ -1,0 +1,76 @@
+/* Phases, marks and pausing for PPW, in C, C++ and preprocessed Fortran.
+ * Built without a PPW wrapper, every call does nothing and needs no library.
+ * This file is valid in every dialect of those languages. */
+#ifndef PPW_H
+#define PPW_H
+
+#if defined(__GFORTRAN__) || defined(__flang__)
+
+/* The subroutines need no declaration. Without PPW, a CALL has to call something, and this
+ * intrinsic does nothing when it is given nothing. */
+#ifndef __PPW__
+#define ppw_phase_begin(name) system_clock()
+#define ppw_phase_end(name) system_clock()
+#define ppw_mark(name) system_clock()
+#define ppw_pause system_clock
+#define ppw_resume system_clock
+#endif
+
+#else
+
+#ifdef __GNUC__
+#pragma GCC system_header
+#define PPW_INLINE static __inline__ __attribute__((__unused__, __no_instrument_function__))
+#else
+#define PPW_INLINE static
+#endif
+
+#ifdef __PPW__
+
+#ifdef __cplusplus
+#define PPW_EXTERN extern "C" __attribute__((__nothrow__))
+#else
+#define PPW_EXTERN extern __attribute__((__nothrow__))
+#endif
+
+/* A phase is timed like a function. It ends on the thread that began it. Names are copied. */
+PPW_EXTERN void ppw_phase_begin(const char *name);
+PPW_EXTERN void ppw_phase_end(const char *name);
+/* An instant. */
+PPW_EXTERN void ppw_mark(const char *name);
+/* Nothing is recorded between these two. */
+PPW_EXTERN void ppw_pause(void);
+PPW_EXTERN void ppw_resume(void);
+
+/* As the last statement of a function a call would become a jump, and lose its line. */
+PPW_INLINE __attribute__((__always_inline__)) void ppw_stay_in_caller(void)
+{
+    __asm__ __volatile__("");
+}
+#define ppw_phase_begin(name) (ppw_phase_begin(name), ppw_stay_in_caller())
+#define ppw_phase_end(name) (ppw_phase_end(name), ppw_stay_in_caller())
+#define ppw_mark(name) (ppw_mark(name), ppw_stay_in_caller())
+
+#else
+
+#define PPW_IGNORE_NAME(function)              \
+    PPW_INLINE void function(const char *name) \
+    {                                          \
+        (void)name;                            \
+    }
+
+PPW_IGNORE_NAME(ppw_phase_begin)
+PPW_IGNORE_NAME(ppw_phase_end)
+PPW_IGNORE_NAME(ppw_mark)
+
+PPW_INLINE void ppw_pause(void)
+{
+}
+
+PPW_INLINE void ppw_resume(void)
+{
+}
+
+#endif
+#endif
+#endif
