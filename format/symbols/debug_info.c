@@ -1,0 +1,180 @@
+/* Looks up lines and definitions through libdw. Units are indexed by their own ranges, since Clang
+ * writes no .debug_aranges, and functions once a unit, since dwarf_getscopes() walks it anew. */
+#include "format/symbols/debug_info.h"
+
+#include "format/symbols/spans.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+static const struct ppw_source_line unknown_line;
+
+struct ppw_debug_info {
+    Dwarf *dwarf;
+    GArray *units;               /* of die_span */
+    GHashTable *functions_of;    /* Dwarf_CU to a GArray of die_span */
+    GHashTable *canonical_paths; /* by the address of libdw's string */
+};
+
+struct die_span {
+    struct ppw_span span;
+    Dwarf_Die die;
+};
+
+static int add_spans(Dwarf_Die *die, void *spans)
+{
+    struct die_span entry = { .die = *die };
+    Dwarf_Addr base;
+
+    for (ptrdiff_t at = 0;
+         (at = dwarf_ranges(die, at, &base, &entry.span.start, &entry.span.end)) > 0;)
+        /* Linkers leave the code that they discard at address 0 or 1. */
+        if (entry.span.start > 1 && entry.span.start < entry.span.end)
+            g_array_append_val(spans, entry);
+    return DWARF_CB_OK;
+}
+
+ppw_debug_info *ppw_debug_info_new(const ppw_elf_file *file)
+{
+    ppw_debug_info *info = g_new(ppw_debug_info, 1);
+    Dwarf_Die die;
+    uint8_t type;
+
+    *info = (ppw_debug_info){
+        .dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL,
+        .units = g_array_new(FALSE, FALSE, sizeof(struct die_span)),
+        .functions_of = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .canonical_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
+        if (type == DW_UT_compile || type == DW_UT_skeleton)
+            add_spans(&die, info->units);
+    g_array_sort(info->units, ppw_span_compare);
+    return info;
+}
+
+void ppw_debug_info_free(ppw_debug_info *info)
+{
+    if (!info)
+        return;
+    g_hash_table_unref(info->canonical_paths);
+    g_hash_table_unref(info->functions_of);
+    g_array_unref(info->units);
+    dwarf_end(info->dwarf);
+    g_free(info);
+}
+
+/* By the text alone: the tree may be gone by now, or lie on another machine. */
+static char *canonical_path(const char *name, const char *folder)
+{
+    if (g_path_is_absolute(name) || (folder && g_path_is_absolute(folder)))
+        return g_canonicalize_filename(name, g_path_is_absolute(name) ? NULL : folder);
+
+    /* -fdebug-prefix-map has hidden the root, and we do not invent one. */
+    g_autofree char *rooted = g_canonicalize_filename(name, "/");
+    return g_strdup(rooted + 1);
+}
+
+static struct ppw_source_line source_line(ppw_debug_info *info, Dwarf_Die *unit, const char *name,
+                                          int line)
+{
+    if (!name || line <= 0)
+        return unknown_line;
+
+    char *path = g_hash_table_lookup(info->canonical_paths, name);
+    if (!path) {
+        Dwarf_Attribute folder;
+
+        path = canonical_path(
+            name, dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &folder)));
+        g_hash_table_insert(info->canonical_paths, (char *)name, path);
+    }
+    return (struct ppw_source_line){ path, line };
+}
+
+static struct ppw_source_line line_of_row(ppw_debug_info *info, Dwarf_Die *unit, Dwarf_Line *row)
+{
+    int line;
+
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return unknown_line;
+    return source_line(info, unit, dwarf_linesrc(row, NULL, NULL), line);
+}
+
+struct ppw_source_line ppw_debug_info_line(ppw_debug_info *info, uint64_t address)
+{
+    struct die_span *unit = ppw_span_find(info->units, address);
+
+    return unit ? line_of_row(info, &unit->die, dwarf_getsrc_die(&unit->die, address))
+                : unknown_line;
+}
+
+/* Orders rows as libdw does: the end of one sequence precedes the start of the next. */
+static bool row_precedes(Dwarf_Line *row, uint64_t address)
+{
+    Dwarf_Addr its = 0;
+    bool ends = false;
+
+    dwarf_lineaddr(row, &its);
+    dwarf_lineendsequence(row, &ends);
+    return its < address || (its == address && ends);
+}
+
+struct ppw_source_line ppw_debug_info_opening(ppw_debug_info *info, uint64_t address)
+{
+    struct die_span *unit = ppw_span_find(info->units, address);
+    Dwarf_Lines *rows;
+    size_t low = 0, high;
+
+    if (!unit || dwarf_getsrclines(&unit->die, &rows, &high) != 0)
+        return unknown_line;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (row_precedes(dwarf_onesrcline(rows, middle), address))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+
+    Dwarf_Line *row = dwarf_onesrcline(rows, low);
+    return row && row_precedes(row, address + 1) ? line_of_row(info, &unit->die, row)
+                                                 : ppw_debug_info_line(info, address);
+}
+
+static GArray *functions_of(ppw_debug_info *info, Dwarf_Die *unit)
+{
+    GArray *functions = g_hash_table_lookup(info->functions_of, unit->cu);
+    Dwarf_Die split;
+
+    if (functions)
+        return functions;
+    functions = g_array_new(FALSE, FALSE, sizeof(struct die_span));
+    if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0)
+        dwarf_getfuncs(split.cu ? &split : unit, add_spans, functions, 0);
+    g_array_sort(functions, ppw_span_compare);
+    g_hash_table_insert(info->functions_of, unit->cu, functions);
+    return functions;
+}
+
+/* dwarf_decl_file() would refuse file 0, which is Clang's main file in DWARF 5. */
+struct ppw_source_line ppw_debug_info_definition(ppw_debug_info *info, uint64_t address)
+{
+    struct die_span *unit = ppw_span_find(info->units, address);
+    struct die_span *function =
+        unit ? ppw_span_find(functions_of(info, &unit->die), address) : NULL;
+    Dwarf_Attribute file;
+    Dwarf_Word index;
+    Dwarf_Die origin; /* under LTO, not the unit that holds the code */
+    Dwarf_Files *files;
+    int line;
+
+    if (!function || dwarf_decl_line(&function->die, &line) != 0 ||
+        dwarf_formudata(dwarf_attr_integrate(&function->die, DW_AT_decl_file, &file), &index) !=
+            0 ||
+        !dwarf_cu_die(file.cu, &origin, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&origin, &files, NULL) != 0)
+        return unknown_line;
+    return source_line(info, &origin, dwarf_filesrc(files, index, NULL, NULL), line);
+}
