@@ -1,0 +1,20 @@
+EXTRA_PROGRAMS = ppwrun # joins bin_PROGRAMS once format/pack defines PACK_LIBS
+ppwrun_SOURCES = record/launch/main.c \
+	record/launch/child.h record/launch/child.c \
+	record/launch/environment.h record/launch/environment.c \
+	record/launch/facts.h record/launch/facts.c \
+	record/launch/job.h record/launch/job.c \
+	record/launch/manifest.h record/launch/manifest.c \
+	record/launch/options.h record/launch/options.c \
+	record/launch/output.h record/launch/output.c \
+	record/launch/recover.h record/launch/recover.c \
+	record/launch/report.h record/launch/report.c \
+	record/launch/spool_folder.h record/launch/spool_folder.c
+ppwrun_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+# Loading GIO for nothing would add to every run.
+ppwrun_LDFLAGS = -Wl,--as-needed
+ppwrun_LDADD = $(PACK_LIBS) $(GLIB_LIBS)
+
+launchhelperdir = $(pkglibdir)
+launchhelper_PROGRAMS = signal-witness
+signal_witness_SOURCES = record/launch/signal_witness.c

@@ -1,0 +1,15 @@
+/* The variables that start a recording, for a child or for the user's shell. */
+#pragma once
+
+#include "record/launch/options.h"
+
+#define PPW_RECORDER_LIBRARY PPW_PKGLIBDIR "/libppw.so"
+
+/* Our own environment, without what would make a program restart itself under ppwrun. */
+char **ppw_environment_plain(void);
+
+/* The same, with the recorder preloaded and told to write into `spool_folder`. */
+char **ppw_environment_recording(const ppw_options *options, const char *spool_folder);
+
+/* Commands for bash or tcsh, after which a program built with ppwcc records itself. */
+char *ppw_environment_script(const ppw_options *options);

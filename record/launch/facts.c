@@ -1,0 +1,99 @@
+/* Gathers the command, date, machine and those variables that are safe to share. */
+#include "record/launch/facts.h"
+
+#include "record/launch/report.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+/* Files get passed around, and environments hold secrets. docs/recording.md repeats this list. */
+static const char *const shared_variables[] = {
+    "OMP_*",
+    "GOMP_*",
+    "KMP_*",
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "SLURM_JOB_ID",
+    "PBS_JOBID",
+    "LSB_JOBID",
+};
+
+static void add(GPtrArray *facts, const char *key, const char *value)
+{
+    g_ptr_array_add(facts, g_utf8_make_valid(key, -1));
+    g_ptr_array_add(facts, g_utf8_make_valid(value, -1));
+}
+
+static void add_command(GPtrArray *facts, char *const *command)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    for (char *const *argument = command; *argument; argument++) {
+        g_autofree char *word = ppw_shell_word(*argument);
+
+        g_string_append_printf(line, "%s%s", argument == command ? "" : " ", word);
+    }
+    add(facts, "command", line->str);
+}
+
+/* Stops after the first processor, as the whole list is slow to make on a large machine.
+ * AArch64 has numbers for the maker and the part in place of a name. */
+static void add_cpu(GPtrArray *facts, const char *machine)
+{
+    g_autoptr(GString) cpu = g_string_new(machine);
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[256];
+
+    while (file && fgets(line, sizeof line, file)) {
+        g_auto(GStrv) pair = g_strsplit(line, ":", 2);
+
+        if (!pair[0] || !pair[1])
+            continue;
+        if (g_str_equal(g_strstrip(pair[0]), "model name")) {
+            g_string_assign(cpu, g_strstrip(pair[1]));
+            break;
+        }
+        if (g_str_equal(pair[0], "CPU implementer") || g_str_equal(pair[0], "CPU part"))
+            g_string_append_printf(cpu, ", %s %s", pair[0] + strlen("CPU "), g_strstrip(pair[1]));
+        if (g_str_equal(pair[0], "CPU part"))
+            break;
+    }
+    if (file)
+        fclose(file);
+    add(facts, "cpu", cpu->str);
+}
+
+static void add_variables(GPtrArray *facts)
+{
+    g_auto(GStrv) names = g_listenv();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(shared_variables); i++)
+        for (char **name = names; *name; name++)
+            if (g_pattern_match_simple(shared_variables[i], *name)) {
+                g_autofree char *key = g_strconcat("env.", *name, NULL);
+
+                add(facts, key, g_getenv(*name));
+            }
+}
+
+char **ppw_facts_gather(char *const *command)
+{
+    GPtrArray *facts = g_ptr_array_new();
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *date = g_date_time_format(now, "%FT%T%:z");
+    struct utsname system;
+
+    uname(&system);
+
+    g_autofree char *kernel = g_strjoin(" ", system.sysname, system.release, system.machine, NULL);
+    add_command(facts, command);
+    add(facts, "date", date);
+    add(facts, "host", system.nodename);
+    add_cpu(facts, system.machine);
+    add(facts, "kernel", kernel);
+    add_variables(facts);
+    g_ptr_array_add(facts, NULL);
+    return (char **)g_ptr_array_free(facts, FALSE);
+}

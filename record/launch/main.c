@@ -1,0 +1,159 @@
+/* ppwrun: runs a program under the recorder and packs what it spooled into one file. */
+#include "config.h"
+
+#include "format/wire/settings.h"
+#include "record/launch/child.h"
+#include "record/launch/environment.h"
+#include "record/launch/facts.h"
+#include "record/launch/output.h"
+#include "record/launch/recover.h"
+#include "record/launch/report.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define HEARTBEAT_MS 200
+#define LATE_RANK_PATIENCE_MS 3000
+
+static int explain_failed_exec(const char *program, int cause)
+{
+    bool searched = cause == ENOENT && !strchr(program, '/');
+
+    if (searched && g_file_test(program, G_FILE_TEST_IS_REGULAR))
+        ppw_say("%s: command not found; did you mean ./%s?", program, program);
+    else
+        ppw_say("%s: %s", program, searched ? "command not found" : g_strerror(cause));
+    return cause == ENOENT ? PPW_EXIT_NOT_FOUND : PPW_EXIT_CANNOT_RUN;
+}
+
+static int run_plain(const ppw_options *options)
+{
+    g_auto(GStrv) environment = ppw_environment_plain();
+
+    execvpe(options->program, options->arguments, environment);
+    return explain_failed_exec(options->program, errno);
+}
+
+/* The enclosing run's recorder is at work in this very process, and only exec is rid of it. */
+static int leave_enclosing_run(int argc, char **argv)
+{
+    g_autofree char **again = g_new(char *, argc + 2);
+
+    again[0] = argv[0];
+    again[1] = "--" PPW_NESTED_OPTION;
+    memcpy(again + 2, argv + 1, argc * sizeof *argv);
+    ppw_options_forget_enclosing_run();
+    execv(PPW_BINDIR "/ppwrun", again);
+    ppw_say("cannot restart outside the enclosing recording: %s", g_strerror(errno));
+    return PPW_EXIT_FAILED;
+}
+
+static ppw_spool_folder *enter_folder(const ppw_options *options, GError **error)
+{
+    g_autofree char *output = ppw_output_resolve(options->output, error);
+    struct ppw_job job;
+
+    if (!output || !ppw_job_find(&job, output, error))
+        return NULL;
+    if (access(PPW_RECORDER_LIBRARY, R_OK) != 0) {
+        ppw_refuse_errno(error, "cannot read the recorder, " PPW_RECORDER_LIBRARY);
+        return NULL;
+    }
+
+    g_autofree char *parent =
+        options->spool_dir ? realpath(options->spool_dir, NULL) : g_path_get_dirname(output);
+    if (!parent) {
+        ppw_refuse_errno(error, "cannot spool in %s", options->spool_dir);
+        return NULL;
+    }
+
+    g_auto(GStrv) facts = ppw_facts_gather(options->arguments);
+    const ppw_manifest manifest = {
+        .output = output,
+        .facts = facts,
+        .nodes = options->nodes,
+        .launchers = job.size,
+        .started_us = g_get_real_time(),
+        .launched = ppw_clock_mark_now(),
+    };
+    return ppw_spool_folder_enter(parent, &job, &manifest, error);
+}
+
+/* Returns a status as waitpid() gives it. */
+static int record(const ppw_options *options)
+{
+    g_autoptr(GError) error = NULL;
+    struct ppw_child child;
+    int status;
+
+    ppw_child_prepare(&child);
+
+    g_autoptr(ppw_spool_folder) folder = enter_folder(options, &error);
+    if (!folder) {
+        ppw_say("%s", error->message);
+        return W_EXITCODE(PPW_EXIT_FAILED, 0);
+    }
+    if (folder->created && folder->manifest->launchers > 1)
+        ppw_recover_when_abandoned(folder, options->quiet);
+
+    g_auto(GStrv) environment = ppw_environment_recording(options, folder->path);
+    int cause = ppw_child_start(&child, options->program, options->arguments, environment);
+    if (cause)
+        status = W_EXITCODE(explain_failed_exec(options->program, cause), 0);
+    while (!cause && !ppw_child_wait(&child, HEARTBEAT_MS, &status))
+        ppw_spool_folder_beat(folder, PPW_STATUS_UNKNOWN);
+    ppw_spool_folder_beat(folder, status);
+
+    if (cause && folder->manifest->launchers == 1) {
+        ppw_spool_folder_remove(folder);
+    } else if (ppw_spool_folder_leave(folder, child.asked_to_end ? 0 : LATE_RANK_PATIENCE_MS)) {
+        const struct ppw_saving saving = { folder->manifest->output, 0, options->quiet };
+
+        if (!ppw_output_save(folder, &saving) && status == 0)
+            return W_EXITCODE(PPW_EXIT_FAILED, 0);
+    }
+    return status;
+}
+
+static int print(char *text)
+{
+    bool printed = fputs(text, stdout) >= 0 && fflush(stdout) == 0;
+
+    g_free(text);
+    return printed ? EXIT_SUCCESS : PPW_EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+
+    setlocale(LC_CTYPE, ""); /* for GLib's --help */
+
+    g_autoptr(ppw_options) options = ppw_options_parse(argv, &error);
+    if (!options) {
+        ppw_say("%s (see ppwrun --help)", error->message);
+        return PPW_EXIT_USAGE;
+    }
+    switch (options->action) {
+    case PPW_ACTION_PRINT_VERSION:
+        return print(g_strdup("ppwrun (" PACKAGE_NAME ") " PACKAGE_VERSION "\n"));
+    case PPW_ACTION_PRINT_BASH:
+    case PPW_ACTION_PRINT_TCSH:
+        return print(ppw_environment_script(options));
+    case PPW_ACTION_RECOVER:
+        signal(SIGXFSZ, SIG_IGN);
+        return ppw_recover(options) ? EXIT_SUCCESS : PPW_EXIT_FAILED;
+    case PPW_ACTION_RUN_PLAIN:
+        return run_plain(options);
+    case PPW_ACTION_RECORD:
+        break;
+    }
+    if (g_getenv(PPW_ENV_SPOOL) && !options->nested)
+        return leave_enclosing_run(argc, argv);
+    ppw_exit_like(record(options));
+}

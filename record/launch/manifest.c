@@ -1,0 +1,52 @@
+/* Keeps a manifest as a serialised GVariant, which takes paths of any bytes. */
+#include "record/launch/manifest.h"
+
+#include "record/launch/report.h"
+
+#define MAGIC "PPW spool manifest 1"
+
+bool ppw_manifest_save(const ppw_manifest *manifest, const char *path, GError **error)
+{
+    g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new(
+        "(s^ay^ay^asuuxtx)", MAGIC, manifest->output, manifest->link ? manifest->link : "",
+        manifest->facts, manifest->nodes, manifest->launchers, manifest->started_us,
+        manifest->launched.ticks, manifest->launched.ns));
+
+    return g_file_set_contents_full(path, g_variant_get_data(value), g_variant_get_size(value),
+                                    G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+ppw_manifest *ppw_manifest_load(const char *path, GError **error)
+{
+    char *bytes;
+    gsize size;
+
+    if (!g_file_get_contents(path, &bytes, &size, error))
+        return NULL;
+
+    g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new_from_data(
+        G_VARIANT_TYPE("(sayayasuuxtx)"), bytes, size, FALSE, g_free, bytes));
+    g_autoptr(ppw_manifest) manifest = g_new0(ppw_manifest, 1);
+    const char *magic;
+    g_variant_get(value, "(&s^ay^ay^asuuxtx)", &magic, &manifest->output, &manifest->link,
+                  &manifest->facts, &manifest->nodes, &manifest->launchers, &manifest->started_us,
+                  &manifest->launched.ticks, &manifest->launched.ns);
+    if (!g_variant_is_normal_form(value) || !g_str_equal(magic, MAGIC) ||
+        !g_path_is_absolute(manifest->output) || g_strv_length(manifest->facts) % 2) {
+        ppw_refuse(error, "%s is damaged, or from another version of PPW", path);
+        return NULL;
+    }
+    if (!*manifest->link)
+        g_clear_pointer(&manifest->link, g_free);
+    return g_steal_pointer(&manifest);
+}
+
+void ppw_manifest_free(ppw_manifest *manifest)
+{
+    if (!manifest)
+        return;
+    g_free(manifest->output);
+    g_free(manifest->link);
+    g_strfreev(manifest->facts);
+    g_free(manifest);
+}

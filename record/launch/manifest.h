@@ -1,0 +1,21 @@
+/* All that packing needs besides the spools, kept with them so that it survives the launcher. */
+#pragma once
+
+#include "format/pack/pack.h"
+
+struct ppw_manifest {
+    char *output;       /* absolute; ending in a slash for the default name */
+    char *link;         /* the link to the spool folder that lies beside the output, or NULL */
+    char **facts;       /* keys and values in turn */
+    uint32_t nodes;     /* 0 works it out */
+    uint32_t launchers; /* how many are to share the folder */
+    int64_t started_us; /* since 1970 */
+    struct ppw_clock_mark launched;
+};
+
+typedef struct ppw_manifest ppw_manifest;
+
+bool ppw_manifest_save(const ppw_manifest *manifest, const char *path, GError **error);
+ppw_manifest *ppw_manifest_load(const char *path, GError **error);
+void ppw_manifest_free(ppw_manifest *manifest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_manifest, ppw_manifest_free)

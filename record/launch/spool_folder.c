@@ -1,0 +1,313 @@
+/* Makes, shares, inspects and removes spool folders. */
+#include "record/launch/spool_folder.h"
+
+#include "format/wire/settings.h"
+#include "record/launch/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MANIFEST "manifest"
+#define RUNNING "running"
+#define LAUNCHER "launcher-"
+#define POLL_US 5000
+
+/* A job's script may call ppwrun several times, and one rank may be this many calls ahead. */
+#define MAX_ROUNDS 64
+
+/* Rewritten in place, so that a full disk at worst leaves the one before. */
+struct heartbeat {
+    struct ppw_clock_mark mark;
+    int64_t status;
+};
+
+static void close_descriptor(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+static void release_files(ppw_spool_folder *folder)
+{
+    close_descriptor(&folder->heartbeat);
+    close_descriptor(&folder->running_lock);
+    close_descriptor(&folder->manifest_lock);
+}
+
+void ppw_spool_folder_close(ppw_spool_folder *folder)
+{
+    if (!folder)
+        return;
+    release_files(folder);
+    close_descriptor(&folder->directory);
+    ppw_manifest_free(folder->manifest);
+    g_free(folder->path);
+    g_free(folder);
+}
+
+static int open_inside(const ppw_spool_folder *folder, const char *name, int flags)
+{
+    return openat(folder->directory, name, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
+}
+
+ppw_spool_folder *ppw_spool_folder_open(const char *path, GError **error)
+{
+    g_autoptr(ppw_spool_folder) folder = g_new(ppw_spool_folder, 1);
+    g_autofree char *manifest = g_build_filename(path, MANIFEST, NULL);
+
+    *folder = (ppw_spool_folder){
+        .path = realpath(path, NULL),
+        .directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+        .manifest_lock = -1,
+        .running_lock = -1,
+        .heartbeat = -1,
+    };
+    if (!folder->path || folder->directory < 0 ||
+        (folder->manifest_lock = open_inside(folder, MANIFEST, O_RDWR)) < 0) {
+        ppw_refuse_errno(error, "%s is no usable spool folder", path);
+        return NULL;
+    }
+    folder->manifest = ppw_manifest_load(manifest, error);
+    return folder->manifest ? g_steal_pointer(&folder) : NULL;
+}
+
+static void remove_flat_folder(const char *path)
+{
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *file = g_build_filename(path, name, NULL);
+
+        unlink(file);
+    }
+    rmdir(path);
+}
+
+/* The manifest goes first, so that an interrupted removal leaves nothing that looks like a run. */
+void ppw_spool_folder_remove(ppw_spool_folder *folder)
+{
+    if (folder->manifest->link && g_file_test(folder->manifest->link, G_FILE_TEST_IS_SYMLINK))
+        unlink(folder->manifest->link);
+    unlinkat(folder->directory, MANIFEST, 0);
+    release_files(folder); /* NFS keeps a stand-in for each open file */
+    remove_flat_folder(folder->path);
+}
+
+static bool write_heartbeat(const ppw_spool_folder *folder, int status)
+{
+    struct heartbeat beat = { ppw_clock_mark_now(), status };
+
+    return pwrite(folder->heartbeat, &beat, sizeof beat, 0) == sizeof beat;
+}
+
+void ppw_spool_folder_beat(const ppw_spool_folder *folder, int status)
+{
+    write_heartbeat(folder, status);
+}
+
+static bool is_removed(const ppw_spool_folder *folder)
+{
+    return faccessat(folder->directory, MANIFEST, F_OK, 0) != 0;
+}
+
+/* G_FILE_ERROR_EXIST says that this rank has been there, and _NOENT that the folder is gone. */
+static ppw_spool_folder *join(const char *path, uint32_t rank, GError **error)
+{
+    g_autoptr(ppw_spool_folder) folder = ppw_spool_folder_open(path, error);
+    g_autofree char *name = g_strdup_printf(LAUNCHER "%u", rank);
+    struct stat owner;
+
+    if (!folder)
+        return NULL;
+    if (fstat(folder->directory, &owner) != 0 || (owner.st_uid != geteuid() && geteuid() != 0)) {
+        ppw_refuse(error, "%s belongs to another user", path);
+        return NULL;
+    }
+    if ((folder->running_lock = open_inside(folder, RUNNING, O_RDWR | O_CREAT)) < 0 ||
+        flock(folder->manifest_lock, LOCK_SH) != 0 || flock(folder->running_lock, LOCK_SH) != 0) {
+        ppw_refuse_errno(error, "cannot lock %s (--spool-dir chooses another place)", path);
+        return NULL;
+    }
+    if (is_removed(folder) ||
+        (folder->heartbeat = open_inside(folder, name, O_WRONLY | O_CREAT | O_EXCL)) < 0 ||
+        !write_heartbeat(folder, PPW_STATUS_UNKNOWN)) {
+        ppw_refuse_errno(error, "cannot write in %s", path);
+        return NULL;
+    }
+    return g_steal_pointer(&folder);
+}
+
+/* A folder away from the output gets a link beside it, through which --recover finds it. */
+static char *link_for(const char *path, const char *output)
+{
+    g_autofree char *beside = g_path_get_dirname(output), *parent = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+
+    return g_str_equal(beside, parent) ? NULL : g_build_filename(beside, name, NULL);
+}
+
+/* A shared folder is filled under a private name and then renamed to `shared`, so that other ranks
+ * see it whole. G_FILE_ERROR_EXIST says that one of them was quicker. */
+static ppw_spool_folder *create(const char *parent, const char *shared, uint32_t rank,
+                                ppw_manifest manifest, GError **error)
+{
+    g_autofree char *draft = g_build_filename(parent, PPW_SPOOL_FOLDER_PREFIX "XXXXXX", NULL);
+
+    if (!g_mkdtemp(draft)) {
+        ppw_refuse_errno(error, "cannot write in %s", parent);
+        return NULL;
+    }
+
+    g_autofree char *manifest_path = g_build_filename(draft, MANIFEST, NULL);
+    g_autofree char *link = link_for(shared ? shared : draft, manifest.output);
+    manifest.link = link;
+
+    g_autoptr(ppw_spool_folder) folder =
+        ppw_manifest_save(&manifest, manifest_path, error) ? join(draft, rank, error) : NULL;
+    if (folder && shared && rename(draft, shared) != 0) {
+        errno = errno == ENOTEMPTY ? EEXIST : errno;
+        ppw_refuse_errno(error, "cannot make %s", shared);
+        g_clear_pointer(&folder, ppw_spool_folder_close);
+    }
+    if (!folder) {
+        remove_flat_folder(draft);
+        return NULL;
+    }
+    if (shared) {
+        g_free(folder->path);
+        folder->path = g_strdup(shared);
+    }
+    if (link && symlink(folder->path, link) != 0)
+        ppw_say("cannot link to %s beside the output; --recover will need that path", folder->path);
+    folder->created = true;
+    return g_steal_pointer(&folder);
+}
+
+static char *round_path(const char *parent, const struct ppw_job *job, int round)
+{
+    return g_strdup_printf("%s/" PPW_SPOOL_FOLDER_PREFIX "%s-%d", parent, job->id, round);
+}
+
+static ppw_spool_folder *enter_shared(const char *parent, const struct ppw_job *job,
+                                      const ppw_manifest *manifest, GError **error)
+{
+    int vacant = 1;
+
+    for (int round = 1; round <= MAX_ROUNDS; round++) {
+        g_autofree char *path = round_path(parent, job, round);
+        g_autoptr(GError) refusal = NULL;
+        ppw_spool_folder *folder = join(path, job->rank, &refusal);
+
+        if (folder)
+            return folder;
+        if (g_error_matches(refusal, G_FILE_ERROR, G_FILE_ERROR_EXIST)) {
+            vacant = round + 1;
+        } else if (!g_error_matches(refusal, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
+            g_propagate_error(error, g_steal_pointer(&refusal));
+            return NULL;
+        }
+    }
+
+    g_autofree char *path = round_path(parent, job, vacant);
+    g_autoptr(GError) refusal = NULL;
+    ppw_spool_folder *folder = create(parent, path, job->rank, *manifest, &refusal);
+    if (g_error_matches(refusal, G_FILE_ERROR, G_FILE_ERROR_EXIST))
+        return join(path, job->rank, error);
+    if (!folder)
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    return folder;
+}
+
+ppw_spool_folder *ppw_spool_folder_enter(const char *parent, const struct ppw_job *job,
+                                         const ppw_manifest *manifest, GError **error)
+{
+    return job->size > 1 ? enter_shared(parent, job, manifest, error)
+                         : create(parent, NULL, job->rank, *manifest, error);
+}
+
+static bool read_heartbeat(const ppw_spool_folder *folder, const char *name, struct heartbeat *beat)
+{
+    int file = open_inside(folder, name, O_RDONLY);
+    bool whole = file >= 0 && read(file, beat, sizeof *beat) == sizeof *beat;
+
+    close_descriptor(&file);
+    return whole;
+}
+
+struct ppw_survey ppw_spool_folder_survey(const ppw_spool_folder *folder)
+{
+    struct ppw_survey survey = { .last_alive = folder->manifest->launched };
+    g_autoptr(GDir) entries = g_dir_open(folder->path, 0, NULL);
+    int64_t first_failure_ns = INT64_MAX;
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        struct heartbeat beat;
+
+        if (!g_str_has_prefix(name, LAUNCHER) || !read_heartbeat(folder, name, &beat))
+            continue;
+        survey.joined++;
+        survey.finished += beat.status != PPW_STATUS_UNKNOWN;
+        if (beat.mark.ns > survey.last_alive.ns)
+            survey.last_alive = beat.mark;
+        if (beat.status > 0 && beat.mark.ns < first_failure_ns) {
+            first_failure_ns = beat.mark.ns;
+            survey.status = beat.status;
+        }
+    }
+    if (!survey.status && (!survey.joined || survey.finished < survey.joined))
+        survey.status = PPW_STATUS_UNKNOWN;
+    return survey;
+}
+
+/* Whoever keeps us from the exclusive lock will come here later, or is here now. */
+bool ppw_spool_folder_leave(ppw_spool_folder *folder, int patience_ms)
+{
+    int64_t deadline = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;
+
+    for (;; g_usleep(POLL_US)) {
+        flock(folder->running_lock, LOCK_UN);
+        if (flock(folder->running_lock, LOCK_EX | LOCK_NB) != 0 || is_removed(folder))
+            return false;
+        if (ppw_spool_folder_survey(folder).joined >= folder->manifest->launchers ||
+            g_get_monotonic_time() >= deadline)
+            return true;
+        flock(folder->running_lock, LOCK_UN);
+    }
+}
+
+bool ppw_spool_folder_claim(ppw_spool_folder *folder, bool wait)
+{
+    return flock(folder->manifest_lock, wait ? LOCK_EX : LOCK_EX | LOCK_NB) == 0 &&
+           !is_removed(folder);
+}
+
+static unsigned count_living(const ppw_spool_folder *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder->path, 0, NULL);
+    unsigned living = 0;
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        int spool =
+            g_str_has_suffix(name, PPW_SPOOL_SUFFIX) ? open_inside(folder, name, O_RDWR) : -1;
+
+        living += spool >= 0 && flock(spool, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+        close_descriptor(&spool);
+    }
+    return living;
+}
+
+unsigned ppw_spool_folder_living(const ppw_spool_folder *folder, int patience_ms)
+{
+    int64_t deadline = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;
+    unsigned living;
+
+    while ((living = count_living(folder)) && g_get_monotonic_time() < deadline)
+        g_usleep(POLL_US);
+    return living;
+}
