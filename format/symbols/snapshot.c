@@ -1,21 +1,17 @@
 /* Reads the snapshot sections of an ELF file. Contents stay compressed until they are asked for. */
 #include "format/symbols/snapshot.h"
 
+#include "format/symbols/elf_file.h"
 #include "format/symbols/snapshot_idents.h"
 #include "format/symbols/snapshot_layout.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <libdeflate.h>
 #include <string.h>
-#include <unistd.h>
 
 G_DEFINE_QUARK(ppw_snapshot_error, ppw_snapshot_error)
 
 struct ppw_snapshot {
-    int descriptor;
-    Elf *elf;
+    ppw_elf_file *file, *debug_file;
     GStringChunk *strings;
     GArray *units;
     GPtrArray *files;
@@ -148,19 +144,18 @@ static int latest_first(const void *left, const void *right)
 }
 
 /* A command that both compiles and links adds a section beside the linker's, so read them all. */
-static bool read_sections(ppw_snapshot *snapshot)
+static bool read_sections(ppw_snapshot *snapshot, Elf *elf)
 {
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct unit_record));
     size_t names;
 
-    if (elf_getshdrstrndx(snapshot->elf, &names) != 0)
+    if (elf_getshdrstrndx(elf, &names) != 0)
         return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(snapshot->elf, section));) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
 
         if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
-            g_strcmp0(elf_strptr(snapshot->elf, names, header.sh_name), PPW_SNAPSHOT_SECTION) ==
-                0 &&
+            g_strcmp0(elf_strptr(elf, names, header.sh_name), PPW_SNAPSHOT_SECTION) == 0 &&
             !index_section(snapshot, section, &header, records))
             return false;
     }
@@ -178,21 +173,16 @@ static void clear_unit(void *unit)
 
 ppw_snapshot *ppw_snapshot_open(const char *path, GError **error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    ppw_elf_file *file = ppw_elf_file_open(path, error);
 
-    if (descriptor < 0) {
-        int cause = errno;
-
-        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot read %s: %s", path,
-                    g_strerror(cause));
+    if (!file)
         return NULL;
-    }
-    elf_version(EV_CURRENT);
 
-    g_autoptr(ppw_snapshot) snapshot = g_new(ppw_snapshot, 1);
+    bool is_stripped = !ppw_elf_file_section(file, PPW_SNAPSHOT_SECTION);
+    ppw_snapshot *snapshot = g_new(ppw_snapshot, 1);
     *snapshot = (ppw_snapshot){
-        .descriptor = descriptor,
-        .elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL),
+        .file = file,
+        .debug_file = is_stripped ? ppw_elf_file_open_debug(file, path) : NULL,
         .strings = g_string_chunk_new(4096),
         .units = g_array_new(FALSE, FALSE, sizeof(struct ppw_snapshot_unit)),
         .files = g_ptr_array_new_with_free_func(g_free),
@@ -200,17 +190,13 @@ ppw_snapshot *ppw_snapshot_open(const char *path, GError **error)
         .text_by_digest = g_hash_table_new(g_str_hash, g_str_equal),
     };
     g_array_set_clear_func(snapshot->units, clear_unit);
-    if (elf_kind(snapshot->elf) != ELF_K_ELF) {
-        g_set_error(error, PPW_SNAPSHOT_ERROR, PPW_SNAPSHOT_ERROR_NOT_ELF, "%s is not an ELF file",
-                    path);
-        return NULL;
-    }
-    if (!read_sections(snapshot)) {
+    if (!read_sections(snapshot, (snapshot->debug_file ? snapshot->debug_file : file)->elf)) {
         g_set_error(error, PPW_SNAPSHOT_ERROR, PPW_SNAPSHOT_ERROR_DAMAGED,
                     "the source snapshot in %s is damaged", path);
+        ppw_snapshot_close(snapshot);
         return NULL;
     }
-    return g_steal_pointer(&snapshot);
+    return snapshot;
 }
 
 void ppw_snapshot_close(ppw_snapshot *snapshot)
@@ -223,8 +209,8 @@ void ppw_snapshot_close(ppw_snapshot *snapshot)
     g_ptr_array_unref(snapshot->files);
     g_array_unref(snapshot->units);
     g_string_chunk_free(snapshot->strings);
-    elf_end(snapshot->elf);
-    close(snapshot->descriptor);
+    ppw_elf_file_close(snapshot->debug_file);
+    ppw_elf_file_close(snapshot->file);
     g_free(snapshot);
 }
 
@@ -252,13 +238,14 @@ static GBytes *inflate_text(const char *text)
 
     gsize packed_size;
     g_autofree guchar *packed = g_base64_decode(encoded, &packed_size);
-    g_autofree char *contents = g_malloc(size + 1);
+    char *contents = g_malloc(size + 1);
+    g_autoptr(GBytes) owner = g_bytes_new_take(contents, size);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     bool whole = inflater && libdeflate_zlib_decompress(inflater, packed, packed_size, contents,
                                                         size, NULL) == LIBDEFLATE_SUCCESS;
 
     libdeflate_free_decompressor(inflater);
-    return whole ? g_bytes_new_take(g_steal_pointer(&contents), size) : NULL;
+    return whole ? g_steal_pointer(&owner) : NULL;
 }
 
 GBytes *ppw_snapshot_read(const ppw_snapshot *snapshot, const struct ppw_snapshot_file *file,
@@ -280,6 +267,6 @@ GBytes *ppw_snapshot_read(const ppw_snapshot *snapshot, const struct ppw_snapsho
 const char *const *ppw_snapshot_idents(ppw_snapshot *snapshot)
 {
     if (!snapshot->idents)
-        snapshot->idents = ppw_find_idents(snapshot->elf);
+        snapshot->idents = ppw_find_idents(snapshot->file->elf);
     return (const char *const *)snapshot->idents;
 }

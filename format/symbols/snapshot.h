@@ -10,7 +10,6 @@
 GQuark ppw_snapshot_error_quark(void);
 
 enum ppw_snapshot_error {
-    PPW_SNAPSHOT_ERROR_NOT_ELF,
     PPW_SNAPSHOT_ERROR_DAMAGED,
 };
 
@@ -38,7 +37,7 @@ struct ppw_snapshot_unit {
     size_t file_count;
 };
 
-/* A file that ppwcc did not build opens too, with no units and no files. */
+/* Looks in the separate debug file too. A file that ppwcc did not build has no units or files. */
 ppw_snapshot *ppw_snapshot_open(const char *path, GError **error);
 void ppw_snapshot_close(ppw_snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_snapshot, ppw_snapshot_close)

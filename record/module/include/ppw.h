@@ -20,17 +20,24 @@
 
 #ifdef __GNUC__
 #pragma GCC system_header
-#define PPW_INLINE static __inline__ __attribute__((__unused__, __no_instrument_function__))
+#define PPW_INLINE static __inline__ __attribute__((__no_instrument_function__))
 #else
 #define PPW_INLINE static
 #endif
 
 #ifdef __PPW__
 
-#ifdef __cplusplus
-#define PPW_EXTERN extern "C" __attribute__((__nothrow__))
+/* As the last statement of a function, a call would become a jump and lose its line. */
+#ifdef __clang__
+#define PPW_CALL __attribute__((__nothrow__, __not_tail_called__))
 #else
-#define PPW_EXTERN extern __attribute__((__nothrow__))
+#define PPW_CALL __attribute__((__nothrow__))
+#endif
+
+#ifdef __cplusplus
+#define PPW_EXTERN extern "C" PPW_CALL
+#else
+#define PPW_EXTERN extern PPW_CALL
 #endif
 
 /* A phase is timed like a function. It ends on the thread that began it. Names are copied. */
@@ -42,7 +49,8 @@ PPW_EXTERN void ppw_mark(const char *name);
 PPW_EXTERN void ppw_pause(void);
 PPW_EXTERN void ppw_resume(void);
 
-/* As the last statement of a function a call would become a jump, and lose its line. */
+/* GCC has no attribute against that jump. */
+#ifndef __clang__
 PPW_INLINE __attribute__((__always_inline__)) void ppw_stay_in_caller(void)
 {
     __asm__ __volatile__("");
@@ -50,6 +58,7 @@ PPW_INLINE __attribute__((__always_inline__)) void ppw_stay_in_caller(void)
 #define ppw_phase_begin(name) (ppw_phase_begin(name), ppw_stay_in_caller())
 #define ppw_phase_end(name) (ppw_phase_end(name), ppw_stay_in_caller())
 #define ppw_mark(name) (ppw_mark(name), ppw_stay_in_caller())
+#endif
 
 #else
 
