@@ -124,7 +124,7 @@ static bool seek(ppw_events *events, int64_t from_ns, GError **error)
 ppw_events *ppw_events_open(ppw_reader *reader, uint32_t location, int64_t from_ns, int64_t to_ns,
                             GError **error)
 {
-    g_autoptr(ppw_events) events = g_new(ppw_events, 1);
+    ppw_events *events = g_new(ppw_events, 1);
 
     *events = (ppw_events){
         .reader = reader,
@@ -137,9 +137,10 @@ ppw_events *ppw_events_open(ppw_reader *reader, uint32_t location, int64_t from_
         .needs_chunk = true,
     };
     g_assert(location < ppw_reader_records(reader)->location_count);
-    if (!start_replay(events, error) || !seek(events, from_ns, error))
-        return NULL;
-    return g_steal_pointer(&events);
+    if (start_replay(events, error) && seek(events, from_ns, error))
+        return events;
+    ppw_events_close(events);
+    return NULL;
 }
 
 void ppw_events_close(ppw_events *events)
@@ -161,7 +162,7 @@ const struct ppw_frame *ppw_events_opening_stack(const ppw_events *events, size_
 static bool verify_location(ppw_reader *reader, uint32_t location, int64_t *total, GError **error)
 {
     g_autoptr(GArray) costs = ppw_reader_load_costs(reader, location, error);
-    g_autoptr(ppw_events) events = NULL;
+    ppw_events *events;
     const struct ppw_event *batch;
     int count;
 
@@ -171,6 +172,7 @@ static bool verify_location(ppw_reader *reader, uint32_t location, int64_t *tota
         count = ppw_events_next(events, &batch, error);
     while (count > 0);
     *total += events->stored_events;
+    ppw_events_close(events);
     return count == 0;
 }
 
@@ -182,10 +184,13 @@ int64_t ppw_reader_verify(ppw_reader *reader, GError **error)
     if (!ppw_reader_verify_pages(reader, error))
         return -1;
     for (uint32_t i = 0; i < records->file_count; i++) {
-        g_autoptr(GBytes) text = NULL;
+        GBytes *text;
 
-        if (records->files[i].has_snapshot && !(text = ppw_reader_load_snapshot(reader, i, error)))
+        if (!records->files[i].has_snapshot)
+            continue;
+        if (!(text = ppw_reader_load_snapshot(reader, i, error)))
             return -1;
+        g_bytes_unref(text);
     }
     for (uint32_t i = 0; i < records->location_count; i++)
         if (!verify_location(reader, i, &total, error))

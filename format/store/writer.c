@@ -201,7 +201,8 @@ void ppw_writer_set_snapshot(ppw_writer *writer, uint32_t file, const void *text
     if (!(compressor = libdeflate_alloc_compressor(SNAPSHOT_LEVEL)))
         g_error("out of memory");
     room = libdeflate_zlib_compress_bound(compressor, size);
-    snapshot.sha256 = hash = g_compute_checksum_for_data(G_CHECKSUM_SHA256, text, size);
+    hash = g_compute_checksum_for_data(G_CHECKSUM_SHA256, text, size);
+    snapshot.sha256 = hash;
     snapshot.zlib = zlib = g_malloc(room);
     snapshot.zlib_size = libdeflate_zlib_compress(compressor, size ? text : "", size, zlib, room);
     libdeflate_free_compressor(compressor);

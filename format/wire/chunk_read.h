@@ -43,8 +43,13 @@ static inline bool ppw_varint_take(struct ppw_column_cursor *column, uint64_t *v
 {
     uint64_t sum = 0;
 
-    if (__builtin_expect(column->at != column->end && *column->at < 0x80, 1)) {
-        *value = *column->at++;
+    /* One byte and two are both common, so no branch tells them apart. */
+    if (__builtin_expect(column->end - column->at >= 2 && (column->at[0] & column->at[1]) < 0x80,
+                         1)) {
+        uint64_t first = column->at[0], more = first >> 7;
+
+        *value = (first & 0x7f) | ((uint64_t)column->at[1] << 7 & -more);
+        column->at += 1 + more;
         return true;
     }
     for (unsigned shift = 0; shift < 64 && column->at != column->end; shift += 7) {

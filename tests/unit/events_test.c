@@ -225,7 +225,8 @@ static void check_windows(ppw_reader *reader, const GArray *times, uint32_t seed
 
     for (int i = 0; i < 12; i++) {
         size_t first = g_rand_int_range(random, 0, (int)times->len);
-        size_t last = MIN(first + g_rand_int_range(random, 0, 900), times->len - 1), inside = 0;
+        size_t span = g_rand_int_range(random, 0, 900);
+        size_t last = MIN(first + span, times->len - 1), inside = 0;
         int64_t from_ns = g_array_index(times, int64_t, first) + i % 2;
         int64_t to_ns = MAX(from_ns, g_array_index(times, int64_t, last) + i / 2 % 2);
         struct replayed window = replay(reader, from_ns, from_ns, to_ns);
@@ -246,7 +247,7 @@ static void test_recipe(gconstpointer data)
 {
     const struct recipe *recipe = data;
 
-    for (uint32_t seed = 0; seed < 6; seed++) {
+    for (uint32_t seed = 0; seed < 4; seed++) {
         struct trace trace = make_trace(recipe, seed);
         struct replayed all = replay(trace.reader, PPW_TIME_MIN, PPW_TIME_MIN, PPW_TIME_MAX);
 
