@@ -1,0 +1,58 @@
+/* What the parts of ppwprof share: the parsed command line, exit statuses and commands. */
+#pragma once
+
+#include "analyzer/views/runs.h"
+#include "viz/writer.h"
+
+enum status {
+    STATUS_DONE,
+    STATUS_FAILURE,
+    STATUS_USAGE,
+    STATUS_REGRESSION,
+    STATUS_INCONCLUSIVE,
+};
+
+/* Options beyond the query's enum ppw_option. */
+enum {
+    OPTION_OUTPUT = 1 << 16,
+    OPTION_TABLE = 1 << 17, /* how a table is written */
+    OPTION_WORKSPACE = 1 << 18,
+};
+
+struct arguments {
+    char **words; /* what is no option; the view or command is taken off the front */
+    int word_count;
+    struct ppw_query query;
+    ppw_write_function *write;
+    const char *output, *workspace, *sort, *search; /* or NULL */
+    int64_t top, width;                             /* or PPW_ALL for the default */
+    bool help, version;
+};
+
+/* A command is what is no view. It sets `error`, or reports for itself and returns a status. */
+typedef enum status command_function(const struct arguments *arguments, GError **error);
+
+struct command {
+    const char *name, *operands, *help;
+    unsigned options;
+    command_function *run;
+};
+
+extern const struct command commands[]; /* ends with a NULL name */
+command_function run_check, run_source, run_workspace;
+
+/* options.c */
+bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);
+/* Fails if an option was given that is not among `allowed`. */
+bool check_options(const char *name, unsigned allowed, GError **error);
+void print_help(void);
+
+/* output.c */
+/* Sets the error that makes ppwprof exit with STATUS_USAGE, and returns false. */
+#define fail_usage(error, ...) ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, __VA_ARGS__)
+#define fail_data(error, ...) ppw_view_fail(error, PPW_VIEW_ERROR_DATA, __VA_ARGS__)
+void report_error(const GError *error);
+/* These write to --output or standard output. Text stops early by default if `ranked`. */
+bool write_table(const struct arguments *arguments, const struct ppw_table *table, bool ranked,
+                 GError **error);
+bool write_bytes(const struct arguments *arguments, GBytes *bytes, GError **error);

@@ -1,0 +1,202 @@
+/* Opens the runs that a command line names, in the shape that a view takes. */
+#include "analyzer/cli/inputs.h"
+
+#include <sys/resource.h>
+
+/* Adds a revision and returns its runs, to be filled before seal(). */
+static GArray *begin_revision(inputs *opened, const char *name)
+{
+    struct ppw_input_revision revision = { .name = g_string_chunk_insert(opened->strings, name) };
+    GArray *runs = g_array_new(false, false, sizeof(struct ppw_input_run));
+
+    g_array_append_val(opened->revisions, revision);
+    g_ptr_array_add(opened->run_arrays, runs);
+    return runs;
+}
+
+static void seal(inputs *opened)
+{
+    struct ppw_input_revision *revisions = (struct ppw_input_revision *)opened->revisions->data;
+
+    for (guint i = 0; i < opened->revisions->len; i++) {
+        const GArray *runs = opened->run_arrays->pdata[i];
+
+        revisions[i].runs = (struct ppw_input_run *)runs->data;
+        revisions[i].run_count = runs->len;
+    }
+    opened->input = (struct ppw_input){ revisions, opened->revisions->len };
+}
+
+/* Adds the run even if it cannot be read. */
+static bool add_run(inputs *opened, GArray *runs, const char *path, const char *name,
+                    GError **error)
+{
+    GError *failure = NULL;
+    struct ppw_input_run run = { .name = g_string_chunk_insert(opened->strings, name),
+                                 .reader = ppw_reader_open(path, &failure) };
+
+    if (run.reader) {
+        g_ptr_array_add(opened->readers, run.reader);
+    } else {
+        run.problem = g_string_chunk_insert(opened->strings, failure->message);
+        g_propagate_error(error, failure);
+    }
+    g_array_append_val(runs, run);
+    return run.reader != NULL;
+}
+
+static void add_revision(inputs *opened, const ppw_workspace *workspace,
+                         const ppw_revision *revision)
+{
+    GArray *runs = begin_revision(opened, ppw_revision_name(revision));
+    g_autofree char *folder = g_path_get_dirname(ppw_workspace_path(workspace));
+    g_autofree char *prefix = g_strconcat(folder, "/", NULL);
+
+    for (unsigned i = 0; i < ppw_revision_run_count(revision); i++) {
+        const char *path = ppw_run_entry_path(ppw_revision_run(revision, i));
+
+        add_run(opened, runs, path, path + (g_str_has_prefix(path, prefix) ? strlen(prefix) : 0),
+                NULL);
+    }
+}
+
+ppw_revision *find_revision(const ppw_workspace *workspace, const char *name, GError **error)
+{
+    ppw_revision *revision = ppw_workspace_find(workspace, name);
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    if (revision)
+        return revision;
+    for (unsigned i = 0; i < ppw_workspace_revision_count(workspace); i++)
+        g_string_append_printf(names, "%s'%s'", i ? ", " : "",
+                               ppw_revision_name(ppw_workspace_revision(workspace, i)));
+    fail_data(error, "%s has no revision '%s'; it has %s", ppw_workspace_path(workspace), name,
+              names->len ? names->str : "none");
+    return NULL;
+}
+
+/* No names stand for all revisions. */
+static bool add_workspace(inputs *opened, const char *path, char **names, GError **error)
+{
+    g_autoptr(ppw_workspace) workspace = ppw_workspace_load(path, error);
+
+    if (!workspace)
+        return false;
+    for (unsigned i = 0; !*names && i < ppw_workspace_revision_count(workspace); i++)
+        add_revision(opened, workspace, ppw_workspace_revision(workspace, i));
+    for (; *names; names++) {
+        const ppw_revision *revision = find_revision(workspace, *names, error);
+
+        if (!revision)
+            return false;
+        add_revision(opened, workspace, revision);
+    }
+    return true;
+}
+
+/* Bare runs form one revision, except that each is a side of a comparison. */
+static bool add_files(inputs *opened, const struct ppw_view *view, char **paths, GError **error)
+{
+    GArray *bare = NULL;
+
+    for (; *paths; paths++) {
+        if (ppw_workspace_recognise(*paths)) {
+            if (!add_workspace(opened, *paths, (char *[]){ NULL }, error))
+                return false;
+            continue;
+        }
+        if (view->input == PPW_INPUT_TWO_SIDES)
+            bare = begin_revision(opened, *paths);
+        else if (!bare)
+            bare = begin_revision(opened, PPW_DEFAULT_REVISION);
+        if (!add_run(opened, bare, *paths, *paths, error))
+            return false;
+    }
+    return true;
+}
+
+/* Narrows a workspace down to the largest run of the last revision that has a readable one. */
+static bool choose_run(inputs *opened, const char *workspace, GError **error)
+{
+    struct ppw_input_revision *revisions = (struct ppw_input_revision *)opened->revisions->data;
+    const char *problem = "it is empty";
+
+    for (guint i = opened->revisions->len; i-- > 0;) {
+        const struct ppw_input_run *best = NULL;
+
+        for (uint32_t j = 0; j < revisions[i].run_count; j++) {
+            const struct ppw_input_run *run = &revisions[i].runs[j];
+
+            if (!run->reader)
+                problem = run->problem;
+            else if (!best ||
+                     ppw_run_records(run)->summary.nodes >= ppw_run_records(best)->summary.nodes)
+                best = run;
+        }
+        if (!best)
+            continue;
+        if (opened->revisions->len > 1 || revisions[i].run_count > 1)
+            opened->chosen = best->name;
+        revisions[i] = (struct ppw_input_revision){ revisions[i].name, best, 1 };
+        opened->input = (struct ppw_input){ &revisions[i], 1 };
+        return true;
+    }
+    return fail_data(error, "%s has no run to show: %s", workspace, problem);
+}
+
+/* Each run keeps a descriptor open, and a workspace may hold thousands. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool check_count(const struct ppw_view *view, const struct arguments *arguments,
+                        GError **error)
+{
+    if (arguments->word_count == 0 && !arguments->workspace)
+        return fail_usage(error, "%s needs a run (.ppw) or workspace (.pbw) to read", view->name);
+    if (view->input == PPW_INPUT_ONE_RUN && arguments->word_count > 1)
+        return fail_usage(error, "%s takes one input, not %d; scaling and compare take several",
+                          view->name, arguments->word_count);
+    return true;
+}
+
+inputs *inputs_open(const struct ppw_view *view, const struct arguments *arguments, GError **error)
+{
+    g_autoptr(inputs) opened = g_new0(inputs, 1);
+    const char *workspace = arguments->workspace;
+
+    opened->revisions = g_array_new(false, false, sizeof(struct ppw_input_revision));
+    opened->run_arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    opened->readers = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_reader_close);
+    opened->strings = g_string_chunk_new(1024);
+    allow_many_files();
+    if (!check_count(view, arguments, error) ||
+        !(workspace ? add_workspace(opened, workspace, arguments->words, error)
+                    : add_files(opened, view, arguments->words, error)))
+        return NULL;
+    seal(opened);
+    if (view->input == PPW_INPUT_ONE_RUN &&
+        !choose_run(opened, workspace ? workspace : arguments->words[0], error))
+        return NULL;
+    if (view->input == PPW_INPUT_TWO_SIDES && opened->input.revision_count != 2) {
+        fail_usage(error, "%s takes BASE NEW: two runs, or two revisions with --workspace=W.pbw",
+                   view->name);
+        return NULL;
+    }
+    return g_steal_pointer(&opened);
+}
+
+void inputs_close(inputs *opened)
+{
+    g_array_unref(opened->revisions);
+    g_ptr_array_unref(opened->run_arrays);
+    g_ptr_array_unref(opened->readers);
+    g_string_chunk_free(opened->strings);
+    g_free(opened);
+}

@@ -1,0 +1,95 @@
+/* ppwprof: picks a view or command, runs it, and turns the outcome into an exit status. */
+#include "analyzer/cli/inputs.h"
+#include "config.h"
+
+#include <signal.h>
+#include <string.h>
+
+const struct command commands[] = {
+    { "source", "F.ppw [NAME]", "Print a source file as it was compiled, or list the files",
+      OPTION_OUTPUT, run_source },
+    { "workspace", "W.pbw add REV F.ppw... | list | rename OLD NEW | remove REV [F.ppw...]",
+      "Group runs into revisions", OPTION_OUTPUT | OPTION_TABLE, run_workspace },
+    { "check", "F.ppw...", "Verify every checksum", OPTION_OUTPUT | OPTION_TABLE, run_check },
+    { 0 },
+};
+
+static enum status gate_status(const struct ppw_table *table)
+{
+    /* The gate speaks last; an earlier notice of its id would be a run's own. */
+    const char *id = ppw_table_notice(table, ppw_table_notice_count(table) - 1)->id;
+
+    if (g_str_equal(id, PPW_NOTICE_GATE_PASSED))
+        return STATUS_DONE;
+    return g_str_equal(id, PPW_NOTICE_GATE_FAILED) ? STATUS_REGRESSION : STATUS_INCONCLUSIVE;
+}
+
+static enum status run_view(const struct ppw_view *view, const struct arguments *arguments,
+                            GError **error)
+{
+    if (!check_options(view->name, view->options | OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE,
+                       error))
+        return STATUS_USAGE;
+
+    g_autoptr(inputs) opened = inputs_open(view, arguments, error);
+    struct ppw_table *table =
+        opened ? ppw_view_run(view, &opened->input, &arguments->query, NULL, error) : NULL;
+    enum status status = STATUS_FAILURE;
+
+    if (table && opened->chosen)
+        ppw_table_add_notice(table, "run_chosen",
+                             "This is %s, the largest run of %s. Name a run to see another.",
+                             opened->chosen, opened->input.revisions->name);
+    if (table && write_table(arguments, table, view->ranked, error))
+        status = arguments->query.fail_above >= 0 ? gate_status(table) : STATUS_DONE;
+    ppw_table_free(table);
+    return status;
+}
+
+static enum status dispatch(const struct arguments *arguments, GError **error)
+{
+    const char *word = arguments->word_count ? arguments->words[0] : "";
+    const struct ppw_view *view = ppw_view_find(word);
+    struct arguments rest = *arguments;
+
+    rest.words++;
+    rest.word_count--;
+    if (view)
+        return run_view(view, &rest, error);
+    for (const struct command *command = commands; command->name; command++)
+        if (g_str_equal(command->name, word))
+            return check_options(word, command->options, error) ? command->run(&rest, error)
+                                                                : STATUS_USAGE;
+    if (arguments->word_count > 1 && !g_file_test(word, G_FILE_TEST_EXISTS) &&
+        !strpbrk(word, "./")) {
+        fail_usage(error, "'%s' is no view, command or file", word);
+        return STATUS_USAGE;
+    }
+    return run_view(ppw_view_find("profile"), arguments, error);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    struct arguments arguments;
+    enum status status = STATUS_DONE;
+
+    /* A gate's status must survive `| head`, and a failed write must leave no temporary file. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (!parse_arguments(argc, argv, &arguments, &error))
+        status = STATUS_USAGE;
+    else if (arguments.help)
+        print_help();
+    else if (arguments.version)
+        puts("ppwprof " PACKAGE_VERSION);
+    else
+        status = dispatch(&arguments, &error);
+    if (!error)
+        return status;
+    report_error(error);
+    if (status != STATUS_USAGE && !g_error_matches(error, PPW_VIEW_ERROR, PPW_VIEW_ERROR_USAGE))
+        return STATUS_FAILURE;
+    fputs("Try 'ppwprof --help'.\n", stderr);
+    return STATUS_USAGE;
+}

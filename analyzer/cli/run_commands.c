@@ -1,0 +1,134 @@
+/* The commands that look into runs without being views: source and check. */
+#include "analyzer/cli/cli.h"
+#include "format/store/events.h"
+#include "viz/cell_text.h"
+
+#include <string.h>
+
+#define CANDIDATES_NAMED 10
+
+static bool path_ends_with(const char *path, const char *name)
+{
+    return g_str_has_suffix(path, name) &&
+           (strlen(path) == strlen(name) || path[strlen(path) - strlen(name) - 1] == '/');
+}
+
+/* The whole path wins. Otherwise `name` must be the end of exactly one path. */
+static uint32_t find_snapshot(const ppw_reader *reader, const char *name, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(reader);
+    g_autofree char *absolute = g_canonicalize_filename(name, NULL);
+    g_autoptr(GString) candidates = g_string_new(NULL);
+    const char *tail = g_str_has_prefix(name, "./") ? name + 2 : name;
+    uint32_t found = PPW_NO_ID, here = PPW_NO_ID, count = 0;
+
+    for (uint32_t id = 0; id < records->file_count; id++) {
+        const char *path = records->files[id].path;
+
+        if (!records->files[id].has_snapshot)
+            continue;
+        if (g_str_equal(path, name))
+            return id;
+        if (g_str_equal(path, absolute))
+            here = id;
+        if (!path_ends_with(path, tail))
+            continue;
+        found = id;
+        if (count++ < CANDIDATES_NAMED)
+            g_string_append_printf(candidates, "%s%s", count > 1 ? ", " : "", path);
+    }
+    if (here != PPW_NO_ID || count == 1)
+        return here != PPW_NO_ID ? here : found;
+    if (count == 0)
+        fail_data(error, "%s holds no source '%s'; leave out the name to list what it holds",
+                  ppw_reader_path(reader), name);
+    else
+        fail_data(error, "%u sources are called '%s'; give more of the path: %s", count, name,
+                  candidates->str);
+    return PPW_NO_ID;
+}
+
+static GBytes *list_snapshots(const struct ppw_records *records)
+{
+    GString *list = g_string_new(NULL);
+
+    for (uint32_t id = 0; id < records->file_count; id++)
+        if (records->files[id].has_snapshot) {
+            ppw_format_text(list, records->files[id].path);
+            g_string_append_c(list, '\n');
+        }
+    return g_string_free_to_bytes(list);
+}
+
+static GBytes *load_source(ppw_reader *reader, const char *name, GError **error)
+{
+    if (!name)
+        return list_snapshots(ppw_reader_records(reader));
+
+    uint32_t file = find_snapshot(reader, name, error);
+
+    return file == PPW_NO_ID ? NULL : ppw_reader_load_snapshot(reader, file, error);
+}
+
+enum status run_source(const struct arguments *arguments, GError **error)
+{
+    if (arguments->word_count < 1 || arguments->word_count > 2) {
+        fail_usage(error, "source takes a run and the name of a source file");
+        return STATUS_USAGE;
+    }
+
+    g_autoptr(ppw_reader) reader = ppw_reader_open(arguments->words[0], error);
+    g_autoptr(GBytes) text = reader ? load_source(reader, arguments->words[1], error) : NULL;
+
+    return text && write_bytes(arguments, text, error) ? STATUS_DONE : STATUS_FAILURE;
+}
+
+enum {
+    FILE_PATH,
+    INTACT,
+    COMPLETE,
+    EVENTS
+};
+
+static const struct ppw_column check_columns[] = {
+    [FILE_PATH] = { "file", "File", PPW_TYPE_TEXT, false },
+    [INTACT] = { "intact", "Intact", PPW_TYPE_FLAG, false },
+    [COMPLETE] = { "complete", "Complete run", PPW_TYPE_FLAG, false },
+    [EVENTS] = { "events", "Events stored", PPW_TYPE_COUNT, false },
+};
+
+static bool check_file(struct ppw_table *table, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ppw_reader) reader = ppw_reader_open(path, &error);
+    int64_t events = reader ? ppw_reader_verify(reader, &error) : -1;
+    uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
+
+    ppw_table_set(table, row, FILE_PATH, ppw_text(path));
+    ppw_table_set(table, row, INTACT, ppw_flag(events >= 0));
+    if (events < 0) {
+        report_error(error);
+        return false;
+    }
+    ppw_table_set(table, row, COMPLETE, ppw_flag(ppw_reader_records(reader)->summary.complete));
+    ppw_table_set(table, row, EVENTS, ppw_count(events));
+    return true;
+}
+
+enum status run_check(const struct arguments *arguments, GError **error)
+{
+    if (arguments->word_count == 0) {
+        fail_usage(error, "check needs a run (.ppw) to read");
+        return STATUS_USAGE;
+    }
+
+    struct ppw_table *table = ppw_table_new("check");
+    bool intact = true;
+
+    ppw_table_add_columns(table, check_columns, G_N_ELEMENTS(check_columns));
+    for (char **path = arguments->words; *path; path++)
+        intact &= check_file(table, *path);
+    intact &= write_table(arguments, table, false, error);
+    ppw_table_free(table);
+    return intact ? STATUS_DONE : STATUS_FAILURE;
+}
