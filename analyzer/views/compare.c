@@ -187,14 +187,25 @@ static void add_change(struct ppw_table *table, const struct pair *pair,
     ppw_table_set_source(table, row, change->source);
 }
 
-static void run_gate(const struct ppw_view_job *job, const GArray *pairs)
+static bool has_missing_run(const struct ppw_input *input)
+{
+    for (uint32_t i = 0; i < input->revision_count; i++)
+        for (uint32_t j = 0; j < input->revisions[i].run_count; j++)
+            if (!input->revisions[i].runs[j].reader)
+                return true;
+    return false;
+}
+
+/* `sizes` is the most that either side has. */
+static void run_gate(const struct ppw_view_job *job, const GArray *pairs, guint sizes)
 {
     static const struct ppw_notice outcomes[] = {
         [PPW_GATE_PASSED] = { PPW_NOTICE_GATE_PASSED, "passed: run time did not grow" },
         [PPW_GATE_UNCLEAR] = { PPW_NOTICE_GATE_UNCLEAR, "cannot tell whether run time grew" },
         [PPW_GATE_FAILED] = { PPW_NOTICE_GATE_FAILED, "failed: run time grew" },
     };
-    enum ppw_gate worst = pairs->len > 0 ? PPW_GATE_PASSED : PPW_GATE_UNCLEAR;
+    bool size_lost = pairs->len < sizes && has_missing_run(job->input);
+    enum ppw_gate worst = pairs->len == 0 || size_lost ? PPW_GATE_UNCLEAR : PPW_GATE_PASSED;
 
     for (guint i = 0; i < pairs->len; i++) {
         const struct pair *pair = &g_array_index(pairs, struct pair, i);
@@ -234,6 +245,6 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
     for (guint i = 0; i < pairs->len; i++)
         describe_pair(job->table, &g_array_index(pairs, struct pair, i));
     if (job->query->fail_above >= 0)
-        run_gate(job, pairs);
+        run_gate(job, pairs, MAX(base->len, changed->len));
     return true;
 }

@@ -4,9 +4,10 @@
 #include <math.h>
 #include <stdbool.h>
 
-#define CHANGE_RISK 0.005 /* of calling equal things slower, and the same of calling them faster \
-                           */
-#define BOUND_RISK 0.1    /* of being on the other side of a limit than is claimed */
+#define CHANGE_RISK                                                                           \
+    0.005              /* of calling equal things slower, and the same of calling them faster \
+                        */
+#define BOUND_RISK 0.1 /* of being on the other side of a limit than is claimed */
 #define SMALLEST_CHANGE 0.02
 #define SAME_WITHIN 0.05
 

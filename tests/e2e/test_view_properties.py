@@ -1,0 +1,107 @@
+"""What must hold for any run, checked on seeded random ones against a plain replay."""
+import csv
+import io
+import random
+from collections import Counter
+
+import pytest
+
+from support.product import rows, run, view
+from support.scripted import scripted
+
+
+class RandomRun:
+    """Recursive calls on three threads. `spans` holds (thread, start, end, stack)."""
+
+    def __init__(self, seed, sampled=False):
+        self.random = random.Random(seed)
+        self.spans, self.calls, self.lines = [], Counter(), []
+        for thread in range(3):
+            self.add_thread(thread, sampled)
+        scripted("a.ppw", "\n".join(self.lines), chunk_events=16)
+
+    def add_thread(self, thread, sampled):
+        now, stack = 0, []
+        self.lines.append("thread")
+        for _ in range(120):
+            later = now + self.random.randrange(1, 50)
+            self.spans.append((thread, now, later, tuple(stack)))
+            now, name = later, self.random.choice("abcde")
+            if sampled and self.random.random() < 0.2:
+                self.lines.append(f"{now} sample 20 0 {name} {self.random.choice('axy')}")
+            elif stack and self.random.random() < 0.48:
+                stack.pop()
+                self.lines.append(f"{now} leave")
+            else:
+                stack.append(name)
+                self.calls[name] += 1
+                self.lines.append(f"{now} enter {name}@a.c:{self.random.randrange(1, 3)}")
+
+    def times(self, start=0, end=10**9):
+        own, total = Counter(), Counter()
+        for _, first, last, stack in self.spans:
+            spent = max(0, min(last, end) - max(first, start))
+            own[stack[-1] if stack else "<thread>"] += spent
+            total.update(dict.fromkeys(stack or ["<thread>"], spent))
+        return {name: (own[name], spent) for name, spent in total.items() if spent}
+
+    def thread_time(self, thread):
+        return max(end for owner, _, end, _ in self.spans if owner == thread)
+
+
+def shown_times(*options):
+    table = rows("a.ppw", *options)
+    return {name: (row["self_ns"], row["total_ns"]) for name, row in table.items()}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_profile_and_any_window_equal_a_plain_replay(seed):
+    model = RandomRun(seed)
+    assert shown_times() == model.times()
+    assert {name: row["calls"] for name, row in rows("a.ppw").items() if row["calls"]} == model.calls
+    for _ in range(5):
+        start, end = sorted(model.random.sample(range(2500), 2))
+        assert shown_times(f"--from={start}e-9", f"--to={end}e-9") == model.times(start, end)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", ["profile", "tree"])
+def test_self_times_add_up_and_no_total_exceeds_the_thread(seed, name):
+    model = RandomRun(seed, sampled=True)
+    for thread in range(3):
+        for by in ("function", "callsite"):
+            found = view(name, "a.ppw", f"--thread={thread}", f"--by={by}")["rows"]
+            assert sum(row["self_ns"] for row in found) == model.thread_time(thread)
+            assert all(row["self_ns"] <= row["total_ns"] <= model.thread_time(thread)
+                       for row in found)
+    key = "path" if name == "tree" else "name"
+    whole = rows(name, "a.ppw", key=key)
+    assert rows(name, "a.ppw", "--from=0", key=key) == whole
+    summed = Counter()
+    for row in view(name, "a.ppw", "--by=thread")["rows"]:
+        summed[row[key]] += row["total_ns"]
+    assert dict(summed) == {path: row["total_ns"] for path, row in whole.items()}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_top_of_the_callers_tree_is_the_profile(seed):
+    RandomRun(seed, sampled=True)
+    callers = rows("tree", "--callers", "a.ppw", key="path")
+    for name, row in rows("a.ppw").items():
+        del row["callsite"]
+        assert {column: callers[name][column] for column in row} == row
+
+
+@pytest.mark.parametrize("words", ["profile", "tree", "info", "scaling", "compare a.ppw"])
+def test_formats_agree(words):
+    RandomRun(7, sampled=True)
+    arguments = [*words.split(), "a.ppw"]
+    expected = [
+        {column: "" if value is None else str(value).lower() for column, value in row.items()}
+        for row in view(*arguments)["rows"]
+    ]
+    sheet = run("ppwprof", *arguments, "--format=csv").stdout
+    assert list(csv.DictReader(io.StringIO(sheet.lower()))) == expected
+    text = run("ppwprof", *arguments, "--top=0").stdout.lower().splitlines()
+    firsts = [next(iter(row.values())).split()[0] for row in expected]
+    assert [line.split()[0] for line in text[1:len(expected) + 1]] == firsts
