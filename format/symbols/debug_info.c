@@ -6,6 +6,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <string.h>
 
 static const struct ppw_source_line unknown_line;
 
@@ -68,12 +69,14 @@ void ppw_debug_info_free(ppw_debug_info *info)
 /* By the text alone: the tree may be gone by now, or lie on another machine. */
 static char *canonical_path(const char *name, const char *folder)
 {
-    if (g_path_is_absolute(name) || (folder && g_path_is_absolute(folder)))
-        return g_canonicalize_filename(name, g_path_is_absolute(name) ? NULL : folder);
+    /* libdw has put the folder in front of the files that lie directly in it. */
+    bool is_whole = g_path_is_absolute(name) || !folder ||
+                    (g_str_has_prefix(name, folder) && name[strlen(folder)] == '/');
+    g_autofree char *whole = is_whole ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    g_autofree char *rooted = g_canonicalize_filename(whole, "/");
 
-    /* -fdebug-prefix-map has hidden the root, and we do not invent one. */
-    g_autofree char *rooted = g_canonicalize_filename(name, "/");
-    return g_strdup(rooted + 1);
+    /* Where -fdebug-prefix-map has hidden the root, we do not invent one. */
+    return g_strdup(rooted + !g_path_is_absolute(whole));
 }
 
 static struct ppw_source_line source_line(ppw_debug_info *info, Dwarf_Die *unit, const char *name,

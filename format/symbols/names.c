@@ -14,9 +14,11 @@
 #define MANGLED_MAX_LENGTH 8192
 
 static const char *const clone_words[] = {
-    "cold", "constprop", "isra",        "llvm",   "localalias",
-    "part", "lto_priv",  "specialized", "__uniq", NULL,
+    "cold", "constprop", "isra", "localalias", "part", "specialized", NULL,
 };
+
+/* These, and a bare number, only keep a function apart from its namesakes. */
+static const char *const renaming_words[] = { "llvm", "lto_priv", "__uniq", NULL };
 
 /* GCC's and Clang's. The number that may follow tells a function's regions apart. */
 static const char *const outlining_marks[] = { "._omp_fn", ".omp_outlined" };
@@ -37,22 +39,29 @@ static const char *find_outlining_mark(const char *symbol)
     return NULL;
 }
 
-char *ppw_name_without_clone(const char *symbol)
+/* Drops each closing .WORD or .WORD.NUMBER that is a clone's, and if asked each renaming too. */
+static char *drop_suffixes(const char *symbol, bool renamings)
 {
-    char *name = g_strndup(symbol, strcspn(symbol, "@"));
+    g_autofree char *name = g_strndup(symbol, strcspn(symbol, "@"));
     size_t keep = strlen(name);
-    bool outlined = find_outlining_mark(name);
+    bool bare_numbers = renamings && !find_outlining_mark(name);
 
     for (char *dot; (dot = strrchr(name, '.')) && dot != name; *dot = '\0') {
-        bool number = is_number(dot + 1);
+        const char *word = dot + 1;
+        bool number = is_number(word);
 
-        if (!number && !g_strv_contains(clone_words, dot + 1))
+        if (!number && !g_strv_contains(clone_words, word) &&
+            !(renamings && g_strv_contains(renaming_words, word)))
             break;
-        if (!number || !outlined)
+        if (!number || bare_numbers)
             keep = dot - name;
     }
-    g_free(name);
     return g_strndup(symbol, keep);
+}
+
+char *ppw_name_of_original(const char *symbol)
+{
+    return drop_suffixes(symbol, false);
 }
 
 /* gfortran calls a module's procedure __MODULE_MOD_NAME, with both names in lower case. */
@@ -66,8 +75,9 @@ static char *demangle_fortran(const char *symbol)
                            mark + strlen("_MOD_"));
 }
 
-static char *demangle(const char *symbol)
+static char *demangle(const char *suffixed)
 {
+    g_autofree char *symbol = drop_suffixes(suffixed, true);
     int options = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
     char *name = strlen(symbol) <= MANGLED_MAX_LENGTH ? cplus_demangle(symbol, options) : NULL;
 
@@ -88,9 +98,9 @@ char *ppw_name_readable(const char *symbol)
     if (!mark)
         return demangle(symbol);
 
-    g_autofree char *outer_clone = g_strndup(symbol, mark - symbol);
-    g_autofree char *outer_symbol = ppw_name_without_clone(outer_clone);
+    g_autofree char *outer_symbol = g_strndup(symbol, mark - symbol);
+    g_autofree char *tail = drop_suffixes(mark, true);
     g_autofree char *outer = demangle(outer_symbol);
-    const char *number = strrchr(mark, '.') + 1;
+    const char *number = strrchr(tail, '.') + 1;
     return g_strdup_printf("%s [OpenMP region %s]", outer, is_number(number) ? number : "0");
 }

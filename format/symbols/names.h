@@ -5,7 +5,7 @@
 #define PPW_ANONYMOUS_OPENMP_REGION "OpenMP region"
 
 /* The symbol of the function that `symbol` is a clone or a version of; else a copy of `symbol`. */
-char *ppw_name_without_clone(const char *symbol);
+char *ppw_name_of_original(const char *symbol);
 
-/* Demangled, as UTF-8. `symbol` has no clone's suffix. */
+/* Demangled, as UTF-8, and the same for a function and its clones. */
 char *ppw_name_readable(const char *symbol);

@@ -117,15 +117,16 @@ static const struct ppw_symbol *original_of(ppw_symbols *symbols, const struct p
 
 static struct ppw_function describe_symbol(ppw_symbols *symbols, const struct ppw_symbol *symbol)
 {
-    g_autofree char *plain = ppw_name_without_clone(symbol->name);
+    g_autofree char *plain = ppw_name_of_original(symbol->name);
     const struct ppw_symbol *original =
         symbol->name[strlen(plain)] == '.' ? original_of(symbols, symbol, plain) : symbol;
     struct ppw_function function = {
-        .name = ppw_name_readable(plain),
+        .name = ppw_name_readable(symbol->name),
         .definition = definition_of(symbols, original),
         .address = symbol->span.start,
         /* LTO makes a static function global under a suffix. */
-        .is_local = original->is_local || original->name[strlen(plain)] == '.',
+        .is_local =
+            original->is_local || strcspn(original->name, ".") < strcspn(original->name, "@"),
     };
 
     if (function.definition.file && g_str_equal(function.name, PPW_ANONYMOUS_OPENMP_REGION)) {
@@ -139,8 +140,7 @@ static struct ppw_function describe_symbol(ppw_symbols *symbols, const struct pp
 
 static struct ppw_function describe_stub(const struct ppw_plt_stub *stub)
 {
-    g_autofree char *plain = ppw_name_without_clone(stub->target);
-    g_autofree char *target = ppw_name_readable(plain);
+    g_autofree char *target = ppw_name_readable(stub->target);
 
     return (struct ppw_function){ .name = g_strconcat(target, "@plt", NULL),
                                   .address = stub->address };

@@ -9,7 +9,8 @@
 typedef struct ppw_symbols ppw_symbols;
 
 struct ppw_source_line {
-    const char *file; /* absolute and canonical, as snapshots are named; NULL when unknown */
+    const char
+        *file; /* as snapshots are named: absolute unless a prefix map hid the root; or NULL */
     uint32_t line;
 };
 
