@@ -38,7 +38,7 @@ static const struct setting settings[] = {
       "Throttle no function before this many calls" },
     { "throttling-duration", PPW_ENV_THROTTLE_NS, MICROSECONDS_AS_NS, 0, MANY, "MICROSECONDS",
       "a number of microseconds", "Throttle only functions whose mean call is shorter" },
-    { "sample-rate", PPW_ENV_SAMPLE_HZ, COUNT, 1, 100000, "HZ", "a whole number from 1 to 100000",
+    { "sample-rate", PPW_ENV_SAMPLE_HZ, COUNT, 1, 20000, "HZ", "a whole number from 1 to 20000",
       "Take this many samples a second of CPU time" },
     { "disable-sampling", PPW_ENV_SAMPLE_HZ, SWITCH, 0, .help = "Take no samples" },
     { "start-paused", PPW_ENV_START_PAUSED, SWITCH, 1,
