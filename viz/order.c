@@ -101,8 +101,10 @@ static uint8_t *filter_rows(const struct ppw_table *table, const char *search)
     for (uint32_t row = 0; row < count; row++) {
         const struct ppw_row *about = ppw_table_row(table, row);
 
-        if (!search || !*search || (about->detail && fates[about->parent] == MATCHED) ||
-            row_matches(table, row, search))
+        if (about->depth > 0 && ppw_table_is_searched_at_top(table))
+            fates[row] = fates[about->parent];
+        else if (!search || !*search || (about->detail && fates[about->parent] == MATCHED) ||
+                 row_matches(table, row, search))
             fates[row] = MATCHED;
     }
     for (uint32_t row = count; row-- > 0;) {

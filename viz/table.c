@@ -11,6 +11,7 @@ struct ppw_table {
     GArray *cells; /* row after row */
     GHashTable *notice_texts;
     uint32_t rank_column;
+    bool searched_at_top;
 };
 
 struct ppw_table *ppw_table_new(const char *name)
@@ -100,6 +101,11 @@ void ppw_table_rank_by(struct ppw_table *table, uint32_t column)
     table->rank_column = column;
 }
 
+void ppw_table_search_at_top(struct ppw_table *table)
+{
+    table->searched_at_top = true;
+}
+
 void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
 {
     va_list arguments;
@@ -169,6 +175,11 @@ const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_
 uint32_t ppw_table_rank_column(const struct ppw_table *table)
 {
     return table->rank_column;
+}
+
+bool ppw_table_is_searched_at_top(const struct ppw_table *table)
+{
+    return table->searched_at_top;
 }
 
 static const char *row_name(const struct ppw_table *table, uint32_t row)

@@ -75,6 +75,8 @@ uint32_t ppw_table_notice_count(const struct ppw_table *table);
 const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_t notice);
 /* The column whose largest values come first by default, or PPW_NO_COLUMN for the rows' order. */
 uint32_t ppw_table_rank_column(const struct ppw_table *table);
+/* Whether a search picks top-level rows, each with all that lies below it. */
+bool ppw_table_is_searched_at_top(const struct ppw_table *table);
 /* The cell, or for a PPW_TYPE_PATH column the path as text. That is built in `*buffer`, which is
  * created if it is NULL and which the caller frees. */
 struct ppw_cell ppw_table_value(const struct ppw_table *table, uint32_t row, uint32_t column,
@@ -96,6 +98,7 @@ uint32_t ppw_table_add_detail_row(struct ppw_table *table, uint32_t parent);
 void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struct ppw_cell cell);
 void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_source source);
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
+void ppw_table_search_at_top(struct ppw_table *table);
 /* A notice that the table already has is dropped. */
 void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -12,10 +12,13 @@ libviews_a_SOURCES = \
 libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 VIEWS_LIBS = libviews.a $(TABLE_LIBS) $(STORE_LIBS)
 
-check_PROGRAMS += tests/unit/statistics_test tests/unit/table_test
+check_PROGRAMS += tests/unit/statistics_test tests/unit/table_test tests/unit/view_test
 tests_unit_statistics_test_SOURCES = tests/unit/statistics_test.c
 tests_unit_statistics_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 tests_unit_statistics_test_LDADD = $(VIEWS_LIBS)
 tests_unit_table_test_SOURCES = tests/unit/table_test.c
 tests_unit_table_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 tests_unit_table_test_LDADD = $(TABLE_LIBS)
+tests_unit_view_test_SOURCES = tests/unit/view_test.c
+tests_unit_view_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_unit_view_test_LDADD = $(VIEWS_LIBS)

@@ -90,6 +90,8 @@ void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *
         ppw_table_add_columns(job->table, &column, has_field(rows, field));
     }
     ppw_table_rank_by(job->table, rows->columns[shape->kind == PPW_SHAPE_TOP_DOWN ? TOTAL : SELF]);
+    if (shape->kind == PPW_SHAPE_CALLERS)
+        ppw_table_search_at_top(job->table);
 }
 
 void ppw_cost_rows_end(struct ppw_cost_rows *rows)

@@ -87,6 +87,11 @@ def test_tree_by_callers_splits_a_function_among_them():
     }
 
 
+def test_a_search_among_callers_shows_who_calls():
+    table = rows("tree", "--callers", "--search=solve", scripted("a.ppw", PROGRAM), key="path")
+    assert list(table) == ["solve", "solve;main"]
+
+
 def test_recursion_counts_once():
     scripted("a.ppw", """
         0 enter even@a.c:1; 10 enter odd@a.c:2; 30 enter even@a.c:3; 60 enter odd@a.c:2

@@ -1,4 +1,5 @@
-/* What a window needs of a table and the command line does not reach: orders and detail rows. */
+/* What a window needs of a table and the command line does not reach: orders, detail rows, units.
+ */
 #include "viz/cell_text.h"
 #include "viz/order.h"
 
