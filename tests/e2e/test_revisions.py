@@ -176,7 +176,9 @@ def test_workspace_add_rename_remove_and_a_missing_run():
     run("ppwprof", "workspace", "w.pbw", "remove", "v2", "a.ppw")
     assert "b.ppw, the largest run of first" in notices("w.pbw")["run_chosen"]
     Path("b.ppw").unlink()
-    assert listing() == [("first", "a.ppw", "ok"), ("first", "b.ppw", "missing"), ("v2", None, None)]
+    assert listing() == [
+        ("first", "a.ppw", "ok"), ("first", "b.ppw", "missing"), ("v2", None, None),
+    ]
     assert list(rows("scaling", "w.pbw", key="nodes")) == [1]
     assert "b.ppw" in notices("scaling", "w.pbw")["missing_run"]
     run("ppwprof", "workspace", "w.pbw", "remove", "first")

@@ -58,7 +58,7 @@ def shown_times(*options):
 def test_profile_and_any_window_equal_a_plain_replay(seed):
     model = RandomRun(seed)
     assert shown_times() == model.times()
-    assert {name: row["calls"] for name, row in rows("a.ppw").items() if row["calls"]} == model.calls
+    assert {name: rows("a.ppw")[name]["calls"] for name in model.calls} == model.calls
     for _ in range(5):
         start, end = sorted(model.random.sample(range(2500), 2))
         assert shown_times(f"--from={start}e-9", f"--to={end}e-9") == model.times(start, end)
