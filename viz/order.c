@@ -116,6 +116,7 @@ static uint8_t *filter_rows(const struct ppw_table *table, const char *search)
     return fates;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 struct ppw_order *ppw_order_new(const struct ppw_table *table, uint32_t column, bool descending,
                                 const char *search)
 {
@@ -156,6 +157,7 @@ struct ppw_order *ppw_order_new(const struct ppw_table *table, uint32_t column, 
     }
     return order;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void ppw_order_free(struct ppw_order *order)
 {

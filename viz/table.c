@@ -12,6 +12,7 @@ struct ppw_table {
     GHashTable *notice_texts;
     uint32_t rank_column;
     bool searched_at_top;
+    uint64_t minor_columns; /* a bit each */
 };
 
 struct ppw_table *ppw_table_new(const char *name)
@@ -106,6 +107,12 @@ void ppw_table_search_at_top(struct ppw_table *table)
     table->searched_at_top = true;
 }
 
+void ppw_table_make_minor(struct ppw_table *table, uint32_t column)
+{
+    g_assert(column < 64);
+    table->minor_columns |= UINT64_C(1) << column;
+}
+
 void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
 {
     va_list arguments;
@@ -180,6 +187,11 @@ uint32_t ppw_table_rank_column(const struct ppw_table *table)
 bool ppw_table_is_searched_at_top(const struct ppw_table *table)
 {
     return table->searched_at_top;
+}
+
+bool ppw_table_is_minor(const struct ppw_table *table, uint32_t column)
+{
+    return column < 64 && table->minor_columns >> column & 1;
 }
 
 static const char *row_name(const struct ppw_table *table, uint32_t row)

@@ -77,6 +77,8 @@ const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_
 uint32_t ppw_table_rank_column(const struct ppw_table *table);
 /* Whether a search picks top-level rows, each with all that lies below it. */
 bool ppw_table_is_searched_at_top(const struct ppw_table *table);
+/* Whether a narrow terminal can do without the column. */
+bool ppw_table_is_minor(const struct ppw_table *table, uint32_t column);
 /* The cell, or for a PPW_TYPE_PATH column the path as text. That is built in `*buffer`, which is
  * created if it is NULL and which the caller frees. */
 struct ppw_cell ppw_table_value(const struct ppw_table *table, uint32_t row, uint32_t column,
@@ -99,6 +101,7 @@ void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struc
 void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_source source);
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
 void ppw_table_search_at_top(struct ppw_table *table);
+void ppw_table_make_minor(struct ppw_table *table, uint32_t column); /* among the first 64 */
 /* A notice that the table already has is dropped. */
 void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

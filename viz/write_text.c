@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define GAP 2
 #define NARROWEST_TEXT 24  /* below this, a line rather overflows */
@@ -29,6 +30,7 @@ static int compare_descending(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* The first rows of a tree would be one deep branch, so this keeps the heaviest from all over. */
 static void keep_heaviest(const struct ppw_table *table, GArray *rows, uint32_t top)
 {
@@ -60,6 +62,7 @@ static void keep_heaviest(const struct ppw_table *table, GArray *rows, uint32_t 
         g_array_index(rows, uint32_t, kept++) = row;
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static void keep_top(const struct ppw_table *table, GArray *rows, uint32_t top)
 {
@@ -121,6 +124,28 @@ static void measure(struct layout *layout, const GArray *rows, GString *text)
         }
         layout->fields[layout->count++] = field;
     }
+}
+
+static unsigned narrowest_line(const struct layout *layout)
+{
+    unsigned width = 0;
+
+    for (const struct field *field = layout->fields; field < layout->fields + layout->count;
+         field++)
+        width += (width ? GAP : 0) + MIN(field->width, field->is_text ? NARROWEST_TEXT : UINT_MAX);
+    return width;
+}
+
+/* Returns whether it dropped any. */
+static bool drop_minor_columns(struct layout *layout, unsigned width)
+{
+    unsigned all = layout->count;
+
+    for (unsigned i = all; width > 0 && i-- > 0 && narrowest_line(layout) > width;)
+        if (ppw_table_is_minor(layout->table, layout->fields[i].column))
+            memmove(&layout->fields[i], &layout->fields[i + 1],
+                    (--layout->count - i) * sizeof *layout->fields);
+    return layout->count < all;
 }
 
 /* Narrows the widest text first. The last column is left whole, since it disturbs no other. */
@@ -197,6 +222,7 @@ void ppw_write_notices(FILE *out, const struct ppw_table *table)
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 void ppw_write_text(FILE *out, const struct ppw_table *table,
                     const struct ppw_write_options *options)
 {
@@ -209,14 +235,20 @@ void ppw_write_text(FILE *out, const struct ppw_table *table,
     if (options->top > 0 && all > options->top)
         keep_top(table, rows, options->top);
     measure(&layout, rows, text);
+
+    bool narrowed = drop_minor_columns(&layout, options->width);
+
     fit(&layout, options->width);
     write_row(out, &layout, PPW_NO_ROW, text);
     for (guint i = 0; i < rows->len && !ferror(out); i++)
         write_row(out, &layout, g_array_index(rows, uint32_t, i), text);
     if (rows->len < all)
         fprintf(out, "Showing the top %u of %u rows; --top=0 shows all.\n", rows->len, all);
+    if (narrowed)
+        fputs("Some columns do not fit; --width=0 shows all.\n", out);
     write_legend(out, &layout, rows);
     if (ppw_table_notice_count(table) > 0)
         fputc('\n', out);
     ppw_write_notices(out, table);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

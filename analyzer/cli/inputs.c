@@ -166,6 +166,7 @@ static bool check_count(const struct ppw_view *view, const struct arguments *arg
     return true;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 inputs *inputs_open(const struct ppw_view *view, const struct arguments *arguments, GError **error)
 {
     g_autoptr(inputs) opened = g_new0(inputs, 1);
@@ -191,6 +192,7 @@ inputs *inputs_open(const struct ppw_view *view, const struct arguments *argumen
     }
     return g_steal_pointer(&opened);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void inputs_close(inputs *opened)
 {

@@ -40,6 +40,7 @@ static void catch_up(struct ppw_spread *spread, unsigned runs)
         ppw_spread_add(spread, 0, 0);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void add_run(struct lineup *lineup, int side, const struct ppw_input_run *run,
                     unsigned runs_before)
 {
@@ -78,6 +79,7 @@ static void add_run(struct lineup *lineup, int side, const struct ppw_input_run 
         ppw_spread_add(self, shares[i].self_ns, shares[i].samples);
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static enum ppw_verdict judge(const struct ppw_presence sides[PPW_SIDES])
 {

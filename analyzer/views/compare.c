@@ -231,6 +231,10 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s and %s have no size in common",
                              revisions[PPW_BASE].name, revisions[PPW_NEW].name);
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
+    ppw_table_make_minor(job->table, PLACE);
+    ppw_table_make_minor(job->table, RATIO);
+    ppw_table_make_minor(job->table, BASE_CALLS);
+    ppw_table_make_minor(job->table, NEW_CALLS);
     ppw_table_rank_by(job->table, IMPACT);
     for (guint i = 0; i < pairs->len; i++) {
         const struct pair *pair = &g_array_index(pairs, struct pair, i);

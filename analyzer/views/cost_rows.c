@@ -89,6 +89,11 @@ void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *
             has_field(rows, field) ? ppw_table_column_count(job->table) : PPW_NO_COLUMN;
         ppw_table_add_columns(job->table, &column, has_field(rows, field));
     }
+    if (job->query->by != PPW_BY_CALLSITE)
+        ppw_table_make_minor(job->table, rows->columns[CALLSITE]);
+    ppw_table_make_minor(job->table, rows->columns[MIN_TIME]);
+    ppw_table_make_minor(job->table, rows->columns[MAX_TIME]);
+    ppw_table_make_minor(job->table, rows->columns[SUB_CALLS]);
     ppw_table_rank_by(job->table, rows->columns[shape->kind == PPW_SHAPE_TOP_DOWN ? TOTAL : SELF]);
     if (shape->kind == PPW_SHAPE_CALLERS)
         ppw_table_search_at_top(job->table);

@@ -115,6 +115,8 @@ static bool add_size(const struct ppw_view_job *job, const char *revision,
 bool ppw_fill_scaling(const struct ppw_view_job *job, GError **error)
 {
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
+    ppw_table_make_minor(job->table, FASTEST);
+    ppw_table_make_minor(job->table, SLOWEST);
     for (uint32_t i = 0; i < job->input->revision_count; i++) {
         const struct ppw_input_revision *revision = &job->input->revisions[i];
         g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);

@@ -20,6 +20,7 @@ static gboolean same_bucket(const void *left, const void *right)
            a->by_site == b->by_site && (!a->by_site || a->site == b->site);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static uint32_t caller_levels_that_fit(const struct ppw_records *records)
 {
     g_autofree uint32_t *depths = g_new0(uint32_t, records->path_count + 1);
@@ -37,6 +38,7 @@ static uint32_t caller_levels_that_fit(const struct ppw_records *records)
             return levels;
     return UINT32_MAX;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 ppw_shape *ppw_shape_new(enum ppw_shape_kind kind, const struct ppw_records *records,
                          const struct ppw_query *query)

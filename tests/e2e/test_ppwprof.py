@@ -61,6 +61,12 @@ def test_long_names_give_up_their_template_arguments():
     assert LONG_NAME in run("ppwprof", "a.ppw", "--width=0").stdout
 
 
+def test_a_narrow_terminal_loses_minor_columns_and_is_told():
+    lines = run("ppwprof", named(LONG_NAME), "--width=70").stdout.splitlines()
+    assert max(map(len, lines)) <= 70 and "--width=0" in lines[-1]
+    assert "Calls" in lines[0] and "Sub calls" not in lines[0]
+
+
 def test_hostile_names_stay_text():
     names = ["=1+1", "+x", "-x", "@x", 'a,"b";=c', "\x1b[2J\x9b", "bad\udcff", "\\\t名"]
     named(*names)
