@@ -4,3 +4,9 @@ libtable_a_SOURCES = viz/table.h viz/table.c viz/cell_text.h viz/cell_text.c viz
 	viz/order.c viz/writer.h viz/write_text.c viz/write_data.c
 libtable_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 TABLE_LIBS = libtable.a $(GLIB_LIBS) -lm
+
+noinst_LIBRARIES += libcharts.a
+libcharts_a_SOURCES = viz/scene.h viz/scene.c viz/paint_cairo.h viz/paint_cairo.c viz/chart.h \
+	viz/chart_parts.h viz/chart_parts.c viz/chart_lines.c viz/chart_bars.c
+libcharts_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(CAIRO_CFLAGS)
+CHARTS_LIBS = libcharts.a $(TABLE_LIBS) $(CAIRO_LIBS)
