@@ -1,0 +1,17 @@
+/* The selectors above a view: one for each option and input that the registry lists for it. */
+#pragma once
+
+#include "analyzer/gui/result.h"
+
+#include <gtk/gtk.h>
+
+struct ppw_controls;
+
+/* Adds the selectors to `box`. */
+struct ppw_controls *ppw_controls_new(GtkWidget *box, const struct ppw_view *view,
+                                      struct ppw_session *session, void (*changed)(void *data),
+                                      void *data);
+
+/* Brings the selectors in line with the session, and returns what they ask for, not yet computed.
+ * Where the view has nothing to work on, it returns NULL and says what is needed. */
+struct ppw_result *ppw_controls_request(struct ppw_controls *controls, const char **needed);

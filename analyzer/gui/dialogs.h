@@ -1,0 +1,31 @@
+/* The questions that the window asks. Each waits for its answer. */
+#pragma once
+
+#include "workspace/workspace.h"
+
+#include <gtk/gtk.h>
+
+/* While one is open, the workspace must stay as its caller saw it. */
+bool ppw_dialog_is_open(void);
+
+void ppw_dialog_error(GtkWindow *parent, const char *heading, const GError *error);
+
+/* Returns GTK_RESPONSE_ACCEPT, GTK_RESPONSE_REJECT, or another response for Cancel.
+ * `reject` may be NULL. */
+int ppw_dialog_ask(GtkWindow *parent, const char *question, const char *detail, const char *reject,
+                   const char *accept);
+
+/* A name that no other revision has, or NULL. `revision` is the one to rename, or NULL. */
+char *ppw_dialog_revision_name(GtkWindow *parent, const ppw_workspace *workspace,
+                               const ppw_revision *revision);
+
+enum ppw_file_choice {
+    PPW_CHOOSE_RUNS,
+    PPW_CHOOSE_ONE_RUN,
+    PPW_CHOOSE_WORKSPACE,
+    PPW_CHOOSE_NEW_WORKSPACE,
+};
+
+/* Paths, or NULL. It starts in the folder of `near`, or the current one for NULL. */
+char **ppw_dialog_choose(GtkWindow *parent, enum ppw_file_choice choice, const char *title,
+                         const char *near);

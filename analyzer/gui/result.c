@@ -1,0 +1,158 @@
+/* Gathers a view's input on the main thread and runs the view on a worker. */
+#include "analyzer/gui/result.h"
+
+#include "analyzer/gui/job.h"
+
+struct ppw_result *ppw_result_new(const struct ppw_view *view, const struct ppw_query *query)
+{
+    struct ppw_result *result = g_rc_box_new0(struct ppw_result);
+
+    result->view = view;
+    result->query = *query;
+    result->revision_names = g_ptr_array_new_with_free_func(g_free);
+    result->run_counts = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    result->runs = g_ptr_array_new_with_free_func(ppw_open_run_unref);
+    return result;
+}
+
+struct ppw_result *ppw_result_ref(struct ppw_result *result)
+{
+    return g_rc_box_acquire(result);
+}
+
+static void clear_result(void *data)
+{
+    struct ppw_result *result = data;
+
+    g_clear_pointer(&result->table, ppw_table_free);
+    g_clear_error(&result->error);
+    g_ptr_array_unref(result->revision_names);
+    g_array_unref(result->run_counts);
+    g_ptr_array_unref(result->runs);
+}
+
+void ppw_result_unref(struct ppw_result *result)
+{
+    g_rc_box_release_full(result, clear_result);
+}
+
+void ppw_result_add(struct ppw_result *result, struct ppw_session *session,
+                    const ppw_revision *revision, const ppw_run_entry *only)
+{
+    unsigned count = only ? 1 : ppw_revision_run_count(revision);
+
+    g_ptr_array_add(result->revision_names, g_strdup(ppw_revision_name(revision)));
+    g_array_append_val(result->run_counts, count);
+    for (unsigned i = 0; i < count; i++) {
+        const ppw_run_entry *entry = only ? only : ppw_revision_run(revision, i);
+
+        g_ptr_array_add(result->runs, ppw_open_run_ref(ppw_session_run(session, entry)));
+    }
+}
+
+static struct ppw_open_run *run_at(const struct ppw_result *result, unsigned index)
+{
+    return result->runs->pdata[index];
+}
+
+static unsigned run_count(const struct ppw_result *result, unsigned revision)
+{
+    return g_array_index(result->run_counts, unsigned, revision);
+}
+
+bool ppw_result_is_loading(const struct ppw_result *result)
+{
+    for (unsigned i = 0; i < result->runs->len; i++)
+        if (run_at(result, i)->loading)
+            return true;
+    return false;
+}
+
+/* In the options that the window offers. */
+static bool same_query(const struct ppw_query *a, const struct ppw_query *b)
+{
+    return a->by == b->by && a->aggregate == b->aggregate && a->node == b->node &&
+           a->thread == b->thread && a->callers == b->callers;
+}
+
+bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *b)
+{
+    if (!a || !b || a->view != b->view || !same_query(&a->query, &b->query) ||
+        a->run_counts->len != b->run_counts->len)
+        return false;
+    for (unsigned i = 0; i < a->run_counts->len; i++)
+        if (run_count(a, i) != run_count(b, i) ||
+            !g_str_equal(a->revision_names->pdata[i], b->revision_names->pdata[i]))
+            return false;
+    for (unsigned i = 0; i < a->runs->len; i++)
+        if (run_at(a, i) != run_at(b, i))
+            return false;
+    return true;
+}
+
+struct ppw_open_run *ppw_result_source_run(const struct ppw_result *result,
+                                           struct ppw_source source)
+{
+    for (unsigned i = 0; source.origin && i < result->runs->len; i++)
+        if (run_at(result, i)->reader == source.origin)
+            return run_at(result, i);
+    return NULL;
+}
+
+struct computing {
+    struct ppw_result *result;
+    struct ppw_table *table;
+    GError *error;
+    void (*done)(void *data);
+    void *data;
+};
+
+static void run_view(void *data, GCancellable *cancellable)
+{
+    struct computing *computing = data;
+    const struct ppw_result *result = computing->result;
+    unsigned count = result->run_counts->len;
+    g_autofree struct ppw_input_run *runs = g_new(struct ppw_input_run, result->runs->len + 1);
+    g_autofree struct ppw_input_revision *revisions = g_new(struct ppw_input_revision, count);
+
+    for (unsigned i = 0; i < result->runs->len; i++) {
+        const struct ppw_open_run *run = run_at(result, i);
+
+        runs[i] = (struct ppw_input_run){ run->name, run->reader,
+                                          run->error ? run->error->message : NULL };
+    }
+    for (unsigned i = 0, first = 0; i < count; first += run_count(result, i++))
+        revisions[i] = (struct ppw_input_revision){ result->revision_names->pdata[i], runs + first,
+                                                    run_count(result, i) };
+    computing->table = ppw_view_run(result->view, &(struct ppw_input){ revisions, count },
+                                    &result->query, cancellable, &computing->error);
+}
+
+static void hand_over(void *data)
+{
+    struct computing *computing = data;
+
+    computing->result->table = g_steal_pointer(&computing->table);
+    computing->result->error = g_steal_pointer(&computing->error);
+    computing->done(computing->data);
+}
+
+static void free_computing(void *data)
+{
+    struct computing *computing = data;
+
+    g_clear_pointer(&computing->table, ppw_table_free);
+    g_clear_error(&computing->error);
+    ppw_result_unref(computing->result);
+    g_free(computing);
+}
+
+void ppw_result_compute(struct ppw_result *result, GCancellable **latest, void (*done)(void *data),
+                        void *data)
+{
+    static const struct ppw_job_kind kind = { run_view, hand_over, free_computing };
+    struct computing *computing = g_new(struct computing, 1);
+
+    *computing = (struct computing){ ppw_result_ref(result), .done = done, .data = data };
+    ppw_job_start(latest, &kind, computing);
+}

@@ -1,0 +1,35 @@
+/* One use of a view: the runs and query that go in, and the table that comes out.
+ * It keeps its runs open, whatever happens to the workspace. Counted by reference. */
+#pragma once
+
+#include "analyzer/gui/session.h"
+#include "analyzer/views/view.h"
+
+struct ppw_result {
+    const struct ppw_view *view;
+    struct ppw_query query;
+    GPtrArray *revision_names;
+    GArray *run_counts; /* of each revision */
+    GPtrArray *runs;    /* of all revisions, in order */
+    /* Computing sets one of these. */
+    struct ppw_table *table;
+    GError *error;
+};
+
+struct ppw_result *ppw_result_new(const struct ppw_view *view, const struct ppw_query *query);
+struct ppw_result *ppw_result_ref(struct ppw_result *result);
+void ppw_result_unref(struct ppw_result *result);
+
+/* Adds a revision to the input: one of its runs, or all for NULL. */
+void ppw_result_add(struct ppw_result *result, struct ppw_session *session,
+                    const ppw_revision *revision, const ppw_run_entry *only);
+bool ppw_result_is_loading(const struct ppw_result *result);
+/* Whether both would compute the same table. Either may be NULL. */
+bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *b);
+/* The run that a row's source lies in. */
+struct ppw_open_run *ppw_result_source_run(const struct ppw_result *result,
+                                           struct ppw_source source);
+
+/* Runs the view as a job (see job.h) and then calls `done`. No run may be loading. */
+void ppw_result_compute(struct ppw_result *result, GCancellable **latest, void (*done)(void *data),
+                        void *data);

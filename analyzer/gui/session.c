@@ -1,0 +1,173 @@
+/* Keeps the open runs in step with the workspace, and tells the panels of each change. */
+#include "analyzer/gui/session.h"
+
+/* Hundreds of runs finish loading together, and are reported together. */
+#define REPORT_DELAY_MS 15
+
+struct listener {
+    ppw_listener *function;
+    void *data;
+};
+
+static void report(struct ppw_session *session, unsigned changes)
+{
+    for (unsigned i = 0; i < session->listeners->len; i++) {
+        const struct listener *listener = &g_array_index(session->listeners, struct listener, i);
+
+        listener->function(listener->data, changes);
+    }
+}
+
+static gboolean report_runs(void *data)
+{
+    struct ppw_session *session = data;
+
+    session->report_timer = 0;
+    report(session, PPW_CHANGE_RUNS);
+    return G_SOURCE_REMOVE;
+}
+
+static void report_runs_soon(void *data)
+{
+    struct ppw_session *session = data;
+
+    if (!session->report_timer)
+        session->report_timer = g_timeout_add(REPORT_DELAY_MS, report_runs, session);
+}
+
+static GHashTable *new_runs(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, ppw_open_run_unref);
+}
+
+struct ppw_session *ppw_session_new(void)
+{
+    struct ppw_session *session = g_new0(struct ppw_session, 1);
+
+    session->runs = new_runs();
+    session->listeners = g_array_new(FALSE, FALSE, sizeof(struct listener));
+    ppw_session_replace(session, NULL);
+    return session;
+}
+
+void ppw_session_listen(struct ppw_session *session, ppw_listener *listener, void *data)
+{
+    struct listener added = { listener, data };
+
+    g_array_append_val(session->listeners, added);
+}
+
+GPtrArray *ppw_session_entries(const struct ppw_session *session)
+{
+    GPtrArray *entries = g_ptr_array_new();
+
+    for (unsigned i = 0; i < ppw_workspace_revision_count(session->workspace); i++) {
+        const ppw_revision *revision = ppw_workspace_revision(session->workspace, i);
+
+        for (unsigned j = 0; j < ppw_revision_run_count(revision); j++)
+            g_ptr_array_add(entries, ppw_revision_run(revision, j));
+    }
+    return entries;
+}
+
+struct ppw_open_run *ppw_session_run(struct ppw_session *session, const ppw_run_entry *entry)
+{
+    const char *path = ppw_run_entry_path(entry);
+    struct ppw_open_run *run = g_hash_table_lookup(session->runs, path);
+
+    if (!run) {
+        run = ppw_open_run_new(path, report_runs_soon, session);
+        g_hash_table_insert(session->runs, run->path, run);
+    }
+    return run;
+}
+
+struct ppw_open_run *ppw_session_current_run(struct ppw_session *session)
+{
+    return session->entry ? ppw_session_run(session, session->entry) : NULL;
+}
+
+void ppw_session_reload(struct ppw_session *session, const ppw_run_entry *entry)
+{
+    if (entry)
+        g_hash_table_remove(session->runs, ppw_run_entry_path(entry));
+    else
+        g_hash_table_remove_all(session->runs);
+    report_runs_soon(session);
+}
+
+static void close_unlisted_runs(struct ppw_session *session)
+{
+    g_autoptr(GPtrArray) entries = ppw_session_entries(session);
+    GHashTable *kept = new_runs();
+
+    for (unsigned i = 0; i < entries->len; i++) {
+        struct ppw_open_run *run = ppw_session_run(session, entries->pdata[i]);
+
+        g_hash_table_replace(kept, run->path, ppw_open_run_ref(run));
+    }
+    g_hash_table_unref(session->runs);
+    session->runs = kept;
+}
+
+static void set_selection(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry)
+{
+    session->revision = revision;
+    session->revision_selected = !entry;
+    session->entry =
+        entry || !ppw_revision_run_count(revision) ? entry : ppw_revision_run(revision, 0);
+}
+
+void ppw_session_select(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry)
+{
+    set_selection(session, revision, entry);
+    report(session, PPW_CHANGE_SELECTION);
+}
+
+static void settle(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry)
+{
+    if (!ppw_workspace_revision_count(session->workspace))
+        ppw_workspace_add(session->workspace, PPW_DEFAULT_REVISION, NULL);
+    set_selection(session, revision ? revision : ppw_workspace_revision(session->workspace, 0),
+                  entry);
+    close_unlisted_runs(session);
+    report(session, PPW_CHANGE_WORKSPACE | PPW_CHANGE_SELECTION);
+}
+
+void ppw_session_edited(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry)
+{
+    session->edited = true;
+    settle(session, revision, entry);
+}
+
+void ppw_session_replace(struct ppw_session *session, ppw_workspace *workspace)
+{
+    ppw_workspace_free(session->workspace);
+    session->workspace = workspace ? workspace : ppw_workspace_new();
+    session->edited = false;
+    g_hash_table_remove_all(session->runs);
+
+    g_autoptr(GPtrArray) entries = ppw_session_entries(session);
+    ppw_run_entry *first = entries->len ? entries->pdata[0] : NULL;
+
+    settle(session, first ? ppw_run_entry_revision(first) : NULL, first);
+}
+
+void ppw_session_forget_edits(struct ppw_session *session)
+{
+    session->edited = false;
+    report(session, 0);
+}
+
+bool ppw_session_is_unsaved(const struct ppw_session *session)
+{
+    return session->edited && ppw_workspace_is_dirty(session->workspace);
+}
+
+bool ppw_session_save(struct ppw_session *session, const char *path, GError **error)
+{
+    if (!ppw_workspace_save(session->workspace, path, error))
+        return false;
+    ppw_session_forget_edits(session);
+    return true;
+}
