@@ -4,6 +4,7 @@
 #include <math.h>
 #include <pango/pangocairo.h>
 
+/* Takes the context. */
 static PangoLayout *lay_out(PangoContext *context, const char *text, bool bold)
 {
     PangoLayout *layout = pango_layout_new(context);
@@ -14,30 +15,33 @@ static PangoLayout *lay_out(PangoContext *context, const char *text, bool bold)
     pango_layout_set_font_description(layout, font);
     pango_font_description_free(font);
     pango_layout_set_text(layout, text, -1);
+    g_object_unref(context);
     return layout;
 }
 
 double ppw_scene_text_width(const char *text)
 {
-    g_autoptr(PangoContext) context =
+    PangoContext *context =
         pango_font_map_create_context(pango_cairo_font_map_get_default());
-    g_autoptr(PangoLayout) layout = lay_out(context, text, false);
+    PangoLayout *layout = lay_out(context, text, false);
     int width;
 
     pango_layout_get_pixel_size(layout, &width, NULL);
+    g_object_unref(layout);
     return width;
 }
 
 static void paint_text(cairo_t *cr, const struct ppw_shape *shape)
 {
-    g_autoptr(PangoContext) context = pango_cairo_create_context(cr);
-    g_autoptr(PangoLayout) layout = lay_out(context, shape->text, shape->bold);
+    PangoContext *context = pango_cairo_create_context(cr);
+    PangoLayout *layout = lay_out(context, shape->text, shape->bold);
     int width, height;
 
     pango_layout_get_pixel_size(layout, &width, &height);
     cairo_move_to(cr, round(shape->points[0].x - shape->align * width),
                   round(shape->points[0].y - height / 2.0));
     pango_cairo_show_layout(cr, layout);
+    g_object_unref(layout);
 }
 
 static void trace(cairo_t *cr, const struct ppw_shape *shape)
