@@ -13,7 +13,7 @@ ppw_SOURCES = \
 	analyzer/gui/table_model.h analyzer/gui/table_view.c analyzer/gui/table_view.h \
 	analyzer/gui/thread_picker.c analyzer/gui/thread_picker.h analyzer/gui/view_page.c \
 	analyzer/gui/view_page.h analyzer/gui/widgets.c analyzer/gui/widgets.h \
-	analyzer/gui/window.c analyzer/gui/window.h
+	analyzer/gui/main_window.c analyzer/gui/main_window.h
 ppw_CFLAGS = $(AM_CFLAGS) $(GTK_CFLAGS)
 ppw_LDADD = $(VIEWS_LIBS) $(WORKSPACE_LIBS) $(CHARTS_LIBS) $(GTK_LIBS)
 endif

@@ -7,7 +7,7 @@
 #include "analyzer/gui/files.h"
 #include "analyzer/gui/widgets.h"
 
-static void choose_and_open(struct ppw_window *window, enum ppw_file_choice choice,
+static void choose_and_open(struct ppw_main_window *window, enum ppw_file_choice choice,
                             const char *title, enum ppw_opening opening)
 {
     g_auto(GStrv) paths =
@@ -17,7 +17,7 @@ static void choose_and_open(struct ppw_window *window, enum ppw_file_choice choi
         ppw_files_open(window->widget, window->session, paths, opening);
 }
 
-static void open_runs(struct ppw_window *window)
+static void open_runs(struct ppw_main_window *window)
 {
     g_autofree char *title =
         g_strdup_printf("Open into %s", ppw_revision_name(window->session->revision));
@@ -25,28 +25,28 @@ static void open_runs(struct ppw_window *window)
     choose_and_open(window, PPW_CHOOSE_RUNS, title, PPW_OPEN_ANY);
 }
 
-static void load_workspace(struct ppw_window *window)
+static void load_workspace(struct ppw_main_window *window)
 {
     choose_and_open(window, PPW_CHOOSE_WORKSPACE, "Load Workspace", PPW_OPEN_WORKSPACE);
 }
 
-static void new_workspace(struct ppw_window *window)
+static void new_workspace(struct ppw_main_window *window)
 {
     if (ppw_files_may_discard(window->widget, window->session))
         ppw_session_replace(window->session, NULL);
 }
 
-static void save(struct ppw_window *window)
+static void save(struct ppw_main_window *window)
 {
     ppw_files_save(window->widget, window->session);
 }
 
-static void save_as(struct ppw_window *window)
+static void save_as(struct ppw_main_window *window)
 {
     ppw_files_save_as(window->widget, window->session);
 }
 
-static void new_revision(struct ppw_window *window)
+static void new_revision(struct ppw_main_window *window)
 {
     struct ppw_session *session = window->session;
     g_autofree char *name = ppw_dialog_revision_name(window->widget, session->workspace, NULL);
@@ -55,7 +55,7 @@ static void new_revision(struct ppw_window *window)
         ppw_session_edited(session, ppw_workspace_add(session->workspace, name, NULL), NULL);
 }
 
-static void rename_revision(struct ppw_window *window)
+static void rename_revision(struct ppw_main_window *window)
 {
     struct ppw_session *session = window->session;
     g_autofree char *name =
@@ -66,7 +66,7 @@ static void rename_revision(struct ppw_window *window)
                            session->revision_selected ? NULL : session->entry);
 }
 
-static void close_revision(struct ppw_window *window)
+static void close_revision(struct ppw_main_window *window)
 {
     struct ppw_session *session = window->session;
     g_autofree char *question =
@@ -80,18 +80,18 @@ static void close_revision(struct ppw_window *window)
     ppw_session_edited(session, NULL, NULL);
 }
 
-static void locate_run(struct ppw_window *window)
+static void locate_run(struct ppw_main_window *window)
 {
     ppw_files_locate(window->widget, window->session);
 }
 
-static void close_run(struct ppw_window *window)
+static void close_run(struct ppw_main_window *window)
 {
     ppw_run_entry_remove(window->session->entry);
     ppw_session_edited(window->session, window->session->revision, NULL);
 }
 
-static void move_run(struct ppw_window *window, GVariant *index)
+static void move_run(struct ppw_main_window *window, GVariant *index)
 {
     struct ppw_session *session = window->session;
     unsigned target = g_variant_get_uint32(index);
@@ -103,18 +103,18 @@ static void move_run(struct ppw_window *window, GVariant *index)
     ppw_session_edited(session, revision, ppw_run_entry_move(session->entry, revision));
 }
 
-static void reload(struct ppw_window *window)
+static void reload(struct ppw_main_window *window)
 {
     ppw_session_reload(window->session, NULL);
 }
 
-static void quit(struct ppw_window *window)
+static void quit(struct ppw_main_window *window)
 {
     if (ppw_files_may_discard(window->widget, window->session))
         g_application_quit(g_application_get_default());
 }
 
-static void about(struct ppw_window *window)
+static void about(struct ppw_main_window *window)
 {
     gtk_show_about_dialog(window->widget, "program-name", PACKAGE_NAME, "version", PACKAGE_VERSION,
                           "comments", "Shows where a parallel program's time goes.",
@@ -124,7 +124,7 @@ static void about(struct ppw_window *window)
 static const struct command {
     const char *menu; /* the menu that this command starts, or "" for a new section */
     const char *name, *label, *shortcut;
-    void (*run)(struct ppw_window *window);
+    void (*run)(struct ppw_main_window *window);
     bool needs_run;
 } commands[] = {
     { "_File", "open", "_Open…", "<Primary>o", open_runs, false },
@@ -137,12 +137,12 @@ static const struct command {
     { NULL, "load-workspace", "_Load Workspace…", "<Primary><Shift>o", load_workspace, false },
     { NULL, "save", "_Save Workspace", "<Primary>s", save, false },
     { NULL, "save-as", "Save Workspace _As…", "<Primary><Shift>s", save_as, false },
-    { "", "experiment-info", "Experiment _Info", "<Primary>i", ppw_window_show_info, true },
+    { "", "experiment-info", "Experiment _Info", "<Primary>i", ppw_main_window_show_info, true },
     { "", "quit", "_Quit", "<Primary>q", quit, false },
-    { "_View", "search", "_Search", "<Primary>f", ppw_window_search, false },
+    { "_View", "search", "_Search", "<Primary>f", ppw_main_window_search, false },
     { NULL, "reload", "_Reload Runs", "F5", reload, false },
-    { "", "next-view", "_Next View", "<Primary>Page_Down", ppw_window_next_view, false },
-    { NULL, "previous-view", "_Previous View", "<Primary>Page_Up", ppw_window_previous_view,
+    { "", "next-view", "_Next View", "<Primary>Page_Down", ppw_main_window_next_view, false },
+    { NULL, "previous-view", "_Previous View", "<Primary>Page_Up", ppw_main_window_previous_view,
       false },
     { "_Help", "about", "_About", NULL, about, false },
 };
@@ -219,7 +219,7 @@ static void enable_commands(void *data, G_GNUC_UNUSED unsigned changes)
 }
 
 static void add_action(GtkApplication *application, const char *name, const GVariantType *type,
-                       GCallback run, struct ppw_window *window)
+                       GCallback run, struct ppw_main_window *window)
 {
     g_autoptr(GSimpleAction) action = g_simple_action_new(name, type);
 
@@ -227,7 +227,7 @@ static void add_action(GtkApplication *application, const char *name, const GVar
     g_action_map_add_action(G_ACTION_MAP(application), G_ACTION(action));
 }
 
-void ppw_commands_install(GtkApplication *application, struct ppw_window *window)
+void ppw_commands_install(GtkApplication *application, struct ppw_main_window *window)
 {
     g_autoptr(GMenu) bar = g_menu_new();
     GMenu *menu = NULL, *section = NULL;

@@ -2,7 +2,7 @@
 #include "config.h"
 
 #include "analyzer/gui/files.h"
-#include "analyzer/gui/window.h"
+#include "analyzer/gui/main_window.h"
 
 #include <gtksourceview/gtksource.h>
 #include <locale.h>
@@ -10,7 +10,7 @@
 
 static void activate(GtkApplication *application, char **inputs)
 {
-    struct ppw_window *window = ppw_window_new(application);
+    struct ppw_main_window *window = ppw_main_window_new(application);
 
     if (inputs)
         ppw_files_open(window->widget, window->session, inputs, PPW_OPEN_ARGUMENTS);

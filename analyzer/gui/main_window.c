@@ -1,7 +1,7 @@
 /* Lays out the panels, with a tab for each view of the registry. */
 #include "config.h"
 
-#include "analyzer/gui/window.h"
+#include "analyzer/gui/main_window.h"
 
 #include "analyzer/gui/commands.h"
 #include "analyzer/gui/drops.h"
@@ -56,7 +56,7 @@ static GtkWidget *new_welcome(void)
 }
 
 /* The rows of a view across revisions are whole runs, so its charts get the source's room. */
-static void on_tab(const struct ppw_window *window, GObject *page)
+static void on_tab(const struct ppw_main_window *window, GObject *page)
 {
     const struct ppw_view *view = g_object_get_data(page, VIEW_KEY);
 
@@ -64,7 +64,7 @@ static void on_tab(const struct ppw_window *window, GObject *page)
                            view->input != PPW_INPUT_REVISIONS);
 }
 
-static GtkWidget *new_tabs(struct ppw_window *window)
+static GtkWidget *new_tabs(struct ppw_main_window *window)
 {
     window->tabs = g_object_new(GTK_TYPE_NOTEBOOK, "scrollable", TRUE, "show-border", FALSE, NULL);
     for (const struct ppw_view *view = ppw_views; view < ppw_views + ppw_view_count; view++) {
@@ -93,7 +93,7 @@ static GtkWidget *split(GtkOrientation orientation, GtkWidget *first, bool first
 
 static void on_session(void *data, G_GNUC_UNUSED unsigned changes)
 {
-    const struct ppw_window *window = data;
+    const struct ppw_main_window *window = data;
     const char *path = ppw_workspace_path(window->session->workspace);
     g_autofree char *name = path ? g_path_get_basename(path) : g_strdup("Untitled");
     g_autofree char *shown = ppw_shown(name);
@@ -113,9 +113,9 @@ static gboolean on_close(GActionGroup *application)
     return GDK_EVENT_STOP;
 }
 
-struct ppw_window *ppw_window_new(GtkApplication *application)
+struct ppw_main_window *ppw_main_window_new(GtkApplication *application)
 {
-    struct ppw_window *window = g_new0(struct ppw_window, 1);
+    struct ppw_main_window *window = g_new0(struct ppw_main_window, 1);
 
     add_style();
     gtk_window_set_default_icon_name(PPW_ICON);
@@ -145,7 +145,7 @@ struct ppw_window *ppw_window_new(GtkApplication *application)
     return window;
 }
 
-void ppw_window_show_info(struct ppw_window *window)
+void ppw_main_window_show_info(struct ppw_main_window *window)
 {
     if (!window->info_window) {
         const struct ppw_view *view = ppw_view_find(PPW_INFO_VIEW);
@@ -164,19 +164,19 @@ void ppw_window_show_info(struct ppw_window *window)
     gtk_window_present(GTK_WINDOW(window->info_window));
 }
 
-void ppw_window_search(struct ppw_window *window)
+void ppw_main_window_search(struct ppw_main_window *window)
 {
     if (gtk_widget_get_mapped(window->work))
         ppw_view_page_focus_search(
             gtk_notebook_get_nth_page(window->tabs, gtk_notebook_get_current_page(window->tabs)));
 }
 
-void ppw_window_next_view(struct ppw_window *window)
+void ppw_main_window_next_view(struct ppw_main_window *window)
 {
     gtk_notebook_next_page(window->tabs);
 }
 
-void ppw_window_previous_view(struct ppw_window *window)
+void ppw_main_window_previous_view(struct ppw_main_window *window)
 {
     gtk_notebook_prev_page(window->tabs);
 }

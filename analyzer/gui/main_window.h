@@ -6,7 +6,7 @@
 
 #define PPW_ICON "utilities-system-monitor-symbolic"
 
-struct ppw_window {
+struct ppw_main_window {
     GtkWindow *widget;
     struct ppw_session *session;
 
@@ -16,9 +16,9 @@ struct ppw_window {
     struct ppw_source_panel *source;
 };
 
-struct ppw_window *ppw_window_new(GtkApplication *application);
+struct ppw_main_window *ppw_main_window_new(GtkApplication *application);
 
-void ppw_window_show_info(struct ppw_window *window);
-void ppw_window_search(struct ppw_window *window);
-void ppw_window_next_view(struct ppw_window *window);
-void ppw_window_previous_view(struct ppw_window *window);
+void ppw_main_window_show_info(struct ppw_main_window *window);
+void ppw_main_window_search(struct ppw_main_window *window);
+void ppw_main_window_next_view(struct ppw_main_window *window);
+void ppw_main_window_previous_view(struct ppw_main_window *window);
