@@ -8,12 +8,16 @@
 #include <elfutils/libdw.h>
 #include <string.h>
 
+/* Linkers leave the code that they discard at this address or at 0. */
+#define DISCARDED 1
+
 static const struct ppw_source_line unknown_line;
 
 struct ppw_debug_info {
     Dwarf *dwarf;
     GArray *units;               /* of die_span */
     GHashTable *functions_of;    /* Dwarf_CU to a GArray of die_span */
+    GHashTable *phantoms_end_of; /* Dwarf_CU to an address */
     GHashTable *canonical_paths; /* by the address of libdw's string */
 };
 
@@ -29,8 +33,7 @@ static int add_spans(Dwarf_Die *die, void *spans)
 
     for (ptrdiff_t at = 0;
          (at = dwarf_ranges(die, at, &base, &entry.span.start, &entry.span.end)) > 0;)
-        /* Linkers leave the code that they discard at address 0 or 1. */
-        if (entry.span.start > 1 && entry.span.start < entry.span.end)
+        if (entry.span.start > DISCARDED && entry.span.start < entry.span.end)
             g_array_append_val(spans, entry);
     return DWARF_CB_OK;
 }
@@ -45,6 +48,7 @@ ppw_debug_info *ppw_debug_info_new(const ppw_elf_file *file)
         .dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL,
         .units = g_array_new(FALSE, FALSE, sizeof(struct die_span)),
         .functions_of = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .phantoms_end_of = g_hash_table_new(NULL, NULL),
         .canonical_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     for (Dwarf_CU *unit = NULL;
@@ -60,6 +64,7 @@ void ppw_debug_info_free(ppw_debug_info *info)
     if (!info)
         return;
     g_hash_table_unref(info->canonical_paths);
+    g_hash_table_unref(info->phantoms_end_of);
     g_hash_table_unref(info->functions_of);
     g_array_unref(info->units);
     dwarf_end(info->dwarf);
@@ -105,9 +110,61 @@ static struct ppw_source_line line_of_row(ppw_debug_info *info, Dwarf_Die *unit,
     return source_line(info, unit, dwarf_linesrc(row, NULL, NULL), line);
 }
 
-struct ppw_source_line ppw_debug_info_line(ppw_debug_info *info, uint64_t address)
+struct row_place {
+    Dwarf_Addr address;
+    bool ends_sequence;
+};
+
+static struct row_place place_of(Dwarf_Line *row)
+{
+    struct row_place place = { 0 };
+
+    dwarf_lineaddr(row, &place.address);
+    dwarf_lineendsequence(row, &place.ends_sequence);
+    return place;
+}
+
+/* The rows of a long discarded function reach from 0 into real code, and libdw shuffles the two
+ * together. They end with the last sequence that ends where no range of the unit does. */
+static uint64_t find_phantoms_end(ppw_debug_info *info, Dwarf_Die *unit)
+{
+    Dwarf_Lines *rows;
+    size_t count;
+
+    if (dwarf_getsrclines(unit, &rows, &count) != 0 ||
+        place_of(dwarf_onesrcline(rows, 0)).address > DISCARDED)
+        return 0;
+    while (count--) {
+        struct row_place place = place_of(dwarf_onesrcline(rows, count));
+
+        if (!place.ends_sequence)
+            continue;
+
+        struct ppw_span *range = ppw_span_find(info->units, place.address - 1);
+        if (!range || range->end != place.address)
+            return place.address;
+    }
+    return 0;
+}
+
+/* NULL also where the unit's lines cannot be believed. */
+static struct die_span *unit_with_lines(ppw_debug_info *info, uint64_t address)
 {
     struct die_span *unit = ppw_span_find(info->units, address);
+    void *end;
+
+    if (!unit)
+        return NULL;
+    if (!g_hash_table_lookup_extended(info->phantoms_end_of, unit->die.cu, NULL, &end)) {
+        end = GSIZE_TO_POINTER(find_phantoms_end(info, &unit->die));
+        g_hash_table_insert(info->phantoms_end_of, unit->die.cu, end);
+    }
+    return address >= GPOINTER_TO_SIZE(end) ? unit : NULL;
+}
+
+struct ppw_source_line ppw_debug_info_line(ppw_debug_info *info, uint64_t address)
+{
+    struct die_span *unit = unit_with_lines(info, address);
 
     return unit ? line_of_row(info, &unit->die, dwarf_getsrc_die(&unit->die, address))
                 : unknown_line;
@@ -116,17 +173,14 @@ struct ppw_source_line ppw_debug_info_line(ppw_debug_info *info, uint64_t addres
 /* Orders rows as libdw does: the end of one sequence precedes the start of the next. */
 static bool row_precedes(Dwarf_Line *row, uint64_t address)
 {
-    Dwarf_Addr its = 0;
-    bool ends = false;
+    struct row_place place = place_of(row);
 
-    dwarf_lineaddr(row, &its);
-    dwarf_lineendsequence(row, &ends);
-    return its < address || (its == address && ends);
+    return place.address < address || (place.address == address && place.ends_sequence);
 }
 
 struct ppw_source_line ppw_debug_info_opening(ppw_debug_info *info, uint64_t address)
 {
-    struct die_span *unit = ppw_span_find(info->units, address);
+    struct die_span *unit = unit_with_lines(info, address);
     Dwarf_Lines *rows;
     size_t low = 0, high;
 

@@ -40,6 +40,7 @@ static char *read_build_id(Elf *elf)
     return g_string_free(text, FALSE);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_elf_file *ppw_elf_file_open(const char *path, GError **error)
 {
     g_autoptr(ppw_elf_file) file = g_new0(ppw_elf_file, 1);
@@ -136,3 +137,4 @@ ppw_elf_file *ppw_elf_file_open_debug(const ppw_elf_file *file, const char *path
     }
     return NULL;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

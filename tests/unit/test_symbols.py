@@ -110,6 +110,17 @@ def test_lines_agree_with_addr2line(compiler):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("length, known", [(10, True), (3000, False)])
+def test_lines_of_discarded_code_are_never_given(compiler, length, known):
+    source = "volatile int v;\nint main(void) { v *= 3; v *= 5; v *= 7; }\nvoid unused(void) {\n"
+    build(compiler, "a.c", source + "v += 2;\n" * length + "}\n",
+          "-pie", "-fPIE", "-ffunction-sections", "-Wl,--gc-sections")
+    start, size = next((start, size) for name, start, size in listed("a") if name == "main")
+    lines = {answer.line for answer in ask("a", range(start, start + size))}
+    assert lines == {at("a.c", 2) if known else ":0"}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_prefix_map_leaves_paths_relative(compiler):
     symbols = build_project(compiler, "-g", f"-ffile-prefix-map={Path.cwd()}=./tree")
     expected = {(n, where.replace(str(Path.cwd()), "tree")) for n, where in project_functions()}
