@@ -34,6 +34,7 @@ include analyzer/views/Makefile.inc
 include analyzer/cli/Makefile.inc
 include analyzer/gui/Makefile.inc
 include tests/support/Makefile.inc
+include tests/bench/Makefile.inc
 
 test-programs: $(check_PROGRAMS)
 .PHONY: test-programs

@@ -1,0 +1,77 @@
+"""Measures PPW beside its peers. Every figure is a median of interleaved repeats."""
+import argparse
+import contextlib
+import dataclasses
+import inspect
+import os
+import platform
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import defaults
+import every_call
+from measuring import BUILD, Failure, Plan
+from programs import CACHE, PREFIX
+
+SECTIONS = {
+    "events": every_call.events,
+    "profile": every_call.profile,
+    "replay": every_call.replay,
+    "memory": every_call.memory,
+    "slowdown": defaults.slowdown,
+    "agreement": defaults.perf_agreement,
+    "fixed-cost": defaults.fixed_cost,
+    "build-time": defaults.build_time,
+}
+FULL = Plan(repeats=5, seconds=4, race_events=40_000_000, long_events=70_000_000,
+            compilers=("gcc", "clang"))
+QUICK = dataclasses.replace(FULL, repeats=1, seconds=0.3, race_events=2_000_000,
+                            long_events=4_000_000)
+
+
+def parse_arguments() -> tuple[list[str], Plan]:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(SECTIONS)}")
+    parser.add_argument("--quick", action="store_true",
+                        help="short single runs, which show that it works and no more")
+    parser.add_argument("--repeats", type=int, metavar="N", help=f"instead of {FULL.repeats}")
+    parser.add_argument("--compiler", choices=FULL.compilers,
+                        help="only this one, where a section has both")
+    given = parser.parse_args()
+    if unknown := [name for name in given.names if name not in SECTIONS]:
+        parser.error(f"no section is named {unknown[0]}; choose from {', '.join(SECTIONS)}")
+    if given.repeats is not None and given.repeats < 1:
+        parser.error("--repeats takes a number above 0")
+    plan = QUICK if given.quick else FULL
+    return given.names or list(SECTIONS), dataclasses.replace(
+        plan, repeats=given.repeats or plan.repeats,
+        compilers=[given.compiler] if given.compiler else plan.compilers)
+
+
+def describe_machine() -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return (f"{model[1] if model else platform.machine()}, {os.cpu_count()} processors, "
+            f"Linux {platform.release()}, load {os.getloadavg()[0]:.1f}")
+
+
+def main() -> int:
+    names, plan = parse_arguments()
+    os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    print(f"{describe_machine()}; repeats: {plan.repeats}")
+    failed = False
+    for name in names:
+        print(f"\n## {name}\n\n{inspect.getdoc(SECTIONS[name])}\n", flush=True)
+        with tempfile.TemporaryDirectory(dir=BUILD / "bench") as folder, contextlib.chdir(folder):
+            try:
+                SECTIONS[name](plan)
+            except Failure as failure:
+                print(f"bench: {name}: {failure}", file=sys.stderr)
+                failed = True
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

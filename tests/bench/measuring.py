@@ -1,0 +1,74 @@
+"""Runs and times commands, and prints tables."""
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PPW_TEST_BUILD", ROOT / "build"))
+Command = Sequence[str | Path]
+
+
+class Failure(Exception):
+    """A measurement could not be taken, or cannot be trusted."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much to measure."""
+
+    repeats: int
+    seconds: float  # of a plain run, for slowdown and agreement
+    race_events: int
+    long_events: int
+    compilers: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    output: str
+
+
+def run(command: Command, env: Mapping[str, str] | None = None, text_in: str = "") -> Outcome:
+    start = time.perf_counter()
+    try:
+        done = subprocess.run(command, input=text_in, capture_output=True, text=True,
+                              env={**os.environ, **(env or {})})
+    except FileNotFoundError as error:
+        raise Failure(f"{command[0]} is not installed") from error
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        raise Failure(f"{' '.join(map(str, command))} gave {done.returncode}: {done.stderr}")
+    return Outcome(seconds, done.stdout)
+
+
+def timer(command: Command) -> Callable[[], float]:
+    return lambda: run(command).seconds
+
+
+def medians(repeats: int, measures: Sequence[Callable[[], float]]) -> list[float]:
+    """Takes the measures in turn, each round starting one further on, so that a drift in the
+    machine's speed falls on all alike."""
+    taken: list[list[float]] = [[] for _ in measures]
+    for turn in range(repeats):
+        for step in range(len(measures)):
+            index = (turn + step) % len(measures)
+            taken[index].append(measures[index]())
+    return [statistics.median(values) for values in taken]
+
+
+class Table:
+    """Prints Markdown a row at a time, since a row may take a minute."""
+
+    def __init__(self, *columns: str) -> None:
+        self.widths = [max(len(column), 10) for column in columns]
+        self.add(*columns)
+        self.add(*("-" * width for width in self.widths))
+
+    def add(self, *cells: str) -> None:
+        padded = (cell.ljust(width) for cell, width in zip(cells, self.widths, strict=True))
+        print(f"| {' | '.join(padded)} |", flush=True)
