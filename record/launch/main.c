@@ -42,7 +42,7 @@ static int run_plain(const ppw_options *options)
 /* The enclosing run's recorder is at work in this very process, and only exec is rid of it. */
 static int leave_enclosing_run(int argc, char **argv)
 {
-    g_autofree char **again = g_new(char *, argc + 2);
+    char **again = g_new(char *, argc + 2);
 
     again[0] = argv[0];
     again[1] = "--" PPW_NESTED_OPTION;
@@ -50,6 +50,7 @@ static int leave_enclosing_run(int argc, char **argv)
     ppw_options_forget_enclosing_run();
     execv(PPW_BINDIR "/ppwrun", again);
     ppw_say("cannot restart outside the enclosing recording: %s", g_strerror(errno));
+    g_free(again);
     return PPW_EXIT_FAILED;
 }
 

@@ -13,9 +13,10 @@
 /* Processes that were killed a moment ago may still be dying. */
 #define DYING_PATIENCE_MS 500
 
-static bool has_default_name(const ppw_spool_folder *folder)
+/* Empty for the default name. */
+static const char *intended_name(const ppw_spool_folder *folder)
 {
-    return g_str_has_suffix(folder->manifest->output, "/");
+    return strrchr(folder->manifest->output, '/') + 1;
 }
 
 static int latest_first(const void *left, const void *right)
@@ -92,7 +93,7 @@ static bool fits_default_name(const ppw_spool_folder *folder, const char *name)
 {
     const char *dash = strrchr(name, '-');
 
-    if (!has_default_name(folder) || !dash || dash == name || !g_ascii_isdigit(dash[1]))
+    if (*intended_name(folder) || !dash || dash == name || !g_ascii_isdigit(dash[1]))
         return false;
 
     g_autofree char *program = g_strndup(name, dash - name);
@@ -102,11 +103,6 @@ static bool fits_default_name(const ppw_spool_folder *folder, const char *name)
     return false;
 }
 
-static bool was_meant_for(const ppw_spool_folder *folder, const char *name)
-{
-    return g_str_equal(strrchr(folder->manifest->output, '/') + 1, name);
-}
-
 static bool recover_file(const ppw_options *options)
 {
     g_autofree char *beside = g_path_get_dirname(options->recover);
@@ -114,7 +110,7 @@ static bool recover_file(const ppw_options *options)
     g_autoptr(GPtrArray) found = find_folders(beside);
 
     for (guint i = 0; i < found->len; i++)
-        if (was_meant_for(found->pdata[i], name))
+        if (g_str_equal(intended_name(found->pdata[i]), name))
             return recover_folder(found->pdata[i], options->recover, options);
     /* A default name never replaces a file. */
     for (guint i = 0; i < found->len && !g_file_test(options->recover, G_FILE_TEST_EXISTS); i++)
@@ -138,8 +134,9 @@ static bool recover_all(const char *parent, const ppw_options *options)
     }
     for (guint i = 0; i < found->len; i++) {
         ppw_spool_folder *folder = found->pdata[i];
+        g_autofree char *intended = g_strconcat(parent, "/", intended_name(folder), NULL);
 
-        all &= recover_folder(folder, folder->manifest->output, options);
+        all &= recover_folder(folder, intended, options);
     }
     return all;
 }

@@ -56,6 +56,7 @@ static int open_inside(const ppw_spool_folder *folder, const char *name, int fla
     return openat(folder->directory, name, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_spool_folder *ppw_spool_folder_open(const char *path, GError **error)
 {
     g_autoptr(ppw_spool_folder) folder = g_new(ppw_spool_folder, 1);
@@ -188,6 +189,7 @@ static ppw_spool_folder *create(const char *parent, const char *shared, uint32_t
     folder->created = true;
     return g_steal_pointer(&folder);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static char *round_path(const char *parent, const struct ppw_job *job, int round)
 {
