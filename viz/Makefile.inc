@@ -10,3 +10,8 @@ libcharts_a_SOURCES = viz/scene.h viz/scene.c viz/paint_cairo.h viz/paint_cairo.
 	viz/chart_parts.h viz/chart_parts.c viz/chart_lines.c viz/chart_bars.c
 libcharts_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(CAIRO_CFLAGS)
 CHARTS_LIBS = libcharts.a $(TABLE_LIBS) $(CAIRO_LIBS)
+
+check_PROGRAMS += tests/unit/chart_test
+tests_unit_chart_test_SOURCES = tests/unit/chart_test.c
+tests_unit_chart_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(CAIRO_CFLAGS)
+tests_unit_chart_test_LDADD = $(CHARTS_LIBS)

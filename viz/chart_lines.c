@@ -88,7 +88,7 @@ static void choose_axes(struct plot *plot, double height)
     enum ppw_type x_type = ppw_table_column(plot->table, plot->x_column)->type;
     enum ppw_type y_type = ppw_table_column(plot->table, plot->y_column)->type;
     double x_low = sample_at(plot, 0)->x, x_high = sample_at(plot, plot->samples->len - 1)->x;
-    double y_low = INFINITY, y_high = 0, steps = height / 32;
+    double y_low = INFINITY, y_high = 0, steps = height / 36;
     bool wide = x_low > 0 && x_high > MAX_LINEAR_SPREAD * x_low;
 
     for (unsigned i = 0; i < plot->samples->len; i++) {
@@ -97,7 +97,10 @@ static void choose_axes(struct plot *plot, double height)
     }
     plot->x =
         wide ? ppw_axis_doubling(x_type, x_low, x_high, 1) : ppw_axis_linear(x_type, x_high, 1);
-    plot->x.high = fmax(x_high, x_low + 1);
+    double slack = x_high > x_low ? (x_high - x_low) / 25 : 1;
+
+    plot->x.low = wide ? x_low / 1.2 : x_low - slack;
+    plot->x.high = wide ? x_high * 1.2 : x_high + slack;
     /* Both axes double, so that an ideal speedup stays a straight line. */
     plot->y = wide && y_type == PPW_TYPE_NUMBER && y_low > 0
                   ? ppw_axis_doubling(y_type, y_low, y_high, steps)

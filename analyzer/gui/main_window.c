@@ -16,6 +16,8 @@ static const char style[] =
     ".ppw-bar { padding: 6px 8px; }"
     ".ppw-heading-bar { padding: 2px 4px 2px 10px; min-height: 33px; }"
     ".ppw-bar, .ppw-heading-bar { background: @theme_bg_color; border-bottom: 1px solid @borders; }"
+    "treeview header button { color: alpha(@theme_fg_color, 0.8); }"
+    ".dim-label { opacity: 0.72; }"
     ".ppw-heading { font-weight: bold; }"
     ".ppw-title { font-weight: bold; font-size: 125%; }"
     ".ppw-notices { padding: 6px 10px; background: alpha(#e69f00, 0.14); font-size: 92%; }"
@@ -26,6 +28,8 @@ static void add_style(void)
 {
     g_autoptr(GtkCssProvider) provider = gtk_css_provider_new();
 
+    /* So that the arrow points down when the values fall. */
+    g_object_set(gtk_settings_get_default(), "gtk-alternative-sort-arrows", TRUE, NULL);
     gtk_css_provider_load_from_data(provider, style, -1, NULL);
     gtk_style_context_add_provider_for_screen(gdk_screen_get_default(),
                                               GTK_STYLE_PROVIDER(provider),

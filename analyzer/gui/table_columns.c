@@ -7,8 +7,10 @@
 #include <math.h>
 
 #define COLUMN_KEY "ppw-column"
+#define WIDTH_KEY "ppw-first-width"
 #define CELL_PADDING 6
-#define SORT_ARROW_WIDTH 20
+#define SORT_ARROW_WIDTH 16
+#define TREE_INDENT_WIDTH 40  /* in the first column */
 #define MAX_SHOWN_COLUMNS 120 /* of a name, before the cell shortens it further */
 #define MAX_TOOLTIP_COLUMNS 1500
 #define SAMPLED_ROWS 2000
@@ -97,7 +99,7 @@ static void add_column(GtkTreeView *view, const struct ppw_table *table, uint32_
     GtkCellRenderer *renderer = gtk_cell_renderer_text_new();
     GtkTreeViewColumn *column = gtk_tree_view_column_new();
     int most = text_width(view, "a_fairly_long_name.cc:1234", PANGO_WEIGHT_NORMAL);
-    int content = content_width(view, table, index);
+    int content = content_width(view, table, index) + (index ? 0 : TREE_INDENT_WIDTH);
     int title = text_width(view, described->title, PANGO_WEIGHT_BOLD);
 
     g_object_set(renderer, "xpad", CELL_PADDING, "xalign", numeric ? 1.0 : 0.0, "ellipsize",
@@ -109,19 +111,59 @@ static void add_column(GtkTreeView *view, const struct ppw_table *table, uint32_
                  !numeric && (index == 0 || content > most), "alignment", numeric ? 1.0 : 0.0,
                  "resizable", TRUE, "clickable", TRUE, NULL);
     g_object_set_data(G_OBJECT(column), COLUMN_KEY, GUINT_TO_POINTER(index));
+    g_object_set_data(G_OBJECT(column), WIDTH_KEY,
+                      GINT_TO_POINTER(gtk_tree_view_column_get_fixed_width(column)));
     gtk_tree_view_column_pack_start(column, renderer, TRUE);
     gtk_tree_view_column_set_cell_data_func(column, renderer, fill_cell, GUINT_TO_POINTER(index),
                                             NULL);
     gtk_tree_view_append_column(view, column);
 }
 
+static int first_width(GtkTreeViewColumn *column)
+{
+    return GPOINTER_TO_INT(g_object_get_data(G_OBJECT(column), WIDTH_KEY));
+}
+
+/* Minor columns give way, from the right, before the others would have to be scrolled to. */
+static void fit_columns(GtkTreeView *view, const struct ppw_table *table)
+{
+    g_autoptr(GList) columns = gtk_tree_view_get_columns(view);
+    int excess = -gtk_widget_get_allocated_width(GTK_WIDGET(view));
+
+    for (const GList *link = columns; link; link = link->next)
+        excess += first_width(link->data);
+    for (const GList *link = g_list_last(columns); link; link = link->prev) {
+        bool yields = excess > 0 && ppw_table_is_minor(table, ppw_table_column_of(link->data)) &&
+                      !gtk_tree_view_column_get_sort_indicator(link->data);
+
+        gtk_tree_view_column_set_visible(link->data, !yields);
+        excess -= yields ? first_width(link->data) : 0;
+    }
+}
+
+static gboolean refit(void *view)
+{
+    GtkTreeModel *model = gtk_tree_view_get_model(view);
+
+    if (model)
+        fit_columns(view, table_of(model));
+    return G_SOURCE_REMOVE;
+}
+
+/* Sizes must not change while they are being allocated. */
+static void refit_soon(GtkTreeView *view)
+{
+    g_idle_add(refit, view);
+}
+
 void ppw_table_columns_set(GtkTreeView *view, const struct ppw_table *table)
 {
     while (gtk_tree_view_get_n_columns(view))
         gtk_tree_view_remove_column(view, gtk_tree_view_get_column(view, 0));
-    for (uint32_t index = 0; index < ppw_table_column_count(table); index++)
+    for (uint32_t index = 0; table && index < ppw_table_column_count(table); index++)
         if (!ppw_table_column(table, index)->hidden)
             add_column(view, table, index);
+    fit_columns(view, table);
 }
 
 static gboolean explain_cell(GtkTreeView *view, int x, int y, gboolean by_keyboard,
@@ -151,8 +193,9 @@ static gboolean explain_cell(GtkTreeView *view, int x, int y, gboolean by_keyboa
     return TRUE;
 }
 
-void ppw_table_columns_add_tooltips(GtkTreeView *view)
+void ppw_table_columns_init(GtkTreeView *view)
 {
+    g_signal_connect(view, "size-allocate", G_CALLBACK(refit_soon), NULL);
     gtk_widget_set_has_tooltip(GTK_WIDGET(view), TRUE);
     g_signal_connect(view, "query-tooltip", G_CALLBACK(explain_cell), NULL);
 }

@@ -5,9 +5,9 @@
 
 #include <gtk/gtk.h>
 
-/* Replaces the view's columns, sized for this table. */
+/* Adds tooltips, and lets the columns follow the view's width. */
+void ppw_table_columns_init(GtkTreeView *view);
+/* Replaces the view's columns with those of `table`, or with none for NULL. */
 void ppw_table_columns_set(GtkTreeView *view, const struct ppw_table *table);
 /* The table's column that one of them shows. */
 uint32_t ppw_table_column_of(GtkTreeViewColumn *column);
-/* Shows a cell's full text and explains its marks on hover. */
-void ppw_table_columns_add_tooltips(GtkTreeView *view);

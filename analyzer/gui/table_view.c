@@ -94,17 +94,18 @@ static uint32_t unfold_afresh(const struct ppw_table_view *view)
     PpwTableModel *model = ppw_table_view_model(view);
     const struct ppw_order *order = ppw_table_model_order(model);
     uint32_t row = first_callee(model, PPW_NO_ROW), start = row;
+    bool to_matches = *view->search && !ppw_table_is_searched_at_top(view->result->table);
 
-    for (unsigned left = *view->search ? MAX_UNFOLDED_MATCHES : MAX_HOT_PATH_DEPTH;
+    for (unsigned left = to_matches ? MAX_UNFOLDED_MATCHES : MAX_HOT_PATH_DEPTH;
          left && row != PPW_NO_ROW; left--) {
         uint32_t callee = first_callee(model, row);
 
         if (callee != PPW_NO_ROW)
             unfold(view, row);
         if (callee != PPW_NO_ROW && row == start &&
-            (*view->search || !ppw_table_row(view->result->table, row)->source.origin))
+            (to_matches || !ppw_table_row(view->result->table, row)->source.origin))
             start = callee;
-        row = *view->search ? ppw_order_next(order, row) : callee;
+        row = to_matches ? ppw_order_next(order, row) : callee;
     }
     return start;
 }
@@ -247,8 +248,7 @@ void ppw_table_view_show(struct ppw_table_view *view, struct ppw_result *result)
     ppw_job_cancel(&view->job);
     view->replacing = true;
     gtk_tree_view_set_model(view->tree, NULL);
-    while (gtk_tree_view_get_n_columns(view->tree))
-        gtk_tree_view_remove_column(view->tree, gtk_tree_view_get_column(view->tree, 0));
+    ppw_table_columns_set(view->tree, NULL);
     view->replacing = false;
     view->events.selected(view->events.data);
 }
@@ -300,7 +300,7 @@ struct ppw_table_view *ppw_table_view_new(const char *name, struct ppw_table_vie
     view->tree =
         g_object_new(GTK_TYPE_TREE_VIEW, "fixed-height-mode", TRUE, "enable-search", FALSE, NULL);
     view->widget = ppw_scrolled(ppw_named(GTK_WIDGET(view->tree), name), GTK_POLICY_AUTOMATIC);
-    ppw_table_columns_add_tooltips(view->tree);
+    ppw_table_columns_init(view->tree);
     g_signal_connect_swapped(gtk_tree_view_get_selection(view->tree), "changed",
                              G_CALLBACK(on_selection), view);
     g_signal_connect(view->tree, "row-activated", G_CALLBACK(toggle_row), NULL);

@@ -222,7 +222,7 @@ static GtkWidget *with_charts(const struct page *page, GtkWidget *table)
     gtk_paned_pack1(GTK_PANED(paned), above ? page->charts : table, TRUE, FALSE);
     gtk_paned_pack2(GTK_PANED(paned), above ? table : page->charts, FALSE, FALSE);
     if (above)
-        gtk_widget_set_size_request(table, -1, 230);
+        gtk_widget_set_size_request(table, -1, 240);
     else
         gtk_widget_set_size_request(page->charts, 290, -1);
     return paned;
@@ -235,7 +235,7 @@ static GtkWidget *new_content(struct page *page)
 
     page->notices = ppw_styled(gtk_box_new(GTK_ORIENTATION_VERTICAL, 3), "ppw-notices");
     page->notices_frame = ppw_scrolled(ppw_named(page->notices, "Notices"), GTK_POLICY_NEVER);
-    g_object_set(page->notices_frame, "propagate-natural-height", TRUE, "max-content-height", 96,
+    g_object_set(page->notices_frame, "propagate-natural-height", TRUE, "max-content-height", 112,
                  NULL);
     page->table = ppw_table_view_new(
         page->view->title, (struct ppw_table_view_events){ show_content, follow_selection, page });

@@ -1,0 +1,253 @@
+"""Drives ppw as a real window: xdotool gives the input, and AT-SPI reads what is on screen."""
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+from unittest import mock
+
+from support.product import run
+
+PATIENCE_S = 8
+
+
+def wait_for(probe, expected=True):
+    """Calls `probe` until it gives `expected`, or anything true for True, and returns that."""
+    from gi.repository import GLib
+
+    deadline = time.monotonic() + PATIENCE_S
+    while True:
+        try:
+            seen = probe()
+            if seen if expected is True else seen == expected:
+                return seen
+        except (LookupError, GLib.Error) as error:  # a widget is not there yet, or just went
+            seen = error
+        assert time.monotonic() < deadline, f"waited for {expected!r}, last saw {seen!r}"
+        time.sleep(0.03)
+
+
+class Desktop:
+    """An X server with a window manager and buses of its own. A process can have only one."""
+
+    def __init__(self, home):
+        self.log = Path(home, "desktop.log").open("w")
+        self.processes = []
+        self.env = {
+            **{key: os.environ[key] for key in ("PATH", "ASAN_OPTIONS") if key in os.environ},
+            "HOME": str(home),
+            "XDG_RUNTIME_DIR": str(home),
+            "LC_ALL": "C.UTF-8",
+            "GSETTINGS_BACKEND": "memory",
+            "GIO_USE_VFS": "local",
+        }
+        settings = Path(home, ".config/gtk-3.0/settings.ini")
+        settings.parent.mkdir(parents=True)
+        settings.write_text("[Settings]\ngtk-enable-animations=0\n")
+
+    def open(self):
+        display = self.start(
+            r"\d+", "Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-noreset")
+        self.env["DISPLAY"] = ":" + display
+        self.env["DBUS_SESSION_BUS_ADDRESS"] = self.start(
+            "unix:.*",
+            "dbus-run-session", "--", "openbox", "--startup", "printenv DBUS_SESSION_BUS_ADDRESS")
+        address = self.run("dbus-send", "--session", "--print-reply=literal", "--dest=org.a11y.Bus",
+                           "/org/a11y/bus", "org.a11y.Bus.GetAddress").strip()
+        with mock.patch.dict(os.environ, AT_SPI_BUS_ADDRESS=address):
+            import pyatspi
+            self.atspi = pyatspi
+            pyatspi.setTimeout(10000, 10000)
+            self.root = pyatspi.Registry.getDesktop(0)
+
+    def start(self, ready, *command):
+        """Starts a server and returns the line with which it says that it is ready."""
+        server = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=self.log,
+                                  text=True, start_new_session=True)
+        self.processes.append(server)
+        line = next((line.strip() for line in server.stdout if re.match(ready, line)), None)
+        assert line, f"{command[0]} did not start: {Path(self.log.name).read_text()}"
+        return line
+
+    def run(self, *command, status=0):
+        return run(*command, env=self.env, status=status).stdout
+
+    def close(self):
+        for server in reversed(self.processes):
+            os.killpg(server.pid, signal.SIGTERM)
+            server.wait()
+        self.log.close()
+
+
+class Program:
+    """A GTK program on the desktop. Any warning or critical from GTK ends it."""
+
+    def __init__(self, desktop, *command, env=None):
+        self.desktop = desktop
+        self.atspi = desktop.atspi
+        self.process = subprocess.Popen(
+            [str(word) for word in command],
+            env={**desktop.env, "G_DEBUG": "fatal-warnings", **(env or {})})
+
+    def close(self):
+        """Ends the program, and returns its exit status if it had ended by itself."""
+        status = self.process.poll()
+        self.process.kill()
+        self.process.wait()
+        return status
+
+    def xdotool(self, *words, status=0):
+        return self.desktop.run("xdotool", *words, status=status).strip()
+
+    def application(self):
+        assert self.process.poll() is None, f"the program ended with {self.process.returncode}"
+        self.desktop.root.clear_cache()
+        return [application for application in self.desktop.root
+                if application and application.get_process_id() == self.process.pid][0]
+
+    def walk(self, node):
+        """What is on screen below `node`, without the cells of tables."""
+        for child in node:
+            if child and child.getState().contains(self.atspi.STATE_SHOWING):
+                yield child
+                if "table" not in child.getRoleName():
+                    yield from self.walk(child)
+
+    def get(self, role, name=None, within=None):
+        for node in self.walk(within or self.application()):
+            if node.getRoleName() == role and name in (None, node.name.strip()):
+                return node
+        raise LookupError(f"no {role} {name!r}")
+
+    def find(self, role, name=None):
+        return wait_for(lambda: [self.get(role, name)])[0]
+
+    def labels(self, within=None):
+        return [node.name for node in self.walk(within or self.application())
+                if node.getRoleName() == "label"]
+
+    def wait_label(self, part):
+        return wait_for(lambda: [label for label in self.labels() if part in label][0])
+
+    def title(self):
+        """That of the window which gets the keys."""
+        return self.xdotool("getactivewindow", "getwindowname", status=None)
+
+    def wait_active(self, role, name=None):
+        """Waits until such a window gets the keys."""
+        wait_for(lambda: self.get(role, name).getState().contains(self.atspi.STATE_ACTIVE))
+
+    def middle(self, node):
+        box = node.queryComponent().getExtents(self.atspi.DESKTOP_COORDS)
+        if box.x < 0 or box.width <= 1:
+            raise LookupError(f"{node.name} has no place yet")
+        return box.x + box.width // 2, box.y + box.height // 2
+
+    def settled_middle(self, locate):
+        """Where the node that `locate` returns lies, once it has stopped moving."""
+        places = [None]
+
+        def same_twice():
+            places.append(self.middle(locate()))
+            return places[-1] == places[-2]
+
+        wait_for(same_twice)
+        return places[-1]
+
+    def click(self, role, name, button=1):
+        self.click_at(self.settled_middle(lambda: self.get(role, name)), button)
+
+    def click_at(self, place, button=1):
+        self.xdotool("mousemove", *place, "click", "--delay", 0, button)
+
+    def key(self, *keys):
+        self.xdotool("key", *keys)
+
+    def type(self, text):
+        self.xdotool("type", "--delay", 4, "--", text)
+
+    def drag(self, start, end):
+        """Each step waits for the program under the pointer, as a hand's slowness would."""
+        self.xdotool("mousemove", *start, "mousedown", 1)
+        for step in range(1, 9):
+            self.xdotool("mousemove", *(a + (b - a) * step // 8 for a, b in zip(start, end)))
+            self.round_trip()
+        for wiggle in (1, 2, 1, 0):
+            self.xdotool("mousemove", end[0] + wiggle, end[1])
+            self.round_trip()
+        self.xdotool("mouseup", 1)
+
+    def round_trip(self):
+        for application in self.desktop.root:
+            for window in application or ():
+                window.getState()
+
+    def screenshot(self, path):
+        self.desktop.run("import", "-window", "root", path)
+
+
+class Analyzer(Program):
+    def __init__(self, desktop, *inputs, env=None):
+        super().__init__(desktop, "ppw", *inputs, env=env)
+
+    def cells(self, table):
+        """A table's visible rows, as lists of accessible cells."""
+        grid = self.get("tree table", table).queryTable()
+        return [[grid.getAccessibleAt(row, column) for column in range(grid.nColumns)]
+                for row in range(grid.nRows)]
+
+    @staticmethod
+    def text(node):
+        if node is None:
+            raise LookupError("the row has gone")
+        return node.queryText().getText(0, -1)
+
+    def rows(self, table, *titles):
+        """The texts under these column titles: a tuple a row, or a string for one title."""
+        grid = self.get("tree table", table).queryTable()
+        columns = {grid.getColumnDescription(column): column for column in range(grid.nColumns)}
+        found = [tuple(self.text(grid.getAccessibleAt(row, columns[title])) for title in titles)
+                 for row in range(grid.nRows)]
+        return [row[0] for row in found] if len(titles) == 1 else found
+
+    def wait_rows(self, table, titles, expected):
+        wait_for(lambda: self.rows(table, *titles), expected)
+
+    def row_place(self, table, text):
+        """Where the first cell with this text lies."""
+        return self.settled_middle(
+            lambda: [row[0] for row in self.cells(table) if self.text(row[0]) == text][0])
+
+    def click_row(self, table, text, button=1):
+        self.click_at(self.row_place(table, text), button)
+
+    def wait_revisions(self, *expected):
+        self.wait_rows("Revisions", ["Name"], list(expected))
+
+    def choose(self, combo, choice):
+        self.click("combo box", combo)
+        self.click("menu item", choice)
+
+    def menu(self, menu, item):
+        self.click("menu", menu)
+        self.click("menu item", item)
+
+    def answer_file_dialog(self, path):
+        self.wait_active("file chooser")
+        self.key("ctrl+l", "ctrl+a")
+        self.type(str(Path(path).absolute()))
+        # The dialog ignores Return until it has looked the name up.
+        dialog = self.title()
+        wait_for(lambda: self.title() != dialog or self.key("Return") or time.sleep(0.3))
+
+    def answer_name_dialog(self, name):
+        self.wait_active("dialog")
+        self.type(name)
+        self.key("Return")
+        self.wait_active("frame")
+
+    def source_line(self):
+        """The line of the snapshot that the panel points at."""
+        text = self.get("text", "Source").queryText()
+        return text.getStringAtOffset(text.caretOffset, self.atspi.TEXT_GRANULARITY_LINE)[0].strip()

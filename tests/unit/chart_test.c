@@ -1,0 +1,169 @@
+/* Charts as scenes: where their shapes lie, and what their labels say. */
+#include "viz/chart.h"
+#include "viz/paint_cairo.h"
+
+#include <math.h>
+
+#define WIDTH 480
+#define HEIGHT 320
+
+static const struct ppw_line_chart times = { "Run time", "nodes", "wall_ns", "name", NULL };
+static const struct ppw_line_chart speedups = { "Speedup", "nodes", "speedup", "name", "ideal" };
+static const struct ppw_bar_chart bars = {
+    "Times", "name", "nodes", { "wall_ns", "other_ns" }, { "old", "new" }
+};
+
+static struct ppw_table *new_table(void)
+{
+    static const struct ppw_column columns[] = {
+        { "name", "Name", PPW_TYPE_TEXT, false },
+        { "nodes", "Nodes", PPW_TYPE_COUNT, false },
+        { "wall_ns", "Time", PPW_TYPE_DURATION, false },
+        { "other_ns", "Other", PPW_TYPE_DURATION, false },
+        { "speedup", "Speedup", PPW_TYPE_NUMBER, false },
+        { "ideal", "Ideal", PPW_TYPE_NUMBER, false },
+    };
+    struct ppw_table *table = ppw_table_new("test");
+
+    ppw_table_add_columns(table, columns, G_N_ELEMENTS(columns));
+    return table;
+}
+
+static void add_row(struct ppw_table *table, const char *name, int nodes, int64_t ns,
+                    double speedup)
+{
+    struct ppw_cell cells[] = { ppw_text(name),       ppw_count(nodes),    ppw_duration(ns),
+                                ppw_duration(ns / 4), ppw_number(speedup), ppw_number(nodes) };
+    uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
+
+    for (uint32_t column = 0; column < G_N_ELEMENTS(cells); column++)
+        ppw_table_set(table, row, column, cells[column]);
+}
+
+static const struct ppw_shape *find(const ppw_scene *scene, enum ppw_shape_kind kind,
+                                    enum ppw_ink ink, const char *text)
+{
+    for (unsigned i = ppw_scene_shape_count(scene); i--;) {
+        const struct ppw_shape *shape = ppw_scene_shape(scene, i);
+
+        if (shape->kind == kind && shape->ink == ink && !g_strcmp0(shape->text, text))
+            return shape;
+    }
+    g_error("no such shape: %s", text ? text : "without text");
+}
+
+static struct ppw_point tick(const ppw_scene *scene, const char *label)
+{
+    return find(scene, PPW_SHAPE_TEXT, PPW_INK_FAINT, label)->points[0];
+}
+
+static void test_points_lie_at_their_ticks(void)
+{
+    struct ppw_table *table = new_table();
+
+    add_row(table, "A", 4, 200000000, 4);
+    add_row(table, "A", 1, 800000000, 1);
+    g_autoptr(ppw_scene) scene = ppw_chart_lines(table, &times, WIDTH, HEIGHT);
+    const struct ppw_point *points = find(scene, PPW_SHAPE_LINE, PPW_INK_SERIES, NULL)->points;
+    g_autofree char *tooltip = ppw_scene_tooltips(scene, &points[1]);
+
+    g_assert_cmpfloat_with_epsilon(points[0].x, tick(scene, "1").x, 0.01);
+    g_assert_cmpfloat_with_epsilon(points[0].y, tick(scene, "800 ms").y, 0.01);
+    g_assert_cmpfloat_with_epsilon(points[1].x, tick(scene, "4").x, 0.01);
+    g_assert_cmpfloat_with_epsilon(points[1].y, tick(scene, "200 ms").y, 0.01);
+    g_assert_cmpstr(tooltip, ==, "A: Nodes 4, Time 200 ms");
+    g_assert_null(ppw_scene_tooltips(scene, &(struct ppw_point){ 0, 0 }));
+    ppw_table_free(table);
+}
+
+static void test_wide_range_keeps_the_ideal_straight(void)
+{
+    struct ppw_table *table = new_table();
+
+    for (int nodes = 1; nodes <= 1024; nodes *= 32)
+        add_row(table, "A", nodes, 1, nodes);
+    g_autoptr(ppw_scene) scene = ppw_chart_lines(table, &speedups, WIDTH, HEIGHT);
+    const struct ppw_point *points = find(scene, PPW_SHAPE_LINE, PPW_INK_SERIES, NULL)->points;
+
+    g_assert_cmpfloat_with_epsilon(points[1].x, (points[0].x + points[2].x) / 2, 0.01);
+    g_assert_cmpfloat_with_epsilon(points[1].y, (points[0].y + points[2].y) / 2, 0.01);
+    ppw_table_free(table);
+}
+
+static void test_bars_end_at_their_values(void)
+{
+    struct ppw_table *table = new_table();
+
+    add_row(table, "f", 1, 4000, 1);
+    struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, false, NULL);
+    g_autoptr(ppw_scene) scene = ppw_chart_bars(table, order, &bars, WIDTH, HEIGHT);
+
+    g_assert_cmpfloat_with_epsilon(find(scene, PPW_SHAPE_AREA, PPW_INK_SERIES, NULL)->points[1].x,
+                                   tick(scene, "4 µs").x, 0.01);
+    g_assert_cmpfloat_with_epsilon(
+        find(scene, PPW_SHAPE_AREA, PPW_INK_SERIES + 1, NULL)->points[1].x, tick(scene, "1 µs").x,
+        0.01);
+    ppw_order_free(order);
+    ppw_table_free(table);
+}
+
+static void assert_inside_and_paint(ppw_scene *scene, double width, double height)
+{
+    cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 64, 64);
+    cairo_t *cr = cairo_create(surface);
+
+    for (unsigned i = 0; i < ppw_scene_shape_count(scene); i++) {
+        const struct ppw_shape *shape = ppw_scene_shape(scene, i);
+        double extent = shape->kind == PPW_SHAPE_TEXT ? ppw_scene_text_width(shape->text) : 0;
+
+        g_assert_true(!shape->text || g_utf8_validate(shape->text, -1, NULL));
+        for (const struct ppw_point *at = shape->points; at < shape->points + shape->point_count;
+             at++) {
+            g_assert_cmpfloat(at->x - shape->align * extent, >=, 0);
+            g_assert_cmpfloat(at->x + (1 - shape->align) * extent, <=, width);
+            g_assert_true(at->y >= 0 && at->y <= height);
+        }
+    }
+    ppw_scene_paint(scene, cr, PPW_THEME_DARK);
+    g_assert_cmpint(cairo_status(cr), ==, CAIRO_STATUS_SUCCESS);
+    cairo_destroy(cr);
+    cairo_surface_destroy(surface);
+    ppw_scene_free(scene);
+}
+
+static void test_random_charts_stay_inside(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+
+    for (int round = 0; round < 60; round++) {
+        struct ppw_table *table = new_table();
+        double width = g_rand_int_range(random, 260, 900),
+               height = g_rand_int_range(random, 170, 600);
+
+        for (int left = round % 15; left; left--) {
+            g_autofree char *name =
+                g_strnfill(g_rand_int_range(random, 0, 90), "Wi<\xff"[left % 4]);
+            int64_t ns = (int64_t)pow(10, g_rand_double_range(random, -1, round % 16));
+
+            add_row(table, name, 1 << g_rand_int_range(random, 0, 1 + round % 17), ns,
+                    left % 5 ? g_rand_double_range(random, 0, 9) : NAN);
+        }
+        struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, false, NULL);
+
+        assert_inside_and_paint(ppw_chart_lines(table, &times, width, height), width, height);
+        assert_inside_and_paint(ppw_chart_lines(table, &speedups, width, height), width, height);
+        assert_inside_and_paint(ppw_chart_bars(table, order, &bars, width, height), width, height);
+        ppw_order_free(order);
+        ppw_table_free(table);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/chart/ticks", test_points_lie_at_their_ticks);
+    g_test_add_func("/chart/wide-range", test_wide_range_keeps_the_ideal_straight);
+    g_test_add_func("/chart/bars", test_bars_end_at_their_values);
+    g_test_add_func("/chart/random", test_random_charts_stay_inside);
+    return g_test_run();
+}
