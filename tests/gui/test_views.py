@@ -27,9 +27,9 @@ def test_profile_unfolds_call_sites_and_the_source_follows(ppw):
              [("solver.c:5", "60.0 ms"), ("solver.c:4", "40.0 ms")])
     wait_for(window.source_line, "relax(); /* second sweep */")
 
-    window.click("table column header", "Name")
+    window.click_header(PROFILE, 0)
     window.wait_rows(PROFILE, ["Name"], ["main", "relax", "relax", "relax", "report", "solve"])
-    window.click("table column header", "Name")
+    window.click_header(PROFILE, 0)
     window.wait_rows(PROFILE, ["Name"], ["solve", "report", "relax", "relax", "relax", "main"])
     window.click_row(PROFILE, "report")
     window.wait_label("No snapshot of this file")

@@ -35,11 +35,11 @@ SLOW_DISK = r"""
 #include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
-int sqlite3_open_v2(const char *name, void *database, int flags, const char *vfs)
+int open(const char *name, int flags, int mode)
 {
     while (strstr(name, "slow.ppw") && access("go", F_OK) != 0)
         usleep(10000);
-    return ((__typeof__(sqlite3_open_v2) *)dlsym(RTLD_NEXT, __func__))(name, database, flags, vfs);
+    return ((__typeof__(open) *)dlsym(RTLD_NEXT, __func__))(name, flags, mode);
 }
 """
 

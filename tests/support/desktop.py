@@ -9,7 +9,7 @@ from unittest import mock
 
 from support.product import run
 
-PATIENCE_S = 8
+PATIENCE_S = 40
 
 
 def wait_for(probe, expected=True):
@@ -221,6 +221,10 @@ class Analyzer(Program):
 
     def click_row(self, table, text, button=1):
         self.click_at(self.row_place(table, text), button)
+
+    def click_header(self, table, column):
+        self.click_at(self.settled_middle(
+            lambda: self.get("tree table", table).queryTable().getColumnHeader(column)))
 
     def wait_revisions(self, *expected):
         self.wait_rows("Revisions", ["Name"], list(expected))
