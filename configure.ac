@@ -17,7 +17,6 @@ AS_CASE([$host], [x86_64-*linux*], [ppw_arch=x86_64], [aarch64-*linux*], [ppw_ar
         [AC_MSG_ERROR([PPW runs on Linux, on x86-64 or AArch64])])
 AM_CONDITIONAL([X86_64], [test "$ppw_arch" = x86_64])
 
-PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.66 gio-2.0 gio-unix-2.0])
 dnl Flags for the code that runs inside the user's process, where the compiler has them.
 for flag in -fno-tree-loop-distribute-patterns -mno-outline-atomics --noinst; do
     AC_MSG_CHECKING([whether $CC accepts $flag])
@@ -33,7 +32,7 @@ AS_IF([test "$ppw_arch" = x86_64],
 AC_SUBST([GUEST_COMPILER_CFLAGS])
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 
-PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.64 gio-2.0 gio-unix-2.0])
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.66 gio-2.0 gio-unix-2.0])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.32])
 PKG_CHECK_MODULES([DEFLATE], [libdeflate])
 PKG_CHECK_MODULES([DW], [libdw libelf])

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/store/records.h"
+#include "format/wire/ticks.h"
 
 #include <glib.h>
 
@@ -11,14 +12,6 @@ GQuark ppw_pack_error_quark(void);
 enum ppw_pack_error {
     PPW_PACK_ERROR_EMPTY, /* no process recorded anything */
 };
-
-/* The recorder's clock beside CLOCK_MONOTONIC. Two far apart give the clock's rate. */
-struct ppw_clock_mark {
-    uint64_t ticks;
-    int64_t ns;
-};
-
-struct ppw_clock_mark ppw_clock_mark_now(void);
 
 struct ppw_pack_options {
     const struct ppw_fact *facts; /* from the launcher: command, date, host and so on */

@@ -17,6 +17,8 @@
 #define PPW_ENV_THROTTLE_NS "PPW_THROTTLING_NS"
 #define PPW_ENV_SAMPLE_HZ "PPW_SAMPLE_HZ"       /* 0 turns sampling off */
 #define PPW_ENV_SAMPLE_CLOCK "PPW_SAMPLE_CLOCK" /* "timer" passes over perf_event */
+#define PPW_ENV_SELECTION "PPW_SELECTIVE_FILE"
 #define PPW_ENV_START_PAUSED "PPW_START_PAUSED"
+#define PPW_ENV_SYSTEM_CLOCK "PPW_SYSTEM_CLOCK" /* passes over the processor's counter */
 
 #define PPW_SPOOL_SUFFIX ".spool"

@@ -16,6 +16,8 @@ extern HIDDEN __attribute__((weak)) __typeof__(ppw_recorder_attach) ppw_static_a
 
 const struct ppw_link_recorder *ppw_module_recorder;
 
+static void attach_module(void);
+
 #ifdef __x86_64__
 #include "record/module/code_patch.h"
 #include "record/module/registers_x86_64.h"
@@ -46,6 +48,7 @@ void ppw_module_shed(const uintptr_t *saved)
 
 static const struct ppw_link_module module = {
     .size = sizeof module,
+    .code = (uintptr_t)attach_module,
     .sleds = __start_xray_instr_map,
     .sleds_end = __stop_xray_instr_map,
     .enter = __fentry__,
@@ -60,7 +63,8 @@ static void route_hooks(const struct ppw_link_recorder *recorder)
     ppw_module_enter = recorder ? recorder->enter : ppw_module_idle_hook;
 }
 #else
-static const struct ppw_link_module module = { .size = sizeof module };
+static const struct ppw_link_module module = { .size = sizeof module,
+                                               .code = (uintptr_t)attach_module };
 
 static void route_hooks(const struct ppw_link_recorder *recorder)
 {

@@ -27,6 +27,7 @@ struct ppw_link_recorder {
 
 struct ppw_link_module {
     size_t size;
+    uintptr_t code;                /* any address in it */
     const void *sleds, *sleds_end; /* Clang's xray_instr_map */
     /* The module's own stubs, which its sleds can reach with a 32-bit call. */
     void (*enter)(void);

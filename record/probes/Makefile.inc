@@ -1,0 +1,38 @@
+RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/blocking.c \
+	record/probes/children.c record/probes/children.h record/probes/fibers.c \
+	record/probes/functions.h record/probes/functions_portable.c \
+	record/probes/interpose.c record/probes/interpose.h \
+	record/probes/operation.c record/probes/operation.h \
+	record/probes/phases.c record/probes/phases.h record/probes/processes.c \
+	record/probes/sample_signal.c record/probes/samples.c record/probes/samples.h \
+	record/probes/threads.c
+if X86_64
+RECORDER_FILES += record/probes/functions_x86_64.c record/probes/hooks_x86_64.S \
+	record/probes/jump_x86_64.c record/probes/sleds_x86_64.c
+endif
+RECORDER_CFLAGS = $(AM_CFLAGS) $(GUEST_CFLAGS) $(DEFLATE_CFLAGS)
+
+# What ppwrun preloads. It has its own hidden libdeflate, so the program's cannot stand in for it,
+# and it binds at once, since lazy binding would run amid a hook.
+pkglib_LTLIBRARIES += libppw.la
+libppw_la_SOURCES = $(RECORDER_FILES)
+libppw_la_CFLAGS = $(RECORDER_CFLAGS)
+libppw_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,--exclude-libs,ALL
+libppw_la_LIBADD = $(DEFLATE_LIBS:-ldeflate=-l:libdeflate.a) -ldl -lpthread
+
+# The same for static executables, as one object with nothing global but its entry points.
+noinst_LIBRARIES += librecorder.a
+librecorder_a_SOURCES = $(RECORDER_FILES)
+librecorder_a_CFLAGS = $(RECORDER_CFLAGS) -DPPW_STATIC
+librecorder_a_CCASFLAGS = $(AM_CCASFLAGS)
+archive_DATA = libppw-static.a static-link.txt
+CLEANFILES += $(archive_DATA) ppw-static.o
+
+libppw-static.a: librecorder.a
+	$(AM_V_GEN)$(CC) -r -nostdlib -o ppw-static.o -Wl,--whole-archive librecorder.a \
+		-Wl,--no-whole-archive $(DEFLATE_LIBS:-ldeflate=-l:libdeflate.a) && \
+	$(OBJCOPY) --strip-debug --wildcard -G ppw_static_attach -G '__wrap_*' ppw-static.o && \
+	rm -f $@ && $(AR) crs $@ ppw-static.o
+
+static-link.txt: libppw-static.a
+	$(AM_V_GEN){ echo --eh-frame-hdr; $(NM) $< | sed -n 's/.* T __wrap_/--wrap=/p'; } >$@

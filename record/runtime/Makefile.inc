@@ -1,0 +1,19 @@
+RUNTIME_FILES = format/wire/chunk_seal.c format/wire/spool.h format/wire/ticks.h \
+	record/runtime/aside.c record/runtime/call_on_stack.S \
+	record/runtime/definitions.c record/runtime/definitions.h \
+	record/runtime/detour.c record/runtime/events.h \
+	record/runtime/frame_rules.c record/runtime/frame_rules.h \
+	record/runtime/lane.h record/runtime/life.c record/runtime/life.h \
+	record/runtime/locate.c record/runtime/locate.h \
+	record/runtime/map.c record/runtime/map.h \
+	record/runtime/mappings.c record/runtime/mappings.h \
+	record/runtime/modules.c record/runtime/modules.h \
+	record/runtime/pause.c record/runtime/pause.h \
+	record/runtime/process.c record/runtime/process.h \
+	record/runtime/sample.c record/runtime/sample.h record/runtime/settings.c \
+	record/runtime/spool_file.c record/runtime/spool_file.h \
+	record/runtime/stack.c record/runtime/stack.h \
+	record/runtime/system.c record/runtime/system.h \
+	record/runtime/throttle.c record/runtime/throttle.h record/runtime/trace.c \
+	record/runtime/tree.c record/runtime/tree.h \
+	record/runtime/unwind.c record/runtime/unwind.h

@@ -1,0 +1,182 @@
+/* A spool: the one file that a recorded process writes.
+ *
+ * The process keeps its live state in shared mappings of the file, so whatever ends it, the file
+ * is current. Everything hangs from the head at offset 0, and a part is linked in only once it is
+ * whole. Numbers are in the machine's byte order; only the release that wrote a spool reads it. */
+#pragma once
+
+#include "format/wire/chunk.h"
+#include "format/wire/ticks.h"
+
+#define PPW_SPOOL_MAGIC UINT64_C(0x314c4f4f50535750) /* "PWSPOOL1" */
+#define PPW_SPOOL_NONE UINT32_MAX
+
+struct ppw_spool_array {
+    uint64_t offset;
+    uint64_t count;
+};
+
+enum ppw_spool_table {
+    PPW_SPOOL_STRINGS, /* bytes; a string is named by its offset */
+    PPW_SPOOL_MODULES,
+    PPW_SPOOL_REGIONS,
+    PPW_SPOOL_SITES,
+    PPW_SPOOL_JOINS,
+    PPW_SPOOL_TABLES
+};
+
+struct ppw_spool_module {
+    uint32_t path, build_id;
+    uint32_t is_instrumented, is_recorder;
+};
+
+struct ppw_spool_address {
+    uint64_t address; /* in the module's own addresses; absolute when there is no module */
+    uint32_t module;
+    uint32_t unused;
+};
+
+struct ppw_spool_region {
+    struct ppw_spool_address code;
+    uint32_t name; /* PPW_SPOOL_NONE for code */
+    uint8_t kind, class;
+    uint8_t is_throttled, is_excluded;
+};
+
+struct ppw_spool_site {
+    struct ppw_spool_address caller; /* inside the calling instruction; address 0 if unknown */
+    uint32_t region;
+    uint32_t unused;
+};
+
+struct ppw_spool_join {
+    uint64_t ticks;
+    uint32_t subject, id;
+};
+
+/* What went short, each a count. */
+enum ppw_spool_trouble {
+    PPW_TROUBLE_DISK_TRACE,   /* threads whose trace ended for want of space */
+    PPW_TROUBLE_DISK_PROFILE, /* threads whose tree could not start, grow or be saved */
+    PPW_TROUBLE_BUDGET,       /* threads whose trace ended at the size limit */
+    PPW_TROUBLE_RING,         /* chunks dropped as too old */
+    PPW_TROUBLE_REENTRY,      /* events of signal handlers */
+    PPW_TROUBLE_TREE_LIMIT,   /* threads with too many call paths */
+    PPW_TROUBLE_STACK_SWITCH, /* switches of stack that no probe announced */
+    PPW_TROUBLE_READ_ONLY,    /* hook sites that could not be switched off */
+    PPW_TROUBLE_NO_SLEDS,     /* modules whose hooks could not be switched on */
+    PPW_TROUBLE_NO_SAMPLES,   /* threads with no sampling clock, or none after some point */
+    PPW_TROUBLE_PHASE,        /* ends of phases that were not open */
+    PPW_TROUBLE_SELECTION,    /* modules that the selective file could not be applied to */
+    PPW_TROUBLES
+};
+
+struct ppw_spool_head {
+    uint64_t magic; /* written last */
+    int32_t pid, parent_pid, rank;
+    uint8_t ticks_are_ns, has_trace, is_fork, samples_by_timer;
+    uint32_t host, command, executable; /* strings */
+    uint32_t sample_period_ns;          /* 0 when not sampling */
+    uint32_t event_cost_ticks;
+    uint32_t unused;
+    struct ppw_clock_mark start, latest;
+    uint64_t end_ticks; /* 0 until the process exits of its own accord */
+    uint64_t troubles[PPW_TROUBLES];
+    struct ppw_spool_array tables[PPW_SPOOL_TABLES];
+    uint64_t lanes;   /* a list of threads that are mapped, some perhaps vacant */
+    uint64_t retired; /* a list of threads that have ended */
+};
+
+enum ppw_node_kind {
+    PPW_NODE_TIMED,
+    PPW_NODE_UNTIMED, /* a frame that unwinding found */
+    /* Samples that landed in `parent` while the clock ran for the timed node `span`. It has their
+     * number in `calls` and their nanoseconds in `self`. */
+    PPW_NODE_HITS,
+    PPW_NODE_LINE, /* samples at the caller address of `site`, counted likewise */
+};
+
+/* A node of a thread's call tree. Node 0 is the root, and parents precede children. */
+struct ppw_spool_node {
+    /* What the recorder looks it up by. */
+    uint64_t key, caller;
+    uint32_t key_scope, span, span_mask;
+
+    uint32_t tally; /* nodes of one function share it */
+    uint32_t scope; /* where callees hang: itself, or the ancestor that it recurses into */
+    uint32_t op;    /* the trace's encoding of an entry: up to three bytes, and a length on top */
+    int64_t self;   /* ticks */
+    int64_t outer;  /* ticks as the outermost activation; nanoseconds for an untimed node */
+    uint64_t calls, min, max;
+    uint32_t parent, site;
+    uint32_t kind;
+    uint32_t is_corrected; /* samples showed that its frame had ended unseen */
+};
+
+enum ppw_frame_flag {
+    PPW_FRAME_JUMPED = 1,  /* it ended in a tail call, and stays open for the callee */
+    PPW_FRAME_PHASE = 2,   /* it outlives the function that began it */
+    PPW_FRAME_INEXACT = 4, /* `stack` is only somewhere in its part of the stack */
+};
+
+struct ppw_spool_frame {
+    uint64_t stack; /* where its return address lies */
+    uint64_t return_address;
+    uint64_t enter_ticks;
+    uint64_t carried_ticks; /* of the same call, before it was suspended */
+    uint32_t node;
+    uint32_t flags;
+};
+
+/* Precedes a chunk's bytes. */
+struct ppw_spool_chunk {
+    uint64_t previous;
+    uint32_t sequence, size;
+};
+
+struct ppw_spool_thread {
+    uint64_t last_ticks; /* of its latest event */
+    uint64_t events;
+    uint64_t fill;  /* bytes in the ops column, and above bit 32 in the times column */
+    uint32_t depth; /* index of the innermost frame; frame 0 is the root's */
+    uint32_t is_occupied;
+    struct ppw_spool_array nodes;
+    uint64_t frames;
+
+    uint64_t next;
+    uint32_t number;
+    uint32_t is_instrumented; /* it entered a hooked function */
+    char name[16];
+    uint64_t created_ticks, start_ticks;
+    uint64_t end_ticks; /* 0 if it lived as long as the process */
+    int64_t cpu_ns;
+    uint64_t recorder_ticks; /* spent in the recorder, beyond the cost of each event */
+
+    /* While threads or processes that it started were not yet joined: its time outside creating
+     * and joining them. These tell a worker from a thread that only waits for workers. */
+    uint32_t children_started, children_open;
+    uint64_t beside_ticks, beside_since_ticks; /* the second is 0 outside such a stretch */
+    int64_t beside_cpu_ns, beside_since_cpu_ns;
+
+    /* Chunks first_sequence to live_sequence - 1 are sealed; the columns hold the next. */
+    uint64_t last_chunk;
+    uint32_t first_sequence, live_sequence;
+    uint64_t columns[PPW_CHUNK_COLUMNS]; /* offsets; 0 when it is not tracing */
+    uint32_t args_bytes, stack_bytes, start_depth;
+    uint32_t loss; /* 1 + enum ppw_loss, once the trace has ended early */
+    uint64_t chunk_start_ticks;
+};
+
+/* The events in an ops column: each ends in a byte under 0x80. */
+static inline uint32_t ppw_spool_count_ops(const uint8_t *ops, uint32_t size)
+{
+    typedef uint64_t __attribute__((may_alias, aligned(1))) word;
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint32_t events = size, at = 0;
+
+    for (; at + 8 <= size; at += 8)
+        events -= (uint32_t)(((*(const word *)(ops + at) >> 7) & ones) * ones >> 56);
+    for (; at < size; at++)
+        events -= ops[at] >> 7;
+    return events;
+}

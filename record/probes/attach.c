@@ -1,0 +1,93 @@
+/* Meets the program's modules as they come and go, and starts the probes. */
+#include "record/probes/functions.h"
+#include "record/probes/interpose.h"
+#include "record/probes/phases.h"
+#include "record/probes/samples.h"
+#include "record/runtime/life.h"
+#include "record/runtime/modules.h"
+
+static const struct ppw_link_recorder recorder = {
+    .size = sizeof recorder,
+#ifdef __x86_64__
+    .enter = ppw_hook_enter,
+    .leave = ppw_hook_leave,
+    .leave_keeping_flags = ppw_hook_leave_keeping_flags,
+#endif
+    .enter_portable = ppw_portable_enter,
+    .leave_portable = ppw_portable_leave,
+    .phase_begin = ppw_user_phase_begin,
+    .phase_end = ppw_user_phase_end,
+    .mark = ppw_user_mark,
+    .control = ppw_user_control,
+    .create_event = ppw_user_create_event,
+    .event_name = ppw_user_event_name,
+};
+
+static void welcome(struct ppw_lane *lane, void *argument)
+{
+    const struct ppw_link_module *stubs = argument;
+
+    (void)lane;
+    ppw_mutex_lock(&ppw_process.lock);
+    ppw_modules_check();
+
+    const struct ppw_module *module = ppw_module_at(stubs->code);
+
+    if (module && module->id != PPW_SPOOL_NONE)
+        ((struct ppw_spool_module *)ppw_definition(PPW_SPOOL_MODULES, module->id))
+            ->is_instrumented = true;
+#ifdef __x86_64__
+    if (!ppw_sleds_enable(stubs))
+        ppw_trouble(PPW_TROUBLE_NO_SLEDS);
+#endif
+    ppw_mutex_unlock(&ppw_process.lock);
+}
+
+#ifdef PPW_STATIC
+#define ppw_recorder_attach ppw_static_attach
+#endif
+
+PPW_EXPORT const struct ppw_link_recorder *ppw_recorder_attach(const struct ppw_link_module *module)
+{
+    if (!ppw_process_start())
+        return NULL;
+    ppw_aside(ppw_current_lane, welcome, (void *)module);
+    return &recorder;
+}
+
+#ifndef PPW_STATIC
+static void check_modules(struct ppw_lane *lane, void *unused)
+{
+    (void)lane;
+    (void)unused;
+    ppw_mutex_lock(&ppw_process.lock);
+    ppw_modules_check();
+    ppw_mutex_unlock(&ppw_process.lock);
+}
+
+/* dlopen is left alone: it searches by who calls it. */
+PPW_INTERPOSE(int, dlclose, (void *handle))
+{
+    int result = PPW_REAL(dlclose)(handle);
+
+    if (*ppw_process.is_recording)
+        ppw_aside(ppw_current_lane, check_modules, NULL);
+    return result;
+}
+#endif
+
+void ppw_probes_start(void)
+{
+    ppw_reals_find_all();
+    ppw_samples_start();
+}
+
+void ppw_probes_thread_begin(struct ppw_lane *lane)
+{
+    ppw_samples_thread_begin(lane);
+}
+
+void ppw_probes_thread_end(struct ppw_lane *lane)
+{
+    ppw_samples_thread_end(lane);
+}

@@ -1,0 +1,216 @@
+/* Hooks placed after inlining. Each runs with the function's return address on top of the stack,
+ * so the place of that address names the call. */
+#include "record/module/registers_x86_64.h"
+#include "record/probes/functions.h"
+#include "record/runtime/stack.h"
+#include "record/runtime/throttle.h"
+
+#define RET 0xc3
+#define CALL 0xe8
+#define POP_R10 0x5a41
+/* The entry hook ends at most this far into its function: endbr64 and Clang's sled. */
+#define ENTRY_BYTES 16
+/* A loop of tail calls uses no stack, and must use no shadow stack either. */
+#define MAX_TAIL_CHAIN 8
+
+typedef uint16_t __attribute__((may_alias, aligned(1))) two_bytes;
+typedef int32_t __attribute__((may_alias, aligned(1))) displacement;
+
+void ppw_hooked_entry(const uintptr_t *saved);
+void ppw_hooked_exit(const uintptr_t *saved);
+void ppw_hooked_exit_with_flags(const uintptr_t *saved);
+
+static bool starts_at(uintptr_t target, uintptr_t key)
+{
+    if (target & PPW_JUMP_THROUGH_SLOT)
+        target = *(const uintptr_t *)(target ^ PPW_JUMP_THROUGH_SLOT);
+    return key - target <= ENTRY_BYTES;
+}
+
+static uintptr_t key_of(const struct ppw_lane *lane, uint32_t depth)
+{
+    return lane->nodes[lane->frames[depth].node].key;
+}
+
+/* The outermost of the frames that share the innermost one's return address. */
+static uint32_t chain_start(const struct ppw_lane *lane)
+{
+    uint32_t first = lane->thread.depth;
+
+    while (lane->frames[first - 1].stack == lane->frames[first].stack)
+        first--;
+    return first;
+}
+
+/* The last function may instead have jumped into code without hooks, which returned, and the
+ * same call site have been used again. */
+static bool is_tail_call(const struct ppw_lane *lane, uintptr_t key, uintptr_t stack,
+                         uintptr_t return_address)
+{
+    const struct ppw_spool_frame *top = ppw_lane_top(lane);
+
+    if (!(top->flags & PPW_FRAME_JUMPED) || top->stack != stack ||
+        top->return_address != return_address)
+        return false;
+    if (starts_at(lane->jump_target, key))
+        return true;
+
+    /* The jump went to a throttled function, if the site can call nothing but the first. */
+    uintptr_t first = key_of(lane, chain_start(lane));
+
+    return key != first && ((const uint8_t *)return_address)[-5] == CALL &&
+           first - (return_address + ((const displacement *)return_address)[-1]) <= ENTRY_BYTES;
+}
+
+/* The depth at which a tail call to `key` goes on. */
+static uint32_t bound_chain(const struct ppw_lane *lane, uintptr_t key)
+{
+    uint32_t first = chain_start(lane), last = lane->thread.depth;
+
+    for (uint32_t depth = first; depth <= last; depth++)
+        if (key_of(lane, depth) == key)
+            return depth - 1;
+    return last - first + 1 < MAX_TAIL_CHAIN ? last : first;
+}
+
+static void handle_entry(struct ppw_lane *lane, const struct ppw_hook_event *event)
+{
+    struct ppw_call call = { .key = event->key,
+                             .caller = event->operand,
+                             .stack = event->stack,
+                             .return_address = event->operand };
+
+    if (is_tail_call(lane, call.key, call.stack, call.return_address)) {
+        call.caller = lane->jump_site + 1;
+        ppw_stack_cut(lane, bound_chain(lane, call.key), event->ticks);
+    } else {
+        ppw_stack_cut(lane, ppw_stack_live_depth(lane, call.stack + 1), event->ticks);
+    }
+    ppw_stack_enter(lane, &call, event->ticks);
+}
+
+static __attribute__((noinline)) bool enter_tail_call(struct ppw_lane *lane, uintptr_t key,
+                                                      const uintptr_t *slot)
+{
+    return is_tail_call(lane, key, (uintptr_t)slot, *slot) &&
+           bound_chain(lane, key) == lane->thread.depth &&
+           ppw_function_enter_quickly(
+               lane, key, lane->jump_site + 1,
+               (struct ppw_spool_frame){ .stack = (uintptr_t)slot, .return_address = *slot });
+}
+
+static __attribute__((noinline)) void enter_slowly(struct ppw_lane *lane, uintptr_t key,
+                                                   const uintptr_t *slot)
+{
+    if (lane) {
+        bool is_done = enter_tail_call(lane, key, slot) || ppw_throttle_is_silent(lane, key);
+
+        ppw_lane_close(lane);
+        if (is_done)
+            return;
+    }
+    ppw_lane_submit(&(struct ppw_hook_event){ handle_entry, key, (uintptr_t)slot, *slot, 0 });
+}
+
+void ppw_hooked_entry(const uintptr_t *saved)
+{
+    uintptr_t key = saved[PPW_SAVED_REGISTERS];
+    /* A nested function pushes its static chain around the hook. */
+    const uintptr_t *slot = saved + PPW_SAVED_REGISTERS + 1 + (*(const two_bytes *)key == POP_R10);
+    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+
+    if (PPW_LIKELY(lane && (uintptr_t)slot < ppw_lane_top(lane)->stack &&
+                   !(ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED) &&
+                   ppw_function_enter_quickly(lane, key, *slot,
+                                              (struct ppw_spool_frame){ .stack = (uintptr_t)slot,
+                                                                        .return_address = *slot })))
+        ppw_lane_close(lane);
+    else
+        enter_slowly(lane, key, slot);
+}
+
+/* The frame stays open, so that the callee lands under it. */
+static void note_jump(struct ppw_lane *lane, uint32_t depth, uintptr_t site, uintptr_t target)
+{
+    lane->frames[depth].flags |= PPW_FRAME_JUMPED;
+    lane->jump_site = site;
+    lane->jump_target = target;
+}
+
+static void handle_jump_or_return(struct ppw_lane *lane, const struct ppw_hook_event *event,
+                                  bool may_silence)
+{
+    uint32_t depth = ppw_stack_settle_on(lane, event->stack, event->ticks);
+
+    if (depth && event->operand)
+        note_jump(lane, depth, event->key, event->operand);
+    else if (depth)
+        ppw_stack_return(lane, depth, event->ticks);
+    else if (may_silence)
+        ppw_throttle_stray_exit(lane, event->key);
+}
+
+static void handle_exit(struct ppw_lane *lane, const struct ppw_hook_event *event)
+{
+    handle_jump_or_return(lane, event, true);
+}
+
+/* Silencing would turn the hook into a `test`, which changes the flags. */
+static void handle_exit_with_flags(struct ppw_lane *lane, const struct ppw_hook_event *event)
+{
+    handle_jump_or_return(lane, event, false);
+}
+
+static __attribute__((noinline)) void leave_slowly(struct ppw_lane *lane, const uintptr_t *saved)
+{
+    uintptr_t site = saved[PPW_SAVED_REGISTERS],
+              stack = (uintptr_t)(saved + PPW_SAVED_REGISTERS + 1);
+    uintptr_t target = ppw_jump_target((const uint8_t *)site, saved);
+
+    if (lane) {
+        bool is_top = ppw_lane_top(lane)->stack == stack;
+        bool is_done = is_top || ppw_throttle_is_silent(lane, site);
+
+        if (is_top && target) {
+            note_jump(lane, lane->thread.depth, site, target);
+        } else if (is_top) {
+            uint64_t now = ppw_ticks();
+
+            do {
+                ppw_close_frame(lane, PPW_EVENT_LEAVE, now);
+                ppw_trace_check(lane);
+            } while (ppw_lane_top(lane)->stack == stack);
+        }
+        ppw_lane_close(lane);
+        if (is_done)
+            return;
+    }
+    ppw_lane_submit(&(struct ppw_hook_event){ handle_exit, site, stack, target, 0 });
+}
+
+void ppw_hooked_exit(const uintptr_t *saved)
+{
+    uintptr_t stack = (uintptr_t)(saved + PPW_SAVED_REGISTERS + 1);
+    struct ppw_lane *lane = ppw_lane_try(stack);
+
+    if (PPW_LIKELY(lane && ppw_lane_top(lane)->stack == stack &&
+                   ppw_lane_top(lane)[-1].stack != stack &&
+                   *(const uint8_t *)saved[PPW_SAVED_REGISTERS] == RET)) {
+        ppw_close_frame(lane, PPW_EVENT_LEAVE, ppw_ticks());
+        ppw_trace_check(lane);
+        ppw_lane_close(lane);
+    } else {
+        leave_slowly(lane, saved);
+    }
+}
+
+void ppw_hooked_exit_with_flags(const uintptr_t *saved)
+{
+    const uintptr_t *site = saved + PPW_SAVED_REGISTERS + 1;
+    struct ppw_lane *lane = ppw_lane_peek();
+
+    if (lane && !lane->busy && ppw_lane_top(lane)->stack > (uintptr_t)(site + 1))
+        return; /* the function is not timed */
+    ppw_lane_submit(&(struct ppw_hook_event){ handle_exit_with_flags, *site, (uintptr_t)(site + 1),
+                                              ppw_jump_target((const uint8_t *)*site, saved), 0 });
+}

@@ -1,0 +1,39 @@
+/* Stands in for a library function: by symbol in the preloaded recorder, and through the linker's
+ * --wrap in a static executable.
+ *
+ *     PPW_INTERPOSE(int, usleep, (useconds_t length)) { return PPW_REAL(usleep)(length); } */
+#pragma once
+
+#include "record/runtime/system.h"
+
+#ifdef PPW_STATIC
+#define PPW_WRAPPER_SYMBOL(name) "__wrap_" #name
+#define PPW_DECLARE_REAL(name) extern __typeof__(ppw_wrap_##name) __real_##name
+#define PPW_REAL(name) __real_##name
+#else
+struct ppw_real {
+    const char *name;
+    void *function;
+};
+
+void *ppw_real_find(struct ppw_real *real);
+
+#define PPW_WRAPPER_SYMBOL(name) #name
+#define PPW_DECLARE_REAL(symbol)               \
+    __attribute__((used, section("ppw_reals"), \
+                   aligned(16))) static struct ppw_real real_##symbol = { #symbol, NULL }
+#define PPW_REAL(name)                                                           \
+    ((__typeof__(ppw_wrap_##name) *)(real_##name.function ? real_##name.function \
+                                                          : ppw_real_find(&real_##name)))
+#endif
+
+#define PPW_INTERPOSE(type, name, parameters)                                     \
+    PPW_EXPORT type ppw_wrap_##name parameters __asm__(PPW_WRAPPER_SYMBOL(name)); \
+    PPW_DECLARE_REAL(name);                                                       \
+    type ppw_wrap_##name parameters
+
+/* In a wrapper: where its return address lies. */
+#define PPW_RETURN_SLOT ((const uintptr_t *)__builtin_frame_address(0) + 1)
+
+/* Finds every real function now, since a signal handler could not. */
+void ppw_reals_find_all(void);

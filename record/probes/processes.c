@@ -1,0 +1,89 @@
+/* The creation, joining and sudden ending of processes. A forked child starts its own spool, and
+ * exec needs nothing: the old image's record is already in its spool. */
+#include "record/probes/children.h"
+#include "record/probes/interpose.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+PPW_INTERPOSE(pid_t, fork, (void))
+{
+    static const struct ppw_label label =
+        PPW_LABEL("fork", PPW_REGION_OPERATION, PPW_CLASS_PEER_SYNC);
+
+    ppw_child_operation_begin(&label, PPW_RETURN_SLOT);
+
+    pid_t child = PPW_REAL(fork)();
+
+    if (child > 0)
+        ppw_child_started(PPW_SUBJECT_PROCESS, (uint32_t)child, PPW_RETURN_SLOT);
+    ppw_child_operation_end(PPW_RETURN_SLOT);
+    return child;
+}
+
+static void end_wait(pid_t child, const int *status, const uintptr_t *slot)
+{
+    if (child > 0 && (!status || WIFEXITED(*status) || WIFSIGNALED(*status)))
+        ppw_child_joined(PPW_SUBJECT_PROCESS, (uint32_t)child, slot);
+    ppw_child_operation_end(slot);
+}
+
+#define WAIT(name, parameters, arguments)                                \
+    PPW_INTERPOSE(pid_t, name, parameters)                               \
+    {                                                                    \
+        static const struct ppw_label label =                            \
+            PPW_LABEL(#name, PPW_REGION_OPERATION, PPW_CLASS_PEER_SYNC); \
+                                                                         \
+        ppw_child_operation_begin(&label, PPW_RETURN_SLOT);              \
+                                                                         \
+        pid_t child = PPW_REAL(name) arguments;                          \
+                                                                         \
+        end_wait(child, status, PPW_RETURN_SLOT);                        \
+        return child;                                                    \
+    }
+
+WAIT(wait, (int *status), (status))
+WAIT(waitpid, (pid_t pid, int *status, int options), (pid, status, options))
+WAIT(wait3, (int *status, int options, struct rusage *usage), (status, options, usage))
+WAIT(wait4, (pid_t pid, int *status, int options, struct rusage *usage),
+     (pid, status, options, usage))
+
+#define SUDDEN_EXIT(name)                   \
+    PPW_INTERPOSE(void, name, (int status)) \
+    {                                       \
+        ppw_process_end();                  \
+        PPW_REAL(name)(status);             \
+    }
+
+SUDDEN_EXIT(_exit)
+SUDDEN_EXIT(_Exit)
+SUDDEN_EXIT(quick_exit)
+
+/* A vfork child borrows the stack, so no frame of ours may stay on it: the wrapper, in assembler,
+ * calls this and jumps on. Until the parent runs again, its lane asks who is calling. */
+pid_t ppw_wrap_vfork(void);
+PPW_DECLARE_REAL(vfork);
+__attribute__((used)) static void *prepare_vfork(void) __asm__("ppw_prepare_vfork");
+
+static void *prepare_vfork(void)
+{
+    struct ppw_lane *lane = ppw_lane_peek();
+
+    if (lane)
+        __atomic_or_fetch(&lane->detour, PPW_DETOUR_VFORK, __ATOMIC_RELAXED);
+    return (void *)PPW_REAL(vfork);
+}
+
+#define VFORK PPW_WRAPPER_SYMBOL(vfork)
+__asm__(".pushsection .text; .globl " VFORK "; .type " VFORK ", %function; .p2align 4\n" VFORK
+        ": .cfi_startproc\n"
+#ifdef __x86_64__
+        "endbr64; push %rax; .cfi_adjust_cfa_offset 8; call ppw_prepare_vfork\n"
+        "pop %rcx; .cfi_adjust_cfa_offset -8; jmp *%rax\n"
+#else
+        "stp x29, x30, [sp, -16]!; .cfi_adjust_cfa_offset 16; .cfi_offset x30, -8\n"
+        "bl ppw_prepare_vfork; mov x16, x0\n"
+        "ldp x29, x30, [sp], 16; .cfi_adjust_cfa_offset -16; .cfi_restore x30; br x16\n"
+#endif
+        ".cfi_endproc; .size " VFORK ", . - " VFORK "; .popsection");

@@ -1,0 +1,184 @@
+/* A lane: one thread's shadow stack, call tree and trace buffer.
+ *
+ * Hooks run amid the program's live vector registers and on whatever stack it has. So the recorder
+ * is built for general registers only, and all that needs a library, a lock or much stack runs
+ * "aside": on the lane's own stack, with those registers saved and signals blocked. */
+#pragma once
+
+#include "record/runtime/definitions.h"
+#include "record/runtime/map.h"
+#include "record/runtime/process.h"
+#include "record/runtime/spool_file.h"
+#include "record/runtime/unwind.h"
+
+#define PPW_STACK_FLOOR UINTPTR_MAX /* a frame's `stack` that no event reaches past */
+#define PPW_DEFERRED_EVENTS 4096
+#define PPW_MAX_CHAIN (PPW_EVENT_MAX_ARGS - 2)
+
+/* Reasons to leave the fast path, which other threads and signal handlers may set. */
+enum ppw_detour {
+    PPW_DETOUR_DEFERRED = 1,
+    PPW_DETOUR_THROTTLE = 2,
+    PPW_DETOUR_UNLOAD = 4,
+    PPW_DETOUR_CONTROL = 8,
+    PPW_DETOUR_PAUSED = 16,
+    PPW_DETOUR_VFORK = 32,
+};
+
+/* One thread's view of one region. */
+struct ppw_tally {
+    int32_t countdown; /* calls until the next throttling review; stays 0 once throttled */
+    uint32_t active;   /* open frames */
+    uint64_t outer;    /* ticks since that review, less the time of entry while active */
+    struct ppw_callee *callee;
+    uint32_t batch; /* where the countdown began */
+    uint32_t stamp; /* the last sample that counted it */
+};
+
+/* An entry into a region. */
+struct ppw_call {
+    uintptr_t key;    /* an address in the function, or the label's key */
+    uintptr_t caller; /* just past the instruction that called or jumped to it */
+    uintptr_t stack, return_address;
+    const struct ppw_label *label; /* NULL for a function */
+    uint64_t carried_ticks;
+    uint8_t flags; /* enum ppw_frame_flag */
+    bool is_resumed;
+};
+
+/* What a hook saw, kept if a signal handler ran it amid another hook. */
+struct ppw_hook_event {
+    void (*handle)(struct ppw_lane *lane, const struct ppw_hook_event *event);
+    uintptr_t key, stack, operand;
+    uint64_t ticks;
+};
+
+struct ppw_chain_link {
+    uintptr_t function, caller;
+};
+
+/* The sample probe's clocks for one thread. */
+struct ppw_sampler {
+    int timer; /* 1 + its id, or 0 */
+    void *event_page;
+    bool has_tried_event;
+    int64_t
+        seen_ns; /* CPU time at the timer's last signal: in the kernel, once there is an event */
+};
+
+/* The large private parts of a lane. Most pages are never touched. */
+struct ppw_lane_scratch {
+    _Alignas(64) char side_stack[64 << 10];
+    char signal_stack[256 << 10];
+    mcontext_t context; /* from which it last went aside */
+    struct ppw_chain_link chain[PPW_MAX_CHAIN];
+    struct ppw_rule_cache rules;
+    struct ppw_hook_event deferred[PPW_DEFERRED_EVENTS];
+};
+
+struct ppw_lane {
+    struct ppw_spool_thread thread;
+
+    _Alignas(64) volatile uintptr_t busy; /* the stack address of the hook at work, or 0 */
+    volatile uint32_t detour;
+    uint32_t last_frame; /* the deepest that a call may take; one more is kept for flushes */
+    struct ppw_spool_frame *frames;
+    struct ppw_spool_node *nodes;
+    struct ppw_tally *tallies;
+    uint32_t *index; /* node ids by key; 0 is empty */
+    uint32_t index_mask;
+    uint8_t *ops, *times;             /* NULL when not tracing */
+    uint64_t full_mask;               /* the bits of `fill` that call for a flush */
+    uintptr_t jump_site, jump_target; /* of the latest tail call */
+    /* Hook sites that fire but have nothing to say: for good, or as of `throttled_seen`. */
+    struct ppw_map silent;
+    struct ppw_lane_scratch *scratch;
+
+    struct ppw_lane *next, *next_vacant;
+    uint64_t offset;
+    int32_t tid;
+    uintptr_t stack_begin, stack_end;
+    bool is_aside, is_replaying;
+    uint32_t exit_rounds;
+
+    struct ppw_mapping node_space, frame_space, column_space;
+    uint32_t tally_count, tally_capacity;
+    struct ppw_map tally_ids;
+    uint32_t overflow_node; /* where new paths go once the tree is at its limit */
+    bool is_tree_frozen;    /* the disk is full */
+
+    struct ppw_call *parked; /* room for every frame */
+    uint32_t parked_by_pause;
+    bool is_paused;
+    uint64_t pause_seen_ticks;
+    uint32_t fiber_floor; /* 1 + the frame that switched to a fiber, or 0 */
+    uintptr_t fiber_floor_stack;
+
+    uint32_t deferred_count;
+    const struct ppw_callee *throttled_seen;
+    const struct ppw_module *unloaded_seen;
+    uint32_t sample_stamp;
+    uint64_t suspect_ticks; /* the entry of a frame that one sample has found ended */
+
+    struct ppw_trace_writer *writer;
+    struct ppw_sampler sampler;
+};
+
+extern PPW_THREAD_LOCAL struct ppw_lane *ppw_current_lane __attribute__((visibility("hidden")));
+
+static inline struct ppw_spool_frame *ppw_lane_top(const struct ppw_lane *lane)
+{
+    return &lane->frames[lane->thread.depth];
+}
+
+static inline struct ppw_tally *ppw_frame_tally(const struct ppw_lane *lane, uint32_t depth)
+{
+    return &lane->tallies[lane->nodes[lane->frames[depth].node].tally];
+}
+
+static inline bool ppw_lane_owns_stack(const struct ppw_lane *lane, uintptr_t address)
+{
+    return address - lane->stack_begin < lane->stack_end - lane->stack_begin;
+}
+
+/* The calling thread's lane if it has one that may be touched, whether or not it is busy. */
+static inline struct ppw_lane *ppw_lane_peek(void)
+{
+    return PPW_LIKELY(*ppw_process.is_recording) ? ppw_current_lane : NULL;
+}
+
+/* Claims the thread's lane when nothing stands in the way; else NULL, and ppw_lane_open() is to
+ * be asked. `stack` is the address of the caller's return address. */
+static inline struct ppw_lane *ppw_lane_try(uintptr_t stack)
+{
+    struct ppw_lane *lane = ppw_lane_peek();
+
+    if (PPW_UNLIKELY(!lane || lane->busy | lane->detour))
+        return NULL;
+    lane->busy = stack;
+    PPW_ORDER();
+    return lane;
+}
+
+static inline void ppw_lane_close(struct ppw_lane *lane)
+{
+    PPW_ORDER();
+    lane->busy = 0;
+}
+
+/* Claims the thread's lane, making it if need be. NULL when there is nothing to record: no
+ * recording, a pause, or a signal handler amid the recorder. */
+struct ppw_lane *ppw_lane_open(uintptr_t stack);
+/* The first half of that: it leaves the detours to the caller. */
+bool ppw_lane_claim(struct ppw_lane *lane, uintptr_t stack);
+/* Handles a hook's event now, or once the hook that it interrupted has finished. */
+void ppw_lane_submit(struct ppw_hook_event *event);
+/* Acts on the detours of a claimed lane. */
+void ppw_lane_catch_up(struct ppw_lane *lane, uintptr_t stack);
+/* Sends every lane on a detour. */
+void ppw_lanes_alert(enum ppw_detour reason);
+
+typedef void ppw_lane_work(struct ppw_lane *lane, void *argument);
+
+/* Runs `work` aside. With no lane yet it stays on the caller's stack. */
+void ppw_aside(struct ppw_lane *lane, ppw_lane_work *work, void *argument);

@@ -1,0 +1,240 @@
+/* A lane's trace: its columns, and their way into the spool as chunks. */
+#include "record/runtime/events.h"
+#include "record/runtime/stack.h"
+
+#include <libdeflate.h>
+#include <string.h>
+
+/* Past the mark that calls for a flush, a column has room for the event that passed it. */
+#define COLUMN_SLACK 64
+#define ARGS_SLACK (PPW_CHUNK_MAX_ARGS_BYTES + COLUMN_SLACK)
+#define STACK_BYTES (PPW_CHUNK_MAX_STACK * (3 + PPW_VARINT_MAX_BYTES))
+#define COMPRESSION_LEVEL 1
+
+struct kept_chunk {
+    uint64_t offset, end_ticks;
+    uint32_t size;
+};
+
+struct ppw_trace_writer {
+    struct libdeflate_compressor *compressor;
+    uint8_t *columns[PPW_CHUNK_COLUMNS];
+    struct kept_chunk *ring; /* the chunks that a ring keeps, oldest first */
+    size_t ring_first, ring_end, ring_capacity;
+    struct ppw_spool_chunk head;
+    uint8_t sealed[];
+};
+
+static const struct ppw_label flush_label =
+    PPW_LABEL("(writing the trace)", PPW_REGION_OPERATION, PPW_CLASS_RECORDER);
+
+static uint32_t args_mark(void)
+{
+    return ppw_process.settings.column_bytes / 2;
+}
+
+static void keep_for_ever(void *memory)
+{
+    (void)memory;
+}
+
+static bool create_writer(struct ppw_lane *lane)
+{
+    size_t column = ppw_process.settings.column_bytes + COLUMN_SLACK;
+    size_t sizes[PPW_CHUNK_COLUMNS] = { column, column, args_mark() + ARGS_SLACK, STACK_BYTES };
+    size_t total = sizes[0] + sizes[1] + sizes[2] + sizes[3];
+
+    if (!ppw_spool_has_room(total) || !ppw_spool_map(&lane->column_space, total))
+        return false;
+
+    struct ppw_trace_writer *writer = ppw_memory_map(sizeof *writer + PPW_CHUNK_BOUND(total));
+    uint8_t *at = lane->column_space.memory;
+
+    libdeflate_set_memory_allocator(ppw_memory_map, keep_for_ever);
+    if (!writer || !(writer->compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL)))
+        return false;
+    for (int i = 0; i < PPW_CHUNK_COLUMNS; at += sizes[i++])
+        writer->columns[i] = at;
+    lane->writer = writer;
+    return true;
+}
+
+static void stop(struct ppw_lane *lane, enum ppw_loss why)
+{
+    lane->thread.loss = 1 + why;
+    lane->ops = NULL;
+    lane->full_mask = 0;
+    ppw_trouble(why == PPW_LOSS_BUDGET ? PPW_TROUBLE_BUDGET : PPW_TROUBLE_DISK_TRACE);
+}
+
+/* The sequence number changes last: until then a reader takes the columns for sealed. */
+static void start_chunk(struct ppw_lane *lane, uint32_t sequence)
+{
+    struct ppw_spool_thread *thread = &lane->thread;
+    uint8_t *stack = lane->writer->columns[PPW_CHUNK_STACK], *at = stack;
+    uint32_t first = thread->depth > PPW_CHUNK_MAX_STACK ? thread->depth - PPW_CHUNK_MAX_STACK : 0;
+
+    for (uint32_t depth = first + 1; depth <= thread->depth; depth++) {
+        at = ppw_varint_put(at, lane->nodes[lane->frames[depth].node].site);
+        at = ppw_varint_put(at, thread->last_ticks - lane->frames[depth].enter_ticks);
+    }
+    thread->stack_bytes = (uint32_t)(at - stack);
+    thread->start_depth = thread->depth;
+    thread->chunk_start_ticks = thread->last_ticks;
+    thread->fill = thread->args_bytes = 0;
+    lane->full_mask = ppw_process.settings.column_bytes * (1 + (UINT64_C(1) << 32));
+    PPW_ORDER();
+    thread->live_sequence = sequence;
+}
+
+void ppw_trace_begin(struct ppw_lane *lane)
+{
+    if (!ppw_process.settings.trace)
+        return;
+    if (!lane->writer && !create_writer(lane)) {
+        stop(lane, PPW_LOSS_DISK);
+        return;
+    }
+
+    struct ppw_trace_writer *writer = lane->writer;
+
+    writer->ring_first = writer->ring_end = 0;
+    lane->ops = writer->columns[PPW_CHUNK_OPS];
+    lane->times = writer->columns[PPW_CHUNK_TIMES];
+    start_chunk(lane, 0);
+    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
+        lane->thread.columns[i] = lane->column_space.offset + (writer->columns[i] - lane->ops);
+}
+
+/* Gives back the space of the chunks that have grown too old. */
+static void turn_ring(struct ppw_lane *lane, struct kept_chunk newest)
+{
+    struct ppw_trace_writer *writer = lane->writer;
+    uint64_t span = ppw_ticks_from_ns(ppw_process.settings.ring_ns);
+
+    while (writer->ring_first < writer->ring_end &&
+           newest.end_ticks - writer->ring[writer->ring_first].end_ticks > span) {
+        const struct kept_chunk *old = &writer->ring[writer->ring_first++];
+
+        lane->thread.first_sequence++;
+        ppw_spool_release(old->offset, old->size);
+        ppw_spool_count_trace(-(int64_t)old->size);
+        ppw_trouble(PPW_TROUBLE_RING);
+    }
+    if (writer->ring_end == writer->ring_capacity) {
+        size_t count = writer->ring_end - writer->ring_first, capacity = count * 2 + 256;
+
+        if (count)
+            memmove(writer->ring, writer->ring + writer->ring_first, count * sizeof newest);
+        writer->ring_first = 0;
+        writer->ring_end = count;
+        if (ppw_memory_grow(&writer->ring, writer->ring_capacity * sizeof newest,
+                            capacity * sizeof newest))
+            writer->ring_capacity = capacity;
+    }
+    if (writer->ring_end < writer->ring_capacity)
+        writer->ring[writer->ring_end++] = newest;
+}
+
+/* On failure the columns stay as they are, so the packer still finds their events. */
+static bool seal(struct ppw_lane *lane)
+{
+    const struct ppw_settings *settings = &ppw_process.settings;
+    struct ppw_spool_thread *thread = &lane->thread;
+    struct ppw_trace_writer *writer = lane->writer;
+    uint32_t sizes[] = { (uint32_t)thread->fill, (uint32_t)(thread->fill >> 32), thread->args_bytes,
+                         thread->stack_bytes };
+    struct ppw_chunk_raw raw = {
+        .start_ticks = thread->chunk_start_ticks,
+        .end_ticks = thread->last_ticks,
+        .events = ppw_spool_count_ops(lane->ops, sizes[PPW_CHUNK_OPS]),
+        .depth = thread->start_depth,
+    };
+
+    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++) {
+        raw.columns[i].bytes = writer->columns[i];
+        raw.columns[i].size = sizes[i];
+    }
+    writer->head = (struct ppw_spool_chunk){
+        .previous = thread->last_chunk,
+        .sequence = thread->live_sequence,
+        .size = (uint32_t)ppw_chunk_seal(&raw, writer->compressor, writer->sealed),
+    };
+
+    uint32_t size = sizeof writer->head + writer->head.size;
+    uint64_t total = ppw_spool_count_trace(size), offset = 0;
+
+    if (total <= settings->trace_budget && ppw_spool_has_room(total))
+        offset = ppw_spool_append(&writer->head, size, settings->ring_ns);
+    if (!offset) {
+        stop(lane, total > settings->trace_budget ? PPW_LOSS_BUDGET : PPW_LOSS_DISK);
+        return false;
+    }
+    thread->last_chunk = offset;
+    PPW_ORDER();
+    start_chunk(lane, thread->live_sequence + 1);
+    if (settings->ring_ns)
+        turn_ring(lane, (struct kept_chunk){ offset, raw.end_ticks, size });
+    return true;
+}
+
+void ppw_trace_end(struct ppw_lane *lane)
+{
+    if (lane->ops && lane->thread.fill)
+        seal(lane);
+    lane->ops = NULL;
+    lane->full_mask = 0;
+}
+
+/* The flush's own region starts at the last event, which may have been dated back. */
+static void flush(struct ppw_lane *lane, void *unused)
+{
+    uint64_t last = lane->thread.last_ticks, start = ppw_ticks();
+
+    (void)unused;
+    if (seal(lane))
+        ppw_stack_charge(lane, &flush_label, last, last + ppw_ticks() - start);
+    ppw_process.head->latest = ppw_clock_mark_now();
+}
+
+void ppw_trace_flush(struct ppw_lane *lane)
+{
+    ppw_aside(lane, flush, NULL);
+}
+
+struct arguments {
+    const uint64_t *args;
+    unsigned count;
+    const char *text;
+};
+
+static void put_arguments(struct ppw_lane *lane, void *argument)
+{
+    const struct arguments *put = argument;
+    uint8_t *column = lane->writer->columns[PPW_CHUNK_ARGS];
+    uint8_t *end =
+        ppw_chunk_put_args(column + lane->thread.args_bytes, put->args, put->count, put->text);
+
+    lane->thread.args_bytes = (uint32_t)(end - column);
+    if (lane->thread.args_bytes >= args_mark())
+        lane->full_mask = UINT64_MAX;
+}
+
+void ppw_trace_arguments(struct ppw_lane *lane, const uint64_t *args, unsigned count,
+                         const char *text)
+{
+    struct arguments put = { args, count, text };
+
+    if (lane->ops && text) /* only text takes the C library */
+        ppw_aside(lane, put_arguments, &put);
+    else if (lane->ops)
+        put_arguments(lane, &put);
+}
+
+void ppw_lane_note(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64_t *args,
+                   unsigned count, const char *text, uint64_t now)
+{
+    ppw_trace_arguments(lane, args, count, text);
+    ppw_emit(lane, PPW_OP(kind), ppw_advance(lane, &lane->nodes[ppw_lane_top(lane)->node], &now));
+    ppw_trace_check(lane);
+}

@@ -1,0 +1,194 @@
+#include "record/runtime/unwind.h"
+
+#include "record/runtime/map.h"
+#include "record/runtime/modules.h"
+#include "record/runtime/process.h"
+
+#include <dwarf.h>
+
+#define EXPRESSION_DEPTH 8
+#define SMALLEST_PAGE 4096
+
+const struct ppw_frame_rules *ppw_unwind_rules(struct ppw_rule_cache *cache, uintptr_t address)
+{
+    __auto_type entry = &cache->entries[ppw_hash(address, 0) % PPW_RULE_CACHE_ENTRIES];
+
+    if (entry->address != address) {
+        ppw_mutex_lock(&ppw_process.lock);
+
+        const struct ppw_module *module = ppw_module_at(address);
+
+        ppw_mutex_unlock(&ppw_process.lock);
+        ppw_frame_rules_find(module ? module->frame_index : NULL, address, &entry->rules);
+        entry->address = address;
+    }
+    return &entry->rules;
+}
+
+void ppw_unwind_from(struct ppw_unwinder *unwinder, struct ppw_rule_cache *cache,
+                     const mcontext_t *context, uintptr_t stack_begin, uintptr_t stack_end)
+{
+#ifdef __x86_64__
+    static const uint8_t order[PPW_REGISTERS] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI,
+                                                  REG_RDI, REG_RBP, REG_RSP, REG_R8,  REG_R9,
+                                                  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14,
+                                                  REG_R15, REG_RIP };
+
+    for (int i = 0; i < PPW_REGISTERS; i++)
+        unwinder->registers[i] = (uintptr_t)context->gregs[order[i]];
+#else
+    for (int i = 0; i < PPW_REGISTER_STACK; i++)
+        unwinder->registers[i] = context->regs[i];
+    unwinder->registers[PPW_REGISTER_STACK] = context->sp;
+    unwinder->registers[PPW_REGISTERS - 1] = context->pc;
+#endif
+    uintptr_t pointer = unwinder->registers[PPW_REGISTER_STACK];
+
+    unwinder->cache = cache;
+    unwinder->address = unwinder->registers[PPW_REGISTERS - 1];
+    unwinder->readable_begin = pointer;
+    unwinder->readable_end = pointer >= stack_begin && pointer < stack_end ? stack_end : pointer;
+}
+
+static bool load(struct ppw_unwinder *unwinder, uintptr_t address, uintptr_t *value)
+{
+    if (address % sizeof *value)
+        return false;
+    if (address < unwinder->readable_begin || address >= unwinder->readable_end) {
+        if (!ppw_memory_is_readable(address))
+            return false;
+        if (address >= unwinder->readable_end) {
+            unwinder->readable_begin = address & ~(uintptr_t)(SMALLEST_PAGE - 1);
+            unwinder->readable_end = unwinder->readable_begin + SMALLEST_PAGE;
+        }
+    }
+    *value = *(const uintptr_t *)address;
+    return true;
+}
+
+static bool combine(uint8_t operation, uintptr_t *left, uintptr_t right)
+{
+    switch (operation) {
+    case DW_OP_plus:
+        *left += right;
+        return true;
+    case DW_OP_and:
+        *left &= right;
+        return true;
+    case DW_OP_shl:
+        *left <<= right & 63;
+        return true;
+    case DW_OP_ge:
+        *left = (intptr_t)*left >= (intptr_t)right;
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Enough of DWARF's expressions for PLT stubs, signal frames and realigned stacks. */
+static bool evaluate(struct ppw_unwinder *unwinder, const uint8_t *at, uintptr_t *value)
+{
+    uintptr_t stack[EXPRESSION_DEPTH] = { *value }, *top = stack;
+
+    if (!ppw_memory_is_readable((uintptr_t)at))
+        return false;
+
+    uint64_t length = ppw_take_unsigned(&at);
+
+    for (const uint8_t *end = at + length; at < end;) {
+        uint8_t operation = *at++;
+
+        if (top == stack + EXPRESSION_DEPTH - 1)
+            return false;
+        if (operation >= DW_OP_lit0 && operation <= DW_OP_lit31) {
+            *++top = operation - DW_OP_lit0;
+        } else if (operation >= DW_OP_breg0 && operation - DW_OP_breg0 < PPW_REGISTERS) {
+            *++top = unwinder->registers[operation - DW_OP_breg0] + ppw_take_signed(&at);
+        } else if (operation == DW_OP_plus_uconst) {
+            *top += ppw_take_unsigned(&at);
+        } else if (operation == DW_OP_deref) {
+            if (!load(unwinder, *top, top))
+                return false;
+        } else if (top > stack && combine(operation, top - 1, *top)) {
+            top--;
+        } else {
+            return false;
+        }
+    }
+    *value = *top;
+    return true;
+}
+
+/* `value` comes in as the frame's address. An expression gives a register's place in memory, but
+ * the frame's address itself. */
+static bool apply(struct ppw_unwinder *unwinder, uintptr_t function, struct ppw_rule rule,
+                  bool is_register, uintptr_t *value)
+{
+    switch (rule.kind) {
+    case PPW_RULE_SAVED:
+        return load(unwinder, *value + rule.offset, value);
+    case PPW_RULE_REGISTER:
+        if (rule.number < PPW_REGISTERS)
+            *value = unwinder->registers[rule.number] + rule.offset;
+        return rule.number < PPW_REGISTERS;
+    case PPW_RULE_EXPRESSION:
+        return evaluate(unwinder, (const uint8_t *)(function + rule.offset), value) &&
+               (!is_register || load(unwinder, *value, value));
+    default:
+        return false;
+    }
+}
+
+static uintptr_t without_signature(uintptr_t return_address)
+{
+#ifdef __aarch64__
+    register uintptr_t link __asm__("x30") = return_address;
+
+    __asm__("hint 7" : "+r"(link)); /* xpaclri */
+    return link;
+#else
+    return return_address;
+#endif
+}
+
+bool ppw_unwind_step(struct ppw_unwinder *unwinder, struct ppw_stack_frame *frame)
+{
+    static const uint8_t followed[] = PPW_FOLLOWED_REGISTERS;
+    uintptr_t address = unwinder->address, pointer = unwinder->registers[PPW_REGISTER_STACK];
+    uintptr_t end = 0, values[PPW_FOLLOWED];
+
+    if (!address)
+        return false;
+
+    const struct ppw_frame_rules *rules = ppw_unwind_rules(unwinder->cache, address);
+
+    unwinder->address = 0;
+    *frame = (struct ppw_stack_frame){
+        .function = rules->function ? rules->function : address,
+        .address = address,
+        .begin = pointer,
+        .end = pointer,
+        .is_first = rules->followed[0].kind == PPW_RULE_UNDEFINED,
+        .is_signal = rules->is_signal,
+    };
+    if (frame->is_first || !apply(unwinder, rules->function, rules->frame, false, &end) ||
+        (end < pointer && !rules->is_signal))
+        return true;
+    for (int i = 0; i < PPW_FOLLOWED; i++) {
+        values[i] = end;
+        if (rules->followed[i].kind == PPW_RULE_SAME)
+            values[i] = unwinder->registers[followed[i]];
+        else if (!apply(unwinder, rules->function, rules->followed[i], true, &values[i]))
+            values[i] = 0;
+    }
+    values[0] = without_signature(values[0]);
+    for (int i = 0; i < PPW_FOLLOWED; i++)
+        unwinder->registers[followed[i]] = values[i];
+    unwinder->registers[PPW_REGISTER_STACK] = end;
+    frame->end = end;
+    frame->return_address = values[0];
+    if (values[0] && (end != pointer || values[0] - 1 != address))
+        unwinder->address = values[0] - !rules->is_signal;
+    return true;
+}
