@@ -54,6 +54,19 @@ struct ppw_spool_join {
     uint32_t subject, id;
 };
 
+static inline size_t ppw_spool_record_bytes(enum ppw_spool_table table)
+{
+    static const size_t record_bytes[PPW_SPOOL_TABLES] = {
+        [PPW_SPOOL_STRINGS] = 1,
+        [PPW_SPOOL_MODULES] = sizeof(struct ppw_spool_module),
+        [PPW_SPOOL_REGIONS] = sizeof(struct ppw_spool_region),
+        [PPW_SPOOL_SITES] = sizeof(struct ppw_spool_site),
+        [PPW_SPOOL_JOINS] = sizeof(struct ppw_spool_join),
+    };
+
+    return record_bytes[table];
+}
+
 /* What went short, each a count. */
 enum ppw_spool_trouble {
     PPW_TROUBLE_DISK_TRACE,   /* threads whose trace ended for want of space */
@@ -78,8 +91,9 @@ struct ppw_spool_head {
     uint32_t host, command, executable; /* strings */
     uint32_t sample_period_ns;          /* 0 when not sampling */
     uint32_t event_cost_ticks;
-    uint32_t unused;
+    uint32_t is_instrumented; /* a module of it was built with ppwcc */
     struct ppw_clock_mark start, latest;
+    int64_t start_realtime_ns;
     uint64_t end_ticks; /* 0 until the process exits of its own accord */
     uint64_t troubles[PPW_TROUBLES];
     struct ppw_spool_array tables[PPW_SPOOL_TABLES];

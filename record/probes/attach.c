@@ -36,6 +36,7 @@ static void welcome(struct ppw_lane *lane, void *argument)
     if (module && module->id != PPW_SPOOL_NONE)
         ((struct ppw_spool_module *)ppw_definition(PPW_SPOOL_MODULES, module->id))
             ->is_instrumented = true;
+    ppw_process.head->is_instrumented = true;
 #ifdef __x86_64__
     if (!ppw_sleds_enable(stubs))
         ppw_trouble(PPW_TROUBLE_NO_SLEDS);

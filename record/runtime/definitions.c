@@ -10,14 +10,6 @@
 /* An entry's op holds a site in three bytes. */
 #define MAX_SITES ((1u << 21) - PPW_EVENT_ENTER)
 
-static const size_t record_bytes[PPW_SPOOL_TABLES] = {
-    [PPW_SPOOL_STRINGS] = 1,
-    [PPW_SPOOL_MODULES] = sizeof(struct ppw_spool_module),
-    [PPW_SPOOL_REGIONS] = sizeof(struct ppw_spool_region),
-    [PPW_SPOOL_SITES] = sizeof(struct ppw_spool_site),
-    [PPW_SPOOL_JOINS] = sizeof(struct ppw_spool_join),
-};
-
 static struct definitions {
     struct ppw_mapping tables[PPW_SPOOL_TABLES];
     struct ppw_map callees; /* by identity */
@@ -27,14 +19,14 @@ static struct definitions {
 
 void *ppw_definition(enum ppw_spool_table table, uint32_t id)
 {
-    return (char *)known.tables[table].memory + id * record_bytes[table];
+    return (char *)known.tables[table].memory + id * ppw_spool_record_bytes(table);
 }
 
 /* Adds `room` zeroed records and copies `size` bytes over their start. */
 static uint32_t append(enum ppw_spool_table table, const void *bytes, size_t size, size_t room)
 {
     struct ppw_spool_array *array = &ppw_process.head->tables[table];
-    size_t needed = (array->count + room) * record_bytes[table];
+    size_t needed = (array->count + room) * ppw_spool_record_bytes(table);
     uint32_t id = (uint32_t)array->count;
 
     if (needed > known.tables[table].size &&
@@ -47,7 +39,7 @@ static uint32_t append(enum ppw_spool_table table, const void *bytes, size_t siz
 
 uint32_t ppw_define(enum ppw_spool_table table, const void *record)
 {
-    return append(table, record, record_bytes[table], 1);
+    return append(table, record, ppw_spool_record_bytes(table), 1);
 }
 
 uint32_t ppw_define_string(const char *text, size_t length)

@@ -55,18 +55,21 @@ static struct ppw_location walk(struct ppw_lane *lane, struct ppw_unwinder *unwi
 {
     struct ppw_location place = { .depth = lane->thread.depth };
     struct ppw_stack_frame frame;
+    bool is_interrupted = false;
 
     for (unsigned step = 0; step < MAX_STEPS && ppw_unwind_step(unwinder, &frame); step++) {
         if (frame.is_signal) { /* the handler's stack may have been another, and proves nothing */
             place.depth = lane->thread.depth;
-            if (place.count)
+            if (place.count && !is_interrupted)
                 lane->scratch->chain[place.count - 1].caller = 0;
+            is_interrupted = true;
             continue;
         }
         if (frame.is_first || (lane->fiber_floor && !frame.return_address) ||
             reaches_timed(lane, &place, &frame))
             break;
-        extend(lane, &place, (struct ppw_chain_link){ frame.function, frame.return_address });
+        if (!is_interrupted) /* what a handler interrupted did not call it */
+            extend(lane, &place, (struct ppw_chain_link){ frame.function, frame.return_address });
     }
     return place;
 }

@@ -114,6 +114,7 @@ static bool open_spool(bool is_fork)
 
     if (!head)
         return false;
+    head->is_instrumented = is_fork && ppw_process.head->is_instrumented;
     ppw_process.head = head;
     our_pid = (int32_t)PPW_SYSCALL(SYS_getpid);
     describe_process(head);
@@ -123,6 +124,7 @@ static bool open_spool(bool is_fork)
     head->sample_period_ns = ppw_process.settings.sample_period_ns;
     head->event_cost_ticks = measure_event_cost();
     head->start = head->latest = ppw_clock_mark_now();
+    head->start_realtime_ns = ppw_clock_ns(CLOCK_REALTIME);
     ppw_process.pause.paused_ticks = ppw_ticks();
     __atomic_store_n(&head->magic, PPW_SPOOL_MAGIC, __ATOMIC_RELEASE);
     *recording_flag = true;

@@ -1,0 +1,154 @@
+#include "format/pack/chunks.h"
+
+#include "format/wire/chunk_read.h"
+
+#include <string.h>
+
+/* Frames beyond this many stay open at the end of a trace. */
+#define MAX_CLOSED_FRAMES (1u << 20)
+
+struct link {
+    uint64_t offset;
+    struct ppw_spool_chunk head;
+};
+
+/* What a thread had not sealed. */
+struct tail {
+    uint8_t *columns[PPW_CHUNK_COLUMNS], *ends[PPW_CHUNK_COLUMNS];
+    uint64_t ticks;
+    uint32_t events, depth;
+};
+
+/* Newest first. */
+static GArray *list_chunks(struct ppw_spool *spool, const struct ppw_spool_thread *thread)
+{
+    GArray *links = g_array_new(false, false, sizeof(struct link));
+
+    for (uint64_t offset = thread->last_chunk; offset;) {
+        struct ppw_spool_chunk *head = ppw_spool_read(spool, offset, 1, sizeof *head, 0);
+
+        if (!head)
+            break;
+        g_array_append_vals(links, &(struct link){ offset, *head }, 1);
+        offset =
+            head->sequence > thread->first_sequence && head->previous < offset ? head->previous : 0;
+        g_free(head);
+    }
+    return links;
+}
+
+static void copy_sealed(ppw_writer *writer, uint32_t location, struct ppw_spool *spool,
+                        const struct link *link)
+{
+    uint8_t *bytes = ppw_spool_read(spool, link->offset + sizeof link->head, link->head.size, 1, 0);
+    struct ppw_chunk_head head;
+
+    if (bytes && ppw_chunk_verify(bytes, link->head.size, &head) == PPW_CHUNK_OK)
+        ppw_writer_add_chunk(writer, location, bytes, head.size);
+    else
+        spool->is_damaged = true;
+    g_free(bytes);
+}
+
+/* Follows the events to their time and depth, and cuts off arguments that were written for an
+ * event that a kill forestalled. */
+static bool scan(struct tail *tail)
+{
+    struct ppw_column_cursor ops = { tail->columns[PPW_CHUNK_OPS], tail->ends[PPW_CHUNK_OPS] };
+    struct ppw_column_cursor times = { tail->columns[PPW_CHUNK_TIMES],
+                                       tail->ends[PPW_CHUNK_TIMES] };
+    struct ppw_column_cursor args = { tail->columns[PPW_CHUNK_ARGS], tail->ends[PPW_CHUNK_ARGS] };
+    uint64_t op, delta, values[PPW_EVENT_MAX_ARGS];
+    char text[PPW_EVENT_MAX_TEXT + 1];
+    unsigned count;
+    bool has_text;
+
+    for (; ops.at < ops.end; tail->events++) {
+        if (!ppw_varint_take(&ops, &op) || !ppw_varint_take(&times, &delta) ||
+            (op <= PPW_EVENT_SUSPEND && !tail->depth--) ||
+            (op > PPW_EVENT_SUSPEND && op < PPW_EVENT_ENTER &&
+             !ppw_chunk_take_args(&args, values, &count, text, &has_text)))
+            return false;
+        tail->depth += op >= PPW_EVENT_ENTER || op == PPW_EVENT_RESUME;
+        tail->ticks += delta;
+    }
+    tail->ends[PPW_CHUNK_ARGS] = (uint8_t *)args.at;
+    return times.at == times.end;
+}
+
+static void append(struct tail *tail, enum ppw_event_kind kind, uint64_t ticks)
+{
+    ticks = MAX(ticks, tail->ticks);
+    tail->ends[PPW_CHUNK_OPS] = ppw_varint_put(tail->ends[PPW_CHUNK_OPS], kind);
+    tail->ends[PPW_CHUNK_TIMES] = ppw_varint_put(tail->ends[PPW_CHUNK_TIMES], ticks - tail->ticks);
+    tail->ticks = ticks;
+    tail->events++;
+}
+
+static void seal(ppw_writer *writer, uint32_t location, const struct ppw_spool_thread *thread,
+                 const struct tail *tail, struct libdeflate_compressor *compressor)
+{
+    struct ppw_chunk_raw raw = { .start_ticks = thread->chunk_start_ticks,
+                                 .end_ticks = tail->ticks,
+                                 .events = tail->events,
+                                 .depth = thread->start_depth };
+    size_t total = 0;
+
+    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++) {
+        raw.columns[i].bytes = tail->columns[i];
+        total += raw.columns[i].size = (uint32_t)(tail->ends[i] - tail->columns[i]);
+    }
+
+    uint8_t *chunk = g_malloc(PPW_CHUNK_BOUND(total));
+
+    ppw_writer_add_chunk(writer, location, chunk, ppw_chunk_seal(&raw, compressor, chunk));
+    g_free(chunk);
+}
+
+static uint32_t copy_tail(ppw_writer *writer, uint32_t location, const struct ppw_member *member,
+                          const struct ppw_spool_thread *thread,
+                          struct libdeflate_compressor *compressor)
+{
+    uint32_t sizes[] = { (uint32_t)thread->fill, (uint32_t)(thread->fill >> 32), thread->args_bytes,
+                         thread->stack_bytes };
+    uint32_t closable = MIN(thread->depth, MAX_CLOSED_FRAMES) + 1, added = 0;
+    struct tail tail = { .ticks = thread->chunk_start_ticks, .depth = thread->start_depth };
+    bool is_whole = true;
+
+    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++) {
+        tail.columns[i] = ppw_spool_read(member->spool, thread->columns[i], sizes[i], 1,
+                                         closable + 4 * PPW_VARINT_MAX_BYTES);
+        tail.ends[i] = tail.columns[i] ? tail.columns[i] + sizes[i] : NULL;
+        is_whole &= tail.columns[i] != NULL;
+    }
+    if (!is_whole || !scan(&tail)) {
+        member->spool->is_damaged = true;
+    } else {
+        for (; !thread->loss && added < MIN(tail.depth, closable); added++)
+            append(&tail, PPW_EVENT_UNWIND, ppw_member_thread_end(member, thread));
+        if (thread->loss) {
+            append(&tail, PPW_EVENT_LOSS, 0);
+            tail.ends[PPW_CHUNK_ARGS] = ppw_chunk_put_args(
+                tail.ends[PPW_CHUNK_ARGS], &(uint64_t){ thread->loss - 1 }, 1, NULL);
+        }
+        if (tail.events)
+            seal(writer, location, thread, &tail, compressor);
+    }
+    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
+        g_free(tail.columns[i]);
+    return added;
+}
+
+uint32_t ppw_chunks_copy(ppw_writer *writer, uint32_t location, const struct ppw_member *member,
+                         const struct ppw_spool_thread *thread,
+                         struct libdeflate_compressor *compressor)
+{
+    g_autoptr(GArray) links = list_chunks(member->spool, thread);
+
+    for (unsigned i = links->len; i-- > 0;)
+        copy_sealed(writer, location, member->spool, &g_array_index(links, struct link, i));
+    if (!thread->columns[PPW_CHUNK_OPS] ||
+        (links->len && g_array_index(links, struct link, 0).head.sequence >= thread->live_sequence))
+        return 0;
+    return copy_tail(writer, location, member, thread, compressor);
+}

@@ -1,0 +1,106 @@
+#include "format/pack/notices.h"
+
+#include "format/pack/roster.h"
+
+static const struct trouble {
+    const char *id, *counted, *meaning;
+    bool is_loss;
+} troubles[PPW_TROUBLES] = {
+    [PPW_TROUBLE_DISK_TRACE] = { "disk_full", "threads",
+                                 "The trace ends early for want of disk space. The profile is "
+                                 "whole",
+                                 true },
+    [PPW_TROUBLE_DISK_PROFILE] = { "lost_calls", "threads",
+                                   "The disk was full, so some calls or whole threads are missing "
+                                   "from the profile",
+                                   true },
+    [PPW_TROUBLE_BUDGET] = { "trace_budget", "threads",
+                             "The trace ends at its size budget. The profile is whole", true },
+    [PPW_TROUBLE_RING] = { "trace_ring", "chunks dropped",
+                           "The trace holds only the end of the run. The profile is whole", false },
+    [PPW_TROUBLE_REENTRY] = { "lost_events", "events",
+                              "A signal handler made more calls amid the recorder than it can "
+                              "queue, so counts inside "
+                              "handlers are too low",
+                              true },
+    [PPW_TROUBLE_TREE_LIMIT] = { "tree_limit", "threads",
+                                 "Call paths beyond the first million are listed under (other call "
+                                 "paths). Functions' "
+                                 "figures are whole",
+                                 false },
+    [PPW_TROUBLE_STACK_SWITCH] = { "stack_switch", "switches",
+                                   "The program switches stacks by other means than swapcontext. "
+                                   "Counts are right, but a "
+                                   "function's time ends where it was switched out",
+                                   false },
+    [PPW_TROUBLE_READ_ONLY] = { "hooks_stay", "hooks",
+                                "Code could not be made writable, so throttled functions still pay "
+                                "for a test",
+                                false },
+    [PPW_TROUBLE_NO_SLEDS] = { "hooks_off", "modules",
+                               "Code could not be made writable, so functions built by Clang were "
+                               "sampled, not timed. "
+                               "Build with --inst-portable to time them",
+                               true },
+    [PPW_TROUBLE_NO_SAMPLES] = { "no_samples", "threads or processes",
+                                 "Sampling stopped or could not start, as when the program uses "
+                                 "SIGURG. The time of "
+                                 "throttled functions and libraries then stays with their callers",
+                                 false },
+    [PPW_TROUBLE_PHASE] = { "unmatched_phase", "ends",
+                            "Phases were ended that had not begun on that thread", false },
+    [PPW_TROUBLE_SELECTION] = { "selection_failed", "modules",
+                                "The selective file could not be applied to all of the program",
+                                false },
+};
+
+static void clear_notice(void *notice)
+{
+    g_free((char *)((struct ppw_run_notice *)notice)->text);
+}
+
+GArray *ppw_notices_new(void)
+{
+    GArray *notices = g_array_new(false, false, sizeof(struct ppw_run_notice));
+
+    g_array_set_clear_func(notices, clear_notice);
+    return notices;
+}
+
+void ppw_notices_add(GArray *notices, const char *id, const char *format, ...)
+{
+    struct ppw_run_notice notice = { id, NULL };
+    va_list arguments;
+
+    va_start(arguments, format);
+    notice.text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_array_append_val(notices, notice);
+}
+
+bool ppw_notices_add_troubles(GArray *notices, const GPtrArray *members)
+{
+    uint64_t counts[PPW_TROUBLES] = { 0 };
+    unsigned unfinished = 0;
+    bool has_loss = false;
+
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct ppw_member *member = members->pdata[i];
+
+        unfinished += !member->process.complete;
+        for (int trouble = 0; trouble < PPW_TROUBLES; trouble++)
+            counts[trouble] += member->spool->head.troubles[trouble];
+    }
+    if (unfinished)
+        ppw_notices_add(notices, "unfinished",
+                        "%u of %u processes did not reach their exit. Their open calls count up to "
+                        "the end; `ppwprof last-calls` shows where each thread stood.",
+                        unfinished, members->len);
+    for (int i = 0; i < PPW_TROUBLES; i++) {
+        if (counts[i])
+            ppw_notices_add(notices, troubles[i].id, "%s (%s: %" G_GUINT64_FORMAT ").",
+                            troubles[i].meaning, troubles[i].counted, counts[i]);
+        has_loss |= counts[i] && troubles[i].is_loss;
+    }
+    return has_loss || unfinished;
+}

@@ -1,0 +1,268 @@
+#include "format/pack/pack.h"
+
+#include "format/pack/chunks.h"
+#include "format/pack/costs.h"
+#include "format/pack/notices.h"
+#include "format/pack/provenance.h"
+#include "format/wire/settings.h"
+
+#include <libdeflate.h>
+#include <string.h>
+
+#define TAIL_COMPRESSION_LEVEL 1
+/* A recorder's cost above this share of the CPU time, and this long, is a notice. */
+#define NOTABLE_COST_SHARE 0.05
+#define NOTABLE_COST_NS 10000000
+
+struct ppw_pack {
+    struct ppw_pack_options options;
+    GPtrArray *members;
+    const struct ppw_member *program;
+    char *program_name;
+    struct ppw_summary summary;
+    int64_t cost_ns, cpu_ns;
+    GArray *notices;
+};
+
+struct packing {
+    ppw_pack *pack;
+    ppw_writer *writer;
+    struct ppw_catalog *catalog;
+    struct ppw_ledger *ledger;
+    struct libdeflate_compressor *compressor;
+};
+
+G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
+
+static bool read_folder(const char *folder, GPtrArray *spools, GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        char *path = g_build_filename(folder, name, NULL);
+        struct ppw_spool *spool =
+            g_str_has_suffix(name, PPW_SPOOL_SUFFIX) ? ppw_spool_open(path) : NULL;
+
+        if (spool)
+            g_ptr_array_add(spools, spool);
+        g_free(path);
+    }
+    return listing != NULL;
+}
+
+static const char *executable_of(const struct ppw_member *member)
+{
+    return ppw_spool_string(member->spool, member->spool->head.executable);
+}
+
+static void summarise(ppw_pack *pack)
+{
+    struct ppw_summary *summary = &pack->summary;
+    uint32_t size = ppw_roster_size(pack->members);
+
+    summary->nodes = pack->options.nodes ? pack->options.nodes : size;
+    pack->program = pack->members->pdata[0];
+    for (unsigned i = 0; i < pack->members->len; i++) {
+        const struct ppw_member *member = pack->members->pdata[i];
+        const struct ppw_spool *spool = member->spool;
+
+        /* The first that ppwcc built, else the busiest. */
+        if (!pack->program->spool->head.is_instrumented &&
+            (spool->head.is_instrumented || member->cpu_ns > pack->program->cpu_ns))
+            pack->program = member;
+        summary->wall_ns = MAX(summary->wall_ns, member->process.end_ns);
+        summary->has_trace |= spool->head.has_trace;
+        pack->cpu_ns += member->cpu_ns;
+        for (unsigned t = 0; t < spool->threads->len; t++) {
+            const struct ppw_spool_thread *thread = ppw_spool_thread(spool, t);
+
+            pack->cost_ns += ppw_member_duration_ns(
+                member,
+                (int64_t)(thread->events * spool->head.event_cost_ticks + thread->recorder_ticks));
+        }
+    }
+    pack->program_name = g_path_get_basename(executable_of(pack->program));
+}
+
+ppw_pack *ppw_pack_open(const char *const *spool_folders, const struct ppw_pack_options *options,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) spools = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_spool_free);
+
+    for (; *spool_folders; spool_folders++)
+        if (!read_folder(*spool_folders, spools, error))
+            return NULL;
+    if (!spools->len) {
+        g_set_error(error, PPW_PACK_ERROR, PPW_PACK_ERROR_EMPTY, "no process recorded anything");
+        return NULL;
+    }
+
+    ppw_pack *pack = g_new0(ppw_pack, 1);
+
+    g_ptr_array_set_free_func(spools, NULL);
+    pack->options = *options;
+    pack->members = ppw_roster_new(spools, options);
+    pack->notices = ppw_notices_new();
+    summarise(pack);
+    return pack;
+}
+
+void ppw_pack_free(ppw_pack *pack)
+{
+    if (!pack)
+        return;
+    g_ptr_array_unref(pack->members);
+    g_array_unref(pack->notices);
+    g_free(pack->program_name);
+    g_free(pack);
+}
+
+const char *ppw_pack_program(const ppw_pack *pack)
+{
+    return pack->program_name;
+}
+
+const struct ppw_summary *ppw_pack_summary(const ppw_pack *pack)
+{
+    return &pack->summary;
+}
+
+int64_t ppw_pack_recorder_cost_ns(const ppw_pack *pack)
+{
+    return pack->cost_ns;
+}
+
+const struct ppw_run_notice *ppw_pack_losses(const ppw_pack *pack, size_t *count)
+{
+    *count = pack->notices->len;
+    return (const struct ppw_run_notice *)pack->notices->data;
+}
+
+static void write_thread(struct packing *packing, uint32_t process, const struct ppw_member *member,
+                         unsigned index)
+{
+    const struct ppw_spool_thread *thread = ppw_spool_thread(member->spool, index);
+    char name[sizeof thread->name];
+    struct ppw_location location = {
+        .process = process,
+        .thread = thread->number,
+        .node = member->node == PPW_NO_ID ? thread->number : member->node,
+        .name = name,
+        .start_ns = ppw_member_ns(member, thread->start_ticks),
+        .end_ns = ppw_member_ns(member, ppw_member_thread_end(member, thread)),
+        .cpu_ns = thread->cpu_ns > 0 ? thread->cpu_ns : PPW_UNKNOWN,
+        .events = (int64_t)thread->events,
+        .working = member->working[index],
+    };
+    const GArray *costs =
+        ppw_ledger_add_thread(packing->ledger, member, thread, &location.last_path);
+
+    if (!costs)
+        return;
+    g_strlcpy(name, thread->name, sizeof name);
+    g_strchomp(name);
+
+    uint32_t id = ppw_writer_add_location(packing->writer, &location);
+
+    ppw_writer_add_costs(packing->writer, id, (const struct ppw_cost *)costs->data, costs->len);
+
+    uint32_t closing = ppw_chunks_copy(packing->writer, id, member, thread, packing->compressor);
+
+    location.events += closing;
+    if (closing)
+        ppw_writer_update_location(packing->writer, id, &location);
+    packing->pack->summary.events += location.events;
+}
+
+static void write_member(struct packing *packing, struct ppw_member *member)
+{
+    struct ppw_spool *spool = member->spool;
+    uint32_t *sites = ppw_catalog_add_sites(packing->catalog, spool);
+
+    member->process.sites = sites;
+    member->process.site_count = (uint32_t)spool->head.tables[PPW_SPOOL_SITES].count;
+
+    uint32_t process = ppw_writer_add_process(packing->writer, &member->process);
+
+    ppw_spool_attach(spool);
+    for (unsigned i = 0; i < spool->threads->len; i++)
+        write_thread(packing, process, member, i);
+    ppw_spool_detach(spool);
+    member->process.sites = NULL;
+    g_free(sites);
+    if (spool->is_damaged) {
+        ppw_notices_add(packing->pack->notices, "damaged_spool",
+                        "Part of what process %d recorded was unreadable and is missing.",
+                        spool->head.pid);
+        packing->pack->summary.complete = false;
+    }
+}
+
+static void write_facts(const ppw_pack *pack, ppw_writer *writer)
+{
+    const struct ppw_spool_head *head = &pack->program->spool->head;
+    char cost[32], sampling[64] = "off";
+
+    g_snprintf(cost, sizeof cost, "%" G_GINT64_FORMAT, pack->cost_ns);
+    if (head->sample_period_ns && head->samples_by_timer)
+        g_strlcpy(sampling, "CPU timer, at most at the kernel's tick rate", sizeof sampling);
+    else if (head->sample_period_ns)
+        g_snprintf(sampling, sizeof sampling, "%.0f Hz", 1e9 / head->sample_period_ns);
+
+    const struct ppw_fact facts[] = {
+        { "program", pack->program_name },
+        { "clock", head->ticks_are_ns ? "CLOCK_MONOTONIC" : "processor counter" },
+        { "sampling", sampling },
+        { "recorder_cost_ns", cost },
+    };
+
+    for (size_t i = 0; i < pack->options.fact_count; i++)
+        ppw_writer_add_fact(writer, &pack->options.facts[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+        ppw_writer_add_fact(writer, &facts[i]);
+}
+
+static void write_notices(const ppw_pack *pack, ppw_writer *writer)
+{
+    double share = (double)pack->cost_ns / (double)MAX(pack->cpu_ns, pack->summary.wall_ns);
+
+    if (share > NOTABLE_COST_SHARE && pack->cost_ns > NOTABLE_COST_NS)
+        ppw_notices_add(
+            pack->notices, "recorder_cost",
+            "Recording took about %.0f%% of the time, so functions with many calls look "
+            "slower than they are.",
+            100 * MIN(share, 1));
+    for (size_t i = 0; i < pack->options.notice_count; i++)
+        ppw_writer_add_notice(writer, &pack->options.notices[i]);
+    for (unsigned i = 0; i < pack->notices->len; i++)
+        ppw_writer_add_notice(writer, &g_array_index(pack->notices, struct ppw_run_notice, i));
+}
+
+bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **error)
+{
+    g_autoptr(ppw_writer) writer = ppw_writer_new(path, replace, error);
+
+    if (!writer)
+        return false;
+
+    struct packing packing = { pack, writer, ppw_catalog_new(writer, pack->notices), NULL,
+                               libdeflate_alloc_compressor(TAIL_COMPRESSION_LEVEL) };
+
+    g_array_set_size(pack->notices, 0);
+    pack->summary.events = 0;
+    pack->summary.complete =
+        !ppw_notices_add_troubles(pack->notices, pack->members) && !pack->options.notice_count;
+    packing.ledger = ppw_ledger_new(packing.catalog);
+    write_facts(pack, writer);
+    for (unsigned i = 0; i < pack->members->len; i++)
+        write_member(&packing, pack->members->pdata[i]);
+    ppw_ledger_write_lines(packing.ledger);
+    ppw_provenance_write(packing.catalog, executable_of(pack->program));
+    ppw_catalog_finish(packing.catalog);
+    write_notices(pack, writer);
+    ppw_writer_set_summary(writer, &pack->summary);
+    libdeflate_free_compressor(packing.compressor);
+    ppw_ledger_free(packing.ledger);
+    ppw_catalog_free(packing.catalog);
+    return ppw_writer_commit(writer, error);
+}

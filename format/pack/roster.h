@@ -1,0 +1,27 @@
+/* Which recorded processes make up the run, when each lived, and how large the run is. */
+#pragma once
+
+#include "format/pack/pack.h"
+#include "format/pack/spool_reader.h"
+
+struct ppw_member {
+    struct ppw_spool *spool;
+    struct ppw_process process; /* but for its sites */
+    uint64_t end_ticks;
+    uint32_t node;     /* PPW_NO_ID when each of its threads is a node */
+    bool was_replaced; /* by exec */
+    int64_t joined_ns; /* when its parent had waited for it, or PPW_UNKNOWN */
+    int64_t cpu_ns;
+    bool *working; /* for each of its threads */
+};
+
+/* Takes the spools, and returns the members in order of rank and start. */
+GPtrArray *ppw_roster_new(GPtrArray *spools, const struct ppw_pack_options *options);
+
+/* Marks the working threads, and returns how many of them the run had at once. */
+uint32_t ppw_roster_size(const GPtrArray *members);
+
+int64_t ppw_member_ns(const struct ppw_member *member, uint64_t ticks);
+int64_t ppw_member_duration_ns(const struct ppw_member *member, int64_t ticks);
+uint64_t ppw_member_thread_end(const struct ppw_member *member,
+                               const struct ppw_spool_thread *thread);

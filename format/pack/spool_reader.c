@@ -1,0 +1,126 @@
+#include "format/pack/spool_reader.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool ppw_spool_attach(struct ppw_spool *spool)
+{
+    struct stat status;
+
+    spool->descriptor = open(spool->path, O_RDONLY | O_CLOEXEC);
+    spool->size = fstat(spool->descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
+    return spool->descriptor >= 0;
+}
+
+void ppw_spool_detach(struct ppw_spool *spool)
+{
+    if (spool->descriptor >= 0)
+        close(spool->descriptor);
+    spool->descriptor = -1;
+}
+
+static bool read_into(struct ppw_spool *spool, uint64_t offset, void *bytes, size_t size)
+{
+    bool is_whole = pread(spool->descriptor, bytes, size, (off_t)offset) == (ssize_t)size;
+
+    spool->is_damaged |= !is_whole;
+    return is_whole;
+}
+
+void *ppw_spool_read(struct ppw_spool *spool, uint64_t offset, uint64_t count, size_t record_bytes,
+                     size_t spare)
+{
+    if (count > spool->size / record_bytes) {
+        spool->is_damaged = true;
+        return NULL;
+    }
+
+    void *copy = g_malloc0(count * record_bytes + spare + 1);
+
+    if (!read_into(spool, offset, copy, count * record_bytes))
+        g_clear_pointer(&copy, g_free);
+    return copy;
+}
+
+const char *ppw_spool_string(const struct ppw_spool *spool, uint32_t id)
+{
+    const char *strings = spool->tables[PPW_SPOOL_STRINGS];
+
+    return id < spool->head.tables[PPW_SPOOL_STRINGS].count ? strings + id : "";
+}
+
+/* Each link leads to an earlier part of the file or, for lanes, to a page of its own. */
+static void read_threads(struct ppw_spool *spool, uint64_t offset)
+{
+    struct ppw_spool_thread thread;
+
+    for (uint64_t left = spool->size / sizeof thread;
+         offset && left && read_into(spool, offset, &thread, sizeof thread); left--) {
+        thread.name[sizeof thread.name - 1] = '\0';
+        if (thread.is_occupied)
+            g_array_append_val(spool->threads, thread);
+        offset = thread.next;
+    }
+}
+
+static int by_number(const void *a, const void *b)
+{
+    const struct ppw_spool_thread *left = a, *right = b;
+
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+/* A thread that was killed as it retired is in both lists. The sort is stable. */
+static void drop_doubles(GArray *threads)
+{
+    struct ppw_spool_thread *all = (struct ppw_spool_thread *)threads->data;
+    unsigned kept = 0;
+
+    g_array_sort(threads, by_number);
+    for (unsigned i = 0; i < threads->len; i++)
+        if (!kept || all[i].number != all[kept - 1].number)
+            all[kept++] = all[i];
+    g_array_set_size(threads, kept);
+}
+
+struct ppw_spool *ppw_spool_open(const char *path)
+{
+    struct ppw_spool *spool = g_new0(struct ppw_spool, 1);
+    struct ppw_spool_head *head = &spool->head;
+
+    spool->path = g_strdup(path);
+    spool->threads = g_array_new(false, false, sizeof(struct ppw_spool_thread));
+    if (!ppw_spool_attach(spool) || !read_into(spool, 0, head, sizeof *head) ||
+        head->magic != PPW_SPOOL_MAGIC) {
+        ppw_spool_free(spool);
+        return NULL;
+    }
+    read_threads(spool, head->retired);
+    read_threads(spool, head->lanes);
+    drop_doubles(spool->threads);
+    /* Definitions precede their use, so those read after the threads cover them. */
+    read_into(spool, offsetof(struct ppw_spool_head, tables), head->tables, sizeof head->tables);
+    for (int i = 0; i < PPW_SPOOL_TABLES; i++) {
+        struct ppw_spool_array *table = &head->tables[i];
+
+        spool->tables[i] =
+            ppw_spool_read(spool, table->offset, table->count, ppw_spool_record_bytes(i), 0);
+        if (!spool->tables[i])
+            table->count = 0;
+    }
+    ppw_spool_detach(spool);
+    return spool;
+}
+
+void ppw_spool_free(struct ppw_spool *spool)
+{
+    if (!spool)
+        return;
+    ppw_spool_detach(spool);
+    for (int i = 0; i < PPW_SPOOL_TABLES; i++)
+        g_free(spool->tables[i]);
+    g_array_unref(spool->threads);
+    g_free(spool->path);
+    g_free(spool);
+}

@@ -1,0 +1,37 @@
+/* Reads one spool. Its process may have been killed at any instruction or may still be running,
+ * so everything is copied out and checked before use. */
+#pragma once
+
+#include "format/wire/spool.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct ppw_spool {
+    char *path;
+    struct ppw_spool_head head;
+    void *tables[PPW_SPOOL_TABLES]; /* as many records as the head says */
+    GArray *threads;                /* struct ppw_spool_thread, by number */
+    bool is_damaged;                /* some part of it had to be left out */
+    int descriptor;                 /* open only while it is being read */
+    uint64_t size;
+};
+
+/* NULL for a file whose process never got as far as recording. */
+struct ppw_spool *ppw_spool_open(const char *path);
+void ppw_spool_free(struct ppw_spool *spool);
+
+/* A run may have more spools than a process has descriptors. */
+bool ppw_spool_attach(struct ppw_spool *spool);
+void ppw_spool_detach(struct ppw_spool *spool);
+
+/* A copy for the caller to free, with `spare` zeroed bytes after it; or NULL, noting the damage. */
+void *ppw_spool_read(struct ppw_spool *spool, uint64_t offset, uint64_t count, size_t record_bytes,
+                     size_t spare);
+/* Empty for an id that names none. */
+const char *ppw_spool_string(const struct ppw_spool *spool, uint32_t id);
+
+static inline struct ppw_spool_thread *ppw_spool_thread(const struct ppw_spool *spool, size_t index)
+{
+    return &g_array_index(spool->threads, struct ppw_spool_thread, index);
+}
