@@ -32,7 +32,7 @@ AS_IF([test "$ppw_arch" = x86_64],
 AC_SUBST([GUEST_COMPILER_CFLAGS])
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 
-PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.66 gio-2.0 gio-unix-2.0])
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68 gio-2.0 gio-unix-2.0])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.32])
 PKG_CHECK_MODULES([DEFLATE], [libdeflate])
 PKG_CHECK_MODULES([DW], [libdw libelf])

@@ -55,7 +55,13 @@ static void store_file(struct provenance *provenance, const ppw_snapshot *snapsh
                         file->path);
     if (stored)
         return;
-    packed.zlib = ppw_snapshot_packed(snapshot, file, &packed.size, &packed.zlib_size);
+
+    g_autoptr(GBytes) zlib = ppw_snapshot_packed(snapshot, file, &packed.size);
+
+    if (!zlib)
+        return;
+    packed.zlib = g_bytes_get_data(zlib, NULL);
+    packed.zlib_size = (uint32_t)g_bytes_get_size(zlib);
     g_hash_table_insert(provenance->stored, g_strdup(file->path), g_strdup(file->digest));
     ppw_writer_set_packed_snapshot(catalog->writer, ppw_catalog_file(catalog, file->path), &packed);
 }

@@ -5,7 +5,6 @@
 #include "format/symbols/snapshot_idents.h"
 #include "format/symbols/snapshot_layout.h"
 
-#include <libdeflate.h>
 #include <string.h>
 
 G_DEFINE_QUARK(ppw_snapshot_error, ppw_snapshot_error)
@@ -227,41 +226,21 @@ const struct ppw_snapshot_file *const *ppw_snapshot_files(const ppw_snapshot *sn
     return (const struct ppw_snapshot_file *const *)snapshot->files->pdata;
 }
 
-/* Turns "SIZE BASE64" into the contents, or NULL. */
-static GBytes *inflate_text(const char *text)
-{
-    char *encoded;
-    guint64 size = g_ascii_strtoull(text, &encoded, 10);
-
-    if (size > PPW_SNAPSHOT_FILE_MAX_BYTES)
-        return NULL;
-
-    gsize packed_size;
-    g_autofree guchar *packed = g_base64_decode(encoded, &packed_size);
-    char *contents = g_malloc(size + 1);
-    g_autoptr(GBytes) owner = g_bytes_new_take(contents, size);
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool whole = inflater && libdeflate_zlib_decompress(inflater, packed, packed_size, contents,
-                                                        size, NULL) == LIBDEFLATE_SUCCESS;
-
-    libdeflate_free_decompressor(inflater);
-    return whole ? g_steal_pointer(&owner) : NULL;
-}
-
-GBytes *ppw_snapshot_read(const ppw_snapshot *snapshot, const struct ppw_snapshot_file *file,
-                          GError **error)
+GBytes *ppw_snapshot_packed(const ppw_snapshot *snapshot, const struct ppw_snapshot_file *file,
+                            uint32_t *size)
 {
     const char *text = g_hash_table_lookup(snapshot->text_by_digest, file->digest);
-    g_autoptr(GBytes) contents = text ? inflate_text(text) : NULL;
-    g_autofree char *digest =
-        contents ? g_compute_checksum_for_bytes(PPW_SNAPSHOT_DIGEST, contents) : NULL;
+    char *encoded = NULL;
+    guint64 stated = text ? g_ascii_strtoull(text, &encoded, 10) : 0;
+    gsize packed_size;
 
-    if (g_strcmp0(digest, file->digest) != 0) {
-        g_set_error(error, PPW_SNAPSHOT_ERROR, PPW_SNAPSHOT_ERROR_DAMAGED,
-                    "the snapshot of %s is damaged", file->path);
+    if (!text || stated > PPW_SNAPSHOT_FILE_MAX_BYTES)
         return NULL;
-    }
-    return g_steal_pointer(&contents);
+
+    guchar *packed = g_base64_decode(encoded, &packed_size);
+
+    *size = (uint32_t)stated;
+    return g_bytes_new_take(packed, packed_size);
 }
 
 const char *const *ppw_snapshot_idents(ppw_snapshot *snapshot)

@@ -14,7 +14,7 @@ enum ppw_snapshot_error {
 };
 
 /* Larger files are left out of a snapshot. */
-#define PPW_SNAPSHOT_FILE_MAX_BYTES (256u << 20)
+#define PPW_SNAPSHOT_FILE_MAX_BYTES (64u << 20)
 
 typedef struct ppw_snapshot ppw_snapshot;
 
@@ -49,9 +49,9 @@ const struct ppw_snapshot_unit *ppw_snapshot_units(const ppw_snapshot *snapshot,
 const struct ppw_snapshot_file *const *ppw_snapshot_files(const ppw_snapshot *snapshot,
                                                           size_t *count);
 
-/* Decompresses a file and checks it against its digest. The caller owns the result. */
-GBytes *ppw_snapshot_read(const ppw_snapshot *snapshot, const struct ppw_snapshot_file *file,
-                          GError **error);
+/* A file as the zlib stream that the caller then owns, and its size once inflated; or NULL. */
+GBytes *ppw_snapshot_packed(const ppw_snapshot *snapshot, const struct ppw_snapshot_file *file,
+                            uint32_t *size);
 
 /* The strings of .comment and the "$Key: value $" strings of the data, each once, as UTF-8,
  * ending in NULL. Only the first call searches. */

@@ -1,4 +1,4 @@
-EXTRA_PROGRAMS = ppwrun # joins bin_PROGRAMS once format/pack defines PACK_LIBS
+bin_PROGRAMS += ppwrun
 ppwrun_SOURCES = record/launch/main.c \
 	record/launch/child.h record/launch/child.c \
 	record/launch/environment.h record/launch/environment.c \

@@ -19,7 +19,7 @@ static bool has_handler(sighandler_t handler)
     return handler != SIG_DFL && handler != SIG_IGN;
 }
 
-static int real_sigaction(const struct sigaction *action, struct sigaction *before);
+static int change_action(const struct sigaction *action, struct sigaction *before);
 
 static void give_back(void)
 {
@@ -30,7 +30,7 @@ static void give_back(void)
     } else if (__atomic_exchange_n(&is_borrowed, false, __ATOMIC_ACQ_REL)) {
         if (*ppw_process.is_recording)
             ppw_samples_stop();
-        real_sigaction(&programs_action, NULL); /* ignoring it drops those that are pending */
+        change_action(&programs_action, NULL); /* ignoring it drops those that are pending */
         mask |= seems_blocked ? SIGNAL_BIT : 0;
     }
     ppw_signals_restore(mask);
@@ -53,7 +53,7 @@ PPW_INTERPOSE(int, sigaction,
     return 0;
 }
 
-static int real_sigaction(const struct sigaction *action, struct sigaction *before)
+static int change_action(const struct sigaction *action, struct sigaction *before)
 {
     return PPW_REAL(sigaction)(PPW_SAMPLE_SIGNAL, action, before);
 }
@@ -81,8 +81,8 @@ bool ppw_sample_signal_take(void (*handler)(int, siginfo_t *, void *))
                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
 
     ours.sa_mask.__val[0] = UINT64_MAX; /* cancellation too, which sigfillset leaves out */
-    is_borrowed = real_sigaction(NULL, &programs_action) == 0 &&
-                  !has_handler(programs_action.sa_handler) && real_sigaction(&ours, NULL) == 0;
+    is_borrowed = change_action(NULL, &programs_action) == 0 &&
+                  !has_handler(programs_action.sa_handler) && change_action(&ours, NULL) == 0;
     return is_borrowed;
 }
 
