@@ -174,6 +174,11 @@ static void add_hits(struct ppw_ledger *ledger, const struct tree *tree,
     if (path == tree->states[0].path && landed->kind == PPW_NODE_UNTIMED &&
         region_at(ledger->catalog, site_of(tree, landed))->visibility == PPW_BELOW_MAIN)
         path = ppw_catalog_path(ledger->catalog, path, site_of(tree, landed));
+    /* A frame that is not shown hangs under the first activation of a recursive caller. */
+    if (landed->kind == PPW_NODE_UNTIMED &&
+        region_at(ledger->catalog, site_of(tree, landed))->visibility == PPW_INVISIBLE &&
+        path == PPW_CATALOG_PATH(ledger->catalog, charged->path)->scope)
+        path = charged->path;
     cost_at(ledger, path)->samples += (int64_t)hits->calls;
     if (path == charged->path)
         return;

@@ -127,9 +127,9 @@ const struct ppw_summary *ppw_pack_summary(const ppw_pack *pack)
     return &pack->summary;
 }
 
-int64_t ppw_pack_recorder_cost_ns(const ppw_pack *pack)
+double ppw_pack_recorder_share(const ppw_pack *pack)
 {
-    return pack->cost_ns;
+    return MIN((double)pack->cost_ns / (double)(MAX(pack->cpu_ns, pack->summary.wall_ns) + 1), 1);
 }
 
 const struct ppw_run_notice *ppw_pack_losses(const ppw_pack *pack, size_t *count)
@@ -224,14 +224,15 @@ static void write_facts(const ppw_pack *pack, ppw_writer *writer)
 
 static void write_notices(const ppw_pack *pack, ppw_writer *writer)
 {
-    double share = (double)pack->cost_ns / (double)MAX(pack->cpu_ns, pack->summary.wall_ns);
+    double share = ppw_pack_recorder_share(pack);
+    char cost[128];
 
+    g_snprintf(cost, sizeof cost,
+               "Recording took about %.0f%% of the time, so functions with many calls look slower "
+               "than they are.",
+               100 * share);
     if (share > NOTABLE_COST_SHARE && pack->cost_ns > NOTABLE_COST_NS)
-        ppw_notices_add(
-            pack->notices, "recorder_cost",
-            "Recording took about %.0f%% of the time, so functions with many calls look "
-            "slower than they are.",
-            100 * MIN(share, 1));
+        ppw_writer_add_notice(writer, &(struct ppw_run_notice){ "recorder_cost", cost });
     for (size_t i = 0; i < pack->options.notice_count; i++)
         ppw_writer_add_notice(writer, &pack->options.notices[i]);
     for (unsigned i = 0; i < pack->notices->len; i++)

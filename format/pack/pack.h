@@ -35,8 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_pack, ppw_pack_free)
 /* The base name of the recorded program, which is not its launcher's. */
 const char *ppw_pack_program(const ppw_pack *pack);
 const struct ppw_summary *ppw_pack_summary(const ppw_pack *pack);
-/* An estimate, summed over all threads. */
-int64_t ppw_pack_recorder_cost_ns(const ppw_pack *pack);
+/* An estimate of the recorder's share of the run's CPU time, or of its wall time if that is more.
+ */
+double ppw_pack_recorder_share(const ppw_pack *pack);
 /* After writing: what was lost, for the launcher to say at once. */
 const struct ppw_run_notice *ppw_pack_losses(const ppw_pack *pack, size_t *count);
 

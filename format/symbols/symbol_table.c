@@ -151,3 +151,9 @@ const struct ppw_symbol *ppw_symbol_table_named(ppw_symbol_table *table, const c
     /* The linker makes hidden symbols local, and files them under no object. */
     return !global && namesakes && !namesakes->next ? namesakes->data : global;
 }
+
+const struct ppw_symbol *ppw_symbol_table_nth(const ppw_symbol_table *table, size_t index)
+{
+    return index < table->symbols->len ? &g_array_index(table->symbols, struct ppw_symbol, index)
+                                       : NULL;
+}

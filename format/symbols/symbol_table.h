@@ -22,6 +22,9 @@ void ppw_symbol_table_free(ppw_symbol_table *table);
 /* Of the aliases that cover `address`, the one that a programmer would write; or NULL. */
 const struct ppw_symbol *ppw_symbol_table_at(const ppw_symbol_table *table, uint64_t address);
 
+/* By address; NULL after the last. */
+const struct ppw_symbol *ppw_symbol_table_nth(const ppw_symbol_table *table, size_t index);
+
 /* What `name` means in the object file that defines `from`; or NULL. */
 const struct ppw_symbol *ppw_symbol_table_named(ppw_symbol_table *table, const char *name,
                                                 const struct ppw_symbol *from);

@@ -176,6 +176,13 @@ const struct ppw_function *ppw_symbols_function(ppw_symbols *symbols, uint64_t a
     return function;
 }
 
+const struct ppw_function *ppw_symbols_nth_function(ppw_symbols *symbols, size_t index)
+{
+    const struct ppw_symbol *symbol = ppw_symbol_table_nth(table_of(symbols), index);
+
+    return symbol ? ppw_symbols_function(symbols, symbol->span.start) : NULL;
+}
+
 struct ppw_source_line ppw_symbols_line(ppw_symbols *symbols, uint64_t address)
 {
     return ppw_debug_info_line(debug_info_of(symbols), address);

@@ -30,5 +30,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_symbols, ppw_symbols_close)
  * the same name and definition. NULL when no symbol covers the address. */
 const struct ppw_function *ppw_symbols_function(ppw_symbols *symbols, uint64_t address);
 
+/* Each function symbol in turn, aliases and clones too; NULL after the last. */
+const struct ppw_function *ppw_symbols_nth_function(ppw_symbols *symbols, size_t index);
+
 /* The line that the instruction at `address` came from. */
 struct ppw_source_line ppw_symbols_line(ppw_symbols *symbols, uint64_t address);

@@ -21,4 +21,9 @@
 #define PPW_ENV_START_PAUSED "PPW_START_PAUSED"
 #define PPW_ENV_SYSTEM_CLOCK "PPW_SYSTEM_CLOCK" /* passes over the processor's counter */
 
+/* The first perf event on an idle machine waits some milliseconds for the kernel. ppwrun takes
+ * that wait early in a run, and recorders open none before the second of these times. */
+#define PPW_PERF_WARM_UP_MS 20
+#define PPW_PERF_READY_MS 50
+
 #define PPW_SPOOL_SUFFIX ".spool"

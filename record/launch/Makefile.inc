@@ -9,6 +9,8 @@ ppwrun_SOURCES = record/launch/main.c \
 	record/launch/output.h record/launch/output.c \
 	record/launch/recover.h record/launch/recover.c \
 	record/launch/report.h record/launch/report.c \
+	record/launch/sampling.h record/launch/sampling.c \
+	record/launch/selective_file.h record/launch/selective_file.c \
 	record/launch/spool_folder.h record/launch/spool_folder.c
 ppwrun_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 # Loading GIO for nothing would add to every run.
@@ -16,5 +18,10 @@ ppwrun_LDFLAGS = -Wl,--as-needed
 ppwrun_LDADD = $(PACK_LIBS) $(GLIB_LIBS)
 
 launchhelperdir = $(pkglibdir)
-launchhelper_PROGRAMS = signal-witness
+launchhelper_PROGRAMS = signal-witness select-functions
 signal_witness_SOURCES = record/launch/signal_witness.c
+select_functions_SOURCES = record/launch/select_functions.c record/launch/selective_file.c \
+	record/launch/report.c
+select_functions_CFLAGS = $(ppwrun_CFLAGS)
+select_functions_LDFLAGS = $(ppwrun_LDFLAGS)
+select_functions_LDADD = $(SYMBOLS_LIBS)

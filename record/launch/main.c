@@ -8,6 +8,7 @@
 #include "record/launch/output.h"
 #include "record/launch/recover.h"
 #include "record/launch/report.h"
+#include "record/launch/sampling.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -106,8 +107,11 @@ static int record(const ppw_options *options)
     int cause = ppw_child_start(&child, options->program, options->arguments, environment);
     if (cause)
         status = W_EXITCODE(explain_failed_exec(options->program, cause), 0);
-    while (!cause && !ppw_child_wait(&child, HEARTBEAT_MS, &status))
-        ppw_spool_folder_beat(folder, PPW_STATUS_UNKNOWN);
+    if (!cause && !ppw_child_wait(&child, PPW_PERF_WARM_UP_MS, &status)) {
+        ppw_sampling_warm_up();
+        while (!ppw_child_wait(&child, HEARTBEAT_MS, &status))
+            ppw_spool_folder_beat(folder, PPW_STATUS_UNKNOWN);
+    }
     ppw_spool_folder_beat(folder, status);
 
     if (cause && folder->manifest->launchers == 1) {

@@ -3,8 +3,10 @@
 
 #include "format/wire/settings.h"
 #include "record/launch/report.h"
+#include "record/launch/selective_file.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum unit {
@@ -113,6 +115,19 @@ static gboolean take_nodes(G_GNUC_UNUSED const char *option, const char *text, v
     return true;
 }
 
+/* Read now, so that a mistake in it stops the run before it starts. */
+static gboolean take_selective_file(G_GNUC_UNUSED const char *option, const char *path, void *data,
+                                    GError **error)
+{
+    ppw_options *options = data;
+    g_autoptr(GPtrArray) rules = ppw_selective_file_read(path, error);
+    g_autofree char *absolute = rules ? realpath(path, NULL) : NULL;
+
+    if (absolute)
+        options->settings = g_environ_setenv(options->settings, PPW_ENV_SELECTION, absolute, TRUE);
+    return absolute || (rules && ppw_refuse_errno(error, "cannot find %s again", path));
+}
+
 static gboolean take_action(const char *option, const char *text, void *data, GError **error)
 {
     ppw_options *options = data;
@@ -156,6 +171,8 @@ static GOptionContext *new_context(ppw_options *options, char **argv0)
         { 0 },
     };
     const GOptionEntry last[] = {
+        { "selective-file", 0, bytes, G_OPTION_ARG_CALLBACK, take_selective_file,
+          "Leave out, or never throttle, the functions listed here", "FILE" },
         { "disable", 0, 0, G_OPTION_ARG_NONE, &options->disabled,
           "Run the program and record nothing", NULL },
         { "spool-dir", 0, 0, G_OPTION_ARG_FILENAME, &options->spool_dir,
@@ -281,6 +298,7 @@ void ppw_options_free(ppw_options *options)
 void ppw_options_forget_enclosing_run(void)
 {
     g_unsetenv(PPW_ENV_SPOOL);
+    g_unsetenv(PPW_ENV_SELECTION);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_unsetenv(settings[i].variable);
 }

@@ -4,7 +4,7 @@
 #include "record/probes/phases.h"
 #include "record/probes/samples.h"
 #include "record/runtime/life.h"
-#include "record/runtime/modules.h"
+#include "record/runtime/selection.h"
 
 static const struct ppw_link_recorder recorder = {
     .size = sizeof recorder,
@@ -36,6 +36,8 @@ static void welcome(struct ppw_lane *lane, void *argument)
     if (module && module->id != PPW_SPOOL_NONE)
         ((struct ppw_spool_module *)ppw_definition(PPW_SPOOL_MODULES, module->id))
             ->is_instrumented = true;
+    if (module && ppw_process.settings.selection)
+        ppw_selection_load(module);
     ppw_process.head->is_instrumented = true;
 #ifdef __x86_64__
     if (!ppw_sleds_enable(stubs))

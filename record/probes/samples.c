@@ -2,11 +2,11 @@
  * counts user time only, and the kernel runs CPU timers on the way back to user code.
  *
  * A thread starts with the timer, which is cheap to make but no faster than the kernel's tick.
- * One that lives to its first signal gets a perf event too, and the timer then only accounts for
- * time in the kernel. */
+ * One that goes on using the CPU gets a perf event too, and the timer then only accounts for time
+ * in the kernel. */
 #include "record/probes/samples.h"
 
-#include "record/runtime/events.h"
+#include "format/wire/settings.h"
 #include "record/runtime/sample.h"
 
 #include <fcntl.h>
@@ -28,6 +28,7 @@
 #define CLOCK_USER ((clockid_t)(~0u << 3 | 5))
 
 static bool is_sampling, is_timer_harmless;
+static int64_t event_ready_ns;
 
 static int64_t kernel_ns(void)
 {
@@ -123,7 +124,7 @@ static void on_signal(int number, siginfo_t *info, void *argument)
         if (used_ns > sampler->seen_ns)
             ppw_sample(context, (uint64_t)(used_ns - sampler->seen_ns));
         sampler->seen_ns = used_ns;
-        if (!sampler->has_tried_event)
+        if (!sampler->has_tried_event && ppw_clock_ns(CLOCK_MONOTONIC) >= event_ready_ns)
             ppw_sample_set_up(context, add_event);
     }
 }
@@ -141,6 +142,7 @@ void ppw_samples_start(void)
 
     release += *release == '.';
     is_timer_harmless = major * 100 + ppw_text_number(&release, 10) >= FIRST_HARMLESS_TIMER;
+    event_ready_ns = ppw_process.head->start.ns + PPW_PERF_READY_MS * INT64_C(1000000);
     is_sampling = ppw_sample_signal_take(on_signal);
     ppw_sample_signal_adopt(false);
 }

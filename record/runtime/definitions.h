@@ -24,8 +24,7 @@ struct ppw_callee {
     struct ppw_label label; /* no name for a function */
     uint32_t region;
 
-    bool is_exempt; /* from throttling */
-    bool is_excluded;
+    bool is_exempt;                      /* from throttling */
     uint64_t window_calls, window_ticks; /* that threads reported since the last review */
     uint64_t throttled_ticks;            /* 0 while it is timed; may be read without the lock */
     struct ppw_callee *next_throttled;

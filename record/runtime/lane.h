@@ -31,8 +31,9 @@ struct ppw_tally {
     uint32_t active;   /* open frames */
     uint64_t outer;    /* ticks since that review, less the time of entry while active */
     struct ppw_callee *callee;
-    uint32_t batch; /* where the countdown began */
-    uint32_t stamp; /* the last sample that counted it */
+    uint32_t batch;      /* where the countdown began */
+    uint32_t stamp : 31; /* the last sample that counted it */
+    uint32_t is_timed : 1;
 };
 
 /* An entry into a region. */

@@ -3,6 +3,7 @@
 #include "record/runtime/definitions.h"
 #include "record/runtime/lane.h"
 #include "record/runtime/mappings.h"
+#include "record/runtime/selection.h"
 
 #include <elf.h>
 #include <string.h>
@@ -131,6 +132,7 @@ void ppw_modules_check(void)
         *link = module->next;
         if (module->witness) {
             ppw_definitions_forget(module->begin, module->end);
+            ppw_selection_forget(module->begin, module->end);
             module->next = unloaded;
             __atomic_store_n(&unloaded, module, __ATOMIC_RELEASE);
         }

@@ -3,6 +3,7 @@
 #include "record/runtime/events.h"
 #include "record/runtime/locate.h"
 #include "record/runtime/stack.h"
+#include "record/runtime/throttle.h"
 #include "record/runtime/tree.h"
 
 /* Of a deeper shadow stack, a sample looks at this many frames at each end. */
@@ -62,6 +63,18 @@ static void correct_ended(struct ppw_lane *lane, uint32_t live, uint64_t period_
     }
 }
 
+/* A timed function with no frame is just outside its hooks, unless it was entered unseen. Taking
+ * such a sample for an estimate would only blur exact times. */
+static bool is_at_a_hook(const struct ppw_lane *lane, struct ppw_location place)
+{
+    const struct ppw_tally *tally =
+        place.count ? ppw_tally_find(lane, lane->scratch->chain[place.count - 1].function) : NULL;
+
+    return tally && tally->is_timed && !ppw_callee_is_throttled(tally->callee) &&
+           !lane->pause_seen_ticks && !lane->fiber_floor && !lane->is_tree_frozen &&
+           ppw_lane_owns_stack(lane, lane->busy);
+}
+
 static void count(struct ppw_lane *lane, uint32_t id, uint64_t period_ns)
 {
     if (id) {
@@ -87,11 +100,14 @@ static void take(struct ppw_lane *lane, void *argument)
         place = ppw_locate_context(lane, sample->context);
     }
 
+    if (is_at_a_hook(lane, place))
+        place.count = 0;
+
     uint32_t id = lane->frames[place.depth].node;
     bool is_operation =
         ppw_frame_tally(lane, place.depth)->callee->label.kind == PPW_REGION_OPERATION;
 
-    lane->sample_stamp++;
+    lane->sample_stamp = (lane->sample_stamp + 1) & INT32_MAX;
     count_between_timed(lane, place.depth, sample->period_ns);
     while (place.count && !is_operation) { /* what a runtime does inside a call is that call */
         id = ppw_tree_untimed(lane, id, lane->scratch->chain[--place.count]);

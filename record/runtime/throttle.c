@@ -1,5 +1,6 @@
 #include "record/runtime/throttle.h"
 
+#include "record/runtime/selection.h"
 #include "record/runtime/stack.h"
 #include "record/runtime/tree.h"
 
@@ -16,7 +17,10 @@ static void throttle(struct ppw_callee *callee, uint64_t now)
 {
     struct ppw_spool_region *region = ppw_definition(PPW_SPOOL_REGIONS, callee->region);
 
-    region->is_throttled = true;
+    if (ppw_selection_of(callee->identity) == PPW_VERDICT_EXCLUDE)
+        region->is_excluded = true;
+    else
+        region->is_throttled = true;
     __atomic_store_n(&callee->throttled_ticks, now, __ATOMIC_RELAXED);
     callee->next_throttled = throttled;
     __atomic_store_n(&throttled, callee, __ATOMIC_RELEASE);
@@ -24,10 +28,16 @@ static void throttle(struct ppw_callee *callee, uint64_t now)
 
 void ppw_throttle_arm(struct ppw_tally *tally)
 {
-    const struct ppw_callee *callee = tally->callee;
+    struct ppw_callee *callee = tally->callee;
+    enum ppw_verdict verdict = ppw_selection_of(callee->identity);
     uint64_t count = ppw_process.settings.throttle_count;
     uint64_t left = callee->window_calls < count ? count - callee->window_calls : 0;
 
+    callee->is_exempt |= verdict == PPW_VERDICT_INCLUDE;
+    if (verdict == PPW_VERDICT_EXCLUDE && !callee->throttled_ticks) {
+        throttle(callee, ppw_ticks());
+        ppw_lanes_alert(PPW_DETOUR_THROTTLE);
+    }
     if (callee->throttled_ticks)
         tally->batch = 0;
     else if (!count || callee->is_exempt)

@@ -24,7 +24,7 @@ void ppw_throttle_stray_exit(struct ppw_lane *lane, uintptr_t site);
 
 /* All below runs aside. */
 
-/* Starts a tally's countdown. Needs the process's lock. */
+/* Starts a tally's countdown, or heeds the selective file. Needs the process's lock. */
 void ppw_throttle_arm(struct ppw_tally *tally);
 void ppw_throttle_silence_entry(struct ppw_lane *lane, const struct ppw_call *call);
 /* Stops timing what any thread has throttled since this one last looked. */

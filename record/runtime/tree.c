@@ -291,7 +291,9 @@ static void create_timed(struct ppw_lane *lane, void *argument)
             node.parent = ppw_tree_untimed(lane, node.parent, lane->scratch->chain[--place.count]);
         node.parent = lane->nodes[node.parent].scope;
     }
-    request->id = append_call(lane, node, ppw_tally_find(lane, identity));
+    if ((tally = ppw_tally_find(lane, identity)))
+        tally->is_timed = true;
+    request->id = append_call(lane, node, tally);
 }
 
 uint32_t ppw_tree_node(struct ppw_lane *lane, const struct ppw_call *call, uint64_t now)

@@ -25,6 +25,20 @@ const struct ppw_frame_rules *ppw_unwind_rules(struct ppw_rule_cache *cache, uin
     return &entry->rules;
 }
 
+/* One entry, which computes its frame from the address alone, covers all of a PLT's stubs. */
+static uintptr_t function_of(const struct ppw_frame_rules *rules, uintptr_t address)
+{
+    bool is_stub =
+        rules->frame.kind == PPW_RULE_EXPRESSION && rules->followed[1].kind == PPW_RULE_SAME;
+
+    return rules->function && !is_stub ? rules->function : address;
+}
+
+uintptr_t ppw_unwind_function(struct ppw_rule_cache *cache, uintptr_t address)
+{
+    return function_of(ppw_unwind_rules(cache, address), address);
+}
+
 void ppw_unwind_from(struct ppw_unwinder *unwinder, struct ppw_rule_cache *cache,
                      const mcontext_t *context, uintptr_t stack_begin, uintptr_t stack_end)
 {
@@ -165,7 +179,7 @@ bool ppw_unwind_step(struct ppw_unwinder *unwinder, struct ppw_stack_frame *fram
 
     unwinder->address = 0;
     *frame = (struct ppw_stack_frame){
-        .function = rules->function ? rules->function : address,
+        .function = function_of(rules, address),
         .address = address,
         .begin = pointer,
         .end = pointer,

@@ -40,9 +40,4 @@ bool ppw_unwind_step(struct ppw_unwinder *unwinder, struct ppw_stack_frame *fram
 const struct ppw_frame_rules *ppw_unwind_rules(struct ppw_rule_cache *cache, uintptr_t address);
 
 /* The first byte of the function that holds `address`, or that address if it is unknown. */
-static inline uintptr_t ppw_unwind_function(struct ppw_rule_cache *cache, uintptr_t address)
-{
-    uintptr_t function = ppw_unwind_rules(cache, address)->function;
-
-    return function ? function : address;
-}
+uintptr_t ppw_unwind_function(struct ppw_rule_cache *cache, uintptr_t address);

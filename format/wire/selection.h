@@ -1,0 +1,18 @@
+/* What the selective file says of one module's functions. The recorder cannot read names, so it
+ * has the program `select-functions` write an array of these. */
+#pragma once
+
+#include <stdint.h>
+
+#define PPW_SELECTOR PPW_PKGLIBDIR "/select-functions"
+
+enum ppw_verdict {
+    PPW_VERDICT_NONE,
+    PPW_VERDICT_EXCLUDE,
+    PPW_VERDICT_INCLUDE,
+};
+
+struct ppw_selected {
+    uint64_t address; /* the function's first byte, in the module's own addresses */
+    uint64_t verdict;
+};
