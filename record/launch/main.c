@@ -86,6 +86,21 @@ static ppw_spool_folder *enter_folder(const ppw_options *options, GError **error
     return ppw_spool_folder_enter(parent, &job, &manifest, error);
 }
 
+/* After one rank's failure, mpirun may kill our process group in the middle of packing. */
+static bool save_outside_group(ppw_spool_folder *folder, const struct ppw_saving *saving)
+{
+    pid_t packer = fork();
+    int status;
+
+    if (packer < 0)
+        return ppw_output_save(folder, saving);
+    if (packer == 0) {
+        setsid();
+        _exit(ppw_output_save(folder, saving) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    return waitpid(packer, &status, 0) == packer && status == 0;
+}
+
 /* Returns a status as waitpid() gives it. */
 static int record(const ppw_options *options)
 {
@@ -100,7 +115,9 @@ static int record(const ppw_options *options)
         ppw_say("%s", error->message);
         return W_EXITCODE(PPW_EXIT_FAILED, 0);
     }
-    if (folder->created && folder->manifest->launchers > 1)
+
+    bool shared = folder->manifest->launchers > 1;
+    if (shared && folder->created)
         ppw_recover_when_abandoned(folder, options->quiet);
 
     g_auto(GStrv) environment = ppw_environment_recording(options, folder->path);
@@ -114,12 +131,14 @@ static int record(const ppw_options *options)
     }
     ppw_spool_folder_beat(folder, status);
 
-    if (cause && folder->manifest->launchers == 1) {
+    if (cause && !shared) {
         ppw_spool_folder_remove(folder);
     } else if (ppw_spool_folder_leave(folder, child.asked_to_end ? 0 : LATE_RANK_PATIENCE_MS)) {
         const struct ppw_saving saving = { folder->manifest->output, 0, options->quiet };
+        bool saved =
+            shared ? save_outside_group(folder, &saving) : ppw_output_save(folder, &saving);
 
-        if (!ppw_output_save(folder, &saving) && status == 0)
+        if (!saved && status == 0)
             return W_EXITCODE(PPW_EXIT_FAILED, 0);
     }
     return status;

@@ -75,7 +75,7 @@ static void add_notice(struct account *account, const char *id, char *text)
 }
 
 static void fill_account(struct account *account, const ppw_manifest *manifest,
-                         const struct ppw_survey *survey, unsigned living)
+                         const struct ppw_survey *survey, bool living)
 {
     int status = survey->status;
 
@@ -96,8 +96,7 @@ static void fill_account(struct account *account, const ppw_manifest *manifest,
                                    survey->joined, manifest->launchers));
     if (living)
         add_notice(account, "outlived",
-                   g_strdup_printf("%u %s outlived the program; later work is not recorded.",
-                                   living, living == 1 ? "process" : "processes"));
+                   g_strdup("A process outlived the program; its later work is not recorded."));
 }
 
 /* Returns the path written. */
@@ -148,10 +147,10 @@ static void announce(const ppw_pack *pack, const char *path, const GArray *own_n
             g_string_append_printf(losses, "%s %s", losses->len ? "" : ".", text);
     }
     if (!quiet || losses->len)
-        ppw_say("wrote %s (%.3f s, %u %s, recorder about %.1f%%)%s", shown,
+        ppw_say("wrote %s (%.3f s, %u %s, recorder about %.3f s of thread time)%s", shown,
                 (double)summary->wall_ns / 1e9, summary->nodes,
-                summary->nodes == 1 ? "node" : "nodes", 100 * ppw_pack_recorder_share(pack),
-                losses->str);
+                summary->nodes == 1 ? "node" : "nodes",
+                (double)ppw_pack_recorder_cost_ns(pack) / 1e9, losses->str);
 }
 
 static void explain_failure(ppw_spool_folder *folder, const GError *error)
@@ -169,7 +168,7 @@ static void explain_failure(ppw_spool_folder *folder, const GError *error)
 
 bool ppw_output_save(ppw_spool_folder *folder, const struct ppw_saving *saving)
 {
-    unsigned living = ppw_spool_folder_living(folder, STRAGGLER_PATIENCE_MS);
+    bool living = ppw_spool_folder_is_live(folder, STRAGGLER_PATIENCE_MS);
     struct ppw_survey survey = ppw_spool_folder_survey(folder);
     g_autoptr(GArray) facts = g_array_new(FALSE, FALSE, sizeof(struct ppw_fact));
     g_autoptr(GArray) notices = g_array_new(FALSE, FALSE, sizeof(struct ppw_run_notice));

@@ -59,7 +59,7 @@ static bool is_newer_than_run(const char *path, const ppw_spool_folder *folder)
 
 static bool claim_dead(ppw_spool_folder *folder)
 {
-    if (ppw_spool_folder_living(folder, DYING_PATIENCE_MS))
+    if (ppw_spool_folder_is_live(folder, DYING_PATIENCE_MS))
         return false;
     if (ppw_spool_folder_claim(folder, false))
         return true;

@@ -289,27 +289,27 @@ bool ppw_spool_folder_claim(ppw_spool_folder *folder, bool wait)
            !is_removed(folder);
 }
 
-static unsigned count_living(const ppw_spool_folder *folder)
+static bool any_spool_is_locked(const ppw_spool_folder *folder)
 {
     g_autoptr(GDir) entries = g_dir_open(folder->path, 0, NULL);
-    unsigned living = 0;
+    bool locked = false;
 
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+    for (const char *name; !locked && entries && (name = g_dir_read_name(entries));) {
         int spool =
             g_str_has_suffix(name, PPW_SPOOL_SUFFIX) ? open_inside(folder, name, O_RDWR) : -1;
 
-        living += spool >= 0 && flock(spool, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+        locked = spool >= 0 && flock(spool, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
         close_descriptor(&spool);
     }
-    return living;
+    return locked;
 }
 
-unsigned ppw_spool_folder_living(const ppw_spool_folder *folder, int patience_ms)
+bool ppw_spool_folder_is_live(const ppw_spool_folder *folder, int patience_ms)
 {
     int64_t deadline = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;
-    unsigned living;
+    bool live;
 
-    while ((living = count_living(folder)) && g_get_monotonic_time() < deadline)
+    while ((live = any_spool_is_locked(folder)) && g_get_monotonic_time() < deadline)
         g_usleep(POLL_US);
-    return living;
+    return live;
 }

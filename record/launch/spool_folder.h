@@ -51,7 +51,7 @@ bool ppw_spool_folder_claim(ppw_spool_folder *folder, bool wait);
 
 struct ppw_survey ppw_spool_folder_survey(const ppw_spool_folder *folder);
 
-/* The recorded processes that are still alive after waiting up to `patience_ms` for them. */
-unsigned ppw_spool_folder_living(const ppw_spool_folder *folder, int patience_ms);
+/* Whether a recorded process is still alive after waiting up to `patience_ms` for all to end. */
+bool ppw_spool_folder_is_live(const ppw_spool_folder *folder, int patience_ms);
 
 void ppw_spool_folder_remove(ppw_spool_folder *folder);
