@@ -147,10 +147,10 @@ static void announce(const ppw_pack *pack, const char *path, const GArray *own_n
             g_string_append_printf(losses, "%s %s", losses->len ? "" : ".", text);
     }
     if (!quiet || losses->len)
-        ppw_say("wrote %s (%.3f s, %u %s, recorder about %.3f s of thread time)%s", shown,
+        ppw_say("wrote %s (%.3f s, %u %s, recorder about %.1f%%)%s", shown,
                 (double)summary->wall_ns / 1e9, summary->nodes,
-                summary->nodes == 1 ? "node" : "nodes",
-                (double)ppw_pack_recorder_cost_ns(pack) / 1e9, losses->str);
+                summary->nodes == 1 ? "node" : "nodes", 100 * ppw_pack_recorder_share(pack),
+                losses->str);
 }
 
 static void explain_failure(ppw_spool_folder *folder, const GError *error)
