@@ -21,8 +21,7 @@ static PangoLayout *lay_out(PangoContext *context, const char *text, bool bold)
 
 double ppw_scene_text_width(const char *text)
 {
-    PangoContext *context =
-        pango_font_map_create_context(pango_cairo_font_map_get_default());
+    PangoContext *context = pango_font_map_create_context(pango_cairo_font_map_get_default());
     PangoLayout *layout = lay_out(context, text, false);
     int width;
 

@@ -17,6 +17,7 @@ static const char style[] =
     ".ppw-heading-bar { padding: 2px 4px 2px 10px; min-height: 33px; }"
     ".ppw-bar, .ppw-heading-bar { background: @theme_bg_color; border-bottom: 1px solid @borders; }"
     "treeview header button { color: alpha(@theme_fg_color, 0.8); }"
+    "treeview.view { border-top-color: alpha(@theme_fg_color, 0.08); }"
     ".dim-label { opacity: 0.72; }"
     ".ppw-heading { font-weight: bold; }"
     ".ppw-title { font-weight: bold; font-size: 125%; }"
@@ -160,7 +161,8 @@ void ppw_main_window_show_info(struct ppw_main_window *window)
                          "default-width", 800, "default-height", 600, NULL);
         gtk_box_pack_start(GTK_BOX(gtk_dialog_get_content_area(GTK_DIALOG(window->info_window))),
                            ppw_view_page_new(view, window->session, NULL), TRUE, TRUE, 0);
-        gtk_dialog_add_button(GTK_DIALOG(window->info_window), "_Close", GTK_RESPONSE_CLOSE);
+        gtk_widget_grab_focus(
+            gtk_dialog_add_button(GTK_DIALOG(window->info_window), "_Close", GTK_RESPONSE_CLOSE));
         g_signal_connect(window->info_window, "response", G_CALLBACK(gtk_widget_hide), NULL);
         g_signal_connect(window->info_window, "delete-event", G_CALLBACK(gtk_widget_hide_on_delete),
                          NULL);

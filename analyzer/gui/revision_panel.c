@@ -145,6 +145,9 @@ static GtkMenu *new_menu(struct panel *panel)
     g_clear_pointer(&panel->menu, gtk_widget_destroy);
     panel->menu = gtk_menu_new_from_model(model);
     gtk_menu_attach_to_widget(GTK_MENU(panel->menu), GTK_WIDGET(panel->tree), NULL);
+    /* A row's tooltip would cover the menu. */
+    g_object_bind_property(panel->menu, "visible", panel->tree, "has-tooltip",
+                           G_BINDING_INVERT_BOOLEAN);
     return GTK_MENU(panel->menu);
 }
 

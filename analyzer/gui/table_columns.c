@@ -14,6 +14,8 @@
 #define MAX_SHOWN_COLUMNS 120 /* of a name, before the cell shortens it further */
 #define MAX_TOOLTIP_COLUMNS 1500
 #define SAMPLED_ROWS 2000
+/* When a column comes or goes, GTK tells screen readers about each of its cells. */
+#define MAX_REFITTED_ROWS 2000
 
 uint32_t ppw_table_column_of(GtkTreeViewColumn *column)
 {
@@ -104,12 +106,15 @@ static void add_column(GtkTreeView *view, const struct ppw_table *table, uint32_
 
     g_object_set(renderer, "xpad", CELL_PADDING, "xalign", numeric ? 1.0 : 0.0, "ellipsize",
                  numeric ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_MIDDLE, NULL);
-    /* Text that may be cut short shares the spare room. */
-    g_object_set(column, "title", described->title, "sizing", GTK_TREE_VIEW_COLUMN_FIXED,
-                 "fixed-width",
-                 MAX(numeric ? content : MIN(content, most), title + SORT_ARROW_WIDTH), "expand",
-                 !numeric && (index == 0 || content > most), "alignment", numeric ? 1.0 : 0.0,
-                 "resizable", TRUE, "clickable", TRUE, NULL);
+    /* Spare room goes to text that may be cut short. In a list of keys, that is the values. */
+    bool lists_keys =
+        ppw_table_column(table, ppw_table_column_count(table) - 1)->type == PPW_TYPE_NULL;
+    bool grows = lists_keys ? index > 0 : !numeric && (index == 0 || content > most);
+
+    g_object_set(
+        column, "title", described->title, "sizing", GTK_TREE_VIEW_COLUMN_FIXED, "fixed-width",
+        MAX(numeric ? content : MIN(content, most), title + SORT_ARROW_WIDTH), "expand", grows,
+        "alignment", numeric ? 1.0 : 0.0, "resizable", TRUE, "clickable", TRUE, NULL);
     g_object_set_data(G_OBJECT(column), COLUMN_KEY, GUINT_TO_POINTER(index));
     g_object_set_data(G_OBJECT(column), WIDTH_KEY,
                       GINT_TO_POINTER(gtk_tree_view_column_get_fixed_width(column)));
@@ -145,7 +150,7 @@ static gboolean refit(void *view)
 {
     GtkTreeModel *model = gtk_tree_view_get_model(view);
 
-    if (model)
+    if (model && gtk_tree_model_iter_n_children(model, NULL) <= MAX_REFITTED_ROWS)
         fit_columns(view, table_of(model));
     return G_SOURCE_REMOVE;
 }
@@ -163,7 +168,8 @@ void ppw_table_columns_set(GtkTreeView *view, const struct ppw_table *table)
     for (uint32_t index = 0; table && index < ppw_table_column_count(table); index++)
         if (!ppw_table_column(table, index)->hidden)
             add_column(view, table, index);
-    fit_columns(view, table);
+    if (gtk_widget_get_allocated_width(GTK_WIDGET(view)) > 1)
+        fit_columns(view, table);
 }
 
 static gboolean explain_cell(GtkTreeView *view, int x, int y, gboolean by_keyboard,

@@ -297,8 +297,8 @@ struct ppw_table_view *ppw_table_view_new(const char *name, struct ppw_table_vie
 
     view->events = events;
     view->search = g_strdup("");
-    view->tree =
-        g_object_new(GTK_TYPE_TREE_VIEW, "fixed-height-mode", TRUE, "enable-search", FALSE, NULL);
+    view->tree = g_object_new(GTK_TYPE_TREE_VIEW, "fixed-height-mode", TRUE, "enable-search", FALSE,
+                              "enable-grid-lines", GTK_TREE_VIEW_GRID_LINES_HORIZONTAL, NULL);
     view->widget = ppw_scrolled(ppw_named(GTK_WIDGET(view->tree), name), GTK_POLICY_AUTOMATIC);
     ppw_table_columns_init(view->tree);
     g_signal_connect_swapped(gtk_tree_view_get_selection(view->tree), "changed",
