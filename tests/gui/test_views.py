@@ -105,8 +105,10 @@ def test_information_follows_the_selected_run(ppw):
     window.click_row("Revisions", "after-2.ppw")
     window.wait_label("66.0 ms")
     window.menu("File", "Experiment Info")
-    wait_for(lambda: ("ident", "$Id: solver 1.7 $") in window.rows("Experiment Info", "Key", "Value"))
-    window.click("push button", "Close")
+    window.wait_active("dialog")
+    wait_for(lambda: dict(window.rows("Experiment Info", "Key", "Value"))["ident"],
+             "$Id: solver 1.7 $")
+    window.key("Escape")
     window.wait_active("frame")
 
 
