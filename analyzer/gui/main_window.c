@@ -22,6 +22,7 @@ static const char style[] =
     ".ppw-heading { font-weight: bold; }"
     ".ppw-title { font-weight: bold; font-size: 125%; }"
     ".ppw-notices { padding: 6px 10px; background: alpha(#e69f00, 0.14); font-size: 92%; }"
+    ".ppw-notices-frame slider { min-height: 6px; }"
     ".ppw-commands { padding: 14px 20px; margin: 6px 0; border: 1px solid @borders;"
     "    border-radius: 6px; background: @theme_base_color; font-family: monospace; }";
 

@@ -14,6 +14,8 @@ struct ppw_source_panel {
     GtkTextTag *highlight;
     struct ppw_open_run *run; /* whose file is in the buffer, or NULL */
     uint32_t file;
+    bool pinned; /* the user has not moved away from the line */
+    unsigned pin_idle;
     GCancellable *job;
 };
 
@@ -52,7 +54,41 @@ static void show_message(const struct ppw_source_panel *panel, const char *headi
     gtk_stack_set_visible_child(GTK_STACK(panel->stack), panel->message);
 }
 
-static void show_line(const struct ppw_source_panel *panel, uint32_t line)
+static void scroll_to_line(const struct ppw_source_panel *panel)
+{
+    gtk_text_view_scroll_to_mark(panel->view, gtk_text_buffer_get_insert(panel->buffer), 0, TRUE, 1,
+                                 0.25);
+}
+
+static gboolean keep_line_in_sight(void *data)
+{
+    struct ppw_source_panel *panel = data;
+    GdkRectangle visible, line;
+
+    panel->pin_idle = 0;
+    gtk_text_view_get_visible_rect(panel->view, &visible);
+    gtk_text_view_get_cursor_locations(panel->view, NULL, &line, NULL);
+    if (panel->pinned && (line.y < visible.y || line.y + line.height > visible.y + visible.height))
+        scroll_to_line(panel);
+    return G_SOURCE_REMOVE;
+}
+
+/* GTK measures lines bit by bit after new text arrives, and a scroll made meanwhile may miss. */
+static void on_scroll_range(struct ppw_source_panel *panel)
+{
+    if (!panel->pin_idle)
+        panel->pin_idle = g_idle_add_full(G_PRIORITY_HIGH_IDLE, keep_line_in_sight, panel, NULL);
+}
+
+static gboolean unpin_on_input(struct ppw_source_panel *panel, const GdkEvent *event)
+{
+    if (event->type == GDK_SCROLL || event->type == GDK_BUTTON_PRESS ||
+        event->type == GDK_KEY_PRESS || event->type == GDK_TOUCH_BEGIN)
+        panel->pinned = false;
+    return GDK_EVENT_PROPAGATE;
+}
+
+static void show_line(struct ppw_source_panel *panel, uint32_t line)
 {
     GtkTextIter start, end;
 
@@ -67,8 +103,8 @@ static void show_line(const struct ppw_source_panel *panel, uint32_t line)
     gtk_text_buffer_place_cursor(panel->buffer, &start);
     show_place(panel, file_of(panel->run, panel->file)->path, line);
     gtk_stack_set_visible_child(GTK_STACK(panel->stack), panel->scrolled);
-    gtk_text_view_scroll_to_mark(panel->view, gtk_text_buffer_get_insert(panel->buffer), 0, TRUE, 1,
-                                 0.25);
+    panel->pinned = true;
+    scroll_to_line(panel);
 }
 
 static void load_text(void *data, G_GNUC_UNUSED GCancellable *cancellable)
@@ -171,6 +207,13 @@ struct ppw_source_panel *ppw_source_panel_new(void)
     gtk_drag_dest_unset(GTK_WIDGET(panel->view)); /* a dropped file goes to the window */
     panel->scrolled =
         ppw_scrolled(ppw_named(GTK_WIDGET(panel->view), "Source"), GTK_POLICY_AUTOMATIC);
+    GtkScrolledWindow *scrolled = GTK_SCROLLED_WINDOW(panel->scrolled);
+
+    g_signal_connect_swapped(gtk_scrolled_window_get_vadjustment(scrolled), "changed",
+                             G_CALLBACK(on_scroll_range), panel);
+    g_signal_connect_swapped(gtk_scrolled_window_get_vscrollbar(scrolled), "event",
+                             G_CALLBACK(unpin_on_input), panel);
+    g_signal_connect_swapped(panel->view, "event", G_CALLBACK(unpin_on_input), panel);
     panel->message = ppw_message_new();
     panel->stack = g_object_new(GTK_TYPE_STACK, "child", panel->scrolled, NULL);
     gtk_container_add(GTK_CONTAINER(panel->stack), panel->message);

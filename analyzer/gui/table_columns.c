@@ -134,6 +134,7 @@ static void fit_columns(GtkTreeView *view, const struct ppw_table *table)
 {
     g_autoptr(GList) columns = gtk_tree_view_get_columns(view);
     int excess = -gtk_widget_get_allocated_width(GTK_WIDGET(view));
+    bool changed = false;
 
     for (const GList *link = columns; link; link = link->next)
         excess += first_width(link->data);
@@ -141,9 +142,12 @@ static void fit_columns(GtkTreeView *view, const struct ppw_table *table)
         bool yields = excess > 0 && ppw_table_is_minor(table, ppw_table_column_of(link->data)) &&
                       !gtk_tree_view_column_get_sort_indicator(link->data);
 
+        changed |= yields == (bool)gtk_tree_view_column_get_visible(link->data);
         gtk_tree_view_column_set_visible(link->data, !yields);
         excess -= yields ? first_width(link->data) : 0;
     }
+    if (changed)
+        gtk_tree_view_columns_autosize(view); /* shares out the spare room again */
 }
 
 static gboolean refit(void *view)

@@ -108,7 +108,8 @@ static GtkWidget *new_list(struct ppw_thread_picker *picker)
     GtkWidget *scrolled =
         ppw_scrolled(ppw_named(GTK_WIDGET(picker->list), "Threads"), GTK_POLICY_NEVER);
 
-    g_object_set(scrolled, "width-request", 260, "height-request", 240, "margin", 4, NULL);
+    g_object_set(scrolled, "width-request", 260, "propagate-natural-height", TRUE,
+                 "max-content-height", 320, "margin", 4, NULL);
     gtk_widget_show_all(scrolled);
     return scrolled;
 }

@@ -235,8 +235,8 @@ static GtkWidget *new_content(struct page *page)
 
     page->notices = ppw_styled(gtk_box_new(GTK_ORIENTATION_VERTICAL, 3), "ppw-notices");
     page->notices_frame = ppw_scrolled(ppw_named(page->notices, "Notices"), GTK_POLICY_NEVER);
-    g_object_set(page->notices_frame, "propagate-natural-height", TRUE, "max-content-height", 112,
-                 NULL);
+    g_object_set(ppw_styled(page->notices_frame, "ppw-notices-frame"), "propagate-natural-height",
+                 TRUE, "max-content-height", 112, NULL);
     page->table = ppw_table_view_new(
         page->view->title, (struct ppw_table_view_events){ show_content, follow_selection, page });
     page->no_rows = ppw_label_new("", "dim-label");

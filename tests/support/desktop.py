@@ -252,6 +252,11 @@ class Analyzer(Program):
         self.wait_active("frame")
 
     def source_line(self):
-        """The line of the snapshot that the panel points at."""
-        text = self.get("text", "Source").queryText()
+        """The line of the snapshot that the panel points at, which must be in sight."""
+        source = self.get("text", "Source")
+        text = source.queryText()
+        top = text.getCharacterExtents(text.caretOffset, self.atspi.DESKTOP_COORDS)[1]
+        box = source.queryComponent().getExtents(self.atspi.DESKTOP_COORDS)
+        if not box.y <= top < box.y + box.height:
+            raise LookupError("the line is out of sight")
         return text.getStringAtOffset(text.caretOffset, self.atspi.TEXT_GRANULARITY_LINE)[0].strip()
