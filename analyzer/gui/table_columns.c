@@ -5,17 +5,15 @@
 #include "viz/cell_text.h"
 
 #include <math.h>
+#include <string.h>
 
 #define COLUMN_KEY "ppw-column"
-#define WIDTH_KEY "ppw-first-width"
 #define CELL_PADDING 6
 #define SORT_ARROW_WIDTH 16
-#define TREE_INDENT_WIDTH 40  /* in the first column */
+#define LEVEL_WIDTH 18
 #define MAX_SHOWN_COLUMNS 120 /* of a name, before the cell shortens it further */
 #define MAX_TOOLTIP_COLUMNS 1500
 #define SAMPLED_ROWS 2000
-/* When a column comes or goes, GTK tells screen readers about each of its cells. */
-#define MAX_REFITTED_ROWS 2000
 
 uint32_t ppw_table_column_of(GtkTreeViewColumn *column)
 {
@@ -69,111 +67,92 @@ static int text_width(GtkTreeView *view, const char *text, PangoWeight weight)
     return width + 2 * CELL_PADDING + 6;
 }
 
-/* The width of the longest text among the first rows and those with the extreme values. */
+/* The width of the longest text among the first rows and those with the extreme values, with room
+ * for any mark that the column holds. */
 static int content_width(GtkTreeView *view, const struct ppw_table *table, uint32_t column)
 {
-    g_autofree char *longest = g_strdup("");
+    g_autoptr(GString) text = g_string_new("");
+    uint32_t longest = PPW_NO_ROW;
+    unsigned most_letters = 0, marks = 0;
     double low = 0, high = 0;
 
     for (uint32_t row = 0; row < ppw_table_row_count(table); row++) {
-        double value = ppw_cell_number(ppw_table_cell(table, row, column));
+        const struct ppw_cell *cell = ppw_table_cell(table, row, column);
+        double value = ppw_cell_number(cell);
 
+        marks |= cell->marks;
         if (row >= SAMPLED_ROWS && !(value < low || value > high))
             continue;
-        char *text = cell_text(table, row, column, MAX_SHOWN_COLUMNS);
+        g_autofree char *shown = cell_text(table, row, column, MAX_SHOWN_COLUMNS);
+        unsigned letters = ppw_text_width(shown + (cell->marks ? strspn(shown, "~>=") : 0));
 
         low = fmin(low, value);
         high = fmax(high, value);
-        if (ppw_text_width(text) > ppw_text_width(longest)) {
-            g_free(longest);
-            longest = text;
-        } else {
-            g_free(text);
+        if (letters > most_letters) {
+            most_letters = letters;
+            longest = row;
         }
     }
-    return text_width(view, longest, PANGO_WEIGHT_NORMAL) + 4;
+    if (longest == PPW_NO_ROW)
+        return 0;
+    struct ppw_cell widest = *ppw_table_cell(table, longest, column);
+
+    widest.marks = marks & PPW_MARK_LOWER_BOUND ? PPW_MARK_LOWER_BOUND : marks;
+    if (marks)
+        ppw_format_cell(text, &widest);
+    g_autofree char *plain = cell_text(table, longest, column, MAX_SHOWN_COLUMNS);
+
+    return text_width(view, marks ? text->str : plain, PANGO_WEIGHT_NORMAL) + 4;
+}
+
+static int indent_width(const struct ppw_table *table)
+{
+    uint32_t depth = 0;
+
+    for (uint32_t row = 0; row < ppw_table_row_count(table) && depth < PPW_UNFOLDED_LEVELS; row++)
+        depth = MAX(depth, ppw_table_row(table, row)->depth);
+    return LEVEL_WIDTH * (int)(depth + 1);
 }
 
 static void add_column(GtkTreeView *view, const struct ppw_table *table, uint32_t index)
 {
     const struct ppw_column *described = ppw_table_column(table, index);
-    bool numeric = is_numeric(described->type);
+    bool numeric = is_numeric(described->type), first = gtk_tree_view_get_n_columns(view) == 0;
     GtkCellRenderer *renderer = gtk_cell_renderer_text_new();
     GtkTreeViewColumn *column = gtk_tree_view_column_new();
-    int most = text_width(view, "a_fairly_long_name.cc:1234", PANGO_WEIGHT_NORMAL);
-    int content = content_width(view, table, index) + (index ? 0 : TREE_INDENT_WIDTH);
-    int title = text_width(view, described->title, PANGO_WEIGHT_BOLD);
-
-    g_object_set(renderer, "xpad", CELL_PADDING, "xalign", numeric ? 1.0 : 0.0, "ellipsize",
-                 numeric ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_MIDDLE, NULL);
+    int most =
+        text_width(view, first ? "the_name_of_a_function_that_is_long" : "a_long_file_name.cc:1234",
+                   PANGO_WEIGHT_NORMAL);
+    int content = content_width(view, table, index);
+    int width = (numeric ? content : MIN(content, most)) + (first ? indent_width(table) : 0);
+    int title = text_width(view, described->title, PANGO_WEIGHT_BOLD) + SORT_ARROW_WIDTH;
     /* Spare room goes to text that may be cut short. In a list of keys, that is the values. */
     bool lists_keys =
         ppw_table_column(table, ppw_table_column_count(table) - 1)->type == PPW_TYPE_NULL;
-    bool grows = lists_keys ? index > 0 : !numeric && (index == 0 || content > most);
+    bool grows = lists_keys ? !first : !numeric && (first || content > most);
 
-    g_object_set(
-        column, "title", described->title, "sizing", GTK_TREE_VIEW_COLUMN_FIXED, "fixed-width",
-        MAX(numeric ? content : MIN(content, most), title + SORT_ARROW_WIDTH), "expand", grows,
-        "alignment", numeric ? 1.0 : 0.0, "resizable", TRUE, "clickable", TRUE, NULL);
+    g_object_set(renderer, "xpad", CELL_PADDING, "xalign", numeric ? 1.0 : 0.0, "ellipsize",
+                 numeric ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_MIDDLE, NULL);
+    g_object_set(column, "title", described->title, "sizing", GTK_TREE_VIEW_COLUMN_FIXED,
+                 "fixed-width", MAX(width, title), "expand", grows, "alignment",
+                 numeric ? 1.0 : 0.0, "resizable", TRUE, "clickable", TRUE, NULL);
     g_object_set_data(G_OBJECT(column), COLUMN_KEY, GUINT_TO_POINTER(index));
-    g_object_set_data(G_OBJECT(column), WIDTH_KEY,
-                      GINT_TO_POINTER(gtk_tree_view_column_get_fixed_width(column)));
     gtk_tree_view_column_pack_start(column, renderer, TRUE);
     gtk_tree_view_column_set_cell_data_func(column, renderer, fill_cell, GUINT_TO_POINTER(index),
                                             NULL);
     gtk_tree_view_append_column(view, column);
 }
 
-static int first_width(GtkTreeViewColumn *column)
-{
-    return GPOINTER_TO_INT(g_object_get_data(G_OBJECT(column), WIDTH_KEY));
-}
-
-/* Minor columns give way, from the right, before the others would have to be scrolled to. */
-static void fit_columns(GtkTreeView *view, const struct ppw_table *table)
-{
-    g_autoptr(GList) columns = gtk_tree_view_get_columns(view);
-    int excess = -gtk_widget_get_allocated_width(GTK_WIDGET(view));
-    bool changed = false;
-
-    for (const GList *link = columns; link; link = link->next)
-        excess += first_width(link->data);
-    for (const GList *link = g_list_last(columns); link; link = link->prev) {
-        bool yields = excess > 0 && ppw_table_is_minor(table, ppw_table_column_of(link->data)) &&
-                      !gtk_tree_view_column_get_sort_indicator(link->data);
-
-        changed |= yields == (bool)gtk_tree_view_column_get_visible(link->data);
-        gtk_tree_view_column_set_visible(link->data, !yields);
-        excess -= yields ? first_width(link->data) : 0;
-    }
-    if (changed)
-        gtk_tree_view_columns_autosize(view); /* shares out the spare room again */
-}
-
-static gboolean refit(void *view)
-{
-    GtkTreeModel *model = gtk_tree_view_get_model(view);
-
-    if (model && gtk_tree_model_iter_n_children(model, NULL) <= MAX_REFITTED_ROWS)
-        fit_columns(view, table_of(model));
-    return G_SOURCE_REMOVE;
-}
-
-/* Sizes must not change while they are being allocated. */
-static void refit_soon(GtkTreeView *view)
-{
-    g_idle_add(refit, view);
-}
-
 void ppw_table_columns_set(GtkTreeView *view, const struct ppw_table *table)
 {
     while (gtk_tree_view_get_n_columns(view))
         gtk_tree_view_remove_column(view, gtk_tree_view_get_column(view, 0));
-    for (uint32_t index = 0; table && index < ppw_table_column_count(table); index++)
-        if (!ppw_table_column(table, index)->hidden)
-            add_column(view, table, index);
-    if (gtk_widget_get_allocated_width(GTK_WIDGET(view)) > 1)
-        fit_columns(view, table);
+    /* Minor columns come last, where a narrow window has to scroll for them. */
+    for (int minor = 0; table && minor <= 1; minor++)
+        for (uint32_t index = 0; index < ppw_table_column_count(table); index++)
+            if (!ppw_table_column(table, index)->hidden &&
+                ppw_table_is_minor(table, index) == minor)
+                add_column(view, table, index);
 }
 
 static gboolean explain_cell(GtkTreeView *view, int x, int y, gboolean by_keyboard,
@@ -203,9 +182,8 @@ static gboolean explain_cell(GtkTreeView *view, int x, int y, gboolean by_keyboa
     return TRUE;
 }
 
-void ppw_table_columns_init(GtkTreeView *view)
+void ppw_table_columns_add_tooltips(GtkTreeView *view)
 {
-    g_signal_connect(view, "size-allocate", G_CALLBACK(refit_soon), NULL);
     gtk_widget_set_has_tooltip(GTK_WIDGET(view), TRUE);
     g_signal_connect(view, "query-tooltip", G_CALLBACK(explain_cell), NULL);
 }

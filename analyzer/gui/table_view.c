@@ -6,7 +6,6 @@
 #include "analyzer/gui/widgets.h"
 
 #define MAX_UNFOLDED_MATCHES 300
-#define MAX_HOT_PATH_DEPTH 12
 
 struct ppw_table_view {
     GtkWidget *widget;
@@ -96,7 +95,7 @@ static uint32_t unfold_afresh(const struct ppw_table_view *view)
     uint32_t row = first_callee(model, PPW_NO_ROW), start = row;
     bool to_matches = *view->search && !ppw_table_is_searched_at_top(view->result->table);
 
-    for (unsigned left = to_matches ? MAX_UNFOLDED_MATCHES : MAX_HOT_PATH_DEPTH;
+    for (unsigned left = to_matches ? MAX_UNFOLDED_MATCHES : PPW_UNFOLDED_LEVELS;
          left && row != PPW_NO_ROW; left--) {
         uint32_t callee = first_callee(model, row);
 
@@ -300,7 +299,7 @@ struct ppw_table_view *ppw_table_view_new(const char *name, struct ppw_table_vie
     view->tree = g_object_new(GTK_TYPE_TREE_VIEW, "fixed-height-mode", TRUE, "enable-search", FALSE,
                               "enable-grid-lines", GTK_TREE_VIEW_GRID_LINES_HORIZONTAL, NULL);
     view->widget = ppw_scrolled(ppw_named(GTK_WIDGET(view->tree), name), GTK_POLICY_AUTOMATIC);
-    ppw_table_columns_init(view->tree);
+    ppw_table_columns_add_tooltips(view->tree);
     g_signal_connect_swapped(gtk_tree_view_get_selection(view->tree), "changed",
                              G_CALLBACK(on_selection), view);
     g_signal_connect(view->tree, "row-activated", G_CALLBACK(toggle_row), NULL);
