@@ -5,15 +5,16 @@ ppw_SOURCES = \
 	analyzer/gui/commands.h analyzer/gui/controls.c analyzer/gui/controls.h \
 	analyzer/gui/dialogs.c analyzer/gui/dialogs.h analyzer/gui/drops.c analyzer/gui/drops.h \
 	analyzer/gui/files.c analyzer/gui/files.h analyzer/gui/info_panel.c \
-	analyzer/gui/info_panel.h analyzer/gui/job.c analyzer/gui/job.h analyzer/gui/main.c \
-	analyzer/gui/result.c analyzer/gui/result.h analyzer/gui/revision_panel.c \
-	analyzer/gui/revision_panel.h analyzer/gui/run.c analyzer/gui/run.h analyzer/gui/session.c \
-	analyzer/gui/session.h analyzer/gui/source_panel.c analyzer/gui/source_panel.h \
-	analyzer/gui/table_columns.c analyzer/gui/table_columns.h analyzer/gui/table_model.c \
-	analyzer/gui/table_model.h analyzer/gui/table_view.c analyzer/gui/table_view.h \
-	analyzer/gui/thread_picker.c analyzer/gui/thread_picker.h analyzer/gui/view_page.c \
-	analyzer/gui/view_page.h analyzer/gui/widgets.c analyzer/gui/widgets.h \
-	analyzer/gui/main_window.c analyzer/gui/main_window.h
+	analyzer/gui/info_panel.h analyzer/gui/job.c analyzer/gui/job.h \
+	analyzer/gui/line_directives.c analyzer/gui/line_directives.h analyzer/gui/main.c \
+	analyzer/gui/main_window.c analyzer/gui/main_window.h analyzer/gui/result.c \
+	analyzer/gui/result.h analyzer/gui/revision_panel.c analyzer/gui/revision_panel.h \
+	analyzer/gui/run.c analyzer/gui/run.h analyzer/gui/session.c analyzer/gui/session.h \
+	analyzer/gui/source_panel.c analyzer/gui/source_panel.h analyzer/gui/table_columns.c \
+	analyzer/gui/table_columns.h analyzer/gui/table_model.c analyzer/gui/table_model.h \
+	analyzer/gui/table_view.c analyzer/gui/table_view.h analyzer/gui/thread_picker.c \
+	analyzer/gui/thread_picker.h analyzer/gui/view_page.c analyzer/gui/view_page.h \
+	analyzer/gui/widgets.c analyzer/gui/widgets.h
 ppw_CFLAGS = $(AM_CFLAGS) $(GTK_CFLAGS)
 ppw_LDADD = $(VIEWS_LIBS) $(WORKSPACE_LIBS) $(CHARTS_LIBS) $(GTK_LIBS)
 endif

@@ -3,6 +3,7 @@
 #include "analyzer/gui/source_panel.h"
 
 #include "analyzer/gui/job.h"
+#include "analyzer/gui/line_directives.h"
 #include "analyzer/gui/widgets.h"
 
 #include <gtksourceview/gtksource.h>
@@ -14,7 +15,8 @@ struct ppw_source_panel {
     GtkTextTag *highlight;
     struct ppw_open_run *run; /* whose file is in the buffer, or NULL */
     uint32_t file;
-    bool pinned; /* the user has not moved away from the line */
+    uint32_t host; /* the file whose snapshot gave the text */
+    bool pinned;   /* the user has not moved away from the line */
     unsigned pin_idle;
     GCancellable *job;
 };
@@ -22,7 +24,7 @@ struct ppw_source_panel {
 struct loading {
     struct ppw_source_panel *panel;
     struct ppw_open_run *run;
-    uint32_t file, line;
+    uint32_t file, line, host;
     char *text;
     GError *error;
 };
@@ -102,16 +104,25 @@ static void show_line(struct ppw_source_panel *panel, uint32_t line)
     }
     gtk_text_buffer_place_cursor(panel->buffer, &start);
     show_place(panel, file_of(panel->run, panel->file)->path, line);
+    if (panel->host != panel->file) {
+        g_autofree char *within =
+            g_strconcat("within ", file_of(panel->run, panel->host)->path, NULL);
+
+        ppw_label_set(panel->folder, within);
+    }
     gtk_stack_set_visible_child(GTK_STACK(panel->stack), panel->scrolled);
     panel->pinned = true;
     scroll_to_line(panel);
 }
 
-static void load_text(void *data, G_GNUC_UNUSED GCancellable *cancellable)
+static void load_text(void *data, GCancellable *cancellable)
 {
     struct loading *loading = data;
+    ppw_reader *reader = loading->run->reader;
     g_autoptr(GBytes) bytes =
-        ppw_reader_load_snapshot(loading->run->reader, loading->file, &loading->error);
+        file_of(loading->run, loading->file)->has_snapshot
+            ? ppw_reader_load_snapshot(reader, loading->file, &loading->error)
+            : ppw_recover_source(reader, loading->file, &loading->host, cancellable);
 
     if (bytes)
         loading->text = g_bytes_get_size(bytes) ? g_utf8_make_valid(g_bytes_get_data(bytes, NULL),
@@ -126,14 +137,19 @@ static void show_text(void *data)
     const char *path = file_of(loading->run, loading->file)->path;
     g_autofree char *name = ppw_shown(path);
 
-    if (loading->error) {
+    if (!loading->text) {
         show_place(panel, path, loading->line);
-        show_message(panel, "The snapshot cannot be read", loading->error->message);
+        if (loading->error)
+            show_message(panel, "The snapshot cannot be read", loading->error->message);
+        else
+            show_message(panel, "No snapshot of this file",
+                         "A run holds the sources that ppwcc compiled, without system headers.");
         return;
     }
     g_clear_pointer(&panel->run, ppw_open_run_unref);
     panel->run = ppw_open_run_ref(loading->run);
     panel->file = loading->file;
+    panel->host = loading->host;
     gtk_text_buffer_set_text(panel->buffer, loading->text, -1);
     gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(panel->buffer),
                                    gtk_source_language_manager_guess_language(
@@ -161,16 +177,12 @@ void ppw_source_panel_show(struct ppw_source_panel *panel, struct ppw_open_run *
         show_place(panel, NULL, 0);
         show_message(panel, "No source for this row",
                      "It stands for no line, or its code has no debug information.");
-    } else if (!file_of(run, file)->has_snapshot) {
-        show_place(panel, file_of(run, file)->path, line);
-        show_message(panel, "No snapshot of this file",
-                     "A run holds the sources that ppwcc compiled, without system headers.");
     } else if (run == panel->run && file == panel->file) {
         show_line(panel, line);
     } else {
         struct loading *loading = g_new(struct loading, 1);
 
-        *loading = (struct loading){ panel, ppw_open_run_ref(run), file, .line = line };
+        *loading = (struct loading){ panel, ppw_open_run_ref(run), file, line, .host = file };
         ppw_job_start(&panel->job, &kind, loading);
     }
 }

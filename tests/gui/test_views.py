@@ -45,6 +45,18 @@ def test_profile_unfolds_call_sites_and_the_source_follows(ppw):
     window.wait_rows(PROFILE, ["Name"], ["solve", "report", "relax", "main"])
 
 
+def test_source_inside_an_amalgamation(ppw):
+    whole = ('#line 1 "a.c"\nnot this\n#line 7 "b.c"\nseven\neight\n'
+             '#line 1 "twice.c"\none way\n#line 1 "twice.c"\nanother way\n')
+    window = ppw(scripted("a.ppw", """
+        region f at=/src/b.c:8; region g at=/src/twice.c:1
+        0 enter f; 9 enter g; 10 leave; 10 leave""", sources={"/src/all.c": whole}))
+    wait_for(window.source_line, "eight")
+    window.wait_label("within /src/all.c")
+    window.click_row(PROFILE, "g")
+    window.wait_label("No snapshot of this file")
+
+
 def test_tree_top_down_and_by_callers(ppw):
     window = ppw(solver("a.ppw"))
     window.click("page tab", TREE)
