@@ -1,0 +1,26 @@
+"""What the recorder brings into a user's process."""
+import re
+
+from support.product import PREFIX, run
+
+LIBRARY = PREFIX / "lib/ppw/libppw.so"
+
+
+def symbols(*options):
+    listing = run("nm", "-D", *options, LIBRARY).stdout
+    return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
+
+
+def test_it_needs_only_the_c_library():
+    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", LIBRARY).stdout)
+    assert needed and all(re.match(r"libc\.|libdl\.|libpthread\.|ld-", name) for name in needed)
+
+
+def test_it_exports_its_entry_point_and_its_wrappers_only():
+    wrapped = set(re.findall(r"--wrap=(.*)", (PREFIX / "lib/ppw/static-link.txt").read_text()))
+    assert symbols("--defined-only") == wrapped | {"ppw_recorder_attach", "dlclose"}
+
+
+def test_it_calls_no_stdio_and_never_ends_the_program():
+    assert not symbols("--undefined-only") & {
+        "printf", "fprintf", "snprintf", "puts", "fopen", "exit", "abort", "dl_iterate_phdr"}
