@@ -77,7 +77,7 @@ static bool is_sound(const struct tree *tree, const struct ppw_catalog *catalog)
         bool is_hits = node->kind == PPW_NODE_HITS;
 
         if (node->kind > PPW_NODE_LINE || (i && node->parent >= i) || node->self < 0 ||
-            (is_hits ? node->span >= i : site_of(tree, node) == PPW_NO_ID))
+            (is_hits ? node->charged >= i : site_of(tree, node) == PPW_NO_ID))
             return false;
     }
     return tree->count && tree->nodes[0].kind == PPW_NODE_TIMED &&
@@ -163,7 +163,7 @@ static void add_untimed(struct ppw_ledger *ledger, struct tree *tree, size_t ind
 static void add_hits(struct ppw_ledger *ledger, const struct tree *tree,
                      const struct ppw_spool_node *hits)
 {
-    const struct node_state *charged = &tree->states[hits->span];
+    const struct node_state *charged = &tree->states[hits->charged];
     const struct ppw_spool_node *landed = &tree->nodes[hits->parent];
     uint32_t path = tree->states[hits->parent].path;
     int64_t moved_ns =
@@ -212,7 +212,7 @@ static void add_nodes(struct ppw_ledger *ledger, struct tree *tree)
         else if (node->kind == PPW_NODE_LINE)
             add_line(ledger, site_of(tree, node), node);
         else
-            tree->states[node->span].sampled_ns += node->self;
+            tree->states[node->charged].sampled_ns += node->self;
     }
     for (size_t i = 0; i < tree->count; i++)
         if (tree->nodes[i].kind == PPW_NODE_HITS)

@@ -104,8 +104,8 @@ struct ppw_spool_head {
 enum ppw_node_kind {
     PPW_NODE_TIMED,
     PPW_NODE_UNTIMED, /* a frame that unwinding found */
-    /* Samples that landed in `parent` while the clock ran for the timed node `span`. It has their
-     * number in `calls` and their nanoseconds in `self`. */
+    /* Samples that landed in `parent` while the clock ran for the timed node `charged`. It has
+     * their number in `calls` and their nanoseconds in `self`. */
     PPW_NODE_HITS,
     PPW_NODE_LINE, /* samples at the caller address of `site`, counted likewise */
 };
@@ -114,7 +114,8 @@ enum ppw_node_kind {
 struct ppw_spool_node {
     /* What the recorder looks it up by. */
     uint64_t key, caller;
-    uint32_t key_scope, span, span_mask;
+    uint32_t key_scope, route;
+    uint32_t charged;
 
     uint32_t tally; /* nodes of one function share it */
     uint32_t scope; /* where callees hang: itself, or the ancestor that it recurses into */

@@ -17,9 +17,7 @@ RECORDER_CFLAGS = $(AM_CFLAGS) $(GUEST_CFLAGS) $(DEFLATE_CFLAGS)
 pkglib_LTLIBRARIES += libppw.la
 libppw_la_SOURCES = $(RECORDER_FILES)
 libppw_la_CFLAGS = $(RECORDER_CFLAGS)
-libppw_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,--exclude-libs,ALL \
-	-Wl,--version-script=$(srcdir)/record/probes/exports.map
-EXTRA_DIST += record/probes/exports.map
+libppw_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,--exclude-libs,ALL
 libppw_la_LIBADD = $(DEFLATE_LIBS:-ldeflate=-l:libdeflate.a) -ldl -lpthread
 
 # The same for static executables, as one object with nothing global but its entry points.

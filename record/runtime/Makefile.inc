@@ -10,6 +10,7 @@ RUNTIME_FILES = format/wire/chunk_seal.c format/wire/spool.h format/wire/ticks.h
 	record/runtime/modules.c record/runtime/modules.h \
 	record/runtime/pause.c record/runtime/pause.h \
 	record/runtime/process.c record/runtime/process.h \
+	record/runtime/route.c record/runtime/route.h \
 	record/runtime/sample.c record/runtime/sample.h record/runtime/settings.c \
 	record/runtime/selection.c record/runtime/selection.h format/wire/selection.h \
 	record/runtime/spool_file.c record/runtime/spool_file.h \

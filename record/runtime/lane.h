@@ -56,6 +56,7 @@ struct ppw_hook_event {
 
 struct ppw_chain_link {
     uintptr_t function, caller;
+    uintptr_t slot; /* where `caller` was found, or 0 */
 };
 
 /* The sample probe's clocks for one thread. */
@@ -105,6 +106,8 @@ struct ppw_lane {
     struct ppw_mapping node_space, frame_space, column_space;
     uint32_t tally_count, tally_capacity;
     struct ppw_map tally_ids;
+    struct ppw_route_step *routes;
+    uint32_t route_steps, route_capacity;
     uint32_t overflow_node; /* where new paths go once the tree is at its limit */
     bool is_tree_frozen;    /* the disk is full */
 

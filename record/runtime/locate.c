@@ -44,7 +44,7 @@ static bool reaches_timed(struct ppw_lane *lane, struct ppw_location *place,
         if (timed->stack >= frame->begin && timed->return_address == frame->return_address) {
             if (timed->flags & PPW_FRAME_JUMPED &&
                 ppw_frame_tally(lane, depth)->callee->identity != frame->function)
-                extend(lane, place, (struct ppw_chain_link){ frame->function, 0 });
+                extend(lane, place, (struct ppw_chain_link){ frame->function, 0, 0 });
             return true;
         }
         place->depth = depth - 1;
@@ -69,7 +69,9 @@ static struct ppw_location walk(struct ppw_lane *lane, struct ppw_unwinder *unwi
             reaches_timed(lane, &place, &frame))
             break;
         if (!is_interrupted) /* what a handler interrupted did not call it */
-            extend(lane, &place, (struct ppw_chain_link){ frame.function, frame.return_address });
+            extend(
+                lane, &place,
+                (struct ppw_chain_link){ frame.function, frame.return_address, frame.return_slot });
     }
     return place;
 }

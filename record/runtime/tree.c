@@ -1,6 +1,7 @@
 #include "record/runtime/tree.h"
 
 #include "record/runtime/locate.h"
+#include "record/runtime/route.h"
 #include "record/runtime/stack.h"
 #include "record/runtime/throttle.h"
 
@@ -10,8 +11,8 @@
 #define FIRST_TALLIES 128
 /* Beyond this, a thread's new paths are told apart by their last call only. */
 #define MAX_PATHS (1u << 20)
-/* A call whose distance from its caller keeps changing, as with alloca, shares the last node. */
-#define MAX_SPANS 8
+/* Calls that come by more routes than this, as through recursion or alloca, share the last node. */
+#define MAX_ROUTES 64
 
 static const struct ppw_label root_label =
     PPW_LABEL("(outside functions)", PPW_REGION_THREAD, PPW_CLASS_COMPUTE);
@@ -152,7 +153,7 @@ bool ppw_tree_begin(struct ppw_lane *lane)
     if (lane->index)
         memset(lane->index, 0, ((size_t)lane->index_mask + 1) * sizeof *lane->index);
     ppw_map_clear(&lane->tally_ids);
-    lane->tally_count = lane->overflow_node = 0;
+    lane->tally_count = lane->route_steps = lane->overflow_node = 0;
     lane->is_tree_frozen = false;
     lane->thread.nodes.count = 0;
     append_label(lane, &root_label);
@@ -175,14 +176,13 @@ uint32_t ppw_tree_untimed(struct ppw_lane *lane, uint32_t parent, struct ppw_cha
                                    .caller = link.caller,
                                    .kind = PPW_NODE_UNTIMED,
                                    .parent = lane->nodes[parent].scope };
-    uint32_t id =
-        ppw_tree_find(lane, PPW_KEY_SCOPE(node.kind, node.parent), node.key, node.caller, 0);
+    uint32_t id = ppw_tree_find(lane, PPW_KEY_SCOPE(node.kind, node.parent), node.key, node.caller);
 
     if (id)
         return id;
     node.parent = bounded(lane, node.parent);
     node.key_scope = PPW_KEY_SCOPE(node.kind, node.parent);
-    id = ppw_tree_find(lane, node.key_scope, node.key, node.caller, 0);
+    id = ppw_tree_find(lane, node.key_scope, node.key, node.caller);
     if (!id)
         id = append_call(lane, node, tally_for(lane, link.function, NULL));
     return id ? id : parent;
@@ -192,11 +192,11 @@ uint32_t ppw_tree_hits(struct ppw_lane *lane, uint32_t landed, uint32_t charged)
 {
     struct ppw_spool_node node = { .key = 1,
                                    .caller = charged,
-                                   .span = charged,
+                                   .charged = charged,
                                    .key_scope = PPW_KEY_SCOPE(PPW_NODE_HITS, landed),
                                    .kind = PPW_NODE_HITS,
                                    .parent = landed };
-    uint32_t id = ppw_tree_find(lane, node.key_scope, node.key, node.caller, 0);
+    uint32_t id = ppw_tree_find(lane, node.key_scope, node.key, node.caller);
 
     return id ? id : append(lane, node);
 }
@@ -207,7 +207,7 @@ uint32_t ppw_tree_line(struct ppw_lane *lane, uintptr_t address)
                                    .caller = address + 1,
                                    .kind = PPW_NODE_LINE,
                                    .key_scope = PPW_KEY_SCOPE(PPW_NODE_LINE, 0) };
-    uint32_t id = ppw_tree_find(lane, node.key_scope, node.key, node.caller, 0);
+    uint32_t id = ppw_tree_find(lane, node.key_scope, node.key, node.caller);
 
     if (id)
         return id;
@@ -227,32 +227,32 @@ void ppw_tree_forget(struct ppw_lane *lane, uintptr_t begin, uintptr_t end)
     ppw_map_forget(&lane->tally_ids, begin, end);
 }
 
-static unsigned count_spans(const struct ppw_lane *lane, const struct ppw_spool_node *like)
+/* Also counts the nodes that differ only in their route. */
+static uint32_t find_timed(const struct ppw_lane *lane, const struct ppw_call *call,
+                           unsigned *routes)
 {
-    unsigned count = 0;
-    uint32_t id;
+    uint32_t scope = lane->nodes[ppw_lane_top(lane)->node].scope, id;
 
-    for (uint32_t at = first_slot(like); (id = lane->index[at & lane->index_mask]); at++)
-        count += lane->nodes[id].key == like->key && lane->nodes[id].caller == like->caller &&
-                 lane->nodes[id].key_scope == like->key_scope;
-    return count;
-}
+    *routes = 0;
+    for (uint32_t at = ppw_hash(call->key + scope, call->caller);
+         (id = lane->index[at & lane->index_mask]); at++) {
+        const struct ppw_spool_node *node = &lane->nodes[id];
 
-static uint32_t find_timed(const struct ppw_lane *lane, const struct ppw_call *call)
-{
-    const struct ppw_spool_frame *top = ppw_lane_top(lane);
-    uint32_t id = ppw_tree_find(lane, lane->nodes[top->node].scope, call->key, call->caller,
-                                (uint32_t)(top->stack - call->stack));
-
-    if (!id && lane->overflow_node)
-        id = ppw_tree_find(lane, lane->overflow_node, call->key, call->caller, 0);
-    return id;
+        if (!ppw_node_is(node, scope, call->key, call->caller))
+            continue;
+        if (!node->route || ppw_route_holds(lane, node->route, call))
+            return id;
+        ++*routes;
+    }
+    return lane->overflow_node ? ppw_tree_find(lane, lane->overflow_node, call->key, call->caller)
+                               : 0;
 }
 
 struct request {
     const struct ppw_call *call;
     uint64_t now;
     uint32_t id;
+    unsigned routes;
 };
 
 static void create_timed(struct ppw_lane *lane, void *argument)
@@ -273,7 +273,7 @@ static void create_timed(struct ppw_lane *lane, void *argument)
 
     if (place.depth < lane->thread.depth && !call->is_resumed) {
         ppw_stack_cut(lane, place.depth, request->now);
-        if ((request->id = find_timed(lane, call)))
+        if ((request->id = find_timed(lane, call, &request->routes)))
             return;
         place = ppw_locate_call(lane, call); /* cutting may have used the chain's room */
     }
@@ -281,12 +281,11 @@ static void create_timed(struct ppw_lane *lane, void *argument)
     const struct ppw_spool_frame *top = ppw_lane_top(lane);
     struct ppw_spool_node node = { .key = call->key,
                                    .caller = call->caller,
-                                   .kind = PPW_NODE_TIMED,
-                                   .span = (uint32_t)(top->stack - call->stack) };
+                                   .kind = PPW_NODE_TIMED };
 
     node.parent = node.key_scope = bounded(lane, lane->nodes[top->node].scope);
     if (place.count && !lane->overflow_node) {
-        node.span_mask = count_spans(lane, &node) < MAX_SPANS ? UINT32_MAX : 0;
+        node.route = request->routes < MAX_ROUTES ? ppw_route_keep(lane, call, place.count) : 0;
         while (place.count)
             node.parent = ppw_tree_untimed(lane, node.parent, lane->scratch->chain[--place.count]);
         node.parent = lane->nodes[node.parent].scope;
@@ -298,8 +297,9 @@ static void create_timed(struct ppw_lane *lane, void *argument)
 
 uint32_t ppw_tree_node(struct ppw_lane *lane, const struct ppw_call *call, uint64_t now)
 {
-    struct request request = { call, now, find_timed(lane, call) };
+    struct request request = { .call = call, .now = now };
 
+    request.id = find_timed(lane, call, &request.routes);
     if (!request.id && !lane->is_tree_frozen)
         ppw_aside(lane, create_timed, &request);
     return request.id;

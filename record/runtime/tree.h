@@ -5,18 +5,20 @@
 
 #define PPW_KEY_SCOPE(kind, scope) ((uint32_t)(kind) << 30 | (scope))
 
-/* 0 when absent. `span` tells apart calls that came through different untimed functions: it is
- * their distance on the stack from the timed caller. */
+static inline bool ppw_node_is(const struct ppw_spool_node *node, uint32_t key_scope, uintptr_t key,
+                               uintptr_t caller)
+{
+    return node->key == key && node->caller == caller && node->key_scope == key_scope;
+}
+
+/* The first such node, or 0. If it has a route, there may be others with other routes. */
 static inline uint32_t ppw_tree_find(const struct ppw_lane *lane, uint32_t key_scope, uintptr_t key,
-                                     uintptr_t caller, uint32_t span)
+                                     uintptr_t caller)
 {
     for (uint32_t at = ppw_hash(key + key_scope, caller);; at++) {
         uint32_t id = lane->index[at & lane->index_mask];
-        const struct ppw_spool_node *node = &lane->nodes[id];
 
-        if (PPW_LIKELY(node->key == key && node->caller == caller && node->key_scope == key_scope &&
-                       !((node->span ^ span) & node->span_mask)) ||
-            !id)
+        if (PPW_LIKELY(ppw_node_is(&lane->nodes[id], key_scope, key, caller)) || !id)
             return id;
     }
 }

@@ -202,6 +202,8 @@ bool ppw_unwind_step(struct ppw_unwinder *unwinder, struct ppw_stack_frame *fram
     unwinder->registers[PPW_REGISTER_STACK] = end;
     frame->end = end;
     frame->return_address = values[0];
+    if (rules->followed[0].kind == PPW_RULE_SAVED)
+        frame->return_slot = end + rules->followed[0].offset;
     if (values[0] && (end != pointer || values[0] - 1 != address))
         unwinder->address = values[0] - !rules->is_signal;
     return true;

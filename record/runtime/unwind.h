@@ -27,6 +27,7 @@ struct ppw_stack_frame {
     uintptr_t address;
     uintptr_t begin, end;     /* its part of the stack; empty when that is unknown */
     uintptr_t return_address; /* 0 when unknown */
+    uintptr_t return_slot;    /* where that lies; 0 when in a register */
     bool is_first;            /* of its thread or fiber */
     bool is_signal;           /* the trampoline that a handler returns to */
 };

@@ -97,7 +97,7 @@ def test_a_timed_function_stays_under_its_throttled_callers(compiler):
         FUNCTION void rare(void) { usleep(20000); sink++; }
         FUNCTION void inner(int is_rare) { if (is_rare) rare(); sink++; }
         FUNCTION void left(int is_rare) { inner(is_rare); sink++; }
-        FUNCTION void right(int is_rare) { volatile char wide[64]; wide[0] = 0; inner(is_rare); sink += wide[0]; }
+        FUNCTION void right(int is_rare) { inner(is_rare); sink--; }
         int main(void) {
             for (volatile int i = 0; i < 100000; i++) { left(0); right(0); }
             for (volatile int i = 0; i < 2; i++) left(1);

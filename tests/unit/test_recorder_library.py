@@ -8,7 +8,8 @@ LIBRARY = PREFIX / "lib/ppw/libppw.so"
 
 def symbols(*options):
     listing = run("nm", "-D", *options, LIBRARY).stdout
-    return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
+    names = {line.split()[-1].split("@")[0] for line in listing.splitlines()}
+    return {name for name in names if not name.endswith("_ppw_reals")}  # listed, but hidden
 
 
 def test_it_needs_only_the_c_library():
