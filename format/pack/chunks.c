@@ -86,7 +86,7 @@ static void append(struct tail *tail, enum ppw_event_kind kind, uint64_t ticks)
 }
 
 static void seal(ppw_writer *writer, uint32_t location, const struct ppw_spool_thread *thread,
-                 const struct tail *tail, struct libdeflate_compressor *compressor)
+                 const struct tail *tail, struct ppw_deflater *deflater)
 {
     struct ppw_chunk_raw raw = { .start_ticks = thread->chunk_start_ticks,
                                  .end_ticks = tail->ticks,
@@ -101,13 +101,12 @@ static void seal(ppw_writer *writer, uint32_t location, const struct ppw_spool_t
 
     uint8_t *chunk = g_malloc(PPW_CHUNK_BOUND(total));
 
-    ppw_writer_add_chunk(writer, location, chunk, ppw_chunk_seal(&raw, compressor, chunk));
+    ppw_writer_add_chunk(writer, location, chunk, ppw_chunk_seal(&raw, deflater, chunk));
     g_free(chunk);
 }
 
 static uint32_t copy_tail(ppw_writer *writer, uint32_t location, const struct ppw_member *member,
-                          const struct ppw_spool_thread *thread,
-                          struct libdeflate_compressor *compressor)
+                          const struct ppw_spool_thread *thread, struct ppw_deflater *deflater)
 {
     uint32_t sizes[] = { (uint32_t)thread->fill, (uint32_t)(thread->fill >> 32), thread->args_bytes,
                          thread->stack_bytes };
@@ -132,7 +131,7 @@ static uint32_t copy_tail(ppw_writer *writer, uint32_t location, const struct pp
                 tail.ends[PPW_CHUNK_ARGS], &(uint64_t){ thread->loss - 1 }, 1, NULL);
         }
         if (tail.events)
-            seal(writer, location, thread, &tail, compressor);
+            seal(writer, location, thread, &tail, deflater);
     }
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         g_free(tail.columns[i]);
@@ -140,8 +139,7 @@ static uint32_t copy_tail(ppw_writer *writer, uint32_t location, const struct pp
 }
 
 uint32_t ppw_chunks_copy(ppw_writer *writer, uint32_t location, const struct ppw_member *member,
-                         const struct ppw_spool_thread *thread,
-                         struct libdeflate_compressor *compressor)
+                         const struct ppw_spool_thread *thread, struct ppw_deflater *deflater)
 {
     g_autoptr(GArray) links = list_chunks(member->spool, thread);
 
@@ -150,5 +148,5 @@ uint32_t ppw_chunks_copy(ppw_writer *writer, uint32_t location, const struct ppw
     if (!thread->columns[PPW_CHUNK_OPS] ||
         (links->len && g_array_index(links, struct link, 0).head.sequence >= thread->live_sequence))
         return 0;
-    return copy_tail(writer, location, member, thread, compressor);
+    return copy_tail(writer, location, member, thread, deflater);
 }

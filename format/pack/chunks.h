@@ -4,9 +4,6 @@
 #include "format/pack/roster.h"
 #include "format/store/writer.h"
 
-struct libdeflate_compressor;
-
 /* Seals what the thread left in its columns too. Returns how many events that added. */
 uint32_t ppw_chunks_copy(ppw_writer *writer, uint32_t location, const struct ppw_member *member,
-                         const struct ppw_spool_thread *thread,
-                         struct libdeflate_compressor *compressor);
+                         const struct ppw_spool_thread *thread, struct ppw_deflater *deflater);

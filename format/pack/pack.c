@@ -6,10 +6,8 @@
 #include "format/pack/provenance.h"
 #include "format/wire/settings.h"
 
-#include <libdeflate.h>
 #include <string.h>
 
-#define TAIL_COMPRESSION_LEVEL 1
 /* A recorder's cost above this share of the CPU time, and this long, is a notice. */
 #define NOTABLE_COST_SHARE 0.05
 #define NOTABLE_COST_NS 10000000
@@ -29,7 +27,7 @@ struct packing {
     ppw_writer *writer;
     struct ppw_catalog *catalog;
     struct ppw_ledger *ledger;
-    struct libdeflate_compressor *compressor;
+    struct ppw_deflater *deflater;
 };
 
 G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
@@ -166,7 +164,7 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
 
     ppw_writer_add_costs(packing->writer, id, (const struct ppw_cost *)costs->data, costs->len);
 
-    uint32_t closing = ppw_chunks_copy(packing->writer, id, member, thread, packing->compressor);
+    uint32_t closing = ppw_chunks_copy(packing->writer, id, member, thread, packing->deflater);
 
     location.events += closing;
     if (closing)
@@ -247,7 +245,7 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
         return false;
 
     struct packing packing = { pack, writer, ppw_catalog_new(writer, pack->notices), NULL,
-                               libdeflate_alloc_compressor(TAIL_COMPRESSION_LEVEL) };
+                               g_new0(struct ppw_deflater, 1) };
 
     g_array_set_size(pack->notices, 0);
     pack->summary.events = 0;
@@ -262,7 +260,7 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     ppw_catalog_finish(packing.catalog);
     write_notices(pack, writer);
     ppw_writer_set_summary(writer, &pack->summary);
-    libdeflate_free_compressor(packing.compressor);
+    g_free(packing.deflater);
     ppw_ledger_free(packing.ledger);
     ppw_catalog_free(packing.catalog);
     return ppw_writer_commit(writer, error);

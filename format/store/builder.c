@@ -4,15 +4,12 @@
 #include "format/store/tally.h"
 #include "format/wire/chunk.h"
 
-#include <libdeflate.h>
-
-#define CHUNK_LEVEL 1
 #define CHUNK_ARGS_BYTES (1u << 20)
 
 struct ppw_builder {
     ppw_writer *writer;
     uint32_t chunk_events;
-    struct libdeflate_compressor *compressor;
+    struct ppw_deflater *deflater;
     struct ppw_tally_run run;
     GHashTable *paths; /* parent and site to id */
     GArray *processes;
@@ -65,15 +62,13 @@ ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events)
     *builder = (ppw_builder){
         .writer = writer,
         .chunk_events = MIN(chunk_events, PPW_BUILDER_CHUNK_EVENTS),
-        .compressor = libdeflate_alloc_compressor(CHUNK_LEVEL),
+        .deflater = g_new0(struct ppw_deflater, 1),
         .run = { g_array_new(false, false, sizeof(uint32_t)), intern_path, builder },
         .paths = g_hash_table_new_full(hash_path, same_path, g_free, NULL),
         .processes = g_array_new(false, false, sizeof(struct ppw_process)),
         .strings = g_string_chunk_new(4096),
         .summary = { .has_trace = chunk_events > 0, .complete = true },
     };
-    if (!builder->compressor)
-        g_error("out of memory");
     return builder;
 }
 
@@ -92,7 +87,7 @@ void ppw_builder_free(ppw_builder *builder)
         return;
     while (builder->tracks.length)
         free_track(g_queue_peek_head(&builder->tracks));
-    libdeflate_free_compressor(builder->compressor);
+    g_free(builder->deflater);
     g_array_unref(builder->run.site_regions);
     g_hash_table_unref(builder->paths);
     g_array_unref(builder->processes);
@@ -181,7 +176,7 @@ static void seal_chunk(ppw_track *track)
         size += track->chunk.columns[i].size = track->columns[i]->len;
     }
     sealed = g_malloc(PPW_CHUNK_BOUND(size));
-    size = ppw_chunk_seal(&track->chunk, track->builder->compressor, sealed);
+    size = ppw_chunk_seal(&track->chunk, track->builder->deflater, sealed);
     ppw_writer_add_chunk(track->builder->writer, track->id, sealed, size);
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         g_byte_array_set_size(track->columns[i], 0);

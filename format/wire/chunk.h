@@ -17,6 +17,7 @@
  * Sites and ticks are the recording process's own. The store maps them to the run's. */
 #pragma once
 
+#include "format/wire/deflate.h"
 #include "format/wire/event.h"
 
 #include <stddef.h>
@@ -59,10 +60,8 @@ uint8_t *ppw_chunk_put_args(uint8_t *at, const uint64_t *args, unsigned count, c
     ((PPW_EVENT_MAX_ARGS + 2) * PPW_VARINT_MAX_BYTES + PPW_EVENT_MAX_TEXT)
 
 /* Room that ppw_chunk_seal() needs for columns of this many raw bytes in all. */
-#define PPW_CHUNK_BOUND(raw_bytes) ((raw_bytes) + (raw_bytes) / 256 + 1024)
-
-struct libdeflate_compressor;
+#define PPW_CHUNK_BOUND(raw_bytes) \
+    (PPW_DEFLATE_BOUND(raw_bytes) + PPW_CHUNK_COLUMNS * PPW_DEFLATE_BOUND(0))
 
 /* Compresses `raw` into `out` and returns the chunk's size. Allocates nothing. */
-size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct libdeflate_compressor *compressor,
-                      uint8_t *out);
+size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct ppw_deflater *deflater, uint8_t *out);

@@ -1,4 +1,4 @@
-/* Writes chunks. Runs inside the recorded program, so it calls nothing but libdeflate. */
+/* Writes chunks. Runs inside the recorded program, so it allocates nothing. */
 #include "format/wire/chunk.h"
 
 #include <endian.h>
@@ -29,8 +29,7 @@ uint8_t *ppw_chunk_put_args(uint8_t *at, const uint64_t *args, unsigned count, c
     return mempcpy(ppw_varint_put(at, length), text, length);
 }
 
-size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct libdeflate_compressor *compressor,
-                      uint8_t *out)
+size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct ppw_deflater *deflater, uint8_t *out)
 {
     uint8_t *head = put_u64(put_u64(out + 8, raw->start_ticks), raw->end_ticks);
     size_t size = PPW_CHUNK_HEAD_BYTES;
@@ -41,9 +40,8 @@ size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct libdeflate_compres
         size_t stored = 0;
 
         if (raw_size)
-            stored =
-                libdeflate_zlib_compress(compressor, raw->columns[i].bytes, raw_size, out + size,
-                                         libdeflate_zlib_compress_bound(compressor, raw_size));
+            stored = ppw_deflate(deflater, raw->columns[i].bytes, raw_size, i != PPW_CHUNK_TIMES,
+                                 out + size);
         head = put_u32(put_u32(head, raw_size), (uint32_t)stored);
         size += stored;
     }

@@ -12,7 +12,8 @@
 extern char **environ __attribute__((weak));
 
 /* Only static executables, which nothing can be preloaded into, define this. */
-extern HIDDEN __attribute__((weak)) __typeof__(ppw_recorder_attach) ppw_static_attach;
+extern
+    __attribute__((weak, visibility("default"))) __typeof__(ppw_recorder_attach) ppw_static_attach;
 
 const struct ppw_link_recorder *ppw_module_recorder;
 
@@ -86,8 +87,8 @@ static void attach_module(void)
 __attribute__((used,
                section(".init_array.00050"))) static void (*attach_first)(void) = attach_module;
 
-HIDDEN void __cyg_profile_func_enter(void *function, void *caller);
-HIDDEN void __cyg_profile_func_exit(void *function, void *caller);
+HIDDEN __attribute__((weak)) void __cyg_profile_func_enter(void *function, void *caller);
+HIDDEN __attribute__((weak)) void __cyg_profile_func_exit(void *function, void *caller);
 
 void __cyg_profile_func_enter(void *function, void *caller)
 {

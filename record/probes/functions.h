@@ -6,7 +6,7 @@
 #include "record/runtime/tree.h"
 
 /* The common case of an entry: a known and direct path, with room on the stack and no review due.
- */
+ * It reads the clock unless `opened` has a time. */
 static inline __attribute__((always_inline)) bool
 ppw_function_enter_quickly(struct ppw_lane *lane, uintptr_t key, uintptr_t caller,
                            struct ppw_spool_frame opened)
@@ -19,7 +19,8 @@ ppw_function_enter_quickly(struct ppw_lane *lane, uintptr_t key, uintptr_t calle
     if (PPW_UNLIKELY(!id || node->route || tally->countdown <= 0 ||
                      lane->thread.depth >= lane->last_frame))
         return false;
-    opened.enter_ticks = ppw_ticks();
+    if (!opened.enter_ticks)
+        opened.enter_ticks = ppw_ticks();
     tally->countdown--;
     node->calls++;
     ppw_open_frame(lane, id, node->op, opened);

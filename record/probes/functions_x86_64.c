@@ -89,21 +89,49 @@ static void handle_entry(struct ppw_lane *lane, const struct ppw_hook_event *eve
     ppw_stack_enter(lane, &call, event->ticks);
 }
 
-static __attribute__((noinline)) bool enter_tail_call(struct ppw_lane *lane, uintptr_t key,
-                                                      const uintptr_t *slot)
+static __attribute__((noinline)) void leave_frame(struct ppw_lane *lane, uint64_t now)
 {
-    return is_tail_call(lane, key, (uintptr_t)slot, *slot) &&
-           bound_chain(lane, key) == lane->thread.depth &&
-           ppw_function_enter_quickly(
-               lane, key, lane->jump_site + 1,
-               (struct ppw_spool_frame){ .stack = (uintptr_t)slot, .return_address = *slot });
+    ppw_close_frame(lane, PPW_EVENT_LEAVE, now);
+    ppw_trace_check(lane);
+}
+
+/* Closes the frames below `limit` that jumped into code without hooks, which has since returned.
+ * Returns the time if it read the clock, else 0. */
+static uint64_t leave_jumped(struct ppw_lane *lane, uintptr_t limit)
+{
+    uint64_t now = 0;
+
+    while (ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED && ppw_lane_top(lane)->stack < limit &&
+           ppw_lane_top(lane)->stack >= lane->stack_begin && limit <= lane->stack_end)
+        leave_frame(lane, now = now ? now : ppw_ticks());
+    return now;
+}
+
+/* Tail calls are a fifth of some programs' calls, so they too stay off the general path. */
+static bool enter_after_jump(struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
+{
+    struct ppw_spool_frame opened = { .stack = (uintptr_t)slot, .return_address = *slot };
+    uintptr_t caller = *slot;
+    bool is_in_place;
+
+    if (is_tail_call(lane, key, opened.stack, *slot)) {
+        caller = lane->jump_site + 1;
+        is_in_place = bound_chain(lane, key) == lane->thread.depth;
+    } else {
+        opened.enter_ticks = leave_jumped(lane, opened.stack + 1);
+        is_in_place = opened.stack < ppw_lane_top(lane)->stack &&
+                      !(ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED);
+    }
+    return is_in_place && ppw_function_enter_quickly(lane, key, caller, opened);
 }
 
 static __attribute__((noinline)) void enter_slowly(struct ppw_lane *lane, uintptr_t key,
                                                    const uintptr_t *slot)
 {
     if (lane) {
-        bool is_done = enter_tail_call(lane, key, slot) || ppw_throttle_is_silent(lane, key);
+        bool is_done =
+            ppw_throttle_is_silent(lane, key) ||
+            (ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED && enter_after_jump(lane, key, slot));
 
         ppw_lane_close(lane);
         if (is_done)
@@ -168,19 +196,14 @@ static __attribute__((noinline)) void leave_slowly(struct ppw_lane *lane, const 
     uintptr_t target = ppw_jump_target((const uint8_t *)site, saved);
 
     if (lane) {
+        uint64_t now = leave_jumped(lane, stack);
         bool is_top = ppw_lane_top(lane)->stack == stack;
         bool is_done = is_top || ppw_throttle_is_silent(lane, site);
 
-        if (is_top && target) {
+        if (is_top && target)
             note_jump(lane, lane->thread.depth, site, target);
-        } else if (is_top) {
-            uint64_t now = ppw_ticks();
-
-            do {
-                ppw_close_frame(lane, PPW_EVENT_LEAVE, now);
-                ppw_trace_check(lane);
-            } while (ppw_lane_top(lane)->stack == stack);
-        }
+        while (!target && ppw_lane_top(lane)->stack == stack)
+            leave_frame(lane, now = now ? now : ppw_ticks());
         ppw_lane_close(lane);
         if (is_done)
             return;

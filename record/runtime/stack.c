@@ -115,7 +115,7 @@ uint32_t ppw_stack_live_depth(struct ppw_lane *lane, uintptr_t limit)
                 : frame->stack >= limit &&
                       ppw_stack_may_hold(lane, frame->stack, frame->return_address, frame->flags))
             break;
-        if (!(frame->flags & PPW_FRAME_JUMPED && limit - frame->stack <= 1)) {
+        if (!(frame->flags & PPW_FRAME_JUMPED && is_frame_own)) {
             if (handlers.ss_flags == -1)
                 PPW_SYSCALL(SYS_sigaltstack, NULL, &handlers);
             if (lies_in(&handlers, limit) && !lies_in(&handlers, frame->stack))

@@ -2,14 +2,12 @@
 #include "record/runtime/events.h"
 #include "record/runtime/stack.h"
 
-#include <libdeflate.h>
 #include <string.h>
 
 /* Past the mark that calls for a flush, a column has room for the event that passed it. */
 #define COLUMN_SLACK 64
 #define ARGS_SLACK (PPW_CHUNK_MAX_ARGS_BYTES + COLUMN_SLACK)
 #define STACK_BYTES (PPW_CHUNK_MAX_STACK * (3 + PPW_VARINT_MAX_BYTES))
-#define COMPRESSION_LEVEL 1
 
 struct kept_chunk {
     uint64_t offset, end_ticks;
@@ -17,7 +15,7 @@ struct kept_chunk {
 };
 
 struct ppw_trace_writer {
-    struct libdeflate_compressor *compressor;
+    struct ppw_deflater deflater;
     uint8_t *columns[PPW_CHUNK_COLUMNS];
     struct kept_chunk *ring; /* the chunks that a ring keeps, oldest first */
     size_t ring_first, ring_end, ring_capacity;
@@ -33,11 +31,6 @@ static uint32_t args_mark(void)
     return ppw_process.settings.column_bytes / 2;
 }
 
-static void keep_for_ever(void *memory)
-{
-    (void)memory;
-}
-
 static bool create_writer(struct ppw_lane *lane)
 {
     size_t column = ppw_process.settings.column_bytes + COLUMN_SLACK;
@@ -50,8 +43,7 @@ static bool create_writer(struct ppw_lane *lane)
     struct ppw_trace_writer *writer = ppw_memory_map(sizeof *writer + PPW_CHUNK_BOUND(total));
     uint8_t *at = lane->column_space.memory;
 
-    libdeflate_set_memory_allocator(ppw_memory_map, keep_for_ever);
-    if (!writer || !(writer->compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL)))
+    if (!writer)
         return false;
     for (int i = 0; i < PPW_CHUNK_COLUMNS; at += sizes[i++])
         writer->columns[i] = at;
@@ -158,7 +150,7 @@ static bool seal(struct ppw_lane *lane)
     writer->head = (struct ppw_spool_chunk){
         .previous = thread->last_chunk,
         .sequence = thread->live_sequence,
-        .size = (uint32_t)ppw_chunk_seal(&raw, writer->compressor, writer->sealed),
+        .size = (uint32_t)ppw_chunk_seal(&raw, &writer->deflater, writer->sealed),
     };
 
     uint32_t size = sizeof writer->head + writer->head.size;

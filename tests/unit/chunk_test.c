@@ -54,10 +54,10 @@ static size_t seal_sample(uint8_t *out)
 {
     static const uint8_t ops[] = { 32, 0 }, times[] = { 0, 9 };
     struct ppw_chunk_raw raw = { 100, 109, 2, 0, { { ops, 2 }, { times, 2 } } };
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
-    size_t size = ppw_chunk_seal(&raw, compressor, out);
+    struct ppw_deflater *deflater = g_new0(struct ppw_deflater, 1);
+    size_t size = ppw_chunk_seal(&raw, deflater, out);
 
-    libdeflate_free_compressor(compressor);
+    g_free(deflater);
     return size;
 }
 

@@ -2,7 +2,6 @@
 #include "format/wire/chunk.h"
 #include "tests/unit/store_fixture.h"
 
-#include <libdeflate.h>
 #include <math.h>
 
 #define MAX_EVENTS 40000
@@ -96,7 +95,7 @@ static void make_event(struct model *model, bool climbing)
 static void make_chunk(struct model *model, const struct recipe *recipe, ppw_writer *writer)
 {
     static uint8_t sealed[PPW_CHUNK_BOUND(PPW_CHUNK_COLUMNS * COLUMN_BYTES)];
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
+    struct ppw_deflater *deflater = g_new0(struct ppw_deflater, 1);
     struct ppw_chunk_raw raw = { .start_ticks = model->ticks, .depth = model->depth };
     size_t described = model->expected->len;
     int spoiled = pick(model, PPW_CHUNK_COLUMNS);
@@ -118,10 +117,10 @@ static void make_chunk(struct model *model, const struct recipe *recipe, ppw_wri
     if (pick(model, 100) < recipe->lost_percent) {
         g_string_truncate(model->expected, described);
     } else {
-        ppw_writer_add_chunk(writer, 0, sealed, ppw_chunk_seal(&raw, compressor, sealed));
+        ppw_writer_add_chunk(writer, 0, sealed, ppw_chunk_seal(&raw, deflater, sealed));
         model->stored_events += (int)raw.events;
     }
-    libdeflate_free_compressor(compressor);
+    g_free(deflater);
 }
 
 struct trace {
