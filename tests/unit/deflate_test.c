@@ -71,8 +71,8 @@ static void test_extremes(void)
     g_assert_cmpuint(round_trip(bytes, MAX_BYTES, false), <, MAX_BYTES / 7);
     /* Noise wherever the counting of bytes does not look, so that it gets the longest codes. */
     for (int at = 0; at < MAX_BYTES; at++)
-        bytes[at] =
-            at % 512 < 64 ? __builtin_ctz(g_rand_int(random) | 1u << 20) : g_rand_int(random);
+        bytes[at] = at % 512 < 64 ? (unsigned)__builtin_ctz(g_rand_int(random) | 1u << 20)
+                                  : g_rand_int(random);
     round_trip(bytes, MAX_BYTES, false);
     round_trip(bytes, MAX_BYTES, true);
     for (uint32_t size = 1; size < 20; size++)
