@@ -55,14 +55,11 @@ static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *renderer, GtkT
                  ppw_table_row(table, row)->detail ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL, NULL);
 }
 
-static int text_width(GtkTreeView *view, const char *text, PangoWeight weight)
+static int text_width(GtkTreeView *view, const char *text)
 {
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(view), text);
-    g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
     int width;
 
-    pango_attr_list_insert(attributes, pango_attr_weight_new(weight));
-    pango_layout_set_attributes(layout, attributes);
     pango_layout_get_pixel_size(layout, &width, NULL);
     return width + 2 * CELL_PADDING + 6;
 }
@@ -102,7 +99,7 @@ static int content_width(GtkTreeView *view, const struct ppw_table *table, uint3
         ppw_format_cell(text, &widest);
     g_autofree char *plain = cell_text(table, longest, column, MAX_SHOWN_COLUMNS);
 
-    return text_width(view, marks ? text->str : plain, PANGO_WEIGHT_NORMAL) + 4;
+    return text_width(view, marks ? text->str : plain) + 4;
 }
 
 static int indent_width(const struct ppw_table *table)
@@ -120,12 +117,11 @@ static void add_column(GtkTreeView *view, const struct ppw_table *table, uint32_
     bool numeric = is_numeric(described->type), first = gtk_tree_view_get_n_columns(view) == 0;
     GtkCellRenderer *renderer = gtk_cell_renderer_text_new();
     GtkTreeViewColumn *column = gtk_tree_view_column_new();
-    int most =
-        text_width(view, first ? "the_name_of_a_function_that_is_long" : "a_long_file_name.cc:1234",
-                   PANGO_WEIGHT_NORMAL);
+    int most = text_width(view, first ? "the_name_of_a_function_that_is_long"
+                                      : "a_long_file_name.cc:1234");
     int content = content_width(view, table, index);
     int width = (numeric ? content : MIN(content, most)) + (first ? indent_width(table) : 0);
-    int title = text_width(view, described->title, PANGO_WEIGHT_BOLD) + SORT_ARROW_WIDTH;
+    int title = text_width(view, described->title) + SORT_ARROW_WIDTH;
     /* Spare room goes to text that may be cut short. In a list of keys, that is the values. */
     bool lists_keys =
         ppw_table_column(table, ppw_table_column_count(table) - 1)->type == PPW_TYPE_NULL;
