@@ -71,8 +71,7 @@ static enum ppw_ink series_ink(unsigned series)
 
 static double add_heading(const struct plot *plot, const char *title, double width)
 {
-    g_autofree struct ppw_legend_entry *entries =
-        g_new(struct ppw_legend_entry, plot->names->len + 1);
+    struct ppw_legend_entry *entries = g_new(struct ppw_legend_entry, plot->names->len + 1);
     unsigned count = 0;
 
     for (; count < plot->names->len; count++)
@@ -80,7 +79,10 @@ static double add_heading(const struct plot *plot, const char *title, double wid
             (struct ppw_legend_entry){ plot->names->pdata[count], series_ink(count), (int)count };
     if (plot->ideal_column != PPW_NO_COLUMN)
         entries[count++] = (struct ppw_legend_entry){ "Ideal", PPW_INK_FAINT, PPW_MARKER_DASH };
-    return ppw_chart_add_heading(plot->scene, title, entries, count, width);
+    double height = ppw_chart_add_heading(plot->scene, title, entries, count, width);
+
+    g_free(entries);
+    return height;
 }
 
 static void choose_axes(struct plot *plot, double height)
@@ -153,7 +155,7 @@ static struct ppw_point place(const struct plot *plot, double x, double y)
 
 static void add_line(const struct plot *plot, unsigned series, bool ideal)
 {
-    g_autofree struct ppw_point *points = g_new(struct ppw_point, plot->samples->len);
+    struct ppw_point *points = g_new(struct ppw_point, plot->samples->len);
     unsigned count = 0;
 
     for (unsigned i = 0; i < plot->samples->len; i++) {
@@ -167,6 +169,7 @@ static void add_line(const struct plot *plot, unsigned series, bool ideal)
         ppw_scene_add(plot->scene, (struct ppw_shape){
                                        PPW_SHAPE_LINE, ideal ? PPW_INK_FAINT : series_ink(series),
                                        points, count, .width = ideal ? 1.2 : 2, .dashed = ideal });
+    g_free(points);
 }
 
 static void add_point(const struct plot *plot, const struct sample *sample)

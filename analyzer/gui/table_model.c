@@ -76,11 +76,14 @@ GtkTreePath *ppw_table_model_path(PpwTableModel *model, uint32_t row)
     if (row == PPW_NO_ROW || ppw_order_position(model->order, row) == PPW_NO_ROW)
         return NULL;
     uint32_t length = ppw_table_row(model->result->table, row)->depth + 1;
-    g_autofree int *indices = g_new(int, length);
+    int *indices = g_new(int, length);
 
     for (uint32_t i = length; i--; row = parent_of((GtkTreeModel *)model, row))
         indices[i] = (int)ppw_order_position(model->order, row);
-    return gtk_tree_path_new_from_indicesv(indices, length);
+    GtkTreePath *path = gtk_tree_path_new_from_indicesv(indices, length);
+
+    g_free(indices);
+    return path;
 }
 
 static GtkTreeModelFlags get_flags(G_GNUC_UNUSED GtkTreeModel *model)

@@ -87,7 +87,7 @@ static void show_notices(const struct page *page, const struct ppw_table *table)
         gtk_widget_set_valign(icon, GTK_ALIGN_START);
         gtk_container_add(GTK_CONTAINER(line), icon);
         gtk_box_pack_start(GTK_BOX(line), text, TRUE, TRUE, 0);
-        gtk_container_add(GTK_CONTAINER(page->notices), line);
+        gtk_box_pack_start(GTK_BOX(page->notices), line, TRUE, FALSE, 0);
     }
     gtk_widget_show_all(page->notices);
     gtk_widget_set_visible(page->notices_frame, ppw_table_notice_count(table) > 0);
