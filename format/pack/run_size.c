@@ -1,9 +1,11 @@
 /* A run's size: the most working threads that each rank had at once, summed over the ranks. */
 #include "format/pack/roster.h"
 
-/* A thread that ran none of the program's hooked code is a runtime's helper, unless it used this
- * share of the busiest thread's CPU time. */
-#define HELPER_CPU_SHARE 0.02
+/* A thread that ran none of the program's hooked code is a runtime's helper, unless it used a
+ * large share of the busiest thread's CPU time, or a small share that is no mere start-up. */
+#define LARGE_CPU_SHARE 0.3
+#define SMALL_CPU_SHARE 0.02
+#define START_UP_CPU_NS 30000000
 /* A thread with children works itself if, beside them, it had these shares of a worker's CPU time
  * and of its lifetime. */
 #define BESIDE_CPU_SHARE 0.1
@@ -31,8 +33,11 @@ static bool takes_part(const struct ppw_member *member, const struct ppw_spool_t
 {
     if (member->was_replaced && member->spool->head.is_fork)
         return false;
+
+    double share = thread->cpu_ns > START_UP_CPU_NS ? SMALL_CPU_SHARE : LARGE_CPU_SHARE;
+
     return thread->is_instrumented ||
-           (double)thread->cpu_ns > (double)norms->busiest_cpu_ns * HELPER_CPU_SHARE;
+           (double)thread->cpu_ns > (double)norms->busiest_cpu_ns * share;
 }
 
 static bool works_beside_children(const struct ppw_member *member,
