@@ -63,7 +63,7 @@ def test_either_order_gives_one_file(mpirun):
     build_ring()
     assert run(*mpirun, "-n", "4", "ppwrun", "./ring").stderr.count("ppwrun:") == 1
     run("ppwrun", *mpirun, "-n", "4", "./ring")
-    assert [steps(path) for path in Path().glob("ring-*.ppw")] == [1 + 2 + 3 + 4] * 2
+    assert [steps("ring-4.ppw"), steps("ring-4.2.ppw")] == [1 + 2 + 3 + 4] * 2
     assert len(left_here()) == 3
 
 
