@@ -133,6 +133,7 @@ enum ppw_frame_flag {
     PPW_FRAME_PHASE = 2,   /* it outlives the function that began it */
     PPW_FRAME_INEXACT = 4, /* `stack` is only somewhere in its part of the stack */
 };
+    PPW_FRAME_SITE = 8,    /* from this bit up: the low bits of a portable hook's address */
 
 struct ppw_spool_frame {
     uint64_t stack; /* where its return address lies */

@@ -94,7 +94,8 @@ void __cyg_profile_func_enter(void *function, void *caller)
 {
     if (ppw_module_recorder)
         ppw_module_recorder->enter_portable((uintptr_t)function, (uintptr_t)caller,
-                                            (uintptr_t)__builtin_dwarf_cfa());
+                                            (uintptr_t)__builtin_dwarf_cfa(),
+                                            (uintptr_t)__builtin_return_address(0));
 }
 
 void __cyg_profile_func_exit(void *function, void *caller)

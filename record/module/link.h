@@ -11,8 +11,9 @@ struct ppw_link_recorder {
     void (*enter)(void);
     void (*leave)(void);
     void (*leave_keeping_flags)(void);
-    /* For -finstrument-functions. `stack` is the hooked function's stack pointer. */
-    void (*enter_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack);
+    /* For -finstrument-functions. `stack` is the hooked function's stack pointer, and `site` is
+     * where the hook returns to. */
+    void (*enter_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack, uintptr_t site);
     void (*leave_portable)(uintptr_t function, uintptr_t caller, uintptr_t stack);
     /* The user's API. `slot` is the address of the return address into the user's code. Names
      * come with a length because Fortran's do not end in a zero. */

@@ -29,7 +29,7 @@ ppw_function_enter_quickly(struct ppw_lane *lane, uintptr_t key, uintptr_t calle
 }
 
 /* -finstrument-functions */
-void ppw_portable_enter(uintptr_t function, uintptr_t caller, uintptr_t stack);
+void ppw_portable_enter(uintptr_t function, uintptr_t caller, uintptr_t stack, uintptr_t site);
 void ppw_portable_leave(uintptr_t function, uintptr_t caller, uintptr_t stack);
 
 #ifdef __x86_64__

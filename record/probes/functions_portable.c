@@ -4,16 +4,29 @@
 #include "record/runtime/stack.h"
 #include "record/runtime/throttle.h"
 
-/* More frames than this at one stack pointer are taken for a loop around a longjmp. */
+/* An exit's frame is looked for among this many that lie above its stack pointer. */
 #define MAX_INLINED 64
 
-/* An inlined function reports the stack pointer and the caller of the one that holds it. */
-static bool is_inlined(const struct ppw_lane *lane, uintptr_t caller, uintptr_t stack)
+/* An inlined function reports the stack pointer and the caller of the one that holds it. So does a
+ * call that is made again after a longjmp or an exception, but its hook already has a frame. */
+static bool is_inlined(const struct ppw_lane *lane, uintptr_t caller, uintptr_t stack,
+                       uint32_t flags)
 {
-    const struct ppw_spool_frame *top = ppw_lane_top(lane);
+    const struct ppw_spool_frame *top = ppw_lane_top(lane), *frame = top;
 
-    return top->stack == stack && top->return_address == caller &&
-           (lane->thread.depth <= MAX_INLINED || top[-MAX_INLINED].stack != stack);
+    while (frame->stack == stack && frame->flags != flags)
+        frame--;
+    return frame != top && frame->stack != stack && top->return_address == caller;
+}
+
+/* Closes the frame that this same hook left open at this stack pointer, if there is one. */
+static void close_ended(struct ppw_lane *lane, const struct ppw_call *call, uint64_t now)
+{
+    for (uint32_t depth = lane->thread.depth; lane->frames[depth].stack == call->stack; depth--)
+        if (lane->frames[depth].flags == call->flags) {
+            ppw_stack_cut(lane, depth - 1, now);
+            return;
+        }
 }
 
 static void handle_entry(struct ppw_lane *lane, const struct ppw_hook_event *event)
@@ -21,34 +34,37 @@ static void handle_entry(struct ppw_lane *lane, const struct ppw_hook_event *eve
     struct ppw_call call = { .key = event->key,
                              .stack = event->stack,
                              .return_address = event->operand,
-                             .flags = PPW_FRAME_INEXACT };
+                             .flags = event->flags };
 
     ppw_stack_cut(lane, ppw_stack_live_depth(lane, call.stack), event->ticks);
-    if (!is_inlined(lane, call.return_address, call.stack)) {
+    close_ended(lane, &call, event->ticks);
+    if (!is_inlined(lane, call.return_address, call.stack, call.flags)) {
         ppw_stack_cut(lane, ppw_stack_live_depth(lane, call.stack + 1), event->ticks);
         call.caller = call.return_address;
     }
     ppw_stack_enter(lane, &call, event->ticks);
 }
 
-void ppw_portable_enter(uintptr_t function, uintptr_t caller, uintptr_t stack)
+void ppw_portable_enter(uintptr_t function, uintptr_t caller, uintptr_t stack, uintptr_t site)
 {
     struct ppw_lane *lane = ppw_lane_try(stack);
+    uint32_t flags = PPW_FRAME_INEXACT | (uint32_t)site * PPW_FRAME_SITE;
 
     if (PPW_LIKELY(lane)) {
         struct ppw_spool_frame opened = { .stack = stack,
                                           .return_address = caller,
-                                          .flags = PPW_FRAME_INEXACT };
+                                          .flags = flags };
         bool is_called = stack < ppw_lane_top(lane)->stack;
         bool is_done = ppw_throttle_is_silent(lane, function) ||
-                       ((is_called || is_inlined(lane, caller, stack)) &&
+                       ((is_called || is_inlined(lane, caller, stack, flags)) &&
                         ppw_function_enter_quickly(lane, function, is_called ? caller : 0, opened));
 
         ppw_lane_close(lane);
         if (is_done)
             return;
     }
-    ppw_lane_submit(&(struct ppw_hook_event){ handle_entry, function, stack, caller, 0 });
+    ppw_lane_submit(
+        &(struct ppw_hook_event){ handle_entry, function, stack, caller, .flags = flags });
 }
 
 static bool is_call_of(const struct ppw_lane *lane, uint32_t depth, uintptr_t function,
@@ -64,6 +80,8 @@ static void handle_exit(struct ppw_lane *lane, const struct ppw_hook_event *even
 
     for (uint32_t depth = lane->thread.depth; depth && beyond < MAX_INLINED; depth--) {
         if (is_call_of(lane, depth, event->key, event->operand)) {
+            /* For its notice, if the frames in between were on another stack. */
+            ppw_stack_live_depth(lane, lane->frames[depth].stack);
             ppw_stack_return(lane, depth, event->ticks);
             return;
         }
@@ -88,5 +106,5 @@ void ppw_portable_leave(uintptr_t function, uintptr_t caller, uintptr_t stack)
         if (is_done)
             return;
     }
-    ppw_lane_submit(&(struct ppw_hook_event){ handle_exit, function, stack, caller, 0 });
+    ppw_lane_submit(&(struct ppw_hook_event){ handle_exit, function, stack, caller, .flags = 0 });
 }

@@ -137,7 +137,8 @@ static __attribute__((noinline)) void enter_slowly(struct ppw_lane *lane, uintpt
         if (is_done)
             return;
     }
-    ppw_lane_submit(&(struct ppw_hook_event){ handle_entry, key, (uintptr_t)slot, *slot, 0 });
+    ppw_lane_submit(
+        &(struct ppw_hook_event){ handle_entry, key, (uintptr_t)slot, *slot, .flags = 0 });
 }
 
 void ppw_hooked_entry(const uintptr_t *saved)
@@ -208,7 +209,7 @@ static __attribute__((noinline)) void leave_slowly(struct ppw_lane *lane, const 
         if (is_done)
             return;
     }
-    ppw_lane_submit(&(struct ppw_hook_event){ handle_exit, site, stack, target, 0 });
+    ppw_lane_submit(&(struct ppw_hook_event){ handle_exit, site, stack, target, .flags = 0 });
 }
 
 void ppw_hooked_exit(const uintptr_t *saved)
@@ -235,5 +236,6 @@ void ppw_hooked_exit_with_flags(const uintptr_t *saved)
     if (lane && !lane->busy && ppw_lane_top(lane)->stack > (uintptr_t)(site + 1))
         return; /* the function is not timed */
     ppw_lane_submit(&(struct ppw_hook_event){ handle_exit_with_flags, *site, (uintptr_t)(site + 1),
-                                              ppw_jump_target((const uint8_t *)*site, saved), 0 });
+                                              ppw_jump_target((const uint8_t *)*site, saved),
+                                              .flags = 0 });
 }

@@ -43,7 +43,7 @@ struct ppw_call {
     uintptr_t stack, return_address;
     const struct ppw_label *label; /* NULL for a function */
     uint64_t carried_ticks;
-    uint8_t flags; /* enum ppw_frame_flag */
+    uint32_t flags; /* enum ppw_frame_flag */
     bool is_resumed;
 };
 
@@ -51,6 +51,7 @@ struct ppw_call {
 struct ppw_hook_event {
     void (*handle)(struct ppw_lane *lane, const struct ppw_hook_event *event);
     uintptr_t key, stack, operand;
+    uint32_t flags; /* for the frame that it opens */
     uint64_t ticks;
 };
 

@@ -143,7 +143,7 @@ struct ppw_call ppw_stack_describe(const struct ppw_lane *lane, uint32_t depth, 
         .return_address = frame->return_address,
         .label = label->name ? label : NULL,
         .carried_ticks = frame->carried_ticks + now - frame->enter_ticks,
-        .flags = (uint8_t)frame->flags,
+        .flags = frame->flags,
         .is_resumed = true,
     };
 }
