@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 
 /* High enough to stay out of a program's way, and low enough to keep its descriptor table small. */
-#define PREFERRED_DESCRIPTOR 1000
+#define PREFERRED_DESCRIPTOR 1024
 #define ROOM_FOR_PROFILES (1u << 20)
 
 static struct {
@@ -46,21 +46,40 @@ static bool is_the_spool(long descriptor)
            status.st_ino == spool.inode;
 }
 
-static long open_high(int flags)
+static long open_from(uint64_t least, int flags)
 {
     long low = PPW_SYSCALL(SYS_openat, AT_FDCWD, spool.path, O_RDWR | O_CLOEXEC | flags, 0600);
-    uint64_t limit = limit_of(RLIMIT_NOFILE);
 
     if (low < 0)
         return low;
 
-    long high = PPW_SYSCALL(SYS_fcntl, low, F_DUPFD_CLOEXEC,
-                            limit > PREFERRED_DESCRIPTOR + 8 ? PREFERRED_DESCRIPTOR : limit - 2);
+    long high = PPW_SYSCALL(SYS_fcntl, low, F_DUPFD_CLOEXEC, least);
 
     if (high < 0)
         return low;
     PPW_SYSCALL(SYS_close, low);
     return high;
+}
+
+/* Where it can, this takes the number just past the program's limit. The program then has all of
+ * its own numbers, and cannot crowd ours out. */
+static long open_high(int flags)
+{
+    struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+    PPW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    if (limit.rlim_cur > PREFERRED_DESCRIPTOR)
+        return open_from(PREFERRED_DESCRIPTOR, flags);
+
+    const struct rlimit lifted = { limit.rlim_cur + 1, limit.rlim_max };
+
+    if (PPW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, &lifted, &limit) < 0)
+        return open_from(limit.rlim_cur - 1, flags);
+
+    long file = open_from(lifted.rlim_cur - 1, flags);
+
+    PPW_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, &limit, NULL);
+    return file;
 }
 
 /* The program may have closed our descriptor, or put a file of its own there. */
