@@ -16,7 +16,7 @@ PPW_THREAD_LOCAL struct ppw_lane *ppw_current_lane;
 static PPW_THREAD_LOCAL bool has_had_its_try;
 
 static pthread_key_t exit_key;
-static uint32_t thread_count;
+static uint32_t thread_count, ended_count;
 static struct ppw_lane *vacant; /* lanes are used again, never freed */
 
 uint32_t ppw_thread_number(void)
@@ -205,6 +205,10 @@ static void on_thread_exit(void *argument)
         pthread_setspecific(exit_key, lane);
         return;
     }
+    /* The last thread goes on to call exit(), and with it the program's exit handlers. */
+    if (__atomic_add_fetch(&ended_count, 1, __ATOMIC_SEQ_CST) ==
+        __atomic_load_n(&thread_count, __ATOMIC_SEQ_CST))
+        return;
 
     uint64_t mask = ppw_signals_block();
 
@@ -228,5 +232,5 @@ void ppw_lanes_reset(void)
 {
     ppw_process.lanes = vacant = ppw_current_lane = NULL;
     has_had_its_try = false;
-    thread_count = 0;
+    thread_count = ended_count = 0;
 }
