@@ -22,6 +22,8 @@
 #endif
 
 #define LARGEST_MAIN_STACK (UINT64_C(1) << 36)
+/* The kernel maps nothing this close to it, so a program can raise its limit as it runs. */
+#define LEAST_MAIN_STACK (120u << 20)
 #define CALIBRATION_READS 32
 
 static const uint8_t not_recording;
@@ -182,6 +184,8 @@ static struct ppw_birth first_birth(void)
 
     if (PPW_SYSCALL(SYS_gettid) == our_pid) {
         PPW_SYSCALL(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+        if (limit.rlim_cur < LEAST_MAIN_STACK)
+            limit.rlim_cur = LEAST_MAIN_STACK;
         birth.stack_end = getauxval(AT_RANDOM); /* the kernel puts this above the first frame */
         birth.stack_begin =
             birth.stack_end -
