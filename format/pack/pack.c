@@ -19,6 +19,7 @@ struct ppw_pack {
     char *program_name;
     struct ppw_summary summary;
     int64_t cost_ns, cpu_ns;
+    unsigned stillborn; /* spools that never got their head */
     GArray *notices;
 };
 
@@ -32,17 +33,18 @@ struct packing {
 
 G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
 
-static bool read_folder(const char *folder, GPtrArray *spools, GError **error)
+static bool read_folder(const char *folder, GPtrArray *spools, unsigned *stillborn, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         char *path = g_build_filename(folder, name, NULL);
-        struct ppw_spool *spool =
-            g_str_has_suffix(name, PPW_SPOOL_SUFFIX) ? ppw_spool_open(path) : NULL;
+        bool is_spool = g_str_has_suffix(name, PPW_SPOOL_SUFFIX);
+        struct ppw_spool *spool = is_spool ? ppw_spool_open(path) : NULL;
 
         if (spool)
             g_ptr_array_add(spools, spool);
+        *stillborn += is_spool && !spool;
         g_free(path);
     }
     return listing != NULL;
@@ -86,9 +88,10 @@ ppw_pack *ppw_pack_open(const char *const *spool_folders, const struct ppw_pack_
                         GError **error)
 {
     g_autoptr(GPtrArray) spools = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_spool_free);
+    unsigned stillborn = 0;
 
     for (; *spool_folders; spool_folders++)
-        if (!read_folder(*spool_folders, spools, error))
+        if (!read_folder(*spool_folders, spools, &stillborn, error))
             return NULL;
     if (!spools->len) {
         g_set_error(error, PPW_PACK_ERROR, PPW_PACK_ERROR_EMPTY, "no process recorded anything");
@@ -99,6 +102,7 @@ ppw_pack *ppw_pack_open(const char *const *spool_folders, const struct ppw_pack_
 
     g_ptr_array_set_free_func(spools, NULL);
     pack->options = *options;
+    pack->stillborn = stillborn;
     pack->members = ppw_roster_new(spools, options);
     pack->notices = ppw_notices_new();
     summarise(pack);
@@ -251,6 +255,13 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     pack->summary.events = 0;
     pack->summary.complete =
         !ppw_notices_add_troubles(pack->notices, pack->members) && !pack->options.notice_count;
+    if (pack->stillborn) {
+        ppw_notices_add(pack->notices, "lost_processes",
+                        "Some processes are missing: they found no disk space to record into, or "
+                        "were killed as they started (processes: %u).",
+                        pack->stillborn);
+        pack->summary.complete = false;
+    }
     packing.ledger = ppw_ledger_new(packing.catalog);
     write_facts(pack, writer);
     for (unsigned i = 0; i < pack->members->len; i++)
