@@ -153,7 +153,7 @@ static void relate(GPtrArray *members, GHashTable *parents, const struct ppw_pac
         const struct ppw_spool_head *head = &member->spool->head;
         struct ppw_member *before = find_pid(by_pid, member, head->pid);
 
-        if (before && !before->process.complete && !head->is_fork) {
+        if (before && !before->spool->head.end_ticks && !head->is_fork) {
             before->was_replaced = before->process.complete = true;
             before->end_ticks = start_ticks(member->spool);
         } else {
@@ -270,7 +270,8 @@ static struct ppw_member *new_member(struct ppw_spool *spool)
     struct ppw_member *member = g_new0(struct ppw_member, 1);
 
     member->spool = spool;
-    member->end_ticks = spool->head.end_ticks;
+    member->end_ticks = spool->head.end_ticks ? spool->head.end_ticks : spool->head.exec_ticks;
+    member->was_replaced = spool->head.exec_ticks != 0;
     member->joined_ns = PPW_UNKNOWN;
     member->working = g_new0(bool, spool->threads->len);
     member->process = (struct ppw_process){
@@ -278,7 +279,7 @@ static struct ppw_member *new_member(struct ppw_spool *spool)
         .command = ppw_spool_string(spool, spool->head.command),
         .pid = spool->head.pid,
         .rank = MAX(spool->head.rank, PPW_UNKNOWN),
-        .complete = spool->head.end_ticks != 0,
+        .complete = member->end_ticks != 0,
     };
     for (unsigned i = 0; i < spool->threads->len; i++)
         member->cpu_ns += ppw_spool_thread(spool, i)->cpu_ns;

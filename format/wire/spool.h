@@ -94,7 +94,8 @@ struct ppw_spool_head {
     uint32_t is_instrumented; /* a module of it was built with ppwcc */
     struct ppw_clock_mark start, latest;
     int64_t start_realtime_ns;
-    uint64_t end_ticks; /* 0 until the process exits of its own accord */
+    uint64_t end_ticks;  /* 0 until the process exits of its own accord */
+    uint64_t exec_ticks; /* when it called exec, unless that failed */
     uint64_t troubles[PPW_TROUBLES];
     struct ppw_spool_array tables[PPW_SPOOL_TABLES];
     uint64_t lanes;   /* a list of threads that are mapped, some perhaps vacant */
@@ -132,8 +133,8 @@ enum ppw_frame_flag {
     PPW_FRAME_JUMPED = 1,  /* it ended in a tail call, and stays open for the callee */
     PPW_FRAME_PHASE = 2,   /* it outlives the function that began it */
     PPW_FRAME_INEXACT = 4, /* `stack` is only somewhere in its part of the stack */
-};
     PPW_FRAME_SITE = 8,    /* from this bit up: the low bits of a portable hook's address */
+};
 
 struct ppw_spool_frame {
     uint64_t stack; /* where its return address lies */

@@ -1,5 +1,6 @@
 RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/blocking.c \
-	record/probes/children.c record/probes/children.h record/probes/fibers.c \
+	record/probes/children.c record/probes/children.h record/probes/exec.c \
+	record/probes/fibers.c \
 	record/probes/functions.h record/probes/functions_portable.c \
 	record/probes/interpose.c record/probes/interpose.h \
 	record/probes/operation.c record/probes/operation.h \

@@ -1,5 +1,4 @@
-/* The creation, joining and sudden ending of processes. A forked child starts its own spool, and
- * exec needs nothing: the old image's record is already in its spool. */
+/* The creation, joining and sudden ending of processes. A forked child starts its own spool. */
 #include "record/probes/children.h"
 #include "record/probes/interpose.h"
 
@@ -59,6 +58,17 @@ WAIT(wait4, (pid_t pid, int *status, int options, struct rusage *usage),
 SUDDEN_EXIT(_exit)
 SUDDEN_EXIT(_Exit)
 SUDDEN_EXIT(quick_exit)
+
+/* Its parent leaves by an _exit inside the C library. */
+PPW_INTERPOSE(int, daemon, (int keeps_folder, int keeps_streams))
+{
+    ppw_process_end();
+
+    int result = PPW_REAL(daemon)(keeps_folder, keeps_streams);
+
+    ppw_process_carry_on();
+    return result;
+}
 
 /* A vfork child borrows the stack, so no frame of ours may stay on it: the wrapper, in assembler,
  * calls this and jumps on. Until the parent runs again, its lane asks who is calling. */

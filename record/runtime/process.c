@@ -230,20 +230,31 @@ bool ppw_process_start(void)
     return *ppw_process.is_recording;
 }
 
-static void finish(struct ppw_lane *lane, void *unused)
+static void finish(struct ppw_lane *lane, void *ticks)
 {
-    (void)unused;
     if (lane)
         ppw_lane_catch_up(lane, (uintptr_t)0);
     ppw_lanes_describe();
     ppw_process.head->latest = ppw_clock_mark_now();
-    ppw_process.head->end_ticks = ppw_ticks();
+    *(uint64_t *)ticks = ppw_ticks();
 }
 
 void ppw_process_end(void)
 {
     if (*ppw_process.is_recording && ppw_process_is_ours())
-        ppw_aside(ppw_current_lane, finish, NULL);
+        ppw_aside(ppw_current_lane, finish, &ppw_process.head->end_ticks);
+}
+
+void ppw_process_replace(void)
+{
+    if (*ppw_process.is_recording && ppw_process_is_ours())
+        ppw_aside(ppw_current_lane, finish, &ppw_process.head->exec_ticks);
+}
+
+void ppw_process_carry_on(void)
+{
+    if (*ppw_process.is_recording && ppw_process_is_ours())
+        ppw_process.head->end_ticks = ppw_process.head->exec_ticks = 0;
 }
 
 __attribute__((constructor(101))) static void start_with_the_process(void)

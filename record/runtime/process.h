@@ -56,6 +56,10 @@ static inline void ppw_trouble(enum ppw_spool_trouble trouble)
 bool ppw_process_start(void);
 /* Notes an orderly end. Recording goes on, for the destructors that are still to run. */
 void ppw_process_end(void);
+/* Notes that exec is about to replace the process. */
+void ppw_process_replace(void);
+/* Takes back either of those, when the call that was to end the process has returned. */
+void ppw_process_carry_on(void);
 /* False in a vfork child, which shares our memory. */
 bool ppw_process_is_ours(void);
 
