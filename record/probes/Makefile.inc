@@ -5,7 +5,8 @@ RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/blocking.
 	record/probes/interpose.c record/probes/interpose.h \
 	record/probes/operation.c record/probes/operation.h \
 	record/probes/phases.c record/probes/phases.h record/probes/processes.c \
-	record/probes/sample_signal.c record/probes/samples.c record/probes/samples.h \
+	record/probes/sample_signal.c record/probes/sample_waits.c \
+	record/probes/samples.c record/probes/samples.h \
 	record/probes/threads.c
 if X86_64
 RECORDER_FILES += record/probes/functions_x86_64.c record/probes/hooks_x86_64.S \

@@ -113,6 +113,7 @@ static void on_signal(int number, siginfo_t *info, void *argument)
     struct ppw_lane *lane = ppw_lane_peek();
 
     (void)number;
+    ppw_sample_undo_restart(argument);
     if (!lane)
         return;
     if (info->si_code == POLL_IN && lane->sampler.event_page) {
