@@ -3,7 +3,9 @@ import os
 
 import pytest
 
-from support.product import PREFIX
+pytest.register_assert_rewrite("support")
+
+from support.product import PREFIX  # noqa: E402
 
 os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
