@@ -144,6 +144,8 @@ static enum ppw_visibility visibility_of(const struct ppw_catalog_module *module
                                         "__return_keeping_flags__",
                                         "__cyg_profile_func_enter",
                                         "__cyg_profile_func_exit",
+                                        "ppw_hot_enter",
+                                        "ppw_hot_leave",
                                         "ppw_hook_enter",
                                         "ppw_hook_leave",
                                         NULL };

@@ -6,7 +6,7 @@
 #include "record/runtime/life.h"
 #include "record/runtime/selection.h"
 
-static const struct ppw_link_recorder recorder = {
+static struct ppw_link_recorder recorder = {
     .size = sizeof recorder,
 #ifdef __x86_64__
     .enter = ppw_hook_enter,
@@ -81,6 +81,12 @@ PPW_INTERPOSE(int, dlclose, (void *handle))
 
 void ppw_probes_start(void)
 {
+#ifdef __x86_64__
+    if (!ppw_process.ticks_are_ns) {
+        recorder.enter = ppw_hot_enter;
+        recorder.leave = ppw_hot_leave;
+    }
+#endif
     ppw_reals_find_all();
     ppw_samples_start();
 }

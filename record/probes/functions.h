@@ -34,6 +34,7 @@ void ppw_portable_leave(uintptr_t function, uintptr_t caller, uintptr_t stack);
 
 #ifdef __x86_64__
 /* GCC's calls after inlining, and Clang's sleds once they are patched into the same. */
+void ppw_hot_enter(void), ppw_hot_leave(void); /* need the processor's counter */
 void ppw_hook_enter(void), ppw_hook_leave(void), ppw_hook_leave_keeping_flags(void);
 
 /* Needs the process's lock. */

@@ -5,7 +5,6 @@
 #include "record/runtime/stack.h"
 #include "record/runtime/throttle.h"
 
-#define RET 0xc3
 #define CALL 0xe8
 #define POP_R10 0x5a41
 /* The entry hook ends at most this far into its function: endbr64 and Clang's sled. */
@@ -18,6 +17,7 @@ typedef int32_t __attribute__((may_alias, aligned(1))) displacement;
 
 void ppw_hooked_entry(const uintptr_t *saved);
 void ppw_hooked_exit(const uintptr_t *saved);
+void ppw_hooked_full(void);
 void ppw_hooked_exit_with_flags(const uintptr_t *saved);
 
 static bool starts_at(uintptr_t target, uintptr_t key)
@@ -89,7 +89,7 @@ static void handle_entry(struct ppw_lane *lane, const struct ppw_hook_event *eve
     ppw_stack_enter(lane, &call, event->ticks);
 }
 
-static __attribute__((noinline)) void leave_frame(struct ppw_lane *lane, uint64_t now)
+static void leave_frame(struct ppw_lane *lane, uint64_t now)
 {
     ppw_close_frame(lane, PPW_EVENT_LEAVE, now);
     ppw_trace_check(lane);
@@ -108,7 +108,7 @@ static uint64_t leave_jumped(struct ppw_lane *lane, uintptr_t limit)
 }
 
 /* Tail calls are a fifth of some programs' calls, so they too stay off the general path. */
-static bool enter_after_jump(struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
+static bool enter_quickly(struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
 {
     struct ppw_spool_frame opened = { .stack = (uintptr_t)slot, .return_address = *slot };
     uintptr_t caller = *slot;
@@ -125,22 +125,6 @@ static bool enter_after_jump(struct ppw_lane *lane, uintptr_t key, const uintptr
     return is_in_place && ppw_function_enter_quickly(lane, key, caller, opened);
 }
 
-static __attribute__((noinline)) void enter_slowly(struct ppw_lane *lane, uintptr_t key,
-                                                   const uintptr_t *slot)
-{
-    if (lane) {
-        bool is_done =
-            ppw_throttle_is_silent(lane, key) ||
-            (ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED && enter_after_jump(lane, key, slot));
-
-        ppw_lane_close(lane);
-        if (is_done)
-            return;
-    }
-    ppw_lane_submit(
-        &(struct ppw_hook_event){ handle_entry, key, (uintptr_t)slot, *slot, .flags = 0 });
-}
-
 void ppw_hooked_entry(const uintptr_t *saved)
 {
     uintptr_t key = saved[PPW_SAVED_REGISTERS];
@@ -148,14 +132,15 @@ void ppw_hooked_entry(const uintptr_t *saved)
     const uintptr_t *slot = saved + PPW_SAVED_REGISTERS + 1 + (*(const two_bytes *)key == POP_R10);
     struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
 
-    if (PPW_LIKELY(lane && (uintptr_t)slot < ppw_lane_top(lane)->stack &&
-                   !(ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED) &&
-                   ppw_function_enter_quickly(lane, key, *slot,
-                                              (struct ppw_spool_frame){ .stack = (uintptr_t)slot,
-                                                                        .return_address = *slot })))
+    if (lane) {
+        bool is_done = ppw_throttle_is_silent(lane, key) || enter_quickly(lane, key, slot);
+
         ppw_lane_close(lane);
-    else
-        enter_slowly(lane, key, slot);
+        if (is_done)
+            return;
+    }
+    ppw_lane_submit(
+        &(struct ppw_hook_event){ handle_entry, key, (uintptr_t)slot, *slot, .flags = 0 });
 }
 
 /* The frame stays open, so that the callee lands under it. */
@@ -190,11 +175,12 @@ static void handle_exit_with_flags(struct ppw_lane *lane, const struct ppw_hook_
     handle_jump_or_return(lane, event, false);
 }
 
-static __attribute__((noinline)) void leave_slowly(struct ppw_lane *lane, const uintptr_t *saved)
+void ppw_hooked_exit(const uintptr_t *saved)
 {
     uintptr_t site = saved[PPW_SAVED_REGISTERS],
               stack = (uintptr_t)(saved + PPW_SAVED_REGISTERS + 1);
     uintptr_t target = ppw_jump_target((const uint8_t *)site, saved);
+    struct ppw_lane *lane = ppw_lane_try(stack);
 
     if (lane) {
         uint64_t now = leave_jumped(lane, stack);
@@ -212,20 +198,11 @@ static __attribute__((noinline)) void leave_slowly(struct ppw_lane *lane, const 
     ppw_lane_submit(&(struct ppw_hook_event){ handle_exit, site, stack, target, .flags = 0 });
 }
 
-void ppw_hooked_exit(const uintptr_t *saved)
+/* A hot hook, which still holds the lane, has filled the trace's buffer. */
+void ppw_hooked_full(void)
 {
-    uintptr_t stack = (uintptr_t)(saved + PPW_SAVED_REGISTERS + 1);
-    struct ppw_lane *lane = ppw_lane_try(stack);
-
-    if (PPW_LIKELY(lane && ppw_lane_top(lane)->stack == stack &&
-                   ppw_lane_top(lane)[-1].stack != stack &&
-                   *(const uint8_t *)saved[PPW_SAVED_REGISTERS] == RET)) {
-        ppw_close_frame(lane, PPW_EVENT_LEAVE, ppw_ticks());
-        ppw_trace_check(lane);
-        ppw_lane_close(lane);
-    } else {
-        leave_slowly(lane, saved);
-    }
+    ppw_trace_flush(ppw_current_lane);
+    ppw_lane_close(ppw_current_lane);
 }
 
 void ppw_hooked_exit_with_flags(const uintptr_t *saved)

@@ -14,9 +14,13 @@ struct ppw_map {
     uint32_t capacity, count;
 };
 
+#define PPW_HASH_FIRST UINT64_C(0x9e3779b97f4a7c15)
+#define PPW_HASH_SECOND UINT64_C(0xc2b2ae3d27d4eb4f)
+#define PPW_HASH_SHIFT 36
+
 static inline uint32_t ppw_hash(uint64_t a, uint64_t b)
 {
-    return (uint32_t)((a * UINT64_C(0x9e3779b97f4a7c15) + b * UINT64_C(0xc2b2ae3d27d4eb4f)) >> 36);
+    return (uint32_t)((a * PPW_HASH_FIRST + b * PPW_HASH_SECOND) >> PPW_HASH_SHIFT);
 }
 
 static inline struct ppw_map_entry *ppw_map_place(const struct ppw_map *map, uint64_t a, uint64_t b)
