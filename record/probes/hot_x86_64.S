@@ -60,11 +60,14 @@
     add LANE_TALLIES(LANE), \tally
 .endm
 
-/* ppw_advance(). Leaves the time in rdx, and the ticks since the last event in rax. */
-.macro advance innermost, backwards, back
+.macro read_clock
     rdtsc
     shl $32, %rdx
     or %rax, %rdx
+.endm
+
+/* ppw_advance() to the time in rdx. Leaves that, and the ticks since the last event in rax. */
+.macro advance innermost, backwards, back
     mov %rdx, %rax
     sub LANE_LAST_TICKS(LANE), %rax
     jb \backwards
@@ -128,6 +131,8 @@ function ppw_hot_enter
     testb $FRAME_JUMPED, FRAME_FLAGS(FRAME)
     jnz .Lenter_elsewhere
     mov %rdx, FRAME_BYTES + FRAME_STACK(FRAME)
+    read_clock /* first, so that the search runs beside it */
+    mov %rdx, FRAME_BYTES + FRAME_ENTER_TICKS(FRAME)
     mov FRAME_NODE(FRAME), %r8d
     node_at %r8, %r8
 
@@ -163,6 +168,7 @@ function ppw_hot_enter
     mov NODE_OP(NODE), %edx
     mov %rdx, FRAME_BYTES + FRAME_CARRIED_TICKS(FRAME) /* a place to keep it */
     mov %rax, %rcx
+    mov FRAME_BYTES + FRAME_ENTER_TICKS(FRAME), %rdx
     advance %r8, .Lenter_backwards, .Lenter_timed
     mov %rdx, FRAME_BYTES + FRAME_ENTER_TICKS(FRAME)
     mov TALLY_ACTIVE(%rcx), %r8d
@@ -202,6 +208,7 @@ function ppw_hot_leave
     mov FRAME_NODE(FRAME), %ecx
     node_at NODE, NODE
     tally_of_node %r8d, %r8
+    read_clock
     advance NODE, .Lleave_backwards, .Lleave_timed
     decl LANE_DEPTH(LANE)
     decl TALLY_ACTIVE(%r8)
