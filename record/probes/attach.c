@@ -6,11 +6,11 @@
 #include "record/runtime/life.h"
 #include "record/runtime/selection.h"
 
-static struct ppw_link_recorder recorder = {
+static const struct ppw_link_recorder recorder = {
     .size = sizeof recorder,
 #ifdef __x86_64__
-    .enter = ppw_hook_enter,
-    .leave = ppw_hook_leave,
+    .enter = ppw_hot_enter,
+    .leave = ppw_hot_leave,
     .leave_keeping_flags = ppw_hook_leave_keeping_flags,
 #endif
     .enter_portable = ppw_portable_enter,
@@ -81,12 +81,6 @@ PPW_INTERPOSE(int, dlclose, (void *handle))
 
 void ppw_probes_start(void)
 {
-#ifdef __x86_64__
-    if (!ppw_process.ticks_are_ns) {
-        recorder.enter = ppw_hot_enter;
-        recorder.leave = ppw_hot_leave;
-    }
-#endif
     ppw_reals_find_all();
     ppw_samples_start();
 }

@@ -11,6 +11,9 @@ static inline __attribute__((always_inline)) bool
 ppw_function_enter_quickly(struct ppw_lane *lane, uintptr_t key, uintptr_t caller,
                            struct ppw_spool_frame opened)
 {
+    if (!opened.enter_ticks)
+        opened.enter_ticks = ppw_ticks(); /* first, so that the search runs beside it */
+
     const struct ppw_spool_frame *top = ppw_lane_top(lane);
     uint32_t id = ppw_tree_find(lane, lane->nodes[top->node].scope, key, caller);
     struct ppw_spool_node *node = &lane->nodes[id];
@@ -19,8 +22,6 @@ ppw_function_enter_quickly(struct ppw_lane *lane, uintptr_t key, uintptr_t calle
     if (PPW_UNLIKELY(!id || node->route || tally->countdown <= 0 ||
                      lane->thread.depth >= lane->last_frame))
         return false;
-    if (!opened.enter_ticks)
-        opened.enter_ticks = ppw_ticks();
     tally->countdown--;
     node->calls++;
     ppw_open_frame(lane, id, node->op, opened);
@@ -34,7 +35,7 @@ void ppw_portable_leave(uintptr_t function, uintptr_t caller, uintptr_t stack);
 
 #ifdef __x86_64__
 /* GCC's calls after inlining, and Clang's sleds once they are patched into the same. */
-void ppw_hot_enter(void), ppw_hot_leave(void); /* need the processor's counter */
+void ppw_hot_enter(void), ppw_hot_leave(void);
 void ppw_hook_enter(void), ppw_hook_leave(void), ppw_hook_leave_keeping_flags(void);
 
 /* Needs the process's lock. */

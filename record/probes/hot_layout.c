@@ -45,6 +45,7 @@ AT(TALLY_COUNTDOWN, ppw_tally, countdown);
 AT(TALLY_ACTIVE, ppw_tally, active);
 AT(TALLY_OUTER, ppw_tally, outer);
 IS(TALLY_BYTES, sizeof(struct ppw_tally));
+IS(RECORDING_HOT, PPW_RECORDING_HOT);
 IS(HASH_FIRST, PPW_HASH_FIRST);
 IS(HASH_SECOND, PPW_HASH_SECOND);
 IS(HASH_SHIFT, PPW_HASH_SHIFT);

@@ -46,6 +46,8 @@
 #define TALLY_OUTER 8
 #define TALLY_BYTES 32
 
+#define RECORDING_HOT 1
+
 #define HASH_FIRST 0x9e3779b97f4a7c15
 #define HASH_SECOND 0xc2b2ae3d27d4eb4f
 #define HASH_SHIFT 36

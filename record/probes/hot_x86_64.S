@@ -34,8 +34,8 @@
 /* ppw_lane_try(). Leaves the depth in eax and the address of the slot in rdx. */
 .macro claim refused
     mov ppw_process(%rip), %rax
-    cmpb $0, (%rax)
-    je \refused
+    cmpb $RECORDING_HOT, (%rax)
+    jne \refused
     mov ppw_current_lane@gottpoff(%rip), LANE
     mov %fs:(LANE), LANE
     test LANE, LANE

@@ -26,7 +26,7 @@
 #define LEAST_MAIN_STACK (120u << 20)
 #define CALIBRATION_READS 32
 
-static const uint8_t not_recording;
+static uint8_t not_recording;
 
 struct ppw_process ppw_process = { .is_recording = &not_recording };
 __attribute__((visibility("hidden"))) bool ppw_has_xsave;
@@ -110,6 +110,12 @@ static void describe_process(struct ppw_spool_head *head)
     head->rank = ppw_settings_rank();
 }
 
+static void resume_recording(void)
+{
+    *recording_flag =
+        ppw_process.ticks_are_ns ? PPW_RECORDING_WITHOUT_HOT_HOOKS : PPW_RECORDING_HOT;
+}
+
 static bool open_spool(bool is_fork)
 {
     struct ppw_spool_head *head = ppw_spool_create(ppw_process.settings.spool_folder);
@@ -129,7 +135,7 @@ static bool open_spool(bool is_fork)
     head->start_realtime_ns = ppw_clock_ns(CLOCK_REALTIME);
     ppw_process.pause.paused_ticks = ppw_ticks();
     __atomic_store_n(&head->magic, PPW_SPOOL_MAGIC, __ATOMIC_RELEASE);
-    *recording_flag = true;
+    resume_recording();
     return true;
 }
 
@@ -208,7 +214,7 @@ static void start(void)
     *recording_flag = false; /* the calls below may reach the program's own hooked malloc */
     pthread_atfork(before_fork, NULL, after_fork_in_child);
     ppw_probes_start();
-    *recording_flag = true;
+    resume_recording();
 
     struct ppw_birth birth = first_birth();
 

@@ -22,10 +22,16 @@ struct ppw_pause {
     uint64_t total_ticks;                 /* of the pauses that have ended */
 };
 
+/* The hot hooks read the processor's counter before they know that they need it. */
+enum ppw_recording {
+    PPW_RECORDING_HOT = 1,
+    PPW_RECORDING_WITHOUT_HOT_HOOKS,
+};
+
 struct ppw_process {
     /* Points at 0 until recording starts, and in a child that was forked behind the C library's
      * back, which must leave its parent's mappings alone. */
-    const volatile uint8_t *is_recording;
+    volatile uint8_t *is_recording;
     bool ticks_are_ns;
     struct ppw_settings settings;
     struct ppw_spool_head *head;

@@ -70,8 +70,10 @@ static void silence(struct ppw_lane *lane, uintptr_t site, bool may_patch)
 #ifdef __x86_64__
     if (may_patch) {
         ppw_mutex_lock(&ppw_process.lock);
-        if (!ppw_code_silence_call(site))
+        if (!ppw_code_silence_call(site)) {
             ppw_trouble(PPW_TROUBLE_READ_ONLY);
+            *ppw_process.is_recording = PPW_RECORDING_WITHOUT_HOT_HOOKS;
+        }
         ppw_mutex_unlock(&ppw_process.lock);
     }
 #else
