@@ -11,6 +11,9 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#define BLOCK_EVENTS 4096
+#define BLOCK_BYTES (BLOCK_EVENTS * sizeof(struct ppw_hook_event))
+
 void ppw_lanes_alert(enum ppw_detour reason)
 {
     for (struct ppw_lane *lane = __atomic_load_n(&ppw_process.lanes, __ATOMIC_ACQUIRE); lane;
@@ -18,19 +21,70 @@ void ppw_lanes_alert(enum ppw_detour reason)
         __atomic_or_fetch(&lane->detour, reason, __ATOMIC_SEQ_CST);
 }
 
+/* Another handler may interrupt this too, so blocks never move. */
+static void defer(struct ppw_lane *lane, const struct ppw_hook_event *event)
+{
+    uint32_t place = __atomic_fetch_add(&lane->deferred_count, 1, __ATOMIC_RELAXED);
+
+    __atomic_or_fetch(&lane->detour, PPW_DETOUR_DEFERRED, __ATOMIC_RELAXED);
+    if (place / BLOCK_EVENTS >= PPW_DEFERRED_BLOCKS)
+        return;
+
+    struct ppw_hook_event *volatile *block = &lane->scratch->deferred[place / BLOCK_EVENTS];
+
+    if (!*block) {
+        uint64_t mask = ppw_signals_block();
+
+        if (!*block)
+            *block = ppw_memory_map(BLOCK_BYTES);
+        ppw_signals_restore(mask);
+    }
+    if (!*block)
+        return;
+
+    struct ppw_hook_event *kept = *block + place % BLOCK_EVENTS, unfinished = *event;
+
+    unfinished.handle = NULL; /* which is how it stays if that handler jumps away */
+    *kept = unfinished;
+    PPW_ORDER();
+    kept->handle = event->handle;
+}
+
+/* Returns how many of the events were there to handle. */
+static uint32_t handle_deferred(struct ppw_lane *lane)
+{
+    struct ppw_hook_event **blocks = lane->scratch->deferred;
+    uint32_t handled = 0;
+
+    for (uint32_t i = 0; i < lane->deferred_count && i / BLOCK_EVENTS < PPW_DEFERRED_BLOCKS; i++) {
+        struct ppw_hook_event *block = blocks[i / BLOCK_EVENTS];
+        struct ppw_hook_event *event = block ? block + i % BLOCK_EVENTS : NULL;
+
+        if (event && event->handle) {
+            event->handle(lane, event);
+            event->handle = NULL;
+            handled++;
+        }
+    }
+    for (uint32_t i = 1; i < PPW_DEFERRED_BLOCKS && blocks[i]; i++) {
+        ppw_memory_unmap(blocks[i], BLOCK_BYTES);
+        blocks[i] = NULL;
+    }
+    return handled;
+}
+
 /* The handlers have finished, wherever their stack was, so their frames stand on a floor. */
 static void replay(struct ppw_lane *lane)
 {
     uint32_t base = lane->thread.depth;
-    uint32_t count =
-        lane->deferred_count < PPW_DEFERRED_EVENTS ? lane->deferred_count : PPW_DEFERRED_EVENTS;
     uintptr_t base_stack = lane->frames[base].stack;
     uintptr_t jump_site = lane->jump_site, jump_target = lane->jump_target;
 
     lane->is_replaying = true;
     lane->frames[base].stack = PPW_STACK_FLOOR;
-    for (uint32_t i = 0; i < count; i++)
-        lane->scratch->deferred[i].handle(lane, &lane->scratch->deferred[i]);
+
+    uint32_t count = handle_deferred(lane);
+
     ppw_stack_cut(lane, base, 0);
     lane->frames[base].stack = base_stack;
     lane->is_replaying = false;
@@ -106,6 +160,13 @@ static void repair(struct ppw_lane *lane, void *unused)
         ppw_trace_flush(lane);
 }
 
+void ppw_lane_abandon_hook(struct ppw_lane *lane)
+{
+    if (lane->busy)
+        repair(lane, NULL);
+    lane->busy = 0;
+}
+
 bool ppw_lane_claim(struct ppw_lane *lane, uintptr_t stack)
 {
     if (lane->is_aside || lane->detour == PPW_DETOUR_PAUSED ||
@@ -148,11 +209,7 @@ void ppw_lane_submit(struct ppw_hook_event *event)
         ppw_lane_catch_up(lane, event->stack);
         ppw_lane_close(lane);
     } else if ((lane = ppw_lane_peek()) && lane->busy && !lane->is_aside && !lane->is_paused) {
-        uint32_t place = __atomic_fetch_add(&lane->deferred_count, 1, __ATOMIC_RELAXED);
-
         event->ticks = ppw_ticks();
-        if (place < PPW_DEFERRED_EVENTS)
-            lane->scratch->deferred[place] = *event;
-        __atomic_or_fetch(&lane->detour, PPW_DETOUR_DEFERRED, __ATOMIC_RELAXED);
+        defer(lane, event);
     }
 }

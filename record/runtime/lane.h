@@ -12,7 +12,7 @@
 #include "record/runtime/unwind.h"
 
 #define PPW_STACK_FLOOR UINTPTR_MAX /* a frame's `stack` that no event reaches past */
-#define PPW_DEFERRED_EVENTS 4096
+#define PPW_DEFERRED_BLOCKS 256
 #define PPW_MAX_CHAIN (PPW_EVENT_MAX_ARGS - 2)
 
 /* Reasons to leave the fast path, which other threads and signal handlers may set. */
@@ -76,7 +76,7 @@ struct ppw_lane_scratch {
     mcontext_t context; /* from which it last went aside */
     struct ppw_chain_link chain[PPW_MAX_CHAIN];
     struct ppw_rule_cache rules;
-    struct ppw_hook_event deferred[PPW_DEFERRED_EVENTS];
+    struct ppw_hook_event *deferred[PPW_DEFERRED_BLOCKS]; /* blocks, mapped as they are needed */
 };
 
 struct ppw_lane {
@@ -180,6 +180,8 @@ bool ppw_lane_claim(struct ppw_lane *lane, uintptr_t stack);
 void ppw_lane_submit(struct ppw_hook_event *event);
 /* Acts on the detours of a claimed lane. */
 void ppw_lane_catch_up(struct ppw_lane *lane, uintptr_t stack);
+/* Aside, as a thread or process ends: a hook that a handler interrupted will now never finish. */
+void ppw_lane_abandon_hook(struct ppw_lane *lane);
 /* Sends every lane on a detour. */
 void ppw_lanes_alert(enum ppw_detour reason);
 

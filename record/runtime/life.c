@@ -177,6 +177,7 @@ static void retire(struct ppw_lane *lane, void *is_vacant)
     uint64_t ended[] = { PPW_SUBJECT_THREAD, lane->thread.number }, now = ppw_ticks();
 
     ppw_probes_thread_end(lane);
+    ppw_lane_abandon_hook(lane);
     ppw_lane_catch_up(lane, PPW_STACK_FLOOR);
     while (lane->thread.depth) {
         bool has_returned = ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED;

@@ -238,7 +238,10 @@ bool ppw_process_start(void)
 
 static void finish(struct ppw_lane *lane, void *ticks)
 {
-    if (lane)
+    /* An exec may fail, and a hook that its handler interrupted go on. */
+    if (lane && ticks == &ppw_process.head->end_ticks)
+        ppw_lane_abandon_hook(lane);
+    if (lane && !lane->busy)
         ppw_lane_catch_up(lane, (uintptr_t)0);
     ppw_lanes_describe();
     ppw_process.head->latest = ppw_clock_mark_now();
