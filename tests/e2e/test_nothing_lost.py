@@ -10,9 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.product import info, run, view
-from support.unruly import MODES, MS, Recording, build, each_route, recordings, told
-
-EVERY_EVENT = ["--trace", "--disable-throttling"]
+from support.unruly import EVERY_EVENT, MODES, MS, Recording, build, each_route, recordings, told
 
 # One thread blocks early, and the other ends as its argument says.
 DOOMED = r"""

@@ -108,6 +108,28 @@ def test_exec_of_another_program_is_an_orderly_end(environment):
         }""", {"main": 1, "main;leaf": 2}, f"-DENVIRONMENT={environment}")
 
 
+@pytest.mark.parametrize("linking", ["-pie", "-static"])
+def test_each_form_of_exec_passes_its_words_and_variables_on(linking):
+    check("gcc", REAP + r"""
+        #define TRY(call) if (!vfork()) { call; _exit(1); } MUST(REAP(-1) == 0)
+        int main(void) {
+            char *script = "echo $0 $1 $COLOUR", *variables[] = { "COLOUR=red", NULL };
+            char *words[] = { "sh", "-c", script, "a", "b", NULL };
+            TRY(execl("/bin/sh", "sh", "-c", script, "l", NULL));
+            TRY(execlp("sh", "sh", "-c", script, "l", "p", NULL));
+            TRY(execle("/bin/sh", "sh", "-c", script, "l", "e", NULL, variables));
+            TRY(execv("/bin/sh", words));
+            TRY(execvp("sh", words));
+            TRY(execvpe("sh", words, variables));
+            TRY(fexecve(open("/bin/sh", O_RDONLY), words, variables));
+        }""", {"main": 1}, linking, env={"COLOUR": "tan"})
+
+
+def test_a_crash_after_a_failed_exec_is_no_orderly_end():
+    check("gcc", 'int main(void) { execl("/no/such", "such", NULL); raise(SIGKILL); }',
+          {"main": 1}, notices=["unfinished"], status=-9)
+
+
 @each_route
 def test_system_popen_and_posix_spawn(route):
     check(route, REAP + r"""

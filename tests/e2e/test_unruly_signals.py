@@ -1,7 +1,7 @@
 """Programs with signal handlers, masks and signal stacks of their own."""
 import pytest
 
-from support.unruly import build, check, each_route, recordings, told
+from support.unruly import EVERY_EVENT, build, check, each_route, recordings, told
 
 FAST_SAMPLES = ["--sample-rate=20000"]
 STORM = r"""
@@ -35,7 +35,7 @@ def test_handlers_at_a_high_rate_are_counted_exactly(route, flags):
             TELL("calls", calls);
         }""", f"-DFLAGS={flags}")
     for recording in recordings(modes=[[], ["--disable-throttling"], ["--trace"],
-                                       ["--trace", "--disable-throttling", *FAST_SAMPLES]]):
+                                       [*EVERY_EVENT, *FAST_SAMPLES]]):
         recording.expect_calls({"handler": told("handled"), "helper": told("handled"),
                                 "leaf": told("calls"), "branch": told("calls") // 2})
         assert recording.tree["main;after"] == 1
@@ -68,10 +68,23 @@ def test_siglongjmp_out_of_a_handler_that_interrupted_a_hook(route, flags):
             TIMES(100) after();
         }""", f"-DFLAGS={flags}")
     for recording in recordings(modes=[[], ["--disable-throttling"],
-                                       ["--trace", "--disable-throttling"]]):
+                                       EVERY_EVENT], cut_short="leaf"):
         recording.expect_calls({"escape": 500})
         assert [recording.tree[f"main;{name}"] for name in ("spin", "landed", "after")] == [
             500, 500, 100]
+        assert not recording.notices
+
+
+@each_route
+def test_a_handler_that_interrupts_a_hook_may_work_long_and_exit(route):
+    build(route, STORM + r"""
+        FN void save(void) { WORK(); }
+        FN void farewell(void) { puts("farewell"); }
+        FN void handler(int number) { CALM(); TIMES(9000) save(); exit(8); }
+        FN void leaf(void) { WORK(); }
+        int main(void) { atexit(farewell); STORM(handler, 0, 2000); for (;;) leaf(); }""")
+    for recording in recordings(status=8, modes=[EVERY_EVENT] * 5, cut_short="leaf"):
+        recording.expect_calls({"handler": 1, "save": 9000, "farewell": 1})
         assert not recording.notices
 
 

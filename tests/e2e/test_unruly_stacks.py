@@ -1,7 +1,7 @@
 """Programs that leave frames without returning, switch stacks, or go very deep."""
 import pytest
 
-from support.unruly import MS, ROUTES, build, check, each_route, recordings, x86_only
+from support.unruly import EVERY_EVENT, MS, ROUTES, build, check, each_route, recordings, x86_only
 
 
 @each_route
@@ -165,8 +165,7 @@ def test_recursion_a_million_deep(route):
             MUST(pthread_create(&thread, &large, deep, NULL) == 0);
             pthread_join(thread, NULL);
         }""")
-    for recording in recordings(modes=[[], ["--disable-throttling"],
-                                       ["--trace", "--disable-throttling"]]):
+    for recording in recordings(modes=[[], ["--disable-throttling"], EVERY_EVENT]):
         recording.expect({"main": 1, "deep": 1, "deep;down": 1, "deep;down;down": 999999,
                           "deep;down;bottom": 1, "deep;after": 1})
 

@@ -2,7 +2,7 @@
 import pytest
 
 from support.product import info
-from support.unruly import MS, build, check, each_route, recordings
+from support.unruly import EVERY_EVENT, MS, build, check, each_route, recordings
 
 
 @each_route
@@ -62,7 +62,7 @@ def test_asynchronous_cancellation_amid_a_hook(route):
                 pthread_join(thread, NULL);
             }
         }""")
-    for recording in recordings(modes=[[], ["--trace", "--disable-throttling"]]):
+    for recording in recordings(modes=[[], EVERY_EVENT], cut_short="leaf"):
         del recording.tree["victim;spin;leaf"]
         recording.expect({"main": 1, "victim": 30, "victim;spin": 30, "victim;clean": 30})
 
@@ -97,7 +97,7 @@ def test_exit_while_other_threads_are_busy(route):
             usleep(5000);
             exit(4);
         }""")
-    for recording in recordings(status=4):
+    for recording in recordings(status=4, cut_short="leaf"):
         assert recording.tree.pop("worker;leaf") >= 3
         recording.expect({"main": 1, "worker": 3})
 

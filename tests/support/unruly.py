@@ -10,6 +10,7 @@ from support.product import run, view
 
 ROUTES = ["gcc", "clang", "gcc-portable"]
 MODES = [[], ["--disable-throttling"], ["--trace"]]
+EVERY_EVENT = ["--trace", "--disable-throttling"]
 THROTTLING_COUNT = 10000
 MS = 1_000_000
 OPERATIONS = {"pthread_create", "pthread_join", "fork", "wait", "waitpid"}
@@ -78,8 +79,7 @@ class Recording:
     """A file that passes `check`, with its tree cut down to the program's own timed calls."""
 
     def __init__(self, path="run.ppw", *query):
-        self.check, = view("check", path)["rows"]
-        assert self.check["intact"]
+        assert query or view("check", path)["rows"][0]["intact"]
         document = view("tree", path, *query)
         self.notices = {notice["id"] for notice in document["notices"]} - ROUTINE_NOTICES
         self.rows = document["rows"]
@@ -119,8 +119,10 @@ class Recording:
         assert self.notices == set(notices)
 
 
-def recordings(*arguments, options=(), modes=MODES, status=0, launcher=(), **how):
-    """Records the program in each mode, checking that it behaves as the plain build does."""
+def recordings(*arguments, options=(), modes=MODES, status=0, launcher=(), cut_short=None,
+               **how):
+    """Records the program in each mode, checking that it behaves as the plain build does, and that
+    a trace has the profile's counts. `cut_short` names a function whose hooks may never finish."""
     plain = run(*launcher, "plain/program", *arguments, status=status, **how)
     for mode in modes:
         print("ppwrun", *mode, *options)
@@ -130,6 +132,10 @@ def recordings(*arguments, options=(), modes=MODES, status=0, launcher=(), **how
         assert (done.stdout, errors) == (plain.stdout, plain.stderr.splitlines())
         recording = Recording()
         assert not (recording.throttled and "--disable-throttling" in mode)
+        if "--trace" in mode and not recording.notices & {"trace_budget", "trace_ring"}:
+            replayed = Recording("run.ppw", "--from=0").calls
+            for name in replayed.keys() | recording.calls.keys():
+                assert name == cut_short or replayed[name] == recording.calls[name], name
         yield recording
 
 
