@@ -4,8 +4,9 @@
 
 #include <cet.h>
 
-.macro forward name, target
+.macro forward name, target, unwinding
 function \name
+    \unwinding
     _CET_ENDBR
     cmpq $0, \target(%rip)
     je 1f
@@ -16,16 +17,18 @@ end_function \name
 
     .text
 forward __fentry__, ppw_module_enter
-forward __return__, ppw_module_leave
+forward __return__, ppw_module_leave, skip_hooked_function
 
 /* Only a sled that the recorder has patched comes here. */
 function __return_keeping_flags__
+    skip_hooked_function
     jmp *ppw_module_leave_keeping_flags(%rip)
 end_function __return_keeping_flags__
 
 /* Where hooks lead in a program that is not recorded: now and then one switches its site off,
  * so the hot ones soon go. */
 function ppw_module_idle_hook
+    skip_hooked_function
     _CET_ENDBR
     decl ppw_module_idle_countdown(%rip)
     js 1f
@@ -36,6 +39,7 @@ end_function ppw_module_idle_hook
 
 /* And where they lead when code cannot be made writable. */
 function ppw_module_idle_return
+    skip_hooked_function
     _CET_ENDBR
     ret
 end_function ppw_module_idle_return

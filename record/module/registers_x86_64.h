@@ -17,6 +17,13 @@
     .cfi_startproc
 .endm
 
+/* For a hook that may run at an exit. The function's unwind rules still find the registers that it
+ * has popped below the stack pointer, which the call of the hook has overwritten. So an unwinder,
+ * such as a signal handler's backtrace(), is led straight to the function's caller. */
+.macro skip_hooked_function
+    .cfi_adjust_cfa_offset 8
+.endm
+
 .macro end_function name
     .cfi_endproc
     .size \name, . - \name

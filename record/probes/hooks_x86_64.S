@@ -11,6 +11,7 @@ function ppw_hook_enter
 end_function ppw_hook_enter
 
 function ppw_hook_leave
+    skip_hooked_function
     _CET_ENDBR
     call_keeping_registers ppw_hooked_exit
     ret
@@ -18,6 +19,7 @@ end_function ppw_hook_leave
 
 /* Before a conditional tail call, the flags are live. */
 function ppw_hook_leave_keeping_flags
+    skip_hooked_function
     _CET_ENDBR
     pushfq
     .cfi_adjust_cfa_offset 8

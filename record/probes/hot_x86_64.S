@@ -195,6 +195,7 @@ end_function ppw_hot_enter
 
     .p2align 6
 function ppw_hot_leave
+    skip_hooked_function
     _CET_ENDBR
     save
     claim .Lleave_refused
@@ -247,6 +248,7 @@ end_function ppw_hot_leave
     .type flush, @function
 flush:
     .cfi_startproc
+    skip_hooked_function
     call_keeping_registers ppw_hooked_full
     ret
 end_function flush

@@ -236,7 +236,7 @@ def test_closing_and_replacing_every_descriptor(route, limit):
             printf("%d %d %ld\n", file, count, sysconf(_SC_OPEN_MAX));
             use(5000);
         }""", {"main": 1, "main;use": 3, "worker": 3, "worker;down": 3, "worker;down;down": 7500},
-        launcher=["prlimit", f"--nofile={limit}:"])
+          launcher=["prlimit", f"--nofile={limit}:"])
 
 
 def test_the_program_gets_every_descriptor_number_in_turn():
@@ -247,4 +247,4 @@ def test_the_program_gets_every_descriptor_number_in_turn():
             for (int number; (number = open("/dev/null", O_RDONLY)) >= 0;) printf("%d ", number);
             use(500);
         }""", {"main": 1, "main;use": 2, "worker": 2, "worker;down": 2, "worker;down;down": 510},
-        launcher=["prlimit", "--nofile=1024:"])
+          launcher=["prlimit", "--nofile=1024:"])

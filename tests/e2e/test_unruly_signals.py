@@ -1,6 +1,7 @@
 """Programs with signal handlers, masks and signal stacks of their own."""
 import pytest
 
+from support.product import run
 from support.unruly import EVERY_EVENT, build, check, each_route, recordings, told
 
 FAST_SAMPLES = ["--sample-rate=20000"]
@@ -86,6 +87,30 @@ def test_a_handler_that_interrupts_a_hook_may_work_long_and_exit(route):
     for recording in recordings(status=8, modes=[EVERY_EVENT] * 5, cut_short="leaf"):
         recording.expect_calls({"handler": 1, "save": 9000, "farewell": 1})
         assert not recording.notices
+
+
+@each_route
+def test_a_handler_can_unwind_through_any_hook(route):
+    build(route, STORM + r"""
+        #include <execinfo.h>
+        void *frames[64], *outermost;
+        volatile long handled;
+        FN void handler(int number) {
+            MUST(frames[backtrace(frames, 64) - 1] == outermost);
+            handled++;
+        }
+        FN void leaf(void) { WORK(); }
+        FN void branch(void) { leaf(); WORK(); }
+        int main(void) {
+            outermost = frames[backtrace(frames, 64) - 1];
+            STORM(handler, 0, 100);
+            while (handled < 500) branch();
+            CALM();
+            TELL("handled", handled);
+        }""", "-O0")
+    run("hooked/program")
+    for recording in recordings(modes=[[], EVERY_EVENT], options=["--trace-buffer=8K"]):
+        recording.expect_calls({"handler": told("handled")})
 
 
 @each_route
@@ -249,7 +274,7 @@ def test_a_program_that_uses_the_sample_signal_gets_only_its_own(route):
             TIMES(5) raise(SIGURG);
             printf("%ld\n", urgent);
         }""", {"main": 1, "main;busy": 2, "main;on_urgent": 5}, notices=["no_samples"],
-        options=FAST_SAMPLES)
+          options=FAST_SAMPLES)
 
 
 def test_a_program_that_waits_for_the_sample_signal_gets_it():

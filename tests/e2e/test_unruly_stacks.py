@@ -222,7 +222,7 @@ def test_exit_from_depth_runs_and_records_the_handlers(route):
         FN void outer(void) { inner(); WORK(); }
         int main(void) { atexit(farewell); outer(); WORK(); }
         """, {"main": 1, "main;outer": 1, "main;outer;inner": 1, "main;outer;inner;farewell": 1},
-        status=7)
+          status=7)
 
 
 @each_route

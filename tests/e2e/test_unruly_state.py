@@ -19,7 +19,10 @@ def test_errno_and_floating_point_come_through_bit_for_bit(route):
         FN double eight(double a, double b, double c, double d, double e, double f, double g,
                         double h) { WORK(); return a / 3 + b * c - d / 7 + e * f - g / h; }
         FN long double extended(long double x) { WORK(); return x / 3 + 1; }
-        FN long double complex pair(long double x) { WORK(); return __builtin_complex(x / 7, x / 9); }
+        FN long double complex pair(long double x) {
+            WORK();
+            return __builtin_complex(x / 7, x / 9);
+        }
         FN __int128 wide(long a, long b, long c, long d, long e, long f) {
             WORK();
             return (__int128)(a + b * c) << 64 | (d ^ e) + f;
@@ -53,7 +56,7 @@ def test_errno_and_floating_point_come_through_bit_for_bit(route):
             MUST(!fetestexcept(FE_ALL_EXCEPT));
         }""", {"main": 1, **{f"main;{name}": 30000 for name in (
             "eight", "extended", "pair", "wide", "varying", "exact")}},
-        "-frounding-math", "-lm", options=RESTLESS)
+          "-frounding-math", "-lm", options=RESTLESS)
 
 
 @x86_only
@@ -153,7 +156,7 @@ def test_a_program_built_with_address_sanitizer(route):
             BURN_MS(10);
             puts("clean");
         }""", {"main": 1, "main;jump": 1, "main;jump;leaf": 1, "worker": 1, "worker;leaf": 20000},
-        "-fsanitize=address")
+          "-fsanitize=address")
 
 
 @x86_only

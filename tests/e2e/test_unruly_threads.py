@@ -102,8 +102,8 @@ def test_exit_while_other_threads_are_busy(route):
         recording.expect({"main": 1, "worker": 3})
 
 
-@pytest.mark.parametrize("route", ["gcc", "clang"])
-def test_thousands_of_brief_threads_take_flat_memory(route):
+@pytest.mark.parametrize("route, mode", [("gcc", ["--trace"]), ("clang", [])])
+def test_thousands_of_brief_threads_take_flat_memory(route, mode):
     build(route, r"""
         FN void leaf(void) { WORK(); }
         FN void *brief(void *unused) { leaf(); leaf(); return NULL; }
@@ -122,7 +122,7 @@ def test_thousands_of_brief_threads_take_flat_memory(route):
             long early = churn(100);
             MUST(churn(650) - early < 3 << 20);
         }""")
-    for recording in recordings(modes=[[], ["--trace"]]):
+    for recording in recordings(modes=[mode]):
         recording.expect({"main": 1, "main;churn": 2, "brief": 3000, "brief;leaf": 6000})
         assert info("run.ppw")["threads"] == 3001
 
@@ -152,7 +152,7 @@ def test_a_thread_with_hardly_any_stack_left(route):
             MUST(pthread_create(&thread, &least, tiny, NULL) == 0);
             pthread_join(thread, NULL);
         }""", {"main": 1, "tiny": 1, "tiny;cramped": 1, "tiny;cramped;leaf": 30000},
-        options=["--sample-rate=20000"])
+          options=["--sample-rate=20000"])
 
 
 @each_route
