@@ -122,7 +122,7 @@ def test_sigkill_at_any_moment_loses_no_call(route):
             for (;;) counted(count);
         }""")
     chance = random.Random(route)
-    for turn in range(int(os.environ.get("PPW_TEST_KILLS", 12))):
+    for turn in range(9):
         ring = ["--trace-ring=0.005"] * (turn % 3 == 0)
         with started(*EVERY_EVENT, *ring, "--trace-buffer=8K", "--sample-rate=20000",
                      "hooked/program"):

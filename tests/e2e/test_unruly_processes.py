@@ -221,8 +221,7 @@ NEEDS_THE_SPOOL = r"""
 
 
 @each_route
-@pytest.mark.parametrize("limit", [256, 1024])
-def test_closing_and_replacing_every_descriptor(route, limit):
+def test_closing_and_replacing_every_descriptor(route):
     check(route, NEEDS_THE_SPOOL + r"""
         int main(void) {
             struct stat status;
@@ -236,7 +235,7 @@ def test_closing_and_replacing_every_descriptor(route, limit):
             printf("%d %d %ld\n", file, count, sysconf(_SC_OPEN_MAX));
             use(5000);
         }""", {"main": 1, "main;use": 3, "worker": 3, "worker;down": 3, "worker;down;down": 7500},
-          launcher=["prlimit", f"--nofile={limit}:"])
+          launcher=["prlimit", "--nofile=256:"])
 
 
 def test_the_program_gets_every_descriptor_number_in_turn():

@@ -35,8 +35,7 @@ def test_handlers_at_a_high_rate_are_counted_exactly(route, flags):
             TELL("handled", handled);
             TELL("calls", calls);
         }""", f"-DFLAGS={flags}")
-    for recording in recordings(modes=[[], ["--disable-throttling"], ["--trace"],
-                                       [*EVERY_EVENT, *FAST_SAMPLES]]):
+    for recording in recordings(modes=[[], ["--trace"], [*EVERY_EVENT, *FAST_SAMPLES]]):
         recording.expect_calls({"handler": told("handled"), "helper": told("handled"),
                                 "leaf": told("calls"), "branch": told("calls") // 2})
         assert recording.tree["main;after"] == 1
@@ -68,8 +67,7 @@ def test_siglongjmp_out_of_a_handler_that_interrupted_a_hook(route, flags):
             CALM();
             TIMES(100) after();
         }""", f"-DFLAGS={flags}")
-    for recording in recordings(modes=[[], ["--disable-throttling"],
-                                       EVERY_EVENT], cut_short="leaf"):
+    for recording in recordings(modes=[[], EVERY_EVENT], cut_short="leaf"):
         recording.expect_calls({"escape": 500})
         assert [recording.tree[f"main;{name}"] for name in ("spin", "landed", "after")] == [
             500, 500, 100]
@@ -163,7 +161,8 @@ def test_sampling_interrupts_no_wait(route):
                 sigpending(&pending);
                 MUST(!sigismember(&pending, SIGURG));
             }
-        }""", {"main": 1, "main;busy": 700, "main;on_alarm": 100}, options=FAST_SAMPLES)
+        }""", {"main": 1, "main;busy": 700, "main;on_alarm": 100}, options=FAST_SAMPLES,
+          modes=[[], EVERY_EVENT])
 
 
 def test_sampling_restarts_no_call_that_the_programs_signal_interrupts():

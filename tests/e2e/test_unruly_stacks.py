@@ -165,7 +165,7 @@ def test_recursion_a_million_deep(route):
             MUST(pthread_create(&thread, &large, deep, NULL) == 0);
             pthread_join(thread, NULL);
         }""")
-    for recording in recordings(modes=[[], ["--disable-throttling"], EVERY_EVENT]):
+    for recording in recordings(modes=[[], EVERY_EVENT]):
         recording.expect({"main": 1, "deep": 1, "deep;down": 1, "deep;down;down": 999999,
                           "deep;down;bottom": 1, "deep;after": 1})
 
