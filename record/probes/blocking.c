@@ -5,15 +5,15 @@
 
 #include <sys/types.h>
 
-#define BLOCKING(type, name, parameters, arguments) \
-    PPW_INTERPOSE(type, name, parameters)           \
-    {                                               \
-        ppw_operation_begin(NULL, PPW_RETURN_SLOT); \
-                                                    \
-        type result = PPW_REAL(name) arguments;     \
-                                                    \
-        ppw_operation_end(PPW_RETURN_SLOT);         \
-        return result;                              \
+#define BLOCKING(type, name, parameters, arguments)   \
+    PPW_INTERPOSE(type, name, parameters)             \
+    {                                                 \
+        ppw_operation_begin(NULL, PPW_RETURN_SLOT);   \
+                                                      \
+        type result = PPW_CALL_REAL(name, arguments); \
+                                                      \
+        ppw_operation_end(PPW_RETURN_SLOT);           \
+        return result;                                \
     }
 
 /* Pointers pass through untouched, so their types do not matter. */

@@ -5,15 +5,15 @@
 
 #include <stdarg.h>
 
-#define EXEC(name, parameters, arguments)      \
-    PPW_INTERPOSE(int, name, parameters)       \
-    {                                          \
-        ppw_process_replace();                 \
-                                               \
-        int result = PPW_REAL(name) arguments; \
-                                               \
-        ppw_process_carry_on();                \
-        return result;                         \
+#define EXEC(name, parameters, arguments)            \
+    PPW_INTERPOSE(int, name, parameters)             \
+    {                                                \
+        ppw_process_replace();                       \
+                                                     \
+        int result = PPW_CALL_REAL(name, arguments); \
+                                                     \
+        ppw_process_carry_on();                      \
+        return result;                               \
     }
 
 EXEC(execv, (const char *path, char *const *words), (path, words))

@@ -32,6 +32,9 @@ void *ppw_real_find(struct ppw_real *real);
     PPW_DECLARE_REAL(name);                                                       \
     type ppw_wrap_##name parameters
 
+/* `arguments` brings its own parentheses. NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define PPW_CALL_REAL(name, arguments) PPW_REAL(name) arguments
+
 /* In a wrapper: where its return address lies. */
 #define PPW_RETURN_SLOT ((const uintptr_t *)__builtin_frame_address(0) + 1)
 

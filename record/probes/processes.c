@@ -36,7 +36,7 @@ static void end_wait(pid_t child, const int *status, const uintptr_t *slot)
                                                                          \
         ppw_child_operation_begin(&label, PPW_RETURN_SLOT);              \
                                                                          \
-        pid_t child = PPW_REAL(name) arguments;                          \
+        pid_t child = PPW_CALL_REAL(name, arguments);                    \
                                                                          \
         end_wait(child, status, PPW_RETURN_SLOT);                        \
         return child;                                                    \

@@ -20,7 +20,7 @@
             sigaddset(&wider, PPW_SAMPLE_SIGNAL);      \
             mask = &wider;                             \
         }                                              \
-        return PPW_REAL(name) arguments;               \
+        return PPW_CALL_REAL(name, arguments);         \
     }
 
 MASKED_WAIT(sigsuspend, (const sigset_t *mask), (mask))

@@ -25,4 +25,4 @@ void ppw_sample_signal_stack(void *memory, size_t size);
 /* Whether the program believes that this thread blocks the signal. */
 bool ppw_sample_signal_seems_blocked(void);
 /* At a thread's start: unblocks the signal, but keeps what the program believes. */
-void ppw_sample_signal_adopt(bool seems_blocked);
+void ppw_sample_signal_adopt(bool inherited);

@@ -199,7 +199,7 @@ static void on_thread_exit(void *argument)
     struct ppw_lane *lane = argument;
     bool is_vacant = false;
 
-    if (lane != ppw_lane_peek())
+    if (!lane || lane != ppw_lane_peek())
         return;
     /* The program's own destructors may come after ours, in as many rounds as they ask for. */
     if (++lane->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
