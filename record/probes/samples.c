@@ -13,6 +13,7 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
@@ -107,6 +108,22 @@ static void add_event(struct ppw_lane *lane, void *unused)
     open_event(lane);
 }
 
+/* The time since the last sample for which the thread could have run but had no processor. That
+ * belongs to the code that was running, as real waiting belongs to the timed frame. */
+static uint64_t stalled_ns(struct ppw_lane *lane)
+{
+    struct ppw_sampler *sampler = &lane->sampler, before = *sampler;
+    struct rusage usage = { 0 };
+
+    PPW_SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage);
+    lane->thread.cpu_ns = ppw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    sampler->idle_ns = ppw_clock_ns(CLOCK_MONOTONIC) - lane->thread.cpu_ns;
+    sampler->waits = usage.ru_nvcsw;
+    if (!before.idle_ns || before.waits != sampler->waits || sampler->idle_ns < before.idle_ns)
+        return 0;
+    return (uint64_t)(sampler->idle_ns - before.idle_ns);
+}
+
 static void on_signal(int number, siginfo_t *info, void *argument)
 {
     const mcontext_t *context = &((const ucontext_t *)argument)->uc_mcontext;
@@ -117,13 +134,13 @@ static void on_signal(int number, siginfo_t *info, void *argument)
     if (!lane)
         return;
     if (info->si_code == POLL_IN && lane->sampler.event_page) {
-        ppw_sample(context, ppw_process.settings.sample_period_ns);
+        ppw_sample(context, ppw_process.settings.sample_period_ns + stalled_ns(lane));
     } else if (info->si_code == SI_TIMER) {
         struct ppw_sampler *sampler = &lane->sampler;
         int64_t used_ns = sampler->event_page ? kernel_ns() : ppw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
         if (used_ns > sampler->seen_ns)
-            ppw_sample(context, (uint64_t)(used_ns - sampler->seen_ns));
+            ppw_sample(context, (uint64_t)(used_ns - sampler->seen_ns) + stalled_ns(lane));
         sampler->seen_ns = used_ns;
         if (!sampler->has_tried_event && ppw_clock_ns(CLOCK_MONOTONIC) >= event_ready_ns)
             ppw_sample_set_up(context, add_event);

@@ -62,7 +62,9 @@ struct ppw_chain_link {
 
 /* The sample probe's clocks for one thread. */
 struct ppw_sampler {
-    int timer; /* 1 + its id, or 0 */
+    int64_t idle_ns; /* at the last sample: wall time less CPU time, */
+    long waits;      /* and how often it had given up the CPU of its own accord */
+    int timer;       /* 1 + its id, or 0 */
     void *event_page;
     bool has_tried_event;
     int64_t

@@ -128,7 +128,6 @@ void ppw_sample(const mcontext_t *context, uint64_t period_ns)
 
     if (!lane)
         return;
-    lane->thread.cpu_ns += (int64_t)period_ns;
     if (!ppw_lane_claim(lane, ppw_context_stack(context)))
         return; /* a hook's time stays with the timed frame */
     ppw_aside(lane, take, &sample);

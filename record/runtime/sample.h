@@ -3,7 +3,7 @@
 
 #include "record/runtime/lane.h"
 
-/* For a signal handler that blocks all signals. The sample stands for `period_ns` of CPU time. */
+/* For a signal handler that blocks all signals. The sample stands for `period_ns`. */
 void ppw_sample(const mcontext_t *context, uint64_t period_ns);
 /* Likewise, but runs `work` aside and charges its time to the recorder. Not amid a hook. */
 void ppw_sample_set_up(const mcontext_t *context, ppw_lane_work *work);
