@@ -31,7 +31,7 @@ static int64_t life_ns(const struct ppw_member *member, const struct ppw_spool_t
 static bool takes_part(const struct ppw_member *member, const struct ppw_spool_thread *thread,
                        const struct norms *norms)
 {
-    if (member->was_replaced && member->spool->head.is_fork)
+    if (thread->is_helper || (member->was_replaced && member->spool->head.is_fork))
         return false;
 
     double share = thread->cpu_ns > START_UP_CPU_NS ? SMALL_CPU_SHARE : LARGE_CPU_SHARE;
@@ -63,8 +63,9 @@ static struct norms find_norms(struct ppw_member *const *members, unsigned count
 
     for (unsigned i = 0; i < count; i++)
         for (unsigned t = 0; t < members[i]->spool->threads->len; t++)
-            norms.busiest_cpu_ns =
-                MAX(norms.busiest_cpu_ns, ppw_spool_thread(members[i]->spool, t)->cpu_ns);
+            if (!ppw_spool_thread(members[i]->spool, t)->is_helper)
+                norms.busiest_cpu_ns =
+                    MAX(norms.busiest_cpu_ns, ppw_spool_thread(members[i]->spool, t)->cpu_ns);
     for (unsigned i = 0; i < count; i++)
         for (unsigned t = 0; t < members[i]->spool->threads->len; t++) {
             const struct ppw_spool_thread *thread = ppw_spool_thread(members[i]->spool, t);

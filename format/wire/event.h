@@ -2,6 +2,7 @@
  * Every number here is part of the file format. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum ppw_region_class {
@@ -63,6 +64,20 @@ enum ppw_transfer {
     PPW_TRANSFER_CANCEL,
     PPW_TRANSFER_AWAIT, /* a wait for a value that a peer writes has ended */
 };
+
+/* The kinds that move data at the initiator's wish, and so count each transfer once. */
+static inline bool ppw_transfer_is_counted(uint64_t kind)
+{
+    return kind <= PPW_TRANSFER_ATOMIC && kind != PPW_TRANSFER_RECEIVE;
+}
+
+/* Range 0 is no bytes; range N is from 2^(N-1) bytes to just under 2^N. */
+#define PPW_SIZE_RANGES 65
+
+static inline uint32_t ppw_size_range(uint64_t bytes)
+{
+    return bytes ? 64 - (uint32_t)__builtin_clzll(bytes) : 0;
+}
 
 enum ppw_collective {
     PPW_COLLECTIVE_BARRIER,

@@ -22,6 +22,8 @@ enum ppw_spool_table {
     PPW_SPOOL_REGIONS,
     PPW_SPOOL_SITES,
     PPW_SPOOL_JOINS,
+    PPW_SPOOL_GROUPS, /* events name a group by 1 + its place here */
+    PPW_SPOOL_SPANS,
     PPW_SPOOL_TABLES
 };
 
@@ -38,7 +40,7 @@ struct ppw_spool_address {
 
 struct ppw_spool_region {
     struct ppw_spool_address code;
-    uint32_t name; /* PPW_SPOOL_NONE for code */
+    uint32_t name; /* PPW_SPOOL_NONE for a function; a label may have code too */
     uint8_t kind, class;
     uint8_t is_throttled, is_excluded;
 };
@@ -54,6 +56,17 @@ struct ppw_spool_join {
     uint32_t subject, id;
 };
 
+struct ppw_spool_group {
+    uint64_t identity;
+    uint32_t first_span, spans;
+    uint32_t name, unused;
+};
+
+/* Members of a group that are evenly spaced. The step wraps round to go down. */
+struct ppw_spool_span {
+    uint32_t first, count, step;
+};
+
 static inline size_t ppw_spool_record_bytes(enum ppw_spool_table table)
 {
     static const size_t record_bytes[PPW_SPOOL_TABLES] = {
@@ -62,6 +75,8 @@ static inline size_t ppw_spool_record_bytes(enum ppw_spool_table table)
         [PPW_SPOOL_REGIONS] = sizeof(struct ppw_spool_region),
         [PPW_SPOOL_SITES] = sizeof(struct ppw_spool_site),
         [PPW_SPOOL_JOINS] = sizeof(struct ppw_spool_join),
+        [PPW_SPOOL_GROUPS] = sizeof(struct ppw_spool_group),
+        [PPW_SPOOL_SPANS] = sizeof(struct ppw_spool_span),
     };
 
     return record_bytes[table];
@@ -87,6 +102,7 @@ enum ppw_spool_trouble {
 struct ppw_spool_head {
     uint64_t magic; /* written last */
     int32_t pid, parent_pid, rank;
+    uint32_t world_size; /* 0 unless a runtime has said */
     uint8_t ticks_are_ns, has_trace, is_fork, samples_by_timer;
     uint32_t host, command, executable; /* strings */
     uint32_t sample_period_ns;          /* 0 when not sampling */
@@ -145,6 +161,33 @@ struct ppw_spool_frame {
     uint32_t flags;
 };
 
+/* A comment gives the kind's key and subkey, then its amounts. */
+enum ppw_counter_kind {
+    PPW_COUNTER_TRANSFER,  /* peer, enum ppw_transfer << 8 | size range: operations, bytes */
+    PPW_COUNTER_LOCK_WAIT, /* holder or 0: waits, ticks; the longest */
+};
+
+#define PPW_SPOOL_HOLDER(thread, site) (((uint64_t)(thread) + 1) << 32 | (site))
+
+struct ppw_amounts {
+    int64_t sums[3];
+    int64_t most;
+};
+
+static inline void ppw_amounts_add(struct ppw_amounts *total, const struct ppw_amounts *more)
+{
+    total->sums[0] += more->sums[0];
+    total->sums[1] += more->sums[1];
+    total->sums[2] += more->sums[2];
+    total->most = more->most > total->most ? more->most : total->most;
+}
+
+struct ppw_spool_counter {
+    uint32_t kind, node;
+    uint64_t key, subkey;
+    struct ppw_amounts amounts;
+};
+
 /* Precedes a chunk's bytes. */
 struct ppw_spool_chunk {
     uint64_t previous;
@@ -163,6 +206,9 @@ struct ppw_spool_thread {
     uint64_t next;
     uint32_t number;
     uint32_t is_instrumented; /* it entered a hooked function */
+    uint32_t is_helper;       /* a runtime started it for itself */
+    uint32_t node;            /* 1 + the node that it says it is, or 0 */
+    struct ppw_spool_array counters;
     char name[16];
     uint64_t created_ticks, start_ticks;
     uint64_t end_ticks; /* 0 if it lived as long as the process */

@@ -6,18 +6,72 @@ void ppw_reals_find_all(void)
 }
 #else
 #include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
 
 extern __attribute__((visibility("hidden"))) struct ppw_real __start_ppw_reals[],
     __stop_ppw_reals[];
 
-void *ppw_real_find(struct ppw_real *real)
+struct search {
+    const char *name, *version;
+    const void *own_base; /* of the wrapper's library */
+};
+
+static void *look_in(void *handle, const struct search *search)
 {
-    return real->function = dlsym(RTLD_NEXT, real->name);
+    void *function = search->version ? dlvsym(handle, search->name, search->version)
+                                     : dlsym(handle, search->name);
+    Dl_info home;
+
+    return function && dladdr(function, &home) && home.dli_fbase == search->own_base ? NULL
+                                                                                     : function;
+}
+
+/* In a loaded library and those that it needs. Callers keep the answer, so its library must stay.
+ */
+static void *look_from(const char *library, const struct search *search)
+{
+    void *handle = library && *library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *function = handle ? look_in(handle, search) : NULL;
+    Dl_info home;
+
+    if (function && dladdr(function, &home))
+        dlopen(home.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (handle)
+        dlclose(handle);
+    return function;
+}
+
+void *ppw_probe_real(const char *name, const char *version, const void *wrapper, const void *caller)
+{
+    int program_errno = errno;
+    Dl_info home;
+    struct link_map *library = NULL;
+    const struct search search = { name, version,
+                                   dladdr1(wrapper, &home, (void **)&library, RTLD_DL_LINKMAP)
+                                       ? home.dli_fbase
+                                       : NULL };
+    void *function = look_in(RTLD_NEXT, &search);
+
+    if (!function && caller && dladdr(caller, &home))
+        function = look_from(home.dli_fname, &search);
+    /* After a tail call the caller is no guide. */
+    while (!function && library && (library = library->l_next))
+        function = look_from(library->l_name, &search);
+    dlerror(); /* our misses are not for the program to find */
+    errno = program_errno;
+    return function;
+}
+
+void *ppw_real_find(struct ppw_real *real, const void *caller)
+{
+    return real->function = ppw_probe_real(real->name, NULL, real, caller);
 }
 
 void ppw_reals_find_all(void)
 {
     for (struct ppw_real *real = __start_ppw_reals; real < __stop_ppw_reals; real++)
-        ppw_real_find(real);
+        real->function = dlsym(RTLD_NEXT, real->name);
+    dlerror();
 }
 #endif

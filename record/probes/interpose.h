@@ -4,7 +4,7 @@
  *     PPW_INTERPOSE(int, usleep, (useconds_t length)) { return PPW_REAL(usleep)(length); } */
 #pragma once
 
-#include "record/runtime/system.h"
+#include "record/probes/probe.h"
 
 #ifdef PPW_STATIC
 #define PPW_WRAPPER_SYMBOL(name) "__wrap_" #name
@@ -16,15 +16,17 @@ struct ppw_real {
     void *function;
 };
 
-void *ppw_real_find(struct ppw_real *real);
+void *ppw_real_find(struct ppw_real *real, const void *caller);
 
 #define PPW_WRAPPER_SYMBOL(name) #name
 #define PPW_DECLARE_REAL(symbol)               \
     __attribute__((used, section("ppw_reals"), \
                    aligned(16))) static struct ppw_real real_##symbol = { #symbol, NULL }
-#define PPW_REAL(name)                                                           \
-    ((__typeof__(ppw_wrap_##name) *)(real_##name.function ? real_##name.function \
-                                                          : ppw_real_find(&real_##name)))
+#define PPW_REAL(name)                                                 \
+    ((__typeof__(ppw_wrap_##name) *)(real_##name.function              \
+                                         ? real_##name.function        \
+                                         : ppw_real_find(&real_##name, \
+                                                         __builtin_return_address(0))))
 #endif
 
 #define PPW_INTERPOSE(type, name, parameters)                                     \
@@ -34,9 +36,6 @@ void *ppw_real_find(struct ppw_real *real);
 
 /* `arguments` brings its own parentheses. NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define PPW_CALL_REAL(name, arguments) PPW_REAL(name) arguments
-
-/* In a wrapper: where its return address lies. */
-#define PPW_RETURN_SLOT ((const uintptr_t *)__builtin_frame_address(0) + 1)
 
 /* Finds every real function now, since a signal handler could not. */
 void ppw_reals_find_all(void);

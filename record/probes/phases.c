@@ -20,8 +20,9 @@ static uint32_t user_event_count;
 
 static struct ppw_label label_of(const char *name, size_t length, enum ppw_region_kind kind)
 {
-    return (struct ppw_label){ name, length < MAX_NAME_BYTES ? length : MAX_NAME_BYTES, kind,
-                               PPW_CLASS_COMPUTE };
+    return (struct ppw_label){ .name = name,
+                               .length = length < MAX_NAME_BYTES ? length : MAX_NAME_BYTES,
+                               .kind = kind };
 }
 
 /* No address has the top bit. */

@@ -115,20 +115,24 @@ PPW_INTERPOSE(int, pthread_create,
         return PPW_REAL(pthread_create)(thread, attributes, routine, argument);
 
     uint32_t number = ppw_thread_number();
+    const struct ppw_lane *lane = ppw_lane_peek();
+    bool is_helper = lane && (lane->creates_helpers || lane->thread.is_helper);
 
     ppw_child_operation_begin(&create_label, PPW_RETURN_SLOT);
-    *start = (struct start){ .routine = routine,
-                             .argument = argument,
-                             .birth = { .number = number, .created_ticks = ppw_ticks() },
-                             .stack_bytes = stack_bytes(attributes),
-                             .blocks_sample_signal = ppw_sample_signal_seems_blocked() };
+    *start = (struct start){
+        .routine = routine,
+        .argument = argument,
+        .birth = { .number = number, .is_helper = is_helper, .created_ticks = ppw_ticks() },
+        .stack_bytes = stack_bytes(attributes),
+        .blocks_sample_signal = ppw_sample_signal_seems_blocked()
+    };
 
     int result = PPW_REAL(pthread_create)(thread, attributes, run_thread, start);
 
-    if (result == 0)
-        ppw_child_started(PPW_SUBJECT_THREAD, number, PPW_RETURN_SLOT);
-    else
+    if (result != 0)
         give_back(start);
+    else if (!is_helper)
+        ppw_child_started(PPW_SUBJECT_THREAD, number, PPW_RETURN_SLOT);
     ppw_child_operation_end(PPW_RETURN_SLOT);
     return result;
 }

@@ -1,6 +1,7 @@
 RUNTIME_FILES = format/wire/chunk_seal.c format/wire/deflate.c format/wire/huffman.c \
 	format/wire/spool.h format/wire/ticks.h \
 	record/runtime/aside.c record/runtime/call_on_stack.S \
+	record/runtime/counters.c record/runtime/counters.h record/runtime/label.h \
 	record/runtime/definitions.c record/runtime/definitions.h \
 	record/runtime/detour.c record/runtime/events.h \
 	record/runtime/frame_rules.c record/runtime/frame_rules.h \

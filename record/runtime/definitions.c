@@ -67,6 +67,8 @@ static uint32_t define_region(uintptr_t identity, const struct ppw_label *label)
                       &region);
     }
     region.code.module = PPW_SPOOL_NONE;
+    if (label->code)
+        region.code = ppw_module_address(label->code);
     region.kind = (uint8_t)label->kind;
     region.class = (uint8_t)label->class;
     region.name = ppw_define_string(label->name, label->length);

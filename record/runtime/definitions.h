@@ -2,21 +2,7 @@
 #pragma once
 
 #include "format/wire/spool.h"
-
-#include <stdbool.h>
-
-/* Names a region that is not a function. */
-struct ppw_label {
-    const char *name;
-    size_t length;
-    enum ppw_region_kind kind;
-    enum ppw_region_class class;
-};
-
-#define PPW_LABEL(name, kind, class)        \
-    {                                       \
-        name, sizeof(name) - 1, kind, class \
-    }
+#include "record/runtime/label.h"
 
 /* What the process knows of one region. Records are never freed or moved. */
 struct ppw_callee {

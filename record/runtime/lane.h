@@ -55,6 +55,12 @@ struct ppw_hook_event {
     uint64_t ticks;
 };
 
+/* A probe's call that has no frame, since it may not be worth timing. */
+struct ppw_attempt {
+    uintptr_t stack, return_address; /* `stack` is 0 when there is none */
+    uint32_t depth;
+};
+
 struct ppw_chain_link {
     uintptr_t function, caller;
     uintptr_t slot; /* where `caller` was found, or 0 */
@@ -126,6 +132,11 @@ struct ppw_lane {
     const struct ppw_module *unloaded_seen;
     uint32_t sample_stamp;
     uint64_t suspect_ticks; /* the entry of a frame that one sample has found ended */
+
+    struct ppw_attempt attempt;
+    struct ppw_mapping counter_space;
+    uint32_t *counter_index, counter_mask;
+    bool are_counters_frozen, creates_helpers;
 
     struct ppw_trace_writer *writer;
     struct ppw_sampler sampler;

@@ -1,5 +1,6 @@
 #include "record/runtime/life.h"
 
+#include "record/runtime/counters.h"
 #include "record/runtime/events.h"
 #include "record/runtime/mappings.h"
 #include "record/runtime/modules.h"
@@ -90,7 +91,9 @@ static void begin(struct ppw_lane *none, void *argument)
     *thread = (struct ppw_spool_thread){ .nodes.offset = thread->nodes.offset,
                                          .frames = thread->frames,
                                          .next = thread->next,
-                                         .number = birth->number };
+                                         .number = birth->number,
+                                         .is_helper = birth->is_helper };
+    ppw_counters_begin(lane);
     if (!ppw_tree_begin(lane))
         return;
     lane->tid = (int32_t)PPW_SYSCALL(SYS_gettid);
@@ -99,7 +102,8 @@ static void begin(struct ppw_lane *none, void *argument)
     if (!lane->stack_end)
         find_stack(lane);
     lane->busy = lane->exit_rounds = lane->fiber_floor = lane->deferred_count = 0;
-    lane->is_paused = false;
+    lane->is_paused = lane->creates_helpers = false;
+    lane->attempt.stack = 0;
     __atomic_and_fetch(&lane->detour, PPW_DETOUR_UNLOAD, __ATOMIC_SEQ_CST);
     ppw_mutex_lock(&ppw_process.lock);
     lane->pause_seen_ticks = ppw_process.pause.total_ticks;
@@ -164,6 +168,11 @@ static bool archive(struct ppw_lane *lane)
     copy.frames = 0;
     copy.nodes.offset =
         ppw_spool_append(lane->nodes, copy.nodes.count * sizeof *lane->nodes, false);
+    if (copy.counters.count &&
+        !(copy.counters.offset =
+              ppw_spool_append(lane->counter_space.memory,
+                               copy.counters.count * sizeof(struct ppw_spool_counter), false)))
+        return false;
     ppw_mutex_lock(&ppw_process.lock);
     copy.next = ppw_process.head->retired;
     if (copy.nodes.offset && (offset = ppw_spool_append(&copy, sizeof copy, false)))

@@ -5,6 +5,7 @@
 
 struct ppw_birth {
     uint32_t number; /* from ppw_thread_number() */
+    bool is_helper;
     uint64_t created_ticks;
     uintptr_t stack_begin, stack_end; /* both 0 to have them looked up */
 };

@@ -32,6 +32,13 @@ static void grow_or_freeze(struct ppw_lane *lane, void *unused)
     }
 }
 
+bool ppw_stack_make_room(struct ppw_lane *lane)
+{
+    if (lane->thread.depth >= lane->last_frame && !lane->is_tree_frozen)
+        ppw_aside(lane, grow_or_freeze, NULL);
+    return lane->thread.depth < lane->last_frame;
+}
+
 /* Just inside the innermost frame, and odd, so that no function's exit matches it. */
 static uintptr_t phase_stack(const struct ppw_lane *lane)
 {
@@ -44,11 +51,8 @@ bool ppw_stack_enter(struct ppw_lane *lane, const struct ppw_call *call, uint64_
 {
     uint32_t id = ppw_tree_node(lane, call, now);
 
-    if (!id || !ppw_throttle_admit(lane, lane->nodes[id].tally, call, now))
-        return false;
-    if (lane->thread.depth >= lane->last_frame && !lane->is_tree_frozen)
-        ppw_aside(lane, grow_or_freeze, NULL);
-    if (lane->thread.depth >= lane->last_frame)
+    if (!id || !ppw_throttle_admit(lane, lane->nodes[id].tally, call, now) ||
+        !ppw_stack_make_room(lane))
         return false;
 
     struct ppw_spool_node *node = &lane->nodes[id];

@@ -32,6 +32,8 @@ uint32_t ppw_stack_suspend(struct ppw_lane *lane, uint32_t depth, struct ppw_cal
 void ppw_stack_resume(struct ppw_lane *lane, const struct ppw_call *parked, uint32_t count,
                       uint64_t now);
 
+/* Whether one more frame fits, once the stack has grown if it must. */
+bool ppw_stack_make_room(struct ppw_lane *lane);
 /* Aside: makes room for more frames. */
 bool ppw_stack_grow(struct ppw_lane *lane);
 /* Whether the frame's return address is where it was, as far as can be told. */

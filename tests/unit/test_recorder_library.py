@@ -1,5 +1,6 @@
 """What the recorder brings into a user's process."""
 import re
+from pathlib import Path
 
 from support.product import PREFIX, run
 
@@ -17,9 +18,11 @@ def test_it_needs_only_the_c_library():
     assert needed and all(re.match(r"libc\.|libdl\.|libpthread\.|ld-", name) for name in needed)
 
 
-def test_it_exports_its_entry_point_and_its_wrappers_only():
+def test_it_exports_its_entry_point_its_wrappers_and_the_probe_api_only():
     wrapped = set(re.findall(r"--wrap=(.*)", (PREFIX / "lib/ppw/static-link.txt").read_text()))
-    assert symbols("--defined-only") == wrapped | {"ppw_recorder_attach", "dlclose"}
+    header = (Path(__file__).parents[2] / "record/probes/probe.h").read_text()
+    api = set(re.findall(r"PPW_EXPORT[^(]*\b(ppw_probe_\w+)\(", header))
+    assert symbols("--defined-only") == wrapped | api | {"ppw_recorder_attach", "dlclose"}
 
 
 def test_it_calls_no_stdio_and_never_ends_the_program():

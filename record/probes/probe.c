@@ -1,0 +1,281 @@
+/* Operations and their events. */
+#include "record/probes/probe.h"
+
+#include "record/probes/operation.h"
+#include "record/runtime/counters.h"
+#include "record/runtime/events.h"
+#include "record/runtime/route.h"
+#include "record/runtime/stack.h"
+#include "record/runtime/tree.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE struct ppw_lane *claim(const uintptr_t *slot)
+{
+    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+
+    return PPW_LIKELY(lane) ? lane : ppw_lane_open((uintptr_t)slot);
+}
+
+/* A child that was forked amid an operation has another spool and another tree. */
+INLINE struct ppw_lane *claim_for(const struct ppw_operation *operation)
+{
+    if (!operation)
+        return claim(__builtin_frame_address(0));
+    return operation->spool == ppw_process.head ? claim(operation->slot) : NULL;
+}
+
+/* Whether the innermost frame is plainly one that a call at `slot` is inside. */
+INLINE bool is_settled(const struct ppw_lane *lane, const uintptr_t *slot)
+{
+    const struct ppw_spool_frame *top = ppw_lane_top(lane);
+
+    return top->stack == PPW_STACK_FLOOR ||
+           (top->stack > (uintptr_t)slot && !top->flags && ppw_lane_owns_stack(lane, top->stack) &&
+            *(const uintptr_t *)top->stack == top->return_address);
+}
+
+/* An attempt that a jump or an exception has left no longer has its return address in place. */
+INLINE bool is_nested(const struct ppw_lane *lane, const uintptr_t *slot)
+{
+    uint32_t depth = lane->thread.depth;
+
+    if (lane->attempt.stack > (uintptr_t)slot && lane->attempt.depth == depth &&
+        ppw_stack_may_hold(lane, lane->attempt.stack, lane->attempt.return_address, 0))
+        return true;
+    if (!depth)
+        return lane->thread.is_helper;
+
+    const struct ppw_label *label = &ppw_frame_tally(lane, depth)->callee->label;
+
+    return label->kind == PPW_REGION_OPERATION && !label->runs_program;
+}
+
+/* No address has the top bit. */
+INLINE uintptr_t key_of(const struct ppw_label *label)
+{
+    return label->code ? ((uintptr_t)label->name * PPW_HASH_FIRST + label->code) | UINT64_C(1) << 63
+                       : (uintptr_t)label;
+}
+
+/* Finds the operation's call path, and leaves the lane claimed if it is to be recorded. */
+INLINE enum ppw_probe_status place(struct ppw_operation *operation, struct ppw_lane **claimed)
+{
+    const struct ppw_label *label = operation->label;
+    const uintptr_t *slot = operation->slot;
+    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+    struct ppw_call call = { .key = key_of(label), .caller = *slot, .stack = (uintptr_t)slot };
+
+    operation->spool = NULL;
+    if (PPW_UNLIKELY(!lane || !is_settled(lane, slot))) {
+        if (lane)
+            ppw_lane_close(lane);
+        if (!(lane = ppw_operation_open(slot)))
+            return PPW_UNRECORDED;
+        call = ppw_operation_call(lane, call.key, label, slot);
+    }
+    if (!label->runs_program && is_nested(lane, slot)) {
+        ppw_lane_close(lane);
+        return PPW_NESTED;
+    }
+
+    uint32_t id =
+        ppw_tree_find(lane, lane->nodes[ppw_lane_top(lane)->node].scope, call.key, call.caller);
+
+    if (!id || (lane->nodes[id].route && !ppw_route_holds(lane, lane->nodes[id].route, &call))) {
+        call = ppw_operation_call(lane, call.key, label, slot);
+        if (!(id = ppw_tree_node(lane, &call, id ? lane->thread.last_ticks : ppw_ticks()))) {
+            ppw_lane_close(lane);
+            return PPW_UNRECORDED;
+        }
+    }
+    operation->spool = ppw_process.head;
+    operation->node = id;
+    operation->site = lane->nodes[id].site;
+    operation->thread = lane->thread.number;
+    *claimed = lane;
+    return PPW_RECORDED;
+}
+
+enum ppw_probe_status ppw_probe_begin(struct ppw_operation *operation,
+                                      const struct ppw_label *label, const uintptr_t *slot)
+{
+    struct ppw_lane *lane;
+
+    *operation = (struct ppw_operation){ .label = label, .slot = slot };
+
+    enum ppw_probe_status status = place(operation, &lane);
+
+    if (status != PPW_RECORDED)
+        return status;
+    if (PPW_LIKELY(lane->thread.depth < lane->last_frame) || ppw_stack_make_room(lane)) {
+        struct ppw_spool_node *node = &lane->nodes[operation->node];
+
+        node->calls++;
+        operation->begin_ticks = operation->ticks = ppw_open_frame(
+            lane, operation->node, node->op,
+            (struct ppw_spool_frame){
+                .stack = (uintptr_t)slot, .return_address = *slot, .enter_ticks = ppw_ticks() });
+        ppw_trace_check(lane);
+    } else {
+        operation->spool = NULL;
+        status = PPW_UNRECORDED;
+    }
+    ppw_lane_close(lane);
+    return status;
+}
+
+INLINE bool is_innermost(const struct ppw_lane *lane, const struct ppw_operation *operation)
+{
+    return ppw_lane_top(lane)->stack == (uintptr_t)operation->slot;
+}
+
+void ppw_probe_returned(struct ppw_operation *operation)
+{
+    if (!operation->spool || operation->has_returned)
+        return;
+    operation->ticks = ppw_ticks();
+    operation->has_returned = true;
+
+    struct ppw_lane *lane = ppw_lane_peek();
+
+    if (PPW_UNLIKELY(lane && !is_innermost(lane, operation)) && (lane = claim_for(operation))) {
+        ppw_stack_settle_on(lane, (uintptr_t)operation->slot, operation->ticks);
+        ppw_lane_close(lane);
+    }
+}
+
+void ppw_probe_end(struct ppw_operation *operation)
+{
+    if (!operation->spool)
+        return;
+    if (!operation->has_returned)
+        operation->ticks = ppw_ticks();
+
+    struct ppw_lane *lane = claim(operation->slot);
+    uint32_t depth;
+
+    if (!lane)
+        return;
+    if (PPW_LIKELY(is_innermost(lane, operation) && !lane->fiber_floor &&
+                   !(ppw_lane_top(lane)[-1].flags & PPW_FRAME_JUMPED))) {
+        ppw_close_frame(lane, PPW_EVENT_LEAVE, operation->ticks);
+        ppw_trace_check(lane);
+    } else if ((depth = ppw_stack_settle_on(lane, (uintptr_t)operation->slot, operation->ticks))) {
+        ppw_stack_return(lane, depth, operation->ticks);
+    }
+    ppw_lane_close(lane);
+}
+
+enum ppw_probe_status ppw_probe_attempt(struct ppw_operation *operation,
+                                        const struct ppw_label *label, const uintptr_t *slot)
+{
+    struct ppw_lane *lane;
+
+    *operation = (struct ppw_operation){ .label = label, .slot = slot };
+
+    enum ppw_probe_status status = place(operation, &lane);
+
+    if (status == PPW_RECORDED) {
+        lane->attempt = (struct ppw_attempt){ (uintptr_t)slot, *slot, lane->thread.depth };
+        ppw_lane_close(lane);
+    }
+    return status;
+}
+
+static void end_attempt(const struct ppw_operation *operation)
+{
+    struct ppw_lane *lane = ppw_lane_peek();
+
+    if (lane && operation->spool)
+        lane->attempt.stack = 0;
+}
+
+void ppw_probe_count(struct ppw_operation *operation)
+{
+    struct ppw_lane *lane = claim_for(operation);
+
+    end_attempt(operation);
+    if (lane) {
+        lane->nodes[operation->node].calls++;
+        lane->nodes[operation->node].min = 0;
+        ppw_lane_close(lane);
+    }
+}
+
+void ppw_probe_commit(struct ppw_operation *operation, bool has_returned)
+{
+    end_attempt(operation);
+    if (operation->spool)
+        ppw_probe_begin(operation, operation->label, operation->slot);
+    operation->has_returned = has_returned;
+}
+
+/* Missing arguments read as 0, so those at the end cost nothing. */
+INLINE void note(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64_t *args,
+                 unsigned count, const char *text, uint64_t now)
+{
+    if (!lane->ops) {
+        lane->thread.events++;
+        return;
+    }
+    while (count && !args[count - 1])
+        count--;
+    ppw_lane_note(lane, kind, args, count, text, now);
+}
+
+void ppw_probe_event(const struct ppw_operation *operation, enum ppw_event_kind kind,
+                     const uint64_t *args, unsigned count, const char *text)
+{
+    struct ppw_lane *lane = claim_for(operation);
+
+    if (lane) {
+        note(lane, kind, args, count, text,
+             operation   ? operation->ticks
+             : lane->ops ? ppw_ticks()
+                         : 0);
+        ppw_lane_close(lane);
+    }
+}
+
+bool ppw_probe_is_tracing(void)
+{
+    return *ppw_process.is_recording && ppw_process.settings.trace;
+}
+
+void ppw_probe_transfer(const struct ppw_operation *operation,
+                        const struct ppw_probe_transfer *transfer)
+{
+    struct ppw_lane *lane = claim_for(operation);
+    const uint64_t args[] = { transfer->kind,  transfer->peer, transfer->bytes,
+                              transfer->group, transfer->tag,  transfer->request };
+
+    if (!lane)
+        return;
+    if (ppw_transfer_is_counted(transfer->kind))
+        ppw_counters_add(lane, PPW_COUNTER_TRANSFER, operation->node, transfer->peer,
+                         transfer->kind << 8 | ppw_size_range(transfer->bytes),
+                         &(struct ppw_amounts){ .sums = { 1, (int64_t)transfer->bytes } });
+    note(lane, PPW_EVENT_TRANSFER, args, PPW_LENGTH(args), NULL, operation->ticks);
+    ppw_lane_close(lane);
+}
+
+void ppw_probe_add(const struct ppw_operation *operation, enum ppw_counter_kind kind, uint64_t key,
+                   uint64_t subkey, const struct ppw_amounts *amounts)
+{
+    struct ppw_lane *lane = claim_for(operation);
+
+    if (lane) {
+        ppw_counters_add(lane, kind, operation ? operation->node : 0, key, subkey, amounts);
+        ppw_lane_close(lane);
+    }
+}
+
+void ppw_probe_lock_wait(const struct ppw_operation *operation, uint64_t holder)
+{
+    int64_t ticks = (int64_t)(operation->ticks - operation->begin_ticks);
+
+    ticks = ticks < 0 ? 0 : ticks;
+    ppw_probe_add(operation, PPW_COUNTER_LOCK_WAIT, holder, 0,
+                  &(struct ppw_amounts){ .sums = { 1, ticks }, .most = ticks });
+}
