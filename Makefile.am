@@ -26,6 +26,7 @@ include format/pack/Makefile.inc
 include record/module/Makefile.inc
 include record/runtime/Makefile.inc
 include record/probes/Makefile.inc
+include record/probes/mpi/Makefile.inc
 include record/compile/Makefile.inc
 include record/launch/Makefile.inc
 include workspace/Makefile.inc
@@ -43,6 +44,6 @@ test-programs: $(check_PROGRAMS)
 lint-flags:
 	@echo -std=gnu11 -I$(abs_top_srcdir) -I$(abs_top_builddir) \
 		-I$(abs_top_srcdir)/record/module/include \
-		$(filter -D%,$(AM_CPPFLAGS)) \
+		$(filter -D%,$(AM_CPPFLAGS)) $(OPENMPI_CFLAGS) \
 		$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS) $(CAIRO_CFLAGS) $(GTK_CFLAGS))
 .PHONY: lint-flags

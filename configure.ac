@@ -40,6 +40,35 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [:], [AC_MSG_ERROR([libiberty is missin
 PKG_CHECK_MODULES([XML], [libxml-2.0])
 PKG_CHECK_MODULES([CAIRO], [cairo pangocairo])
 
+dnl PPW_CHECK_MPI(NAME, name, MACRO): the flags and soname of the MPI whose header defines MACRO.
+AC_DEFUN([PPW_CHECK_MPI], [
+    AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2=MPICC], [record MPI programs of this $2])])
+    AC_MSG_CHECKING([for $2])
+    AS_CASE([$with_$2], [no], [ppw_compilers=], [yes | ""], [ppw_compilers="mpicc.$2 mpicc"],
+            [ppw_compilers=$with_$2])
+    AC_LANG_CONFTEST([AC_LANG_PROGRAM([#include <mpi.h>], [return PMPI_Init(0, 0) + $3;])])
+    ppw_soname=
+    for ppw_mpicc in $ppw_compilers; do
+        $ppw_mpicc conftest.c -o conftest >&AS_MESSAGE_LOG_FD 2>&1 || continue
+        ppw_soname=$($OBJDUMP -p conftest | $AWK '/NEEDED.*mpi/ { print $NF; exit }')
+        for ppw_word in $($ppw_mpicc -show); do
+            AS_CASE([$ppw_word], [-I*], [$1_CFLAGS="$$1_CFLAGS -isystem ${ppw_word@%:@-I}"],
+                    [-L* | -l* | -Wl,*], [$1_LIBS="$$1_LIBS $ppw_word"])
+        done
+        break
+    done
+    rm -f conftest conftest.c
+    AC_MSG_RESULT([${ppw_soname:-no}])
+    AS_IF([test -z "$ppw_soname" && test "${with_$2:-no}" != no],
+          [AC_MSG_ERROR([$ppw_compilers cannot link a program against a shared $2])])
+    AC_DEFINE_UNQUOTED([PPW_$1_SONAME], ["$ppw_soname"], [The library that the $2 shim is for.])
+    AC_SUBST([$1_CFLAGS])
+    AC_SUBST([$1_LIBS])
+    AM_CONDITIONAL([$1], [test -n "$ppw_soname"])
+])
+PPW_CHECK_MPI([OPENMPI], [openmpi], [OPEN_MPI])
+PPW_CHECK_MPI([MPICH], [mpich], [MPICH_NUMVERSION])
+
 AC_ARG_ENABLE([gui], [AS_HELP_STRING([--disable-gui], [build without GTK, as for a cluster node])],
               [], [enable_gui=yes])
 AS_IF([test "$enable_gui" = yes], [PKG_CHECK_MODULES([GTK], [gtk+-3.0 gtksourceview-4])])
