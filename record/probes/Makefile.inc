@@ -6,6 +6,7 @@ RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/blocking.
 	record/probes/operation.c record/probes/operation.h \
 	record/probes/phases.c record/probes/phases.h record/probes/processes.c \
 	record/probes/probe.c record/probes/probe.h record/probes/probe_definitions.c \
+	record/probes/sample_event.c record/probes/sample_event.h \
 	record/probes/sample_signal.c record/probes/sample_waits.c \
 	record/probes/samples.c record/probes/samples.h \
 	record/probes/threads.c

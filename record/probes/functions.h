@@ -5,7 +5,7 @@
 #include "record/runtime/events.h"
 #include "record/runtime/tree.h"
 
-/* The common case of an entry: a known and direct path, with room on the stack and no review due.
+/* The common case of an entry: a known path, with room on the stack and no review due.
  * It reads the clock unless `opened` has a time. */
 static inline __attribute__((always_inline)) bool
 ppw_function_enter_quickly(struct ppw_lane *lane, uintptr_t key, uintptr_t caller,
@@ -16,11 +16,15 @@ ppw_function_enter_quickly(struct ppw_lane *lane, uintptr_t key, uintptr_t calle
 
     const struct ppw_spool_frame *top = ppw_lane_top(lane);
     uint32_t id = ppw_tree_find(lane, lane->nodes[top->node].scope, key, caller);
+
+    if (lane->nodes[id].route)
+        id = ppw_tree_find_call(
+            lane, &(struct ppw_call){ .key = key, .caller = caller, .stack = opened.stack });
+
     struct ppw_spool_node *node = &lane->nodes[id];
     struct ppw_tally *tally = &lane->tallies[node->tally];
 
-    if (PPW_UNLIKELY(!id || node->route || tally->countdown <= 0 ||
-                     lane->thread.depth >= lane->last_frame))
+    if (PPW_UNLIKELY(!id || tally->countdown <= 0 || lane->thread.depth >= lane->last_frame))
         return false;
     tally->countdown--;
     node->calls++;

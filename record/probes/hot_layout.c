@@ -20,6 +20,8 @@ AT(LANE_INDEX_MASK, ppw_lane, index_mask);
 AT(LANE_OPS, ppw_lane, ops);
 AT(LANE_TIMES, ppw_lane, times);
 AT(LANE_FULL_MASK, ppw_lane, full_mask);
+AT(LANE_SAMPLES_WRITTEN, ppw_lane, samples_written);
+AT(LANE_SAMPLES_READ, ppw_lane, samples_read);
 AT(FRAME_STACK, ppw_spool_frame, stack);
 AT(FRAME_RETURN_ADDRESS, ppw_spool_frame, return_address);
 AT(FRAME_ENTER_TICKS, ppw_spool_frame, enter_ticks);

@@ -40,7 +40,10 @@
     mov %fs:(LANE), LANE
     test LANE, LANE
     jz \refused
-    mov LANE_DETOUR(LANE), %eax
+    mov LANE_SAMPLES_WRITTEN(LANE), %rdx
+    mov (%rdx), %eax
+    xor LANE_SAMPLES_READ(LANE), %eax
+    or LANE_DETOUR(LANE), %eax
     or LANE_BUSY(LANE), %rax
     jnz \refused
     lea SLOT, %rdx
@@ -157,8 +160,10 @@ function ppw_hot_enter
     cmp %rax, NODE_KEY(NODE)
     jne .Lnext
     mov NODE_SCOPE(%r8), %eax
-    cmp %rax, NODE_KEY_SCOPE(NODE) /* and no route */
+    cmp %eax, NODE_KEY_SCOPE(NODE)
     jne .Lnext
+    cmpl $0, NODE_ROUTE(NODE)
+    jne .Lenter_elsewhere
 
     tally_of_node %eax, %rax
     cmpl $0, TALLY_COUNTDOWN(%rax)

@@ -1,17 +1,17 @@
-/* Neither clock fires inside a system call, so the program sees no extra EINTR: the perf event
- * counts user time only, and the kernel runs CPU timers on the way back to user code.
+/* Two clocks sample a thread, and neither fires inside a system call, so the program sees no extra
+ * EINTR.
  *
- * A thread starts with the timer, which is cheap to make but no faster than the kernel's tick.
- * One that goes on using the CPU gets a perf event too, and the timer then only accounts for time
- * in the kernel. */
+ * A CPU timer signals on the way back to user code after each of the kernel's ticks. It is cheap,
+ * since the tick comes anyway, and it accounts for time in the kernel. A thread that goes on using
+ * the CPU also gets a perf event, which makes up the rate in user code. */
 #include "record/probes/samples.h"
 
 #include "format/wire/settings.h"
+#include "record/probes/sample_event.h"
+#include "record/runtime/life.h"
 #include "record/runtime/sample.h"
+#include "record/runtime/stack.h"
 
-#include <fcntl.h>
-#include <linux/perf_event.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -30,51 +30,53 @@
 
 static bool is_sampling, is_timer_harmless;
 static int64_t event_ready_ns;
+static uint64_t tick_ns;
 
-static int64_t kernel_ns(void)
+/* Needs the process's lock. */
+static void open_event(struct ppw_lane *lane, bool may_be_quiet)
 {
-    return ppw_clock_ns(CLOCK_USER_AND_KERNEL) - ppw_clock_ns(CLOCK_USER);
-}
-
-/* A filter may answer an unexpected system call by killing the process. */
-static bool is_filtered(void)
-{
-    return PPW_SYSCALL(SYS_prctl, PR_GET_SECCOMP) > 0;
-}
-
-/* The mapping keeps the event alive, so the program loses no descriptor to it. */
-static void open_event(struct ppw_lane *lane)
-{
-    struct perf_event_attr attributes = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof attributes,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = ppw_process.settings.sample_period_ns,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-    };
-    struct f_owner_ex owner = { F_OWNER_TID, lane->tid };
-    long event = -1, page = -1;
+    uint64_t wanted_ns = ppw_process.settings.sample_period_ns;
+    bool has_timer = lane->sampler.timer;
 
     lane->sampler.has_tried_event = true;
-    if (!ppw_process.settings.sample_by_timer && !is_filtered())
-        event = PPW_SYSCALL(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    ppw_mutex_lock(&ppw_process.lock);
-    if (event >= 0 && is_sampling && PPW_SYSCALL(SYS_fcntl, event, F_SETOWN_EX, &owner) == 0 &&
-        PPW_SYSCALL(SYS_fcntl, event, F_SETSIG, PPW_SAMPLE_SIGNAL) == 0 &&
-        PPW_SYSCALL(SYS_fcntl, event, F_SETFL, O_ASYNC) == 0)
-        page = PPW_SYSCALL(SYS_mmap, NULL, 1, PROT_READ, MAP_SHARED, event, 0);
-    if (page >= 0)
-        lane->sampler.event_page = (void *)page;
-    ppw_mutex_unlock(&ppw_process.lock);
-    if (event >= 0)
-        PPW_SYSCALL(SYS_close, event);
-    if (page >= 0)
-        lane->sampler.seen_ns = kernel_ns();
-    else
+    if (!is_sampling || (has_timer && tick_ns <= wanted_ns))
+        return;
+
+    uint64_t period_ns = has_timer ? wanted_ns * tick_ns / (tick_ns - wanted_ns) : wanted_ns;
+
+    may_be_quiet &= has_timer && tick_ns * 2 <= period_ns * PPW_QUIET_SAMPLES;
+    /* A seccomp filter may answer an unexpected system call by killing the process. */
+    if (ppw_process.settings.sample_by_timer || PPW_SYSCALL(SYS_prctl, PR_GET_SECCOMP) > 0 ||
+        !((may_be_quiet && ppw_sample_event_open(lane, period_ns, true)) ||
+          ppw_sample_event_open(lane, period_ns, false)))
         ppw_process.head->samples_by_timer = true;
 }
 
+static void replace_event(struct ppw_lane *lane, bool may_be_quiet)
+{
+    uint64_t start = ppw_ticks();
+
+    ppw_mutex_lock(&ppw_process.lock);
+    ppw_sample_event_close(lane);
+    open_event(lane, may_be_quiet);
+    ppw_mutex_unlock(&ppw_process.lock);
+    ppw_stack_charge_if_long(lane, start);
+}
+
+void ppw_probes_add_samples(struct ppw_lane *lane)
+{
+    if (!ppw_sample_event_drain(lane, ppw_process.settings.sample_period_ns) || !is_sampling)
+        replace_event(lane, false);
+}
+
+/* The kernel's CPU clocks advance by whole ticks. */
+static void read_ticks(struct ppw_sampler *sampler)
+{
+    sampler->user_ns = ppw_clock_ns(CLOCK_USER);
+    sampler->kernel_ns = ppw_clock_ns(CLOCK_USER_AND_KERNEL) - sampler->user_ns;
+}
+
+/* Needs the process's lock. */
 static void open_timer(struct ppw_lane *lane)
 {
     struct sigevent signal = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = PPW_SAMPLE_SIGNAL };
@@ -83,29 +85,19 @@ static void open_timer(struct ppw_lane *lane)
     int timer = 0;
 
     signal._sigev_un._tid = lane->tid;
-    ppw_mutex_lock(&ppw_process.lock);
     if (is_sampling &&
         PPW_SYSCALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &signal, &timer) == 0) {
         lane->sampler.timer = timer + 1;
-        lane->sampler.seen_ns = ppw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        read_ticks(&lane->sampler);
         PPW_SYSCALL(SYS_timer_settime, timer, 0, (&(struct itimerspec){ period, period }), NULL);
     }
-    ppw_mutex_unlock(&ppw_process.lock);
 }
 
-/* Needs the process's lock. */
-static void close_clocks(struct ppw_sampler *sampler)
+static void close_timer(struct ppw_sampler *sampler)
 {
     if (sampler->timer)
         PPW_SYSCALL(SYS_timer_delete, sampler->timer - 1);
-    ppw_memory_unmap(sampler->event_page, 1);
-    *sampler = (struct ppw_sampler){ .has_tried_event = true };
-}
-
-static void add_event(struct ppw_lane *lane, void *unused)
-{
-    (void)unused;
-    open_event(lane);
+    sampler->timer = 0;
 }
 
 /* The time since the last sample for which the thread could have run but had no processor. That
@@ -124,32 +116,59 @@ static uint64_t stalled_ns(struct ppw_lane *lane)
     return (uint64_t)(sampler->idle_ns - before.idle_ns);
 }
 
+/* Beside an event, a tick in user code is one sample among all of them. */
+static uint64_t weigh_tick(struct ppw_lane *lane)
+{
+    struct ppw_sampler *sampler = &lane->sampler, before = *sampler;
+
+    read_ticks(sampler);
+
+    uint64_t user_ns = (uint64_t)(sampler->user_ns - before.user_ns);
+    int64_t kernel_ns = sampler->kernel_ns - before.kernel_ns;
+
+    if (sampler->event)
+        user_ns = user_ns * ppw_process.settings.sample_period_ns / tick_ns;
+    return user_ns + (kernel_ns > 0 ? (uint64_t)kernel_ns : 0) + stalled_ns(lane);
+}
+
+static void take(struct ppw_lane *lane, void *argument)
+{
+    struct ppw_sample *sample = argument;
+
+    ppw_lane_catch_up(lane, lane->busy);
+    sample->ticks = ppw_ticks();
+    if (sample->weight_ns)
+        ppw_sample_add(lane, sample);
+    if (!lane->sampler.has_tried_event && ppw_clock_ns(CLOCK_MONOTONIC) >= event_ready_ns)
+        replace_event(lane, true);
+}
+
 static void on_signal(int number, siginfo_t *info, void *argument)
 {
-    const mcontext_t *context = &((const ucontext_t *)argument)->uc_mcontext;
+    struct ppw_sample sample = { .start =
+                                     ppw_unwind_start_of(&((ucontext_t *)argument)->uc_mcontext) };
     struct ppw_lane *lane = ppw_lane_peek();
 
     (void)number;
     ppw_sample_undo_restart(argument);
     if (!lane)
         return;
-    if (info->si_code == POLL_IN && lane->sampler.event_page) {
-        ppw_sample(context, ppw_process.settings.sample_period_ns + stalled_ns(lane));
-    } else if (info->si_code == SI_TIMER) {
-        struct ppw_sampler *sampler = &lane->sampler;
-        int64_t used_ns = sampler->event_page ? kernel_ns() : ppw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-
-        if (used_ns > sampler->seen_ns)
-            ppw_sample(context, (uint64_t)(used_ns - sampler->seen_ns) + stalled_ns(lane));
-        sampler->seen_ns = used_ns;
-        if (!sampler->has_tried_event && ppw_clock_ns(CLOCK_MONOTONIC) >= event_ready_ns)
-            ppw_sample_set_up(context, add_event);
+    if (info->si_code == SI_TIMER)
+        sample.weight_ns = weigh_tick(lane);
+    else if (info->si_code == POLL_IN && lane->sampler.event)
+        sample.weight_ns =
+            ppw_process.settings.sample_period_ns + (lane->sampler.timer ? 0 : stalled_ns(lane));
+    /* A hook's time stays with the timed frame. */
+    if (ppw_lane_claim(lane, sample.start.registers[PPW_REGISTER_STACK])) {
+        ppw_aside(lane, take, &sample);
+        ppw_lane_close(lane);
     }
 }
 
 void ppw_samples_start(void)
 {
     struct utsname system = { 0 };
+    struct timespec tick = { 0, 0 };
     const char *release = system.release;
 
     if (!ppw_process.settings.sample_period_ns)
@@ -160,6 +179,8 @@ void ppw_samples_start(void)
 
     release += *release == '.';
     is_timer_harmless = major * 100 + ppw_text_number(&release, 10) >= FIRST_HARMLESS_TIMER;
+    PPW_SYSCALL(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+    tick_ns = (uint64_t)tick.tv_nsec;
     event_ready_ns = ppw_process.head->start.ns + PPW_PERF_READY_MS * INT64_C(1000000);
     is_sampling = ppw_sample_signal_take(on_signal);
     ppw_sample_signal_adopt(false);
@@ -172,16 +193,24 @@ void ppw_samples_thread_begin(struct ppw_lane *lane)
         return;
     if (is_sampling) {
         ppw_sample_signal_stack(lane->scratch->signal_stack, sizeof lane->scratch->signal_stack);
-        (is_timer_harmless ? open_timer : open_event)(lane);
+        ppw_mutex_lock(&ppw_process.lock);
+        if (is_timer_harmless)
+            open_timer(lane);
+        if (!lane->sampler.timer)
+            open_event(lane, false);
+        ppw_mutex_unlock(&ppw_process.lock);
     }
-    if (!lane->sampler.timer && !lane->sampler.event_page)
+    if (!lane->sampler.timer && !lane->sampler.event)
         ppw_trouble(PPW_TROUBLE_NO_SAMPLES);
 }
 
 void ppw_samples_thread_end(struct ppw_lane *lane)
 {
+    if (ppw_lane_has_samples(lane))
+        ppw_probes_add_samples(lane);
     ppw_mutex_lock(&ppw_process.lock);
-    close_clocks(&lane->sampler);
+    close_timer(&lane->sampler);
+    ppw_sample_event_close(lane);
     ppw_mutex_unlock(&ppw_process.lock);
     ppw_sample_signal_stack(NULL, 0);
 }
@@ -190,8 +219,12 @@ void ppw_samples_stop(void)
 {
     ppw_mutex_lock(&ppw_process.lock);
     is_sampling = false;
-    for (struct ppw_lane *lane = ppw_process.lanes; lane; lane = lane->next)
-        close_clocks(&lane->sampler);
+    for (struct ppw_lane *lane = ppw_process.lanes; lane; lane = lane->next) {
+        close_timer(&lane->sampler);
+        /* A quiet event's own thread reads it at any moment, and will close it. */
+        if (lane->samples_written == &lane->samples_read)
+            ppw_sample_event_close(lane);
+    }
     ppw_mutex_unlock(&ppw_process.lock);
     ppw_trouble(PPW_TROUBLE_NO_SAMPLES);
 }

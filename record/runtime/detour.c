@@ -124,11 +124,13 @@ static void catch_up(struct ppw_lane *lane, void *stack)
         ppw_throttle_catch_up(lane);
     if (reasons & PPW_DETOUR_CONTROL)
         ppw_pause_catch_up(lane, (uintptr_t)stack);
+    if (ppw_lane_has_samples(lane))
+        ppw_probes_add_samples(lane);
 }
 
 void ppw_lane_catch_up(struct ppw_lane *lane, uintptr_t stack)
 {
-    if (lane->detour & ~PPW_DETOUR_PAUSED)
+    if (lane->detour & ~PPW_DETOUR_PAUSED || ppw_lane_has_samples(lane))
         ppw_aside(lane, catch_up, (void *)stack);
 }
 

@@ -71,10 +71,10 @@ struct ppw_sampler {
     int64_t idle_ns; /* at the last sample: wall time less CPU time, */
     long waits;      /* and how often it had given up the CPU of its own accord */
     int timer;       /* 1 + its id, or 0 */
-    void *event_page;
+    struct perf_event_mmap_page *event;
+    size_t event_bytes;
     bool has_tried_event;
-    int64_t
-        seen_ns; /* CPU time at the timer's last signal: in the kernel, once there is an event */
+    int64_t user_ns, kernel_ns; /* as the kernel's ticks had counted them at the last signal */
 };
 
 /* The large private parts of a lane. Most pages are never touched. */
@@ -87,6 +87,7 @@ struct ppw_lane_scratch {
     struct ppw_hook_event *deferred[PPW_DEFERRED_BLOCKS]; /* blocks, mapped as they are needed */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the hooks' fields start a cache line */
 struct ppw_lane {
     struct ppw_spool_thread thread;
 
@@ -98,8 +99,11 @@ struct ppw_lane {
     struct ppw_tally *tallies;
     uint32_t *index; /* node ids by key; 0 is empty */
     uint32_t index_mask;
-    uint8_t *ops, *times;             /* NULL when not tracing */
-    uint64_t full_mask;               /* the bits of `fill` that call for a flush */
+    uint8_t *ops, *times; /* NULL when not tracing */
+    uint64_t full_mask;   /* the bits of `fill` that call for a flush */
+    /* These differ while the kernel holds samples, which must be placed before the stack moves. */
+    const volatile uint64_t *samples_written;
+    uint64_t samples_read;
     uintptr_t jump_site, jump_target; /* of the latest tail call */
     /* Hook sites that fire but have nothing to say: for good, or as of `throttled_seen`. */
     struct ppw_map silent;
@@ -159,6 +163,11 @@ static inline bool ppw_lane_owns_stack(const struct ppw_lane *lane, uintptr_t ad
     return address - lane->stack_begin < lane->stack_end - lane->stack_begin;
 }
 
+static inline bool ppw_lane_has_samples(const struct ppw_lane *lane)
+{
+    return *lane->samples_written != lane->samples_read;
+}
+
 /* The calling thread's lane if it has one that may be touched, whether or not it is busy. */
 static inline struct ppw_lane *ppw_lane_peek(void)
 {
@@ -171,7 +180,7 @@ static inline struct ppw_lane *ppw_lane_try(uintptr_t stack)
 {
     struct ppw_lane *lane = ppw_lane_peek();
 
-    if (PPW_UNLIKELY(!lane || lane->busy | lane->detour))
+    if (PPW_UNLIKELY(!lane || lane->busy | lane->detour || ppw_lane_has_samples(lane)))
         return NULL;
     lane->busy = stack;
     PPW_ORDER();

@@ -39,6 +39,7 @@ static struct ppw_lane *create_lane(void)
 
     lane->scratch = scratch;
     lane->offset = space.offset;
+    lane->samples_written = &lane->samples_read;
     if (!ppw_stack_grow(lane))
         return NULL;
     ppw_mutex_lock(&ppw_process.lock);

@@ -22,7 +22,8 @@ void ppw_lanes_describe(void);
 /* In a forked child, where the parent's lanes are not ours. */
 void ppw_lanes_reset(void);
 
-/* Defined by the probes. The last two run aside, on the thread in question. */
+/* Defined by the probes. All but the first run aside, on the thread in question. */
 void ppw_probes_start(void);
 void ppw_probes_thread_begin(struct ppw_lane *lane);
 void ppw_probes_thread_end(struct ppw_lane *lane);
+void ppw_probes_add_samples(struct ppw_lane *lane);

@@ -73,20 +73,21 @@ static struct ppw_location walk(struct ppw_lane *lane, struct ppw_unwinder *unwi
                 lane, &place,
                 (struct ppw_chain_link){ frame.function, frame.return_address, frame.return_slot });
     }
+    place.is_partial = unwinder->has_run_out;
     return place;
 }
 
 static void unwind_from(struct ppw_lane *lane, struct ppw_unwinder *unwinder,
-                        const mcontext_t *context)
+                        const struct ppw_unwind_start *start)
 {
-    ppw_unwind_from(unwinder, &lane->scratch->rules, context, lane->stack_begin, lane->stack_end);
+    ppw_unwind_from(unwinder, &lane->scratch->rules, start, lane->stack_begin, lane->stack_end);
 }
 
-struct ppw_location ppw_locate_context(struct ppw_lane *lane, const mcontext_t *context)
+struct ppw_location ppw_locate_sample(struct ppw_lane *lane, const struct ppw_unwind_start *start)
 {
     struct ppw_unwinder unwinder;
 
-    unwind_from(lane, &unwinder, context);
+    unwind_from(lane, &unwinder, start);
     return walk(lane, &unwinder);
 }
 
@@ -111,7 +112,9 @@ struct ppw_location ppw_locate_call(struct ppw_lane *lane, const struct ppw_call
 
     if (call->caller && !(call->flags & PPW_FRAME_PHASE) && !lane->is_replaying &&
         !is_direct(lane, call)) {
-        unwind_from(lane, &unwinder, &lane->scratch->context);
+        struct ppw_unwind_start start = ppw_unwind_start_of(&lane->scratch->context);
+
+        unwind_from(lane, &unwinder, &start);
         for (unsigned step = 0; step < MAX_STEPS && ppw_unwind_step(&unwinder, &frame); step++)
             if (frame.begin <= call->stack && call->stack < frame.end && !frame.is_signal) {
                 if (frame.return_address != call->return_address)

@@ -25,6 +25,7 @@
 /* The kernel maps nothing this close to it, so a program can raise its limit as it runs. */
 #define LEAST_MAIN_STACK (120u << 20)
 #define CALIBRATION_READS 32
+#define LONG_NS 1000000
 
 static uint8_t not_recording;
 
@@ -218,6 +219,7 @@ static void start(void)
 
     struct ppw_birth birth = first_birth();
 
+    ppw_process.long_ticks = ppw_ticks_from_ns(LONG_NS);
     ppw_lane_begin(&birth);
 }
 

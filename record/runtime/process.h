@@ -33,6 +33,7 @@ struct ppw_process {
      * back, which must leave its parent's mappings alone. */
     volatile uint8_t *is_recording;
     bool ticks_are_ns;
+    uint64_t long_ticks; /* about a millisecond */
     struct ppw_settings settings;
     struct ppw_spool_head *head;
 

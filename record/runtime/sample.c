@@ -8,12 +8,6 @@
 
 /* Of a deeper shadow stack, a sample looks at this many frames at each end. */
 #define FRAMES_AT_EACH_END 256
-#define NOTICEABLE_NS 1000000
-
-struct sample {
-    const mcontext_t *context;
-    uint64_t period_ns;
-};
 
 /* An untimed function's inclusive time: one period for each sample that finds it on the stack. */
 static void count_inclusive(struct ppw_lane *lane, uint32_t id, uint64_t period_ns)
@@ -71,8 +65,7 @@ static bool is_at_a_hook(const struct ppw_lane *lane, struct ppw_location place)
         place.count ? ppw_tally_find(lane, lane->scratch->chain[place.count - 1].function) : NULL;
 
     return tally && tally->is_timed && !ppw_callee_is_throttled(tally->callee) &&
-           !lane->pause_seen_ticks && !lane->fiber_floor && !lane->is_tree_frozen &&
-           ppw_lane_owns_stack(lane, lane->busy);
+           !lane->pause_seen_ticks && !lane->fiber_floor && !lane->is_tree_frozen;
 }
 
 static void count(struct ppw_lane *lane, uint32_t id, uint64_t period_ns)
@@ -83,24 +76,26 @@ static void count(struct ppw_lane *lane, uint32_t id, uint64_t period_ns)
     }
 }
 
-static void take(struct ppw_lane *lane, void *argument)
+bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
 {
-    const struct sample *sample = argument;
-    uint64_t now = ppw_ticks(), args[PPW_EVENT_MAX_ARGS] = { sample->period_ns };
+    uintptr_t stack = sample->start.registers[PPW_REGISTER_STACK];
+    uint64_t args[PPW_EVENT_MAX_ARGS];
     unsigned arg_count = 2;
 
-    ppw_lane_catch_up(lane, ppw_context_stack(sample->context));
-    if (lane->is_paused)
-        return;
+    /* The recorder's own time stays with the timed frame. */
+    if (lane->is_paused ||
+        stack - (uintptr_t)lane->scratch->side_stack < sizeof lane->scratch->side_stack)
+        return true;
 
-    struct ppw_location place = ppw_locate_context(lane, sample->context);
+    struct ppw_location place = ppw_locate_sample(lane, &sample->start);
 
+    if (place.is_partial)
+        return false;
     if (place.depth < lane->thread.depth) {
-        correct_ended(lane, place.depth, sample->period_ns, now);
-        place = ppw_locate_context(lane, sample->context);
+        correct_ended(lane, place.depth, sample->weight_ns, sample->ticks);
+        place = ppw_locate_sample(lane, &sample->start);
     }
-
-    if (is_at_a_hook(lane, place))
+    if (ppw_lane_owns_stack(lane, stack) && is_at_a_hook(lane, place))
         place.count = 0;
 
     uint32_t id = lane->frames[place.depth].node;
@@ -108,50 +103,18 @@ static void take(struct ppw_lane *lane, void *argument)
         ppw_frame_tally(lane, place.depth)->callee->label.kind == PPW_REGION_OPERATION;
 
     lane->sample_stamp = (lane->sample_stamp + 1) & INT32_MAX;
-    count_between_timed(lane, place.depth, sample->period_ns);
+    count_between_timed(lane, place.depth, sample->weight_ns);
     while (place.count && !is_operation) { /* what a runtime does inside a call is that call */
         id = ppw_tree_untimed(lane, id, lane->scratch->chain[--place.count]);
-        count_inclusive(lane, id, sample->period_ns);
+        count_inclusive(lane, id, sample->weight_ns);
         args[arg_count++] = lane->nodes[id].site;
     }
-    count(lane, ppw_tree_hits(lane, id, ppw_lane_top(lane)->node), sample->period_ns);
+    count(lane, ppw_tree_hits(lane, id, ppw_lane_top(lane)->node), sample->weight_ns);
     if (!is_operation)
-        count(lane, ppw_tree_line(lane, ppw_context_address(sample->context)), sample->period_ns);
+        count(lane, ppw_tree_line(lane, sample->start.registers[PPW_REGISTERS - 1]),
+              sample->weight_ns);
+    args[0] = sample->weight_ns;
     args[1] = lane->thread.depth - place.depth;
-    ppw_lane_note(lane, PPW_EVENT_SAMPLE, args, arg_count, NULL, now);
-}
-
-void ppw_sample(const mcontext_t *context, uint64_t period_ns)
-{
-    struct ppw_lane *lane = ppw_lane_peek();
-    struct sample sample = { context, period_ns };
-
-    if (!lane)
-        return;
-    if (!ppw_lane_claim(lane, ppw_context_stack(context)))
-        return; /* a hook's time stays with the timed frame */
-    ppw_aside(lane, take, &sample);
-    ppw_lane_close(lane);
-}
-
-static void set_up(struct ppw_lane *lane, void *work)
-{
-    static const struct ppw_label label =
-        PPW_LABEL("(starting to sample)", PPW_REGION_OPERATION, PPW_CLASS_RECORDER);
-    uint64_t start = ppw_ticks();
-
-    (*(ppw_lane_work **)work)(lane, NULL);
-    /* The first perf event on an idle machine waits for the kernel, for some milliseconds. */
-    if (ppw_ticks() - start > ppw_ticks_from_ns(NOTICEABLE_NS))
-        ppw_stack_charge(lane, &label, start, ppw_ticks());
-}
-
-void ppw_sample_set_up(const mcontext_t *context, ppw_lane_work *work)
-{
-    struct ppw_lane *lane = ppw_lane_peek();
-
-    if (lane && ppw_lane_claim(lane, ppw_context_stack(context))) {
-        ppw_aside(lane, set_up, &work);
-        ppw_lane_close(lane);
-    }
+    ppw_lane_note(lane, PPW_EVENT_SAMPLE, args, arg_count, NULL, sample->ticks);
+    return true;
 }

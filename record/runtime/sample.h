@@ -1,27 +1,13 @@
-/* Adds a sample of the calling thread to its call tree and trace. */
+/* Adds samples to a thread's call tree and trace. Runs aside. */
 #pragma once
 
 #include "record/runtime/lane.h"
 
-/* For a signal handler that blocks all signals. The sample stands for `period_ns`. */
-void ppw_sample(const mcontext_t *context, uint64_t period_ns);
-/* Likewise, but runs `work` aside and charges its time to the recorder. Not amid a hook. */
-void ppw_sample_set_up(const mcontext_t *context, ppw_lane_work *work);
+struct ppw_sample {
+    struct ppw_unwind_start start;
+    uint64_t ticks;     /* no event of the lane is later */
+    uint64_t weight_ns; /* the time that it stands for */
+};
 
-static inline uintptr_t ppw_context_address(const mcontext_t *context)
-{
-#ifdef __x86_64__
-    return (uintptr_t)context->gregs[REG_RIP];
-#else
-    return context->pc;
-#endif
-}
-
-static inline uintptr_t ppw_context_stack(const mcontext_t *context)
-{
-#ifdef __x86_64__
-    return (uintptr_t)context->gregs[REG_RSP];
-#else
-    return context->sp;
-#endif
-}
+/* False, with nothing added, if the sample's copy of the stack is too short to place it. */
+bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample);

@@ -81,11 +81,27 @@ void ppw_stack_charge(struct ppw_lane *lane, const struct ppw_label *label, uint
     uint32_t id =
         ppw_tree_node(lane, &(struct ppw_call){ .key = (uintptr_t)label, .label = label }, start);
 
-    if (id) {
-        lane->nodes[id].calls++;
-        ppw_open_frame(lane, id, lane->nodes[id].op,
-                       (struct ppw_spool_frame){ .enter_ticks = start });
-        ppw_close_frame(lane, PPW_EVENT_LEAVE, end);
+    if (!id)
+        return;
+
+    uint64_t site = lane->nodes[id].site;
+
+    /* As a resumption, so that it is nobody's call. */
+    ppw_trace_arguments(lane, &site, 1, NULL);
+    ppw_open_frame(lane, id, PPW_OP(PPW_EVENT_RESUME),
+                   (struct ppw_spool_frame){ .enter_ticks = start });
+    ppw_close_frame(lane, PPW_EVENT_SUSPEND, end);
+}
+
+void ppw_stack_charge_if_long(struct ppw_lane *lane, uint64_t start)
+{
+    static const struct ppw_label label =
+        PPW_LABEL("(recording)", PPW_REGION_OPERATION, PPW_CLASS_RECORDER);
+    uint64_t end = ppw_ticks();
+
+    if (end - start > ppw_process.long_ticks) {
+        ppw_stack_charge(lane, &label, start, end);
+        ppw_trace_check(lane);
     }
 }
 

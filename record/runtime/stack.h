@@ -11,6 +11,9 @@ bool ppw_stack_enter(struct ppw_lane *lane, const struct ppw_call *call, uint64_
 void ppw_stack_charge(struct ppw_lane *lane, const struct ppw_label *label, uint64_t start,
                       uint64_t end);
 
+/* The same for work since `start`, if it was long enough to pass for a slow call. */
+void ppw_stack_charge_if_long(struct ppw_lane *lane, uint64_t start);
+
 /* The innermost frame that is still live for code whose stack pointer is at `limit`. */
 uint32_t ppw_stack_live_depth(struct ppw_lane *lane, uintptr_t limit);
 /* Closes the frames deeper than `depth` as having ended unseen. Phases carry on. */

@@ -248,6 +248,13 @@ static uint32_t find_timed(const struct ppw_lane *lane, const struct ppw_call *c
                                : 0;
 }
 
+uint32_t ppw_tree_find_call(const struct ppw_lane *lane, const struct ppw_call *call)
+{
+    unsigned routes;
+
+    return find_timed(lane, call, &routes);
+}
+
 struct request {
     const struct ppw_call *call;
     uint64_t now;
@@ -295,12 +302,23 @@ static void create_timed(struct ppw_lane *lane, void *argument)
     request->id = append_call(lane, node, tally);
 }
 
+/* Growing the spool may wait for the disk, which is no fault of the function being called. */
+static void create_and_charge(struct ppw_lane *lane, void *argument)
+{
+    const struct ppw_call *call = ((struct request *)argument)->call;
+    uint64_t start = ppw_ticks();
+
+    create_timed(lane, argument);
+    if (!call->label && !call->is_resumed && !lane->is_replaying)
+        ppw_stack_charge_if_long(lane, start);
+}
+
 uint32_t ppw_tree_node(struct ppw_lane *lane, const struct ppw_call *call, uint64_t now)
 {
     struct request request = { .call = call, .now = now };
 
     request.id = find_timed(lane, call, &request.routes);
     if (!request.id && !lane->is_tree_frozen)
-        ppw_aside(lane, create_timed, &request);
+        ppw_aside(lane, create_and_charge, &request);
     return request.id;
 }

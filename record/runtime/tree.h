@@ -23,6 +23,9 @@ static inline uint32_t ppw_tree_find(const struct ppw_lane *lane, uint32_t key_s
     }
 }
 
+/* The existing node for a call from the innermost frame, by its route; or 0. */
+uint32_t ppw_tree_find_call(const struct ppw_lane *lane, const struct ppw_call *call);
+
 /* The timed node for a call from the innermost frame, or 0 if the call is not to be timed. It may
  * find that frames have ended unseen, and close them. */
 uint32_t ppw_tree_node(struct ppw_lane *lane, const struct ppw_call *call, uint64_t now);

@@ -5,6 +5,7 @@
 #include "record/runtime/process.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #define EXPRESSION_DEPTH 8
 #define SMALLEST_PAGE 4096
@@ -39,9 +40,9 @@ uintptr_t ppw_unwind_function(struct ppw_rule_cache *cache, uintptr_t address)
     return function_of(ppw_unwind_rules(cache, address), address);
 }
 
-void ppw_unwind_from(struct ppw_unwinder *unwinder, struct ppw_rule_cache *cache,
-                     const mcontext_t *context, uintptr_t stack_begin, uintptr_t stack_end)
+struct ppw_unwind_start ppw_unwind_start_of(const mcontext_t *context)
 {
+    struct ppw_unwind_start start = { .copy = NULL };
 #ifdef __x86_64__
     static const uint8_t order[PPW_REGISTERS] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI,
                                                   REG_RDI, REG_RBP, REG_RSP, REG_R8,  REG_R9,
@@ -49,25 +50,48 @@ void ppw_unwind_from(struct ppw_unwinder *unwinder, struct ppw_rule_cache *cache
                                                   REG_R15, REG_RIP };
 
     for (int i = 0; i < PPW_REGISTERS; i++)
-        unwinder->registers[i] = (uintptr_t)context->gregs[order[i]];
+        start.registers[i] = (uintptr_t)context->gregs[order[i]];
 #else
     for (int i = 0; i < PPW_REGISTER_STACK; i++)
-        unwinder->registers[i] = context->regs[i];
-    unwinder->registers[PPW_REGISTER_STACK] = context->sp;
-    unwinder->registers[PPW_REGISTERS - 1] = context->pc;
+        start.registers[i] = context->regs[i];
+    start.registers[PPW_REGISTER_STACK] = context->sp;
+    start.registers[PPW_REGISTERS - 1] = context->pc;
 #endif
-    uintptr_t pointer = unwinder->registers[PPW_REGISTER_STACK];
+    return start;
+}
 
-    unwinder->cache = cache;
-    unwinder->address = unwinder->registers[PPW_REGISTERS - 1];
-    unwinder->readable_begin = pointer;
-    unwinder->readable_end = pointer >= stack_begin && pointer < stack_end ? stack_end : pointer;
+void ppw_unwind_from(struct ppw_unwinder *unwinder, struct ppw_rule_cache *cache,
+                     const struct ppw_unwind_start *start, uintptr_t stack_begin,
+                     uintptr_t stack_end)
+{
+    uintptr_t pointer = start->registers[PPW_REGISTER_STACK];
+    bool is_known = pointer >= stack_begin && pointer < stack_end;
+
+    *unwinder = (struct ppw_unwinder){
+        .cache = cache,
+        .address = start->registers[PPW_REGISTERS - 1],
+        .readable_begin = pointer,
+        .readable_end = start->copy ? pointer + start->copy_bytes
+                        : is_known  ? stack_end
+                                    : pointer,
+        .copy = start->copy,
+    };
+    memcpy(unwinder->registers, start->registers, sizeof start->registers);
 }
 
 static bool load(struct ppw_unwinder *unwinder, uintptr_t address, uintptr_t *value)
 {
     if (address % sizeof *value)
         return false;
+    if (unwinder->copy) {
+        bool is_copied = address >= unwinder->readable_begin &&
+                         address + sizeof *value <= unwinder->readable_end;
+
+        if (is_copied)
+            *value = *(const uintptr_t *)(unwinder->copy + (address - unwinder->readable_begin));
+        unwinder->has_run_out |= !is_copied;
+        return is_copied;
+    }
     if (address < unwinder->readable_begin || address >= unwinder->readable_end) {
         if (!ppw_memory_is_readable(address))
             return false;
@@ -190,10 +214,14 @@ bool ppw_unwind_step(struct ppw_unwinder *unwinder, struct ppw_stack_frame *fram
         (end < pointer && !rules->is_signal))
         return true;
     for (int i = 0; i < PPW_FOLLOWED; i++) {
+        struct ppw_rule rule = rules->followed[i];
+
         values[i] = end;
-        if (rules->followed[i].kind == PPW_RULE_SAME)
+        /* Rules go on naming a register's place after an epilogue has popped it. */
+        if (rule.kind == PPW_RULE_SAME ||
+            (rule.kind == PPW_RULE_SAVED && end + rule.offset < pointer))
             values[i] = unwinder->registers[followed[i]];
-        else if (!apply(unwinder, rules->function, rules->followed[i], true, &values[i]))
+        else if (!apply(unwinder, rules->function, rule, true, &values[i]))
             values[i] = 0;
     }
     values[0] = without_signature(values[0]);
