@@ -298,4 +298,4 @@ def test_flushes_run_on_the_programs_own_thread_and_are_shown():
     for recording in recordings(modes=[EVERY_EVENT], options=["--trace-buffer=16K"]):
         flushes = [row for row in recording.rows if row["name"] == "(writing the trace)"]
         assert {row["class"] for row in flushes} == {"recorder"}
-        assert sum(row["calls"] for row in flushes) >= 400000 // 8192
+        assert sum(row["self_ns"] for row in flushes) >= 400000 // 8192 * 1000  # 1 us each
