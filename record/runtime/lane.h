@@ -133,6 +133,8 @@ struct ppw_lane {
 
     uint32_t deferred_count;
     const struct ppw_callee *throttled_seen;
+    uint64_t paced_events, paced_ticks; /* when its rate of events was last taken */
+    bool is_crowded;
     const struct ppw_module *unloaded_seen;
     uint32_t sample_stamp;
     uint64_t suspect_ticks; /* the entry of a frame that one sample has found ended */

@@ -219,7 +219,7 @@ static void start(void)
 
     struct ppw_birth birth = first_birth();
 
-    ppw_process.long_ticks = ppw_ticks_from_ns(LONG_NS);
+    ppw_process.long_ticks = ppw_ticks_from_ns(LONG_NS) + 1;
     ppw_lane_begin(&birth);
 }
 

@@ -9,8 +9,8 @@ struct ppw_settings {
     bool trace;
     uint32_t column_bytes; /* a power of two */
     uint64_t trace_budget, ring_ns;
-    uint64_t throttle_count; /* 0 when throttling is off */
-    uint64_t throttle_ns;
+    uint64_t throttle_count;                   /* 0 when throttling is off */
+    uint64_t throttle_ns, crowded_throttle_ns; /* the second while events come thick and fast */
     uint32_t sample_period_ns;
     bool sample_by_timer, use_system_clock;
     const char *selection; /* the selective file, or NULL */

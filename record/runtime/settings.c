@@ -11,6 +11,7 @@
 #define MAX_COLUMN_BYTES (2u << 20)
 #define DEFAULT_THROTTLE_COUNT 10000
 #define DEFAULT_THROTTLE_NS 5000
+#define DEFAULT_CROWDED_THROTTLE_NS 100000
 #define DEFAULT_SAMPLE_HZ 997 /* prime, so as not to beat with a program's own rhythm */
 #define MAX_SAMPLE_HZ 20000
 
@@ -48,6 +49,7 @@ void ppw_settings_read(struct ppw_settings *settings)
                                    ? 0
                                    : number(PPW_ENV_THROTTLE_COUNT, DEFAULT_THROTTLE_COUNT);
     settings->throttle_ns = number(PPW_ENV_THROTTLE_NS, DEFAULT_THROTTLE_NS);
+    settings->crowded_throttle_ns = number(PPW_ENV_THROTTLE_NS, DEFAULT_CROWDED_THROTTLE_NS);
     settings->sample_period_ns = hz ? 1000000000 / (hz < MAX_SAMPLE_HZ ? hz : MAX_SAMPLE_HZ) : 0;
     settings->sample_by_timer = clock && strcmp(clock, "timer") == 0;
     settings->use_system_clock = number(PPW_ENV_SYSTEM_CLOCK, 0);

@@ -10,6 +10,9 @@
 
 /* Threads report their calls to the shared count this many at a time. */
 #define BATCH_CALLS 1024
+/* More events than this a millisecond cost about 1%, once they miss the caches. */
+#define CROWDED_EVENTS 200
+#define PACE_MS 20
 
 static struct ppw_callee *throttled; /* newest first; may be read without the lock */
 
@@ -146,6 +149,25 @@ struct review {
     uint64_t now;
 };
 
+/* Functions that are each cheap to time add up, as when one only wraps another. */
+static uint64_t tiny_ns(struct ppw_lane *lane, uint64_t now)
+{
+    if (lane->paced_ticks < lane->thread.start_ticks) {
+        lane->paced_ticks = lane->thread.start_ticks;
+        lane->paced_events = lane->is_crowded = 0;
+    }
+
+    uint64_t ms = (now - lane->paced_ticks) / ppw_process.long_ticks;
+
+    if (ms >= PACE_MS) {
+        lane->is_crowded = lane->thread.events - lane->paced_events > ms * CROWDED_EVENTS;
+        lane->paced_events = lane->thread.events;
+        lane->paced_ticks = now;
+    }
+    return lane->is_crowded ? ppw_process.settings.crowded_throttle_ns
+                            : ppw_process.settings.throttle_ns;
+}
+
 /* A function is judged on each window of calls, so one that turns tiny later is still caught. */
 static void review(struct ppw_lane *lane, void *argument)
 {
@@ -154,13 +176,13 @@ static void review(struct ppw_lane *lane, void *argument)
     struct ppw_tally *tally = &lane->tallies[review->tally];
     struct ppw_callee *callee = tally->callee;
     uint64_t now = review->now < lane->thread.last_ticks ? lane->thread.last_ticks : review->now;
+    uint64_t longest_ns = tiny_ns(lane, now);
 
     ppw_mutex_lock(&ppw_process.lock);
     report(tally, now);
     if (settings->throttle_count && !callee->is_exempt && !callee->throttled_ticks &&
         callee->window_calls >= settings->throttle_count) {
-        if (callee->window_ticks / callee->window_calls <
-            ppw_ticks_from_ns(settings->throttle_ns)) {
+        if (callee->window_ticks / callee->window_calls < ppw_ticks_from_ns(longest_ns)) {
             throttle(callee, now);
             ppw_lanes_alert(PPW_DETOUR_THROTTLE);
         }

@@ -55,6 +55,14 @@ def test_only_a_function_past_the_count_is_throttled(route):
         assert (found["rare"]["calls"], found["rare"]["throttled"]) == (50, False)
 
 
+def test_a_brief_function_stays_exact_while_that_is_cheap():
+    build("""
+        FUNCTION void brief(void) { usleep(15); sink++; }
+        int main(void) { for (volatile int i = 0; i < 12000; i++) brief(); return 0; }""")
+    record()
+    assert calls()["brief"] == 12000
+
+
 @patches_code
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("tool", [[], ["ppwrun", "--output=run.ppw"]])
