@@ -8,15 +8,14 @@ struct ppw_window {
     const struct ppw_view_job *job;
     int64_t from_ns, to_ns;
     struct ppw_tally_run run;
-    GArray *paths, *costs;
-    GHashTable *path_ids;
+    GArray *costs;
 };
 
 /* One location's replay. */
 struct replay {
     ppw_tally *tally;
     const struct ppw_frame *opening;
-    size_t cut_depth; /* of the frames that began before the window and are still open */
+    size_t cut_depth; /* of the frames that began before the window and last into it */
     bool opened;      /* they are on the tally's stack */
     bool has_gap;
 };
@@ -24,34 +23,6 @@ struct replay {
 bool ppw_query_has_window(const struct ppw_query *query)
 {
     return query->from_ns != PPW_ALL || query->to_ns != PPW_ALL;
-}
-
-static guint hash_path(const void *key)
-{
-    const struct ppw_path *path = key;
-
-    return path->parent * 2654435761u + path->site;
-}
-
-static uint32_t intern_path(void *context, const struct ppw_path *path)
-{
-    ppw_window *window = context;
-    void *id;
-
-    if (g_hash_table_lookup_extended(window->path_ids, path, NULL, &id))
-        return GPOINTER_TO_UINT(id);
-
-    struct ppw_path *key = g_new(struct ppw_path, 1);
-
-    *key = *path;
-    g_hash_table_insert(window->path_ids, key, GUINT_TO_POINTER(window->paths->len));
-    g_array_append_val(window->paths, *path);
-    return window->paths->len - 1;
-}
-
-static gboolean same_path(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(struct ppw_path)) == 0;
 }
 
 static bool check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t to_ns,
@@ -91,10 +62,10 @@ ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
         .job = job,
         .from_ns = from_ns,
         .to_ns = to_ns,
-        .run = { g_array_new(false, false, sizeof(uint32_t)), intern_path, window },
-        .paths = g_array_new(false, false, sizeof(struct ppw_path)),
-        .path_ids = g_hash_table_new_full(hash_path, same_path, g_free, NULL),
     };
+    ppw_tally_run_init(&window->run);
+    for (uint32_t region = 0; region < records->region_count; region++)
+        g_array_append_val(window->run.visibilities, records->regions[region].visibility);
     for (uint32_t site = 0; site < records->site_count; site++)
         g_array_append_val(window->run.site_regions, records->sites[site].region);
     return window;
@@ -102,27 +73,16 @@ ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
 
 void ppw_window_free(ppw_window *window)
 {
-    g_array_unref(window->run.site_regions);
-    g_array_unref(window->paths);
+    ppw_tally_run_clear(&window->run);
     g_clear_pointer(&window->costs, g_array_unref);
-    g_hash_table_unref(window->path_ids);
     g_free(window);
 }
 
 static void open_frames(struct replay *replay)
 {
     for (size_t i = 0; !replay->opened && i < replay->cut_depth; i++)
-        ppw_tally_push(replay->tally, replay->opening[i].site, true);
+        ppw_tally_push_cut(replay->tally, replay->opening[i].site);
     replay->opened = true;
-}
-
-/* A call that the window cuts counts as a call, but its duration is unknown. */
-static void close_frame(struct replay *replay, bool has_ended)
-{
-    bool is_cut = ppw_tally_depth(replay->tally) <= replay->cut_depth;
-
-    replay->cut_depth -= is_cut;
-    ppw_tally_pop(replay->tally, has_ended && !is_cut);
 }
 
 static void replay_event(struct replay *replay, const struct ppw_event *event, int64_t start_ns)
@@ -134,17 +94,8 @@ static void replay_event(struct replay *replay, const struct ppw_event *event, i
         return;
     }
     open_frames(replay);
-    ppw_tally_advance(replay->tally, event->time_ns);
+    ppw_tally_apply(replay->tally, event);
     replay->has_gap |= event->inferred || event->kind == PPW_EVENT_LOSS;
-    if (closes)
-        close_frame(replay, event->kind != PPW_EVENT_SUSPEND);
-    else if (event->kind == PPW_EVENT_ENTER || event->kind == PPW_EVENT_RESUME)
-        ppw_tally_push(replay->tally, event->site, event->kind == PPW_EVENT_ENTER);
-    else if (event->kind == PPW_EVENT_SAMPLE && event->arg_count >= 2)
-        ppw_tally_sample(replay->tally, event->args[0], event->args[1], event->args + 2,
-                         event->arg_count - 2);
-    else if (event->kind == PPW_EVENT_SAMPLE)
-        ppw_tally_sample(replay->tally, 0, 0, NULL, 0);
 }
 
 static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site, GError **error)
@@ -172,7 +123,7 @@ static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site,
     open_frames(&replay);
     ppw_tally_advance(replay.tally, MAX(now_ns, MIN(window->to_ns, location->end_ns)));
     while (ppw_tally_depth(replay.tally) > 0)
-        close_frame(&replay, window->to_ns >= location->end_ns);
+        ppw_tally_pop(replay.tally, window->to_ns >= location->end_ns);
     window->costs = ppw_tally_finish(replay.tally);
     ppw_tally_free(replay.tally);
     if (replay.has_gap || !records->summary.complete)
@@ -206,7 +157,7 @@ bool ppw_window_replay(ppw_window *window, uint32_t id, struct ppw_costs *costs,
         return false;
     }
     *costs = (struct ppw_costs){ (struct ppw_cost *)window->costs->data,
-                                 (struct ppw_path *)window->paths->data, window->costs->len,
-                                 window->paths->len };
+                                 (struct ppw_path *)window->run.paths->data, window->costs->len,
+                                 window->run.paths->len };
     return true;
 }

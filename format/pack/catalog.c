@@ -44,7 +44,7 @@ static void clear_module(void *argument)
 
 static void clear_region(void *region)
 {
-    g_free((char *)((struct ppw_catalog_region *)region)->record.name);
+    g_free((char *)((struct ppw_region *)region)->name);
 }
 
 struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices)
@@ -55,7 +55,7 @@ struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices)
         .writer = writer,
         .notices = notices,
         .modules = g_array_new(false, false, sizeof(struct ppw_catalog_module)),
-        .regions = g_array_new(false, false, sizeof(struct ppw_catalog_region)),
+        .regions = g_array_new(false, false, sizeof(struct ppw_region)),
         .sites = g_array_new(false, false, sizeof(struct ppw_site)),
         .paths = g_array_new(false, false, sizeof(struct ppw_catalog_path)),
         .module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -72,7 +72,7 @@ struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices)
 void ppw_catalog_finish(struct ppw_catalog *catalog)
 {
     for (unsigned i = 0; i < catalog->regions->len; i++)
-        ppw_writer_add_region(catalog->writer, &PPW_CATALOG_REGION(catalog, i)->record);
+        ppw_writer_add_region(catalog->writer, PPW_CATALOG_REGION(catalog, i));
 }
 
 void ppw_catalog_free(struct ppw_catalog *catalog)
@@ -186,38 +186,57 @@ static void name_code(struct ppw_catalog *catalog, struct ppw_region *region)
     }
 }
 
+static void name_label_at_code(struct ppw_catalog *catalog, struct ppw_region *region,
+                               const char *label)
+{
+    ppw_symbols *symbols = ppw_catalog_symbols(catalog, region->module);
+    struct ppw_source_line line =
+        symbols ? ppw_symbols_line(symbols, region->address) : (struct ppw_source_line){ 0 };
+
+    name_code(catalog, region);
+
+    g_autofree char *function = (char *)region->name;
+    g_autofree char *file = line.file ? g_path_get_basename(line.file) : NULL;
+
+    region->name = file ? g_strdup_printf("%s in %s (%s:%u)", label, function, file, line.line)
+                        : g_strdup_printf("%s in %s", label, function);
+    region->file = ppw_catalog_file(catalog, line.file);
+    region->line = line.line;
+}
+
 static uint32_t add_region(struct ppw_catalog *catalog, const struct ppw_spool *spool,
                            const struct ppw_spool_region *defined, uint32_t module)
 {
-    struct ppw_catalog_region region = {
-        .record = { .class = defined->class % PPW_CLASS_COUNT,
-                    .kind = defined->kind % PPW_REGION_KIND_COUNT,
-                    .file = PPW_NO_ID,
-                    .module = module,
-                    .address = defined->code.address },
+    struct ppw_region region = {
+        .class = defined->class % PPW_CLASS_COUNT,
+        .kind = defined->kind % PPW_REGION_KIND_COUNT,
+        .file = PPW_NO_ID,
+        .module = module,
+        .address = defined->code.address,
     };
-    struct ppw_region *record = &region.record;
 
     if (defined->name == PPW_SPOOL_NONE)
-        name_code(catalog, record);
+        name_code(catalog, &region);
+    else if (defined->code.address)
+        name_label_at_code(catalog, &region, ppw_spool_string(spool, defined->name));
     else
-        record->name = g_strdup(ppw_spool_string(spool, defined->name));
+        region.name = g_strdup(ppw_spool_string(spool, defined->name));
 
     /* A function of one name and file is one function, in whichever module and clone. */
-    char *key = g_strdup_printf("%u %u %u %s", record->kind, record->file,
-                                record->file == PPW_NO_ID ? module : 0, record->name);
+    char *key = g_strdup_printf("%u %u %u %s", region.kind, region.file,
+                                region.file == PPW_NO_ID ? module : 0, region.name);
     uint32_t id = id_in(catalog->region_ids, key);
 
     if (id == PPW_NO_ID) {
         region.visibility = visibility_of(
-            module == PPW_NO_ID ? NULL : PPW_CATALOG_MODULE(catalog, module), record->name);
+            module == PPW_NO_ID ? NULL : PPW_CATALOG_MODULE(catalog, module), region.name);
         id = remember(catalog->region_ids, key, catalog->regions->len);
         g_array_append_val(catalog->regions, region);
     } else {
         g_free(key);
         clear_region(&region);
     }
-    PPW_CATALOG_REGION(catalog, id)->record.throttled |= defined->is_throttled;
+    PPW_CATALOG_REGION(catalog, id)->throttled |= defined->is_throttled;
     if (defined->is_excluded)
         PPW_CATALOG_REGION(catalog, id)->visibility = PPW_INVISIBLE;
     return id;

@@ -13,18 +13,6 @@ struct ppw_catalog_module {
     ppw_symbols *symbols; /* NULL if the file has gone or changed */
 };
 
-/* How an untimed frame of a region shows in the call tree. */
-enum ppw_visibility {
-    PPW_VISIBLE,
-    PPW_BELOW_MAIN, /* the C library's: not where it only starts the program or a thread */
-    PPW_INVISIBLE,  /* the recorder's own, or excluded */
-};
-
-struct ppw_catalog_region {
-    struct ppw_region record;
-    enum ppw_visibility visibility;
-};
-
 struct ppw_catalog_path {
     struct ppw_path record;
     uint32_t region;
@@ -53,8 +41,7 @@ ppw_symbols *ppw_catalog_symbols(struct ppw_catalog *catalog, uint32_t module);
 
 #define PPW_CATALOG_MODULE(catalog, id) \
     (&g_array_index((catalog)->modules, struct ppw_catalog_module, id))
-#define PPW_CATALOG_REGION(catalog, id) \
-    (&g_array_index((catalog)->regions, struct ppw_catalog_region, id))
+#define PPW_CATALOG_REGION(catalog, id) (&g_array_index((catalog)->regions, struct ppw_region, id))
 #define PPW_CATALOG_SITE(catalog, id) (&g_array_index((catalog)->sites, struct ppw_site, id))
 #define PPW_CATALOG_PATH(catalog, id) \
     (&g_array_index((catalog)->paths, struct ppw_catalog_path, id))

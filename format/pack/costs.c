@@ -8,9 +8,10 @@ struct line_sum {
 
 struct ppw_ledger {
     struct ppw_catalog *catalog;
-    GArray *costs;  /* of the present thread */
-    GArray *places; /* for each path, 1 + its index in `costs`, or 0 */
-    GArray *lines;  /* struct line_sum for each site */
+    GArray *costs;    /* of the present thread */
+    GArray *places;   /* for each path, 1 + its index in `costs`, or 0 */
+    GArray *lines;    /* struct line_sum for each site */
+    GArray *counters; /* of the present thread */
 };
 
 /* One thread's tree, and what is known of each node so far. */
@@ -30,7 +31,8 @@ struct ppw_ledger *ppw_ledger_new(struct ppw_catalog *catalog)
 
     *ledger = (struct ppw_ledger){ catalog, g_array_new(false, false, sizeof(struct ppw_cost)),
                                    g_array_new(false, true, sizeof(uint32_t)),
-                                   g_array_new(false, true, sizeof(struct line_sum)) };
+                                   g_array_new(false, true, sizeof(struct line_sum)),
+                                   g_array_new(false, false, sizeof(struct ppw_spool_counter)) };
     return ledger;
 }
 
@@ -39,6 +41,7 @@ void ppw_ledger_free(struct ppw_ledger *ledger)
     g_array_unref(ledger->costs);
     g_array_unref(ledger->places);
     g_array_unref(ledger->lines);
+    g_array_unref(ledger->counters);
     g_free(ledger);
 }
 
@@ -65,7 +68,7 @@ static uint32_t site_of(const struct tree *tree, const struct ppw_spool_node *no
     return node->site < process->site_count ? process->sites[node->site] : PPW_NO_ID;
 }
 
-static const struct ppw_catalog_region *region_at(const struct ppw_catalog *catalog, uint32_t site)
+static const struct ppw_region *region_at(const struct ppw_catalog *catalog, uint32_t site)
 {
     return PPW_CATALOG_REGION(catalog, PPW_CATALOG_SITE(catalog, site)->region);
 }
@@ -81,7 +84,7 @@ static bool is_sound(const struct tree *tree, const struct ppw_catalog *catalog)
             return false;
     }
     return tree->count && tree->nodes[0].kind == PPW_NODE_TIMED &&
-           region_at(catalog, site_of(tree, tree->nodes))->record.kind == PPW_REGION_THREAD;
+           region_at(catalog, site_of(tree, tree->nodes))->kind == PPW_REGION_THREAD;
 }
 
 /* Ends the calls that were open when the thread's record stopped, and returns the innermost. */
@@ -219,6 +222,32 @@ static void add_nodes(struct ppw_ledger *ledger, struct tree *tree)
             add_hits(ledger, tree, &tree->nodes[i]);
 }
 
+static void read_counters(struct ppw_ledger *ledger, const struct tree *tree,
+                          const struct ppw_spool_array *array)
+{
+    struct ppw_spool *spool = tree->member->spool;
+    struct ppw_spool_counter *counters =
+        ppw_spool_read(spool, array->offset, array->count, sizeof *counters, 0);
+
+    g_array_set_size(ledger->counters, 0);
+    for (size_t i = 0; counters && i < array->count; i++) {
+        uint32_t node = counters[i].node;
+
+        if (node >= tree->count || tree->nodes[node].kind != PPW_NODE_TIMED) {
+            spool->is_damaged = true;
+            continue;
+        }
+        counters[i].node = tree->states[node].path;
+        g_array_append_val(ledger->counters, counters[i]);
+    }
+    g_free(counters);
+}
+
+const GArray *ppw_ledger_counters(const struct ppw_ledger *ledger)
+{
+    return ledger->counters;
+}
+
 const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_member *member,
                                     const struct ppw_spool_thread *thread, uint32_t *last_path)
 {
@@ -237,6 +266,7 @@ const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_
     tree.states = g_new0(struct node_state, tree.count);
     g_array_set_size(ledger->costs, 0);
     add_nodes(ledger, &tree);
+    read_counters(ledger, &tree, &thread->counters);
     *last_path = tree.states[innermost].path;
     for (unsigned i = 0; i < ledger->costs->len; i++)
         g_array_index(ledger->places, uint32_t,

@@ -2,6 +2,7 @@
 
 #include "format/pack/chunks.h"
 #include "format/pack/costs.h"
+#include "format/pack/exchanges.h"
 #include "format/pack/notices.h"
 #include "format/pack/provenance.h"
 #include "format/wire/settings.h"
@@ -29,6 +30,7 @@ struct packing {
     struct ppw_catalog *catalog;
     struct ppw_ledger *ledger;
     struct ppw_deflater *deflater;
+    struct ppw_exchanges *exchanges;
 };
 
 G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
@@ -140,6 +142,16 @@ const struct ppw_run_notice *ppw_pack_losses(const ppw_pack *pack, size_t *count
     return (const struct ppw_run_notice *)pack->notices->data;
 }
 
+/* Where threads are the nodes of a runtime, the other threads come after those. */
+static uint32_t node_of(const struct ppw_member *member, const struct ppw_spool_thread *thread)
+{
+    uint32_t node = member->node == PPW_NO_ID ? thread->number : member->node;
+
+    if (thread->node)
+        return thread->node - 1;
+    return member->spool->has_thread_nodes ? member->spool->head.world_size + node : node;
+}
+
 static void write_thread(struct packing *packing, uint32_t process, const struct ppw_member *member,
                          unsigned index)
 {
@@ -148,7 +160,7 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     struct ppw_location location = {
         .process = process,
         .thread = thread->number,
-        .node = member->node == PPW_NO_ID ? thread->number : member->node,
+        .node = node_of(member, thread),
         .name = name,
         .start_ns = ppw_member_ns(member, thread->start_ticks),
         .end_ns = ppw_member_ns(member, ppw_member_thread_end(member, thread)),
@@ -167,6 +179,8 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     uint32_t id = ppw_writer_add_location(packing->writer, &location);
 
     ppw_writer_add_costs(packing->writer, id, (const struct ppw_cost *)costs->data, costs->len);
+    ppw_exchanges_add_thread(packing->exchanges, thread, id, location.node,
+                             ppw_ledger_counters(packing->ledger));
 
     uint32_t closing = ppw_chunks_copy(packing->writer, id, member, thread, packing->deflater);
 
@@ -183,6 +197,7 @@ static void write_member(struct packing *packing, struct ppw_member *member)
 
     member->process.sites = sites;
     member->process.site_count = (uint32_t)spool->head.tables[PPW_SPOOL_SITES].count;
+    ppw_exchanges_begin(packing->exchanges, member);
 
     uint32_t process = ppw_writer_add_process(packing->writer, &member->process);
 
@@ -190,6 +205,7 @@ static void write_member(struct packing *packing, struct ppw_member *member)
     for (unsigned i = 0; i < spool->threads->len; i++)
         write_thread(packing, process, member, i);
     ppw_spool_detach(spool);
+    ppw_exchanges_end(packing->exchanges);
     member->process.sites = NULL;
     g_free(sites);
     if (spool->is_damaged) {
@@ -248,8 +264,12 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     if (!writer)
         return false;
 
-    struct packing packing = { pack, writer, ppw_catalog_new(writer, pack->notices), NULL,
-                               g_new0(struct ppw_deflater, 1) };
+    struct packing packing = { pack,
+                               writer,
+                               ppw_catalog_new(writer, pack->notices),
+                               NULL,
+                               g_new0(struct ppw_deflater, 1),
+                               ppw_exchanges_new(writer) };
 
     g_array_set_size(pack->notices, 0);
     pack->summary.events = 0;
@@ -272,6 +292,7 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     write_notices(pack, writer);
     ppw_writer_set_summary(writer, &pack->summary);
     g_free(packing.deflater);
+    ppw_exchanges_free(packing.exchanges);
     ppw_ledger_free(packing.ledger);
     ppw_catalog_free(packing.catalog);
     return ppw_writer_commit(writer, error);

@@ -100,8 +100,9 @@ static void add_edges(GArray *edges, struct ppw_member *member, const struct nor
                                { t ? end_ns : MAX(end_ns, member->joined_ns), -1 } };
 
         member->working[t] =
-            takes_part(member, thread, norms) &&
-            (!thread->children_started || works_beside_children(member, thread, norms));
+            thread->node ||
+            (takes_part(member, thread, norms) &&
+             (!thread->children_started || works_beside_children(member, thread, norms)));
         if (member->working[t])
             g_array_append_vals(edges, pair, G_N_ELEMENTS(pair));
     }

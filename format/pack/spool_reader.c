@@ -60,6 +60,7 @@ static void read_threads(struct ppw_spool *spool, uint64_t offset)
         thread.name[sizeof thread.name - 1] = '\0';
         if (thread.is_occupied)
             g_array_append_val(spool->threads, thread);
+        spool->has_thread_nodes |= thread.node != 0;
         offset = thread.next;
     }
 }

@@ -2,6 +2,7 @@
 #include "format/store/builder.h"
 
 #include "format/store/tally.h"
+#include "format/store/transfers.h"
 #include "format/wire/chunk.h"
 
 #define CHUNK_ARGS_BYTES (1u << 20)
@@ -11,7 +12,7 @@ struct ppw_builder {
     uint32_t chunk_events;
     struct ppw_deflater *deflater;
     struct ppw_tally_run run;
-    GHashTable *paths; /* parent and site to id */
+    uint32_t paths_written;
     GArray *processes;
     GStringChunk *strings;
     GQueue tracks; /* those open */
@@ -24,36 +25,11 @@ struct ppw_track {
     uint32_t id;
     struct ppw_location location; /* whose end_ns follows the events */
     ppw_tally *tally;
+    GArray *transfers;
+    unsigned merged_transfers; /* how many there were after the last merge */
     struct ppw_chunk_raw chunk;
     GByteArray *columns[PPW_CHUNK_COLUMNS];
 };
-
-static guint hash_path(gconstpointer key)
-{
-    const struct ppw_path *path = key;
-
-    return path->parent * 2654435761u + path->site;
-}
-
-static gboolean same_path(gconstpointer a, gconstpointer b)
-{
-    return memcmp(a, b, sizeof(struct ppw_path)) == 0;
-}
-
-static uint32_t intern_path(void *context, const struct ppw_path *path)
-{
-    ppw_builder *builder = context;
-    gpointer id;
-
-    if (!g_hash_table_lookup_extended(builder->paths, path, NULL, &id)) {
-        struct ppw_path *key = g_new(struct ppw_path, 1);
-
-        *key = *path;
-        id = GUINT_TO_POINTER(ppw_writer_add_path(builder->writer, path));
-        g_hash_table_insert(builder->paths, key, id);
-    }
-    return GPOINTER_TO_UINT(id);
-}
 
 ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events)
 {
@@ -63,12 +39,11 @@ ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events)
         .writer = writer,
         .chunk_events = MIN(chunk_events, PPW_BUILDER_CHUNK_EVENTS),
         .deflater = g_new0(struct ppw_deflater, 1),
-        .run = { g_array_new(false, false, sizeof(uint32_t)), intern_path, builder },
-        .paths = g_hash_table_new_full(hash_path, same_path, g_free, NULL),
         .processes = g_array_new(false, false, sizeof(struct ppw_process)),
         .strings = g_string_chunk_new(4096),
         .summary = { .has_trace = chunk_events > 0, .complete = true },
     };
+    ppw_tally_run_init(&builder->run);
     return builder;
 }
 
@@ -76,6 +51,7 @@ static void free_track(ppw_track *track)
 {
     g_queue_unlink(&track->builder->tracks, &track->link);
     ppw_tally_free(track->tally);
+    g_array_unref(track->transfers);
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         g_byte_array_unref(track->columns[i]);
     g_free(track);
@@ -88,8 +64,7 @@ void ppw_builder_free(ppw_builder *builder)
     while (builder->tracks.length)
         free_track(g_queue_peek_head(&builder->tracks));
     g_free(builder->deflater);
-    g_array_unref(builder->run.site_regions);
-    g_hash_table_unref(builder->paths);
+    ppw_tally_run_clear(&builder->run);
     g_array_unref(builder->processes);
     g_string_chunk_free(builder->strings);
     g_free(builder);
@@ -98,6 +73,15 @@ void ppw_builder_free(ppw_builder *builder)
 static const char *keep(ppw_builder *builder, const char *text)
 {
     return text ? g_string_chunk_insert_const(builder->strings, text) : NULL;
+}
+
+uint32_t ppw_builder_add_region(ppw_builder *builder, const struct ppw_region *region)
+{
+    uint32_t id = ppw_writer_add_region(builder->writer, region);
+
+    g_array_set_size(builder->run.visibilities, id);
+    g_array_append_val(builder->run.visibilities, region->visibility);
+    return id;
 }
 
 uint32_t ppw_builder_add_site(ppw_builder *builder, const struct ppw_site *site)
@@ -133,6 +117,7 @@ ppw_track *ppw_builder_begin_track(ppw_builder *builder, const struct ppw_locati
     track->builder = builder;
     track->link.data = track;
     track->tally = ppw_tally_new(&builder->run, root_site, location->start_ns);
+    track->transfers = g_array_new(false, false, sizeof(struct ppw_transfer_sum));
     track->location = *location;
     track->location.name = keep(builder, location->name);
     track->location.end_ns = location->start_ns;
@@ -220,6 +205,36 @@ static const char *fault_of(const ppw_track *track, const struct ppw_event *even
     return NULL;
 }
 
+static void count_transfer(ppw_track *track, const struct ppw_event *event)
+{
+    uint64_t bytes = MIN(ppw_event_arg(event, 2), INT64_MAX);
+    struct ppw_transfer_sum sum = {
+        .initiator = track->location.node,
+        .peer = MIN(ppw_event_arg(event, 1), PPW_NO_ID),
+        .path = ppw_tally_current_path(track->tally),
+        .kind = ppw_event_arg(event, 0),
+        .size_range = ppw_size_range(bytes),
+        .operations = 1,
+        .bytes = (int64_t)bytes,
+    };
+
+    if (!ppw_transfer_is_counted(ppw_event_arg(event, 0)))
+        return;
+    if (g_array_append_val(track->transfers, sum)->len > 2 * track->merged_transfers + 64) {
+        ppw_transfers_merge(track->transfers);
+        track->merged_transfers = track->transfers->len;
+    }
+}
+
+void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
+                             uint32_t holder_site)
+{
+    ppw_writer_add_lock_wait(track->builder->writer,
+                             &(struct ppw_lock_wait){ track->id,
+                                                      ppw_tally_current_path(track->tally), holder,
+                                                      holder_site, 1, wait_ns, wait_ns });
+}
+
 bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **error)
 {
     const char *fault = fault_of(track, event);
@@ -232,18 +247,9 @@ bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **err
         encode(track, event);
     track->location.end_ns = event->time_ns;
     track->location.events++;
-    ppw_tally_advance(track->tally, event->time_ns);
-    if (event->kind == PPW_EVENT_ENTER)
-        ppw_tally_push(track->tally, event->site, true);
-    else if (event->kind == PPW_EVENT_RESUME)
-        ppw_tally_push(track->tally, ppw_event_arg(event, 0), false);
-    else if (event->kind <= PPW_EVENT_SUSPEND)
-        ppw_tally_pop(track->tally, event->kind != PPW_EVENT_SUSPEND);
-    else if (event->kind == PPW_EVENT_SAMPLE && event->arg_count > 2)
-        ppw_tally_sample(track->tally, event->args[0], event->args[1], event->args + 2,
-                         event->arg_count - 2);
-    else if (event->kind == PPW_EVENT_SAMPLE)
-        ppw_tally_sample(track->tally, ppw_event_arg(event, 0), ppw_event_arg(event, 1), NULL, 0);
+    ppw_tally_apply(track->tally, event);
+    if (event->kind == PPW_EVENT_TRANSFER)
+        count_transfer(track, event);
     else if (event->kind == PPW_EVENT_LOSS)
         track->builder->summary.complete = false;
     return true;
@@ -263,6 +269,10 @@ void ppw_track_end(ppw_track *track, int64_t end_ns)
     location->last_path = ppw_tally_current_path(track->tally);
     ppw_tally_advance(track->tally, location->end_ns);
     costs = ppw_tally_finish(track->tally);
+    while (builder->paths_written < builder->run.paths->len)
+        ppw_writer_add_path(builder->writer, &g_array_index(builder->run.paths, struct ppw_path,
+                                                            builder->paths_written++));
+    ppw_writer_add_transfers(builder->writer, track->id, track->transfers);
     ppw_writer_update_location(builder->writer, track->id, location);
     ppw_writer_add_costs(builder->writer, track->id, (struct ppw_cost *)costs->data, costs->len);
     process->start_ns = MIN(process->start_ns, location->start_ns);

@@ -1,7 +1,7 @@
 /* Events in, chunks and costs out: makes a run from events that no recorder of ours has seen.
  *
- * Add sites, processes and locations through the builder, and everything else, such as
- * regions and files, through its writer. Times are not negative. */
+ * Add regions, sites, processes and locations through the builder, and everything else, such as
+ * files and groups, through its writer. Times are not negative. */
 #pragma once
 
 #include "format/store/events.h"
@@ -20,6 +20,7 @@ ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events);
 void ppw_builder_free(ppw_builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_builder, ppw_builder_free)
 
+uint32_t ppw_builder_add_region(ppw_builder *builder, const struct ppw_region *region);
 uint32_t ppw_builder_add_site(ppw_builder *builder, const struct ppw_site *site);
 /* The builder fills in the clock and the times. */
 uint32_t ppw_builder_add_process(ppw_builder *builder, const struct ppw_process *process);
@@ -31,6 +32,10 @@ ppw_track *ppw_builder_begin_track(ppw_builder *builder, const struct ppw_locati
 /* Takes the site of an ENTER from `site`, and every other site from `args`. Fails, and changes
  * nothing, if time runs backwards or the event closes nothing or exceeds a limit. */
 bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **error);
+/* The innermost call waited for a lock. The holder is a location; it and its site may be PPW_NO_ID.
+ * Transfers need no such call, since their events say all. */
+void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
+                             uint32_t holder_site);
 /* Frees the track. It ends at `end_ns` or its last event, whichever is later, and the costs count
  * open calls up to then. */
 void ppw_track_end(ppw_track *track, int64_t end_ns);

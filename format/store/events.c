@@ -92,6 +92,11 @@ static bool start_replay(ppw_events *events, GError **error)
     for (uint32_t i = 0; i < map.count; i++)
         if (map.sites[i] != PPW_NO_ID && map.sites[i] >= records->site_count)
             return ppw_reader_fail(events->reader, error, "process %u names an unknown site", id);
+    for (uint32_t i = 0; i < map.group_count; i++)
+        if (map.node_groups[i] >= records->group_count)
+            return ppw_reader_fail(events->reader, error, "process %u names an unknown group", id);
+    process.groups = map.node_groups;
+    process.group_count = map.group_count;
     process.sites = map.sites;
     process.site_count = map.count;
     events->replay = ppw_replay_new(&process, records->site_count);
@@ -162,11 +167,13 @@ const struct ppw_frame *ppw_events_opening_stack(const ppw_events *events, size_
 static bool verify_location(ppw_reader *reader, uint32_t location, int64_t *total, GError **error)
 {
     g_autoptr(GArray) costs = ppw_reader_load_costs(reader, location, error);
+    g_autoptr(GArray) transfers = costs ? ppw_reader_load_transfers(reader, location, error) : NULL;
     ppw_events *events;
     const struct ppw_event *batch;
     int count;
 
-    if (!costs || !(events = ppw_events_open(reader, location, PPW_TIME_MIN, PPW_TIME_MAX, error)))
+    if (!transfers ||
+        !(events = ppw_events_open(reader, location, PPW_TIME_MIN, PPW_TIME_MAX, error)))
         return false;
     do
         count = ppw_events_next(events, &batch, error);

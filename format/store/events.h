@@ -18,8 +18,8 @@ struct ppw_event {
     uint16_t arg_count;
     uint8_t kind;  /* enum ppw_event_kind; kinds that this release does not know are skipped */
     bool inferred; /* it bridges a gap and was not recorded */
-    /* As format/wire/event.h lists them, with the run's site ids. ENTER has none. Only sites are
-     * checked: test any other argument before using it as an index. */
+    /* As format/wire/event.h lists them, with the run's sites and groups. ENTER has none. Only
+     * sites are checked: test any other argument before using it as an index. */
     const uint64_t *args;
     const char *text; /* or NULL */
 };
@@ -49,5 +49,6 @@ const struct ppw_frame *ppw_events_opening_stack(const ppw_events *events, size_
 /* Lends the next events until the next call and returns how many: 0 at the end, -1 on an error. */
 int ppw_events_next(ppw_events *events, const struct ppw_event **batch, GError **error);
 
-/* Checks every page, cost, snapshot and chunk. Returns the number of events stored, or -1. */
+/* Checks every page, cost, transfer, snapshot and chunk. Returns the number of events stored, or
+ * -1. */
 int64_t ppw_reader_verify(ppw_reader *reader, GError **error);

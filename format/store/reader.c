@@ -4,6 +4,7 @@
 #include "format/store/identify.h"
 #include "format/store/pages.h"
 #include "format/store/rows.h"
+#include "format/store/transfers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -166,6 +167,7 @@ static void lend_records(ppw_reader *reader)
     LEND(counters, counter_count, COUNTERS);
     LEND(line_costs, line_cost_count, LINE_COSTS);
     LEND(total_costs, total_cost_count, TOTAL_COSTS);
+    LEND(lock_waits, lock_wait_count, LOCK_WAITS);
 #undef LEND
     records->summary = g_array_index(reader->loaded[PPW_STORE_SUMMARY], struct ppw_summary, 0);
     for (size_t i = 0; i < files->len; i++)
@@ -197,6 +199,8 @@ static bool check_order(ppw_reader *reader, GError **error)
 
 static bool load_tables(ppw_reader *reader, GError **error)
 {
+    int64_t any;
+
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
         if (!(reader->loaded[table] = select_rows(reader, table, ALL_ROWS, reader->owned, error)))
             return false;
@@ -205,6 +209,9 @@ static bool load_tables(ppw_reader *reader, GError **error)
             return false;
     if (reader->loaded[PPW_STORE_SUMMARY]->len != 1 || reader->loaded[PPW_STORE_GROUPS]->len == 0)
         return ppw_reader_fail(reader, error, "it needs one summary and group 0");
+    if (!ppw_reader_query(reader, &any, error, "SELECT 1 FROM transfers LIMIT 1"))
+        return false;
+    reader->records.has_transfers = any == 1;
     lend_records(reader);
     return check_order(reader, error);
 }
@@ -298,6 +305,22 @@ GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **er
         !check_ids(reader, PPW_STORE_COSTS, costs, error) || !check_tree(reader, costs, error))
         return NULL;
     return g_steal_pointer(&costs);
+}
+
+GArray *ppw_reader_load_transfers(ppw_reader *reader, uint32_t location, GError **error)
+{
+    g_autoptr(GArray) sums = NULL;
+
+    g_assert(location < reader->records.location_count);
+    if (!(sums = select_rows(reader, PPW_STORE_TRANSFERS, location, NULL, error)) ||
+        !check_ids(reader, PPW_STORE_TRANSFERS, sums, error))
+        return NULL;
+    for (unsigned i = 0; i < sums->len; i++)
+        if (!ppw_transfer_sum_is_sound(&g_array_index(sums, struct ppw_transfer_sum, i))) {
+            ppw_reader_fail(reader, error, "the transfers of location %u do not add up", location);
+            return NULL;
+        }
+    return g_steal_pointer(&sums);
 }
 
 GBytes *ppw_reader_load_snapshot(ppw_reader *reader, uint32_t file, GError **error)

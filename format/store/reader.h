@@ -19,7 +19,7 @@ struct ppw_records {
     const struct ppw_region *regions;
     const struct ppw_site *sites;
     const struct ppw_path *paths;
-    const struct ppw_process *processes; /* without their `sites`, which event cursors apply */
+    const struct ppw_process *processes; /* without sites and groups: event cursors apply them */
     const struct ppw_location *locations;
     const struct ppw_group *groups; /* groups[0] lists no nodes and stands for all */
     const struct ppw_counter *counters;
@@ -27,6 +27,9 @@ struct ppw_records {
     /* Costs summed over all locations, in order of path. Their min_ns and max_ns are the extremes,
      * and one is estimated if any of its parts is. */
     const struct ppw_cost *total_costs;
+    const struct ppw_lock_wait *lock_waits;
+    uint32_t lock_wait_count;
+    bool has_transfers;
     uint32_t fact_count, notice_count, module_count, file_count, region_count, site_count,
         path_count, process_count, location_count, group_count, counter_count, line_cost_count,
         total_cost_count;
@@ -45,6 +48,9 @@ const char *ppw_reader_fact(const ppw_reader *reader, const char *key);
 
 /* One location's costs: a new array of struct ppw_cost, in order of path. */
 GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error);
+
+/* Those that one location started: a new array of struct ppw_transfer_sum. */
+GArray *ppw_reader_load_transfers(ppw_reader *reader, uint32_t location, GError **error);
 
 /* The text of a file that has_snapshot. A NUL follows it, which its size does not count. */
 GBytes *ppw_reader_load_snapshot(ppw_reader *reader, uint32_t file, GError **error);

@@ -50,6 +50,13 @@ struct ppw_module {
     const char *build_id; /* hexadecimal, or NULL */
 };
 
+/* How a frame of a region shows in the call tree, if it was not timed and only a sample saw it. */
+enum ppw_visibility {
+    PPW_VISIBLE,
+    PPW_BELOW_MAIN, /* the C library's: not where it only starts the program or a thread */
+    PPW_INVISIBLE,  /* the recorder's own, or excluded */
+};
+
 struct ppw_region {
     const char *name; /* demangled; functions of one name in different files stay apart */
     enum ppw_region_class class;
@@ -58,6 +65,7 @@ struct ppw_region {
     uint32_t module;     /* or PPW_NO_ID */
     uint64_t address;    /* in the module's own addresses, for naming it later */
     bool throttled;      /* some calls went untimed, so its count is a lower bound */
+    enum ppw_visibility visibility;
 };
 
 /* A region as called from one line. */
@@ -93,6 +101,22 @@ struct ppw_line_cost {
     int64_t samples, time_ns;
 };
 
+/* The transfers that one location started at one path, with one peer and in one size range. */
+struct ppw_transfer_sum {
+    uint32_t initiator, peer; /* world ranks, PEs or UPC threads */
+    uint32_t path;
+    enum ppw_transfer kind; /* a send, put, get or atomic */
+    uint32_t size_range;    /* as ppw_size_range() gives it */
+    int64_t operations, bytes;
+};
+
+/* Waits at one path for locks that one location had taken at one site. Keys may repeat. */
+struct ppw_lock_wait {
+    uint32_t location, path;
+    uint32_t holder, holder_site; /* a location and a site; each PPW_NO_ID when unknown */
+    int64_t waits, wait_ns, max_ns;
+};
+
 struct ppw_process {
     const char *host, *command;
     int64_t pid;
@@ -108,6 +132,9 @@ struct ppw_process {
      * that they never use. With a count of 0, the chunks hold the run's own ids. */
     const uint32_t *sites;
     uint32_t site_count;
+    /* Likewise for the groups that its events name. */
+    const uint32_t *groups;
+    uint32_t group_count;
 };
 
 struct ppw_location {

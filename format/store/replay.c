@@ -11,6 +11,8 @@
 #define BATCH_ARGS (8 * PPW_EVENT_MAX_ARGS)
 #define BATCH_TEXT (4 * PPW_EVENT_MAX_TEXT)
 #define FIRST_SAMPLE_SITE 2
+#define TRANSFER_GROUP 3
+#define COLLECTIVE_GROUP 1
 #define LAST_KNOWN_KIND PPW_EVENT_LOSS
 
 struct ppw_replay {
@@ -174,6 +176,21 @@ static enum ppw_replay_stop cross_bridge(ppw_replay *replay, int64_t limit_ns, i
     return PPW_REPLAY_DONE;
 }
 
+static bool map_group(const struct ppw_process *process, uint8_t kind, uint64_t *args,
+                      unsigned count)
+{
+    unsigned at = kind == PPW_EVENT_TRANSFER     ? TRANSFER_GROUP
+                  : kind == PPW_EVENT_COLLECTIVE ? COLLECTIVE_GROUP
+                                                 : count;
+
+    if (at >= count || !process->group_count)
+        return true;
+    if (args[at] >= process->group_count)
+        return false;
+    args[at] = process->groups[args[at]];
+    return true;
+}
+
 /* Gives an event its arguments, and a site if its kind has one. */
 static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
 {
@@ -184,7 +201,8 @@ static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
     bool has_text;
 
     args[0] = 0;
-    if (!ppw_chunk_take_args(&replay->columns[PPW_CHUNK_ARGS], args, &count, text, &has_text))
+    if (!ppw_chunk_take_args(&replay->columns[PPW_CHUNK_ARGS], args, &count, text, &has_text) ||
+        !map_group(&replay->process, event->kind, args, count))
         return false;
     if (event->kind == PPW_EVENT_SAMPLE) {
         first_site = FIRST_SAMPLE_SITE;

@@ -61,6 +61,7 @@ static const struct ppw_field regions[] = {
     FIELD(module, ID(MODULES), OPTIONAL),
     FIELD(address, BITS),
     FIELD(throttled, BOOL),
+    FIELD(visibility, BELOW(PPW_INVISIBLE + 1)),
     END,
 };
 #undef RECORD
@@ -149,6 +150,32 @@ static const struct ppw_field costs[] = {
 };
 #undef RECORD
 
+#define RECORD struct ppw_transfer_sum
+static const struct ppw_field transfers[] = {
+    FIELD(initiator, NUMBER),
+    FIELD(peer, NUMBER),
+    FIELD(path, ID(PATHS)),
+    FIELD(kind, BELOW(PPW_TRANSFER_ATOMIC + 1)),
+    FIELD(size_range, BELOW(PPW_SIZE_RANGES)),
+    FIELD(operations, AMOUNT),
+    FIELD(bytes, AMOUNT),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_lock_wait
+static const struct ppw_field lock_waits[] = {
+    FIELD(location, ID(LOCATIONS)),
+    FIELD(path, ID(PATHS)),
+    FIELD(holder, ID(LOCATIONS), OPTIONAL),
+    FIELD(holder_site, ID(SITES), OPTIONAL),
+    FIELD(waits, AMOUNT),
+    FIELD(wait_ns, AMOUNT),
+    FIELD(max_ns, AMOUNT),
+    END,
+};
+#undef RECORD
+
 #define RECORD struct ppw_packed_snapshot
 static const struct ppw_field snapshots[] = {
     FIELD(sha256, TEXT),
@@ -159,7 +186,11 @@ static const struct ppw_field snapshots[] = {
 #undef RECORD
 
 #define RECORD struct ppw_site_map_row
-static const struct ppw_field site_maps[] = { FIELD(sites, ARRAY(uint32_t, count)), END };
+static const struct ppw_field site_maps[] = {
+    FIELD(sites, ARRAY(uint32_t, count)),
+    FIELD(node_groups, ARRAY(uint32_t, group_count)),
+    END,
+};
 #undef RECORD
 
 #define RECORD struct ppw_chunk_row
@@ -175,24 +206,31 @@ static const struct ppw_field chunks[] = {
 #undef RECORD
 
 const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
-    [PPW_STORE_SUMMARY] = { "summary", sizeof(struct ppw_summary), summary, "id" },
-    [PPW_STORE_FACTS] = { "facts", sizeof(struct ppw_fact), facts, "id" },
-    [PPW_STORE_NOTICES] = { "notices", sizeof(struct ppw_run_notice), notices, "number" },
-    [PPW_STORE_MODULES] = { "modules", sizeof(struct ppw_module), modules, "id" },
-    [PPW_STORE_FILES] = { "files", sizeof(struct ppw_file), files, "id" },
-    [PPW_STORE_REGIONS] = { "regions", sizeof(struct ppw_region), regions, "id" },
-    [PPW_STORE_SITES] = { "sites", sizeof(struct ppw_site), sites, "id" },
-    [PPW_STORE_PATHS] = { "paths", sizeof(struct ppw_path), paths, "id" },
-    [PPW_STORE_PROCESSES] = { "processes", sizeof(struct ppw_process), processes, "id" },
-    [PPW_STORE_LOCATIONS] = { "locations", sizeof(struct ppw_location), locations, "id" },
-    [PPW_STORE_GROUPS] = { "node_groups", sizeof(struct ppw_group), groups, "id" },
-    [PPW_STORE_COUNTERS] = { "counters", sizeof(struct ppw_counter), counters, "id" },
-    [PPW_STORE_LINE_COSTS] = { "line_costs", sizeof(struct ppw_line_cost), line_costs, "id" },
-    [PPW_STORE_TOTAL_COSTS] = { "total_costs", sizeof(struct ppw_cost), costs, "id" },
-    [PPW_STORE_COSTS] = { "costs", sizeof(struct ppw_cost), costs, "location" },
-    [PPW_STORE_SNAPSHOTS] = { "snapshots", sizeof(struct ppw_packed_snapshot), snapshots, "id" },
-    [PPW_STORE_SITE_MAPS] = { "site_maps", sizeof(struct ppw_site_map_row), site_maps, "process" },
-    [PPW_STORE_CHUNKS] = { "chunks", sizeof(struct ppw_chunk_row), chunks, "id" },
+    [PPW_STORE_SUMMARY] = { "summary", sizeof(struct ppw_summary), summary, .key = "id" },
+    [PPW_STORE_FACTS] = { "facts", sizeof(struct ppw_fact), facts, .key = "id" },
+    [PPW_STORE_NOTICES] = { "notices", sizeof(struct ppw_run_notice), notices, .key = "number" },
+    [PPW_STORE_MODULES] = { "modules", sizeof(struct ppw_module), modules, .key = "id" },
+    [PPW_STORE_FILES] = { "files", sizeof(struct ppw_file), files, .key = "id" },
+    [PPW_STORE_REGIONS] = { "regions", sizeof(struct ppw_region), regions, .key = "id" },
+    [PPW_STORE_SITES] = { "sites", sizeof(struct ppw_site), sites, .key = "id" },
+    [PPW_STORE_PATHS] = { "paths", sizeof(struct ppw_path), paths, .key = "id" },
+    [PPW_STORE_PROCESSES] = { "processes", sizeof(struct ppw_process), processes, .key = "id" },
+    [PPW_STORE_LOCATIONS] = { "locations", sizeof(struct ppw_location), locations, .key = "id" },
+    [PPW_STORE_GROUPS] = { "node_groups", sizeof(struct ppw_group), groups, .key = "id" },
+    [PPW_STORE_COUNTERS] = { "counters", sizeof(struct ppw_counter), counters, .key = "id" },
+    [PPW_STORE_LINE_COSTS] = { "line_costs", sizeof(struct ppw_line_cost), line_costs,
+                               .key = "id" },
+    [PPW_STORE_TOTAL_COSTS] = { "total_costs", sizeof(struct ppw_cost), costs, .key = "id" },
+    [PPW_STORE_LOCK_WAITS] = { "lock_waits", sizeof(struct ppw_lock_wait), lock_waits,
+                               .key = "id" },
+    [PPW_STORE_COSTS] = { "costs", sizeof(struct ppw_cost), costs, "location", "path" },
+    [PPW_STORE_TRANSFERS] = { "transfers", sizeof(struct ppw_transfer_sum), transfers, "location",
+                              "initiator, peer, path, kind, size_range" },
+    [PPW_STORE_SNAPSHOTS] = { "snapshots", sizeof(struct ppw_packed_snapshot), snapshots,
+                              .key = "id" },
+    [PPW_STORE_SITE_MAPS] = { "site_maps", sizeof(struct ppw_site_map_row), site_maps,
+                              .key = "process" },
+    [PPW_STORE_CHUNKS] = { "chunks", sizeof(struct ppw_chunk_row), chunks, .key = "id" },
 };
 
 char *ppw_schema_create_sql(enum ppw_store_table table)
@@ -207,8 +245,9 @@ char *ppw_schema_create_sql(enum ppw_store_table table)
     g_string_printf(sql, "CREATE TABLE %s (%s INTEGER", shape->name, shape->key);
     for (const struct ppw_field *field = shape->fields; field->name; field++)
         g_string_append_printf(sql, ", %s %s", field->name, sql_types[field->type]);
-    if (table == PPW_STORE_COSTS)
-        g_string_append(sql, ", PRIMARY KEY (location, path)) WITHOUT ROWID");
+    if (shape->more_key)
+        g_string_append_printf(sql, ", PRIMARY KEY (%s, %s)) WITHOUT ROWID", shape->key,
+                               shape->more_key);
     else
         g_string_append_printf(sql, ", PRIMARY KEY (%s))", shape->key);
     return g_string_free(sql, false);

@@ -21,8 +21,10 @@ enum ppw_store_table {
     PPW_STORE_COUNTERS,
     PPW_STORE_LINE_COSTS,
     PPW_STORE_TOTAL_COSTS,
+    PPW_STORE_LOCK_WAITS,
     /* These are read by key when needed. */
     PPW_STORE_COSTS,
+    PPW_STORE_TRANSFERS,
     PPW_STORE_SNAPSHOTS,
     PPW_STORE_SITE_MAPS,
     PPW_STORE_CHUNKS,
@@ -31,8 +33,8 @@ enum ppw_store_table {
 };
 
 struct ppw_site_map_row {
-    const uint32_t *sites;
-    uint32_t count;
+    const uint32_t *sites, *node_groups;
+    uint32_t count, group_count;
 };
 
 struct ppw_chunk_row {
@@ -65,7 +67,8 @@ struct ppw_schema_table {
     const char *name;
     size_t record_size;
     const struct ppw_field *fields;
-    const char *key; /* the first column, which is in no field */
+    const char *key;      /* the first column, which is in no field */
+    const char *more_key; /* fields that tell rows of one key apart, or NULL */
 };
 
 extern const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES];

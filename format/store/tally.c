@@ -12,7 +12,7 @@ struct node {
 struct frame {
     struct node *node;
     int64_t enter_ns;
-    bool is_call;
+    bool is_whole; /* its call began here */
 };
 
 struct ppw_tally {
@@ -38,6 +38,47 @@ static gboolean same_node(gconstpointer a, gconstpointer b)
     return left->parent == right->parent && left->site == right->site;
 }
 
+static guint hash_path(gconstpointer key)
+{
+    const struct ppw_path *path = key;
+
+    return path->parent * 2654435761u + path->site;
+}
+
+static gboolean same_path(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(struct ppw_path)) == 0;
+}
+
+void ppw_tally_run_init(struct ppw_tally_run *run)
+{
+    *run = (struct ppw_tally_run){
+        .site_regions = g_array_new(false, false, sizeof(uint32_t)),
+        .visibilities = g_array_new(false, true, sizeof(enum ppw_visibility)),
+        .paths = g_array_new(false, false, sizeof(struct ppw_path)),
+        .path_ids = g_hash_table_new_full(hash_path, same_path, g_free, NULL),
+    };
+}
+
+void ppw_tally_run_clear(struct ppw_tally_run *run)
+{
+    g_array_unref(run->site_regions);
+    g_array_unref(run->visibilities);
+    g_array_unref(run->paths);
+    g_hash_table_unref(run->path_ids);
+}
+
+static uint32_t intern_path(const struct ppw_tally_run *run, const struct ppw_path *path)
+{
+    void *id;
+
+    if (g_hash_table_lookup_extended(run->path_ids, path, NULL, &id))
+        return GPOINTER_TO_UINT(id);
+    g_hash_table_insert(run->path_ids, g_memdup2(path, sizeof *path),
+                        GUINT_TO_POINTER(run->paths->len));
+    return g_array_append_vals(run->paths, path, 1)->len - 1;
+}
+
 static struct node *child(ppw_tally *tally, struct node *parent, uint32_t site)
 {
     struct node key = { .parent = parent, .site = site };
@@ -50,7 +91,7 @@ static struct node *child(ppw_tally *tally, struct node *parent, uint32_t site)
     *node = key;
     node->region = g_array_index(tally->run->site_regions, uint32_t, site);
     node->base = node;
-    node->cost.path = tally->run->intern_path(tally->run->context, &path);
+    node->cost.path = intern_path(tally->run, &path);
     node->cost.min_ns = node->cost.max_ns = PPW_UNKNOWN;
     if ((node->open = g_hash_table_lookup(tally->open, GUINT_TO_POINTER(node->region)))) {
         for (struct node *above = parent; above; above = above->parent)
@@ -70,6 +111,17 @@ static struct frame *frame_out(const ppw_tally *tally, size_t steps)
     return &g_array_index(tally->stack, struct frame, tally->stack->len - 1 - steps);
 }
 
+/* A resumed frame is no new call. */
+static void push(ppw_tally *tally, uint32_t site, bool is_call)
+{
+    struct node *parent = tally->stack->len ? frame_out(tally, 0)->node->base : NULL;
+    struct frame frame = { child(tally, parent, site), tally->now_ns, is_call };
+
+    frame.node->cost.calls += is_call;
+    ++*frame.node->open;
+    g_array_append_val(tally->stack, frame);
+}
+
 ppw_tally *ppw_tally_new(const struct ppw_tally_run *run, uint32_t root_site, int64_t start_ns)
 {
     ppw_tally *tally = g_new(ppw_tally, 1);
@@ -82,7 +134,7 @@ ppw_tally *ppw_tally_new(const struct ppw_tally_run *run, uint32_t root_site, in
         .stack = g_array_new(false, false, sizeof(struct frame)),
         .now_ns = start_ns,
     };
-    ppw_tally_push(tally, root_site, true);
+    push(tally, root_site, true);
     return tally;
 }
 
@@ -101,14 +153,10 @@ void ppw_tally_advance(ppw_tally *tally, int64_t now_ns)
     tally->now_ns = now_ns;
 }
 
-void ppw_tally_push(ppw_tally *tally, uint32_t site, bool is_call)
+void ppw_tally_push_cut(ppw_tally *tally, uint32_t site)
 {
-    struct node *parent = tally->stack->len ? frame_out(tally, 0)->node->base : NULL;
-    struct frame frame = { child(tally, parent, site), tally->now_ns, is_call };
-
-    frame.node->cost.calls += is_call;
-    ++*frame.node->open;
-    g_array_append_val(tally->stack, frame);
+    push(tally, site, true);
+    frame_out(tally, 0)->is_whole = false;
 }
 
 void ppw_tally_pop(ppw_tally *tally, bool has_ended)
@@ -119,22 +167,39 @@ void ppw_tally_pop(ppw_tally *tally, bool has_ended)
 
     if (--*frame->node->open == 0)
         cost->outer_ns += spent_ns;
-    if (has_ended && frame->is_call) {
+    if (has_ended && frame->is_whole) {
         cost->min_ns = cost->min_ns == PPW_UNKNOWN ? spent_ns : MIN(cost->min_ns, spent_ns);
         cost->max_ns = MAX(cost->max_ns, spent_ns);
     }
     g_array_set_size(tally->stack, tally->stack->len - 1);
 }
 
-void ppw_tally_sample(ppw_tally *tally, uint64_t period_ns, uint64_t ended, const uint64_t *sites,
-                      size_t count)
+static bool is_shown(const struct ppw_tally_run *run, const struct node *caller, uint32_t site,
+                     bool is_hit)
 {
-    struct node *timed = frame_out(tally, 0)->node, *chain[PPW_EVENT_MAX_ARGS];
-    struct node *hit = frame_out(tally, MIN(ended, ppw_tally_depth(tally)))->node;
-    int64_t moved_ns = (int64_t)MIN(period_ns, (uint64_t)timed->cost.self_ns);
+    uint32_t region = g_array_index(run->site_regions, uint32_t, site);
+    enum ppw_visibility visibility =
+        region < run->visibilities->len
+            ? g_array_index(run->visibilities, enum ppw_visibility, region)
+            : PPW_VISIBLE;
 
-    for (size_t i = 0; i < count; i++) {
-        hit = chain[i] = child(tally, hit->base, sites[i]);
+    return visibility == PPW_VISIBLE ||
+           (visibility == PPW_BELOW_MAIN && (caller->parent || is_hit));
+}
+
+/* Moves up to a period from the innermost frame to the sites, which hang below the frames that had
+ * not ended. */
+static void take_sample(ppw_tally *tally, const struct ppw_event *sample)
+{
+    size_t ended = MIN(ppw_event_arg(sample, 1), ppw_tally_depth(tally)), count = 0;
+    struct node *timed = frame_out(tally, 0)->node, *chain[PPW_EVENT_MAX_ARGS];
+    struct node *hit = frame_out(tally, ended)->node;
+    int64_t moved_ns = (int64_t)MIN(ppw_event_arg(sample, 0), (uint64_t)timed->cost.self_ns);
+
+    for (unsigned i = 2; i < sample->arg_count; i++) {
+        if (!is_shown(tally->run, hit, sample->args[i], i + 1 == sample->arg_count))
+            continue;
+        hit = chain[count++] = child(tally, hit->base, sample->args[i]);
         if ((*hit->open)++ == 0)
             hit->cost.outer_ns += moved_ns;
     }
@@ -146,6 +211,19 @@ void ppw_tally_sample(ppw_tally *tally, uint64_t period_ns, uint64_t ended, cons
     timed->cost.self_ns -= moved_ns;
     hit->cost.self_ns += moved_ns;
     timed->cost.estimated = hit->cost.estimated = true;
+}
+
+void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event)
+{
+    ppw_tally_advance(tally, event->time_ns);
+    if (event->kind == PPW_EVENT_ENTER)
+        push(tally, event->site, true);
+    else if (event->kind == PPW_EVENT_RESUME)
+        push(tally, ppw_event_arg(event, 0), false);
+    else if (event->kind <= PPW_EVENT_SUSPEND)
+        ppw_tally_pop(tally, event->kind != PPW_EVENT_SUSPEND);
+    else if (event->kind == PPW_EVENT_SAMPLE)
+        take_sample(tally, event);
 }
 
 size_t ppw_tally_depth(const ppw_tally *tally)

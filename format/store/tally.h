@@ -1,16 +1,18 @@
 /* Works out one location's costs from its calls and samples, as records.h defines them. */
 #pragma once
 
-#include "format/store/records.h"
+#include "format/store/events.h"
 
-#include <glib.h>
-
-/* What the tallies of a run share. */
+/* What the tallies of a run share. Its owner appends to the first two. */
 struct ppw_tally_run {
     GArray *site_regions; /* uint32_t, by site */
-    uint32_t (*intern_path)(void *context, const struct ppw_path *path);
-    void *context;
+    GArray *visibilities; /* enum ppw_visibility, by region; those beyond its end are visible */
+    GArray *paths;        /* struct ppw_path, as the tallies come upon them */
+    GHashTable *path_ids;
 };
+
+void ppw_tally_run_init(struct ppw_tally_run *run);
+void ppw_tally_run_clear(struct ppw_tally_run *run);
 
 typedef struct ppw_tally ppw_tally;
 
@@ -19,12 +21,12 @@ void ppw_tally_free(ppw_tally *tally);
 
 /* Gives the time since the last call to the innermost frame. The calls below act at that time. */
 void ppw_tally_advance(ppw_tally *tally, int64_t now_ns);
-/* A resumed frame is no new call, and a suspended one gives no duration. */
-void ppw_tally_push(ppw_tally *tally, uint32_t site, bool is_call);
+/* Advances to the event and acts on it. An event closes only a frame that is open. */
+void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event);
+/* Opens the frame of a call that began before the tally: it counts, but gives no duration. */
+void ppw_tally_push_cut(ppw_tally *tally, uint32_t site);
+/* A frame that has not ended gives no duration. */
 void ppw_tally_pop(ppw_tally *tally, bool has_ended);
-/* Moves up to `period_ns` from the innermost frame to `sites`, which hang `ended` frames out. */
-void ppw_tally_sample(ppw_tally *tally, uint64_t period_ns, uint64_t ended, const uint64_t *sites,
-                      size_t count);
 
 /* Open frames count from 0, without the root. */
 size_t ppw_tally_depth(const ppw_tally *tally);

@@ -6,6 +6,7 @@
 #include "format/store/rows.h"
 #include "format/store/staging.h"
 #include "format/store/ticks.h"
+#include "format/store/transfers.h"
 #include "format/wire/chunk_read.h"
 
 #include <libdeflate.h>
@@ -17,7 +18,7 @@
 struct location_state {
     uint32_t process;
     uint64_t end_ticks; /* of its last chunk */
-    bool has_costs;
+    bool has_costs, has_transfers;
 };
 
 struct ppw_writer {
@@ -240,7 +241,8 @@ uint32_t ppw_writer_add_process(ppw_writer *writer, const struct ppw_process *pr
 {
     g_array_append_vals(writer->clocks, process, 1);
     append(writer, PPW_STORE_SITE_MAPS,
-           &(struct ppw_site_map_row){ process->sites, process->site_count });
+           &(struct ppw_site_map_row){ process->sites, process->groups, process->site_count,
+                                       process->group_count });
     return append(writer, PPW_STORE_PROCESSES, process);
 }
 
@@ -307,6 +309,32 @@ void ppw_writer_add_costs(ppw_writer *writer, uint32_t location, const struct pp
     }
     if (!ppw_costs_form_a_tree(sorted, writer->paths))
         refuse(writer, "the costs of location %u repeat a path or lack an ancestor", location);
+}
+
+void ppw_writer_add_transfers(ppw_writer *writer, uint32_t location, GArray *sums)
+{
+    struct location_state *state;
+
+    if (!require(writer, PPW_STORE_LOCATIONS, location))
+        return;
+    state = &g_array_index(writer->locations, struct location_state, location);
+    if (state->has_transfers)
+        refuse(writer, "location %u has transfers already", location);
+    state->has_transfers = true;
+    ppw_transfers_merge(sums);
+    for (size_t i = 0; i < sums->len; i++) {
+        const struct ppw_transfer_sum *sum = &g_array_index(sums, struct ppw_transfer_sum, i);
+
+        if (!ppw_transfer_sum_is_sound(sum))
+            refuse(writer, "the transfers of location %u do not add up", location);
+        if (require(writer, PPW_STORE_PATHS, sum->path))
+            put(writer, PPW_STORE_TRANSFERS, location, sum);
+    }
+}
+
+void ppw_writer_add_lock_wait(ppw_writer *writer, const struct ppw_lock_wait *wait)
+{
+    append(writer, PPW_STORE_LOCK_WAITS, wait);
 }
 
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost)

@@ -52,6 +52,10 @@ void ppw_writer_update_location(ppw_writer *writer, uint32_t id,
  * The writer keeps the sums over all locations. */
 void ppw_writer_add_costs(ppw_writer *writer, uint32_t location, const struct ppw_cost *costs,
                           size_t count);
+/* All of one location's transfers in one call: an array of struct ppw_transfer_sum, which this
+ * merges in place. The location and the paths come first. */
+void ppw_writer_add_transfers(ppw_writer *writer, uint32_t location, GArray *sums);
+void ppw_writer_add_lock_wait(ppw_writer *writer, const struct ppw_lock_wait *wait);
 /* Line costs belong to the whole run. */
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost);
 

@@ -153,14 +153,9 @@ static gboolean take_trace_handling(const char *option, const char *text, G_GNUC
                       text);
 }
 
-static gboolean refuse_comm_stats(const char *option, G_GNUC_UNUSED const char *text,
-                                  G_GNUC_UNUSED void *data, GError **error)
-{
-    return ppw_refuse(error, "%s is not available: this version records no transfers", option);
-}
-
 static GOptionContext *new_context(ppw_options *options, char **argv0)
 {
+    static gboolean always_on; /* transfers are counted in every run */
     const int bare = G_OPTION_FLAG_NO_ARG, hidden = G_OPTION_FLAG_HIDDEN;
     const int bytes = G_OPTION_FLAG_FILENAME; /* no conversion from the locale */
     const GOptionEntry first[] = {
@@ -188,8 +183,8 @@ static GOptionContext *new_context(ppw_options *options, char **argv0)
         { "tcsh", 0, bare, G_OPTION_ARG_CALLBACK, take_action, "The same for tcsh", NULL },
         { "version", 0, bare, G_OPTION_ARG_CALLBACK, take_action, "Print the version", NULL },
         { "trace-handling", 0, hidden | bytes, G_OPTION_ARG_CALLBACK, take_trace_handling, "", "" },
-        { "comm-stats", 0, hidden | bare, G_OPTION_ARG_CALLBACK, refuse_comm_stats, "", NULL },
-        { "line-comm-stats", 0, hidden | bare, G_OPTION_ARG_CALLBACK, refuse_comm_stats, "", NULL },
+        { "comm-stats", 0, hidden, G_OPTION_ARG_NONE, &always_on, "", NULL },
+        { "line-comm-stats", 0, hidden, G_OPTION_ARG_NONE, &always_on, "", NULL },
         { PPW_NESTED_OPTION, 0, hidden, G_OPTION_ARG_NONE, &options->nested, "", NULL },
         { 0 },
     };

@@ -63,7 +63,7 @@ def test_an_unwritable_place_stops_the_run_before_it_starts(option, cause):
     ("--trace-budget=-1", "a size"), ("--trace-budget=5X", "a size"), ("--trace-ring=0", "seconds"),
     ("--trace-ring=1.2.3", "seconds"), ("--sample-rate=1e3", "from 1 to"), ("--output=", "empty"),
     ("--throttling-count=" + "9" * 30, "whole number"), ("--trace --profile", "either"),
-    ("--profile --trace-ring=1", "no trace"), ("--comm-stats", "no transfers"),
+    ("--profile --trace-ring=1", "no trace"),
     ("--trace-handling=fast", "centralized"), ("--bash --tcsh", "only one"), ("--tarce", "tarce")])
 def test_wrong_usage(options, cause):
     done = run("ppwrun", *options.split(), actor(), status=2)

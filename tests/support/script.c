@@ -10,6 +10,7 @@ static const char *const class_names[] = {
 static const char *const region_kinds[] = {
     "function", "operation", "phase", "mark", "thread", NULL
 };
+static const char *const visibilities[] = { "visible", "below_main", "invisible", NULL };
 static const char *const event_kinds[] = {
     "leave",      "unwind",   "suspend", "resume", "mark", "sample",  "transfer",
     "collective", "fork",     "join",    "begin",  "end",  "acquire", "release",
@@ -61,10 +62,11 @@ static uint32_t define_region(struct script *script, const char *name, GQueue *w
         .kind = script_choice(script_option(words, "kind", "function"), region_kinds),
         .module = PPW_NO_ID,
         .throttled = script_number_option(words, "throttled", 0),
+        .visibility = script_choice(script_option(words, "visibility", "visible"), visibilities),
     };
 
     region.file = place_of(script, script_option(words, "at", NULL), &region.line);
-    return remember(script->regions, name, ppw_writer_add_region(script->writer, &region));
+    return remember(script->regions, name, ppw_builder_add_region(script->builder, &region));
 }
 
 static uint32_t region_named(struct script *script, const char *name, enum ppw_region_kind kind)
@@ -76,7 +78,7 @@ static uint32_t region_named(struct script *script, const char *name, enum ppw_r
 
     if (recall(script->regions, name, &id))
         return id;
-    return remember(script->regions, name, ppw_writer_add_region(script->writer, &region));
+    return remember(script->regions, name, ppw_builder_add_region(script->builder, &region));
 }
 
 uint32_t script_site(struct script *script, const char *name, enum ppw_region_kind kind)
@@ -212,6 +214,17 @@ static void add_group(struct script *script, const char *name, GQueue *words)
     ppw_writer_add_group(script->writer, &group);
 }
 
+static void add_lock_wait(struct script *script, const char *length, GQueue *words)
+{
+    const char *site = script_option(words, "at", NULL);
+
+    if (!script->track)
+        script_fail("no thread is there to wait");
+    ppw_track_add_lock_wait(script->track, script_number(length),
+                            script_number_option(words, "holder", PPW_NO_ID),
+                            site ? script_site(script, site, PPW_REGION_OPERATION) : PPW_NO_ID);
+}
+
 static void run_definition(struct script *script, const char *verb, GQueue *words)
 {
     const char *name = script_word(words);
@@ -228,6 +241,8 @@ static void run_definition(struct script *script, const char *verb, GQueue *word
         define_region(script, name, words);
     else if (g_str_equal(verb, "line"))
         add_line_cost(script, name, words);
+    else if (g_str_equal(verb, "waited"))
+        add_lock_wait(script, name, words);
     else if (g_str_equal(verb, "group"))
         add_group(script, name, words);
     else

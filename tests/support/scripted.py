@@ -7,6 +7,7 @@ nanoseconds. A PLACE is FILE:LINE. A SITE is NAME or NAME@PLACE, the place being
     notice ID TEXT
     source PATH LOCAL_FILE
     region NAME [at=PLACE] [class=io] [kind=phase] [throttled=1] [name=SHOWN]
+                [visibility=below_main|invisible]
     line NAME PLACE SAMPLES NS
     group NAME NODE...
     counter NAME UNIT
@@ -19,11 +20,13 @@ nanoseconds. A PLACE is FILE:LINE. A SITE is NAME or NAME@PLACE, the place being
     TIME sample PERIOD ENDED SITE...
     TIME KIND NUMBER... [text=TEXT]
     TIME exit
+    waited NS [holder=LOCATION] [at=SITE]
     generate [functions=100] [paths=FUNCTIONS] [threads=1] [processes=1] [rounds=1] [seed=1]
 
 Regions, the first process and a process's first thread appear when first used, so `region` comes
 before that. `name=` lets two regions show one name. A thread starts at 0, has the root "<thread>",
 and ends at `exit` or its last event. KIND is any other kind of format/wire/event.h in lower case.
+`waited` is a wait of the innermost call for a lock; locations count from 0 through the script.
 `generate` adds threads that each make `paths` calls of f0, f1 and so on, `rounds` times over.
 """
 import shlex

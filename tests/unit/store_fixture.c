@@ -73,12 +73,10 @@ static void add_sample_tracks(ppw_writer *writer)
 void fixture_write_sample(void)
 {
     ppw_writer *writer = ppw_writer_new(RUN_PATH, true, NULL);
-    struct ppw_region root = {
-        "<thread>", 0, PPW_REGION_THREAD, PPW_NO_ID, 0, PPW_NO_ID, 0, false
-    };
-    struct ppw_region save = {
-        "save", PPW_CLASS_IO, PPW_REGION_FUNCTION, 0, 3, 0, UINT64_MAX, true
-    };
+    struct ppw_region root = { "<thread>", 0,     PPW_REGION_THREAD, PPW_NO_ID, 0, PPW_NO_ID,
+                               0,          false, PPW_VISIBLE };
+    struct ppw_region save = { "save",     PPW_CLASS_IO, PPW_REGION_FUNCTION, 0, 3, 0,
+                               UINT64_MAX, true,         PPW_VISIBLE };
 
     ppw_writer_add_fact(writer, &(struct ppw_fact){ "program", "caf\xe9'); --" });
     ppw_writer_add_notice(writer, &(struct ppw_run_notice){ "lost", "Some were lost." });

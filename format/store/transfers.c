@@ -1,0 +1,49 @@
+#include "format/store/transfers.h"
+
+#define COMPARE(field)               \
+    if (left->field != right->field) \
+    return left->field < right->field ? -1 : 1
+
+static int by_key(const void *a, const void *b)
+{
+    const struct ppw_transfer_sum *left = a, *right = b;
+
+    COMPARE(initiator);
+    COMPARE(peer);
+    COMPARE(path);
+    COMPARE(kind);
+    COMPARE(size_range);
+    return 0;
+}
+
+void ppw_transfers_add(struct ppw_transfer_sum *total, const struct ppw_transfer_sum *more)
+{
+    if (__builtin_add_overflow(total->operations, more->operations, &total->operations))
+        total->operations = INT64_MAX;
+    if (__builtin_add_overflow(total->bytes, more->bytes, &total->bytes))
+        total->bytes = INT64_MAX;
+}
+
+void ppw_transfers_merge(GArray *sums)
+{
+    struct ppw_transfer_sum *all = (struct ppw_transfer_sum *)sums->data;
+    unsigned kept = 0;
+
+    g_array_sort(sums, by_key);
+    for (unsigned i = 0; i < sums->len; i++)
+        if (kept && by_key(&all[kept - 1], &all[i]) == 0)
+            ppw_transfers_add(&all[kept - 1], &all[i]);
+        else
+            all[kept++] = all[i];
+    g_array_set_size(sums, kept);
+}
+
+bool ppw_transfer_sum_is_sound(const struct ppw_transfer_sum *sum)
+{
+    unsigned __int128 operations = (uint64_t)sum->operations, bytes = (uint64_t)sum->bytes;
+
+    return ppw_transfer_is_counted(sum->kind) && sum->size_range < PPW_SIZE_RANGES &&
+           sum->operations > 0 && sum->bytes >= 0 &&
+           bytes <= operations * ppw_size_range_most(sum->size_range) &&
+           (bytes >= operations * ppw_size_range_least(sum->size_range) || sum->bytes == INT64_MAX);
+}
