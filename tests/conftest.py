@@ -5,6 +5,8 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.building import need  # noqa: E402
+from support.mpi import MPIRUN, ON_ONE_SMALL_MACHINE  # noqa: E402
 from support.product import PREFIX  # noqa: E402
 
 os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
@@ -13,6 +15,17 @@ os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=MPIRUN)
+def mpirun(request, monkeypatch):
+    """Each MPI's launcher in turn, with the wrappers set to its compilers."""
+    need(MPIRUN[request.param][0], f"mpicc.{request.param}")
+    for name, value in ON_ONE_SMALL_MACHINE.items():
+        monkeypatch.setenv(name, value)
+    for variable, compiler in (("MPICC", "mpicc"), ("MPICXX", "mpicxx"), ("MPIFC", "mpifort")):
+        monkeypatch.setenv(f"PPW_{variable}", f"{compiler}.{request.param}")
+    return MPIRUN[request.param]
 
 
 def pytest_unconfigure(config):

@@ -47,6 +47,18 @@ static const struct trouble {
                                  "SIGURG. The time of "
                                  "throttled functions and libraries then stays with their callers",
                                  false },
+    [PPW_TROUBLE_UNKNOWN_MPI] = { "unknown_mpi", "processes",
+                                  "Some MPI calls were not recorded: they go to a stub, or to an "
+                                  "MPI "
+                                  "that PPW was not built for. To add one, configure PPW with "
+                                  "--with-openmpi=MPICC or --with-mpich=MPICC",
+                                  false },
+    [PPW_TROUBLE_MPI_MEMORY] = { "lost_messages", "allocations",
+                                 "Memory ran out, so some MPI messages are missing", true },
+    [PPW_TROUBLE_OTHER_JOB] = { "other_job", "communicators",
+                                "Messages to and from spawned or connected processes are left out, "
+                                "since those have no rank in this job",
+                                false },
     [PPW_TROUBLE_PHASE] = { "unmatched_phase", "ends",
                             "Phases were ended that had not begun on that thread", false },
     [PPW_TROUBLE_SELECTION] = { "selection_failed", "modules",

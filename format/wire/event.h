@@ -85,6 +85,7 @@ enum ppw_collective {
     PPW_COLLECTIVE_ALL_TO_ONE,
     PPW_COLLECTIVE_ALL_TO_ALL,
     PPW_COLLECTIVE_SCAN,
+    PPW_COLLECTIVE_NEIGHBOURS, /* each node waits only for its neighbours in a topology */
 };
 
 /* What forks and joins. A thread's id is its number in its process; a process's is its pid. */

@@ -94,6 +94,9 @@ enum ppw_spool_trouble {
     PPW_TROUBLE_READ_ONLY,    /* hook sites that could not be switched off */
     PPW_TROUBLE_NO_SLEDS,     /* modules whose hooks could not be switched on */
     PPW_TROUBLE_NO_SAMPLES,   /* threads with no sampling clock, or none after some point */
+    PPW_TROUBLE_UNKNOWN_MPI,  /* processes that started an MPI that has no shim */
+    PPW_TROUBLE_MPI_MEMORY,   /* communicators and requests that could not be followed */
+    PPW_TROUBLE_OTHER_JOB,    /* communicators that reach beyond MPI_COMM_WORLD */
     PPW_TROUBLE_PHASE,        /* ends of phases that were not open */
     PPW_TROUBLE_SELECTION,    /* modules that the selective file could not be applied to */
     PPW_TROUBLES

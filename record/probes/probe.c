@@ -178,6 +178,7 @@ enum ppw_probe_status ppw_probe_attempt(struct ppw_operation *operation,
 
     if (status == PPW_RECORDED) {
         lane->attempt = (struct ppw_attempt){ (uintptr_t)slot, *slot, lane->thread.depth };
+        lane->attempted[(uint32_t)*slot % PPW_ATTEMPTED_SITES] = operation->node;
         ppw_lane_close(lane);
     }
     return status;

@@ -108,6 +108,9 @@ PPW_EXPORT void ppw_probe_rank(uint32_t rank, uint32_t world_size);
 /* The calling thread is a node by itself, as a UPC thread is. */
 PPW_EXPORT void ppw_probe_thread_node(uint32_t node, uint32_t world_size);
 
+/* Counts towards one of the run's notices. */
+PPW_EXPORT void ppw_probe_trouble(enum ppw_spool_trouble trouble);
+
 /* While this is on, the threads that the caller creates are a runtime's helpers, as are theirs:
  * they never count towards the run's size. Returns the setting to restore. */
 PPW_EXPORT bool ppw_probe_create_helpers(bool is_on);

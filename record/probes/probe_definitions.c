@@ -102,6 +102,12 @@ void ppw_probe_thread_node(uint32_t node, uint32_t world_size)
     }
 }
 
+void ppw_probe_trouble(enum ppw_spool_trouble trouble)
+{
+    if (*ppw_process.is_recording)
+        ppw_trouble(trouble);
+}
+
 bool ppw_probe_create_helpers(bool is_on)
 {
     struct ppw_lane *lane = ppw_lane_begin(NULL);

@@ -12,6 +12,7 @@
 #include "record/runtime/unwind.h"
 
 #define PPW_STACK_FLOOR UINTPTR_MAX /* a frame's `stack` that no event reaches past */
+#define PPW_ATTEMPTED_SITES 61
 #define PPW_DEFERRED_BLOCKS 256
 #define PPW_MAX_CHAIN (PPW_EVENT_MAX_ARGS - 2)
 
@@ -140,6 +141,7 @@ struct ppw_lane {
     uint64_t suspect_ticks; /* the entry of a frame that one sample has found ended */
 
     struct ppw_attempt attempt;
+    uint32_t attempted[PPW_ATTEMPTED_SITES]; /* recent attempts' nodes, by their callers */
     struct ppw_mapping counter_space;
     uint32_t *counter_index, counter_mask;
     bool are_counters_frozen, creates_helpers;

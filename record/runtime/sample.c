@@ -68,6 +68,19 @@ static bool is_at_a_hook(const struct ppw_lane *lane, struct ppw_location place)
            !lane->pause_seen_ticks && !lane->fiber_floor && !lane->is_tree_frozen;
 }
 
+/* An attempt, such as a poll, has no frame. Samples give its node the time. */
+static uint32_t find_attempt(const struct ppw_lane *lane, uint32_t parent, uintptr_t caller)
+{
+    uint32_t id = lane->attempted[(uint32_t)caller % PPW_ATTEMPTED_SITES];
+    const struct ppw_spool_node *node = &lane->nodes[id < lane->thread.nodes.count ? id : 0];
+
+    return caller && node->caller == caller && node->kind == PPW_NODE_TIMED &&
+                   node->parent == lane->nodes[parent].scope &&
+                   lane->tallies[node->tally].callee->label.kind == PPW_REGION_OPERATION
+               ? id
+               : 0;
+}
+
 static void count(struct ppw_lane *lane, uint32_t id, uint64_t period_ns)
 {
     if (id) {
@@ -105,7 +118,13 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
     lane->sample_stamp = (lane->sample_stamp + 1) & INT32_MAX;
     count_between_timed(lane, place.depth, sample->weight_ns);
     while (place.count && !is_operation) { /* what a runtime does inside a call is that call */
-        id = ppw_tree_untimed(lane, id, lane->scratch->chain[--place.count]);
+        struct ppw_chain_link link = lane->scratch->chain[--place.count];
+        uint32_t attempt = find_attempt(lane, id, link.caller);
+
+        is_operation = attempt;
+        id = attempt ? attempt : ppw_tree_untimed(lane, id, link);
+        if (attempt)
+            lane->nodes[id].outer += (int64_t)ppw_ticks_from_ns(sample->weight_ns);
         count_inclusive(lane, id, sample->weight_ns);
         args[arg_count++] = lane->nodes[id].site;
     }

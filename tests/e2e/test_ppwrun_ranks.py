@@ -4,17 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from support.building import need
 from support.launching import actor, eventually, left_here, spool_folders
 from support.product import info, notices, rows, run
 
-MPIRUN = {"openmpi": ["mpirun.openmpi"], "mpich": ["mpirun.mpich", "-launcher", "fork"]}
-ON_ONE_SMALL_MACHINE = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo", "UCX_TLS": "self,sm",
-}
 RING_C = """\
 #include <mpi.h>
 #include <stdlib.h>
@@ -35,15 +27,6 @@ int main(int argc, char **argv)
     return MPI_Finalize();
 }
 """
-
-
-@pytest.fixture(params=MPIRUN)
-def mpirun(request, monkeypatch):
-    need(MPIRUN[request.param][0], f"mpicc.{request.param}")
-    for name, value in ON_ONE_SMALL_MACHINE.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setenv("PPW_MPICC", f"mpicc.{request.param}")
-    return MPIRUN[request.param]
 
 
 def build_ring():

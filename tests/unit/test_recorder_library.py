@@ -22,7 +22,8 @@ def test_it_exports_its_entry_point_its_wrappers_and_the_probe_api_only():
     wrapped = set(re.findall(r"--wrap=(.*)", (PREFIX / "lib/ppw/static-link.txt").read_text()))
     header = (Path(__file__).parents[2] / "record/probes/probe.h").read_text()
     api = set(re.findall(r"PPW_EXPORT[^(]*\b(ppw_probe_\w+)\(", header))
-    assert symbols("--defined-only") == wrapped | api | {"ppw_recorder_attach", "dlclose"}
+    others = {name for name in symbols("--defined-only") if not re.match("P?MPI_|mpi_", name)}
+    assert others == wrapped | api | {"ppw_recorder_attach", "dlclose"}
 
 
 def test_it_calls_no_stdio_and_never_ends_the_program():

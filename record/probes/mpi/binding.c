@@ -1,0 +1,118 @@
+/* Finds the function that an entry point stands in for, and the shim for its library. */
+#include "config.h"
+#include "record/probes/mpi/gate.h"
+#include "record/runtime/lane.h"
+#include "record/runtime/modules.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <string.h>
+
+/* A soname stands for a binary interface. It is empty for an MPI that configure did not find. */
+static const struct {
+    char soname[48], shim[24];
+} known[] = {
+    { PPW_OPENMPI_SONAME, "libppw-openmpi.so" },
+    { PPW_MPICH_SONAME, "libppw-mpich.so" },
+};
+
+/* Empty if the library that holds `address` has none. */
+static const char *soname_at(const void *address)
+{
+    struct link_map *library;
+    Dl_info place;
+    uintptr_t strings = 0, offset = 0;
+
+    if (!dladdr1(address, &place, (void **)&library, RTLD_DL_LINKMAP))
+        return "";
+    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_STRTAB)
+            strings = entry->d_un.d_ptr;
+        if (entry->d_tag == DT_SONAME)
+            offset = entry->d_un.d_val;
+    }
+    /* The loader relocates these entries only where they are writable. */
+    return (const char *)(strings < library->l_addr ? strings + library->l_addr : strings) + offset;
+}
+
+/* A shim lies beside the recorder, and stays loaded. */
+static const struct ppw_mpi_shim *load_shim(const char *file)
+{
+    char path[PATH_MAX] = "";
+    Dl_info recorder;
+
+    if (dladdr(known, &recorder))
+        ppw_text_append(path, sizeof path, recorder.dli_fname);
+
+    char *slash = strrchr(path, '/');
+
+    *(slash ? slash + 1 : path) = '\0';
+    ppw_text_append(path, sizeof path, file);
+
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+
+    return library ? dlsym(library, "ppw_mpi_shim") : NULL;
+}
+
+static const struct ppw_mpi_shim *shim_for(const void *function)
+{
+    static const struct ppw_mpi_shim *shims[PPW_LENGTH(known)];
+    const char *soname = soname_at(function);
+
+    for (size_t i = 0; *soname && i < PPW_LENGTH(known); i++) {
+        if (strcmp(soname, known[i].soname) != 0)
+            continue;
+        if (!__atomic_load_n(&shims[i], __ATOMIC_ACQUIRE))
+            __atomic_store_n(&shims[i], load_shim(known[i].shim), __ATOMIC_RELEASE);
+        return shims[i];
+    }
+    return NULL;
+}
+
+static void widen_to_module(struct ppw_lane *lane, void *argument)
+{
+    struct ppw_mpi_binding *binding = argument;
+
+    (void)lane;
+    ppw_mutex_lock(&ppw_process.lock);
+
+    const struct ppw_module *module = ppw_module_at(binding->callers);
+
+    if (module) {
+        binding->callers = module->begin;
+        binding->callers_size = module->end - module->begin;
+    }
+    ppw_mutex_unlock(&ppw_process.lock);
+}
+
+static bool is_fortran_library(const char *soname)
+{
+    return !strncmp(soname, "libmpi_", 7) || strstr(soname, "fort.so");
+}
+
+struct ppw_mpi_binding ppw_mpi_bind(const char *symbol, uintptr_t caller)
+{
+    int program_errno = errno;
+    bool is_recording = ppw_process_start();
+    struct ppw_mpi_binding binding = {
+        .real = ppw_probe_real(symbol, NULL, known, (const void *)caller),
+        .callers_size = UINTPTR_MAX,
+    };
+
+    /* Plugins that were loaded with RTLD_LOCAL may each have an MPI of their own. */
+    if (binding.real != dlsym(RTLD_NEXT, symbol)) {
+        binding.callers = caller;
+        binding.callers_size = 1;
+        if (is_recording)
+            ppw_aside(NULL, widen_to_module, &binding);
+    }
+    if (binding.real && symbol[0] == 'm')
+        binding.is_fortran = is_fortran_library(soname_at(binding.real));
+    else if (binding.real && is_recording)
+        binding.shim = shim_for(binding.real);
+    dlerror();
+    errno = program_errno;
+    return binding;
+}

@@ -1,0 +1,65 @@
+/* What a shim knows of communicators, and of the windows and files that are made on them. */
+#pragma once
+
+#include "record/probes/mpi/handles.h"
+
+#define PPW_MPI_NO_NODE UINT32_MAX
+
+/* The processes of a communicator, as world ranks. Equal ones are shared, and never freed. */
+struct ppw_mpi_members {
+    int rank, size;
+    int peer_count; /* `size`, or that of an inter-communicator's remote group */
+    bool is_inter, has_strangers;
+    uint64_t hash;         /* the same in all of them */
+    const uint32_t *peers; /* within `nodes`; NULL for the world itself */
+    uint32_t nodes[];      /* both groups, in the same order in all of them */
+};
+
+/* A value that stays good after the program has freed the handle. */
+struct ppw_mpi_context {
+    const struct ppw_mpi_members *members; /* NULL for a handle that is not valid */
+    uint32_t group;                        /* for events */
+};
+
+/* What is kept under a handle. */
+struct ppw_mpi_scope {
+    struct ppw_mpi_context context;
+    uint64_t identity; /* the same in all members, and never used again */
+    const char *kind;  /* until it is first used, and so becomes a group of the run */
+    uint64_t file;     /* for an open file */
+};
+
+void ppw_mpi_communicators_start(int world_size);
+
+extern __attribute__((visibility("hidden"))) struct ppw_mpi_members ppw_mpi_world;
+
+struct ppw_mpi_scope ppw_mpi_communicator_scope(MPI_Comm communicator);
+
+static inline struct ppw_mpi_context ppw_mpi_communicator(MPI_Comm communicator)
+{
+    return communicator == MPI_COMM_WORLD ? (struct ppw_mpi_context){ &ppw_mpi_world, 0 }
+                                          : ppw_mpi_communicator_scope(communicator).context;
+}
+
+/* Keeps a window or file that all of `parent` have just made. NULL if memory is short. */
+struct ppw_mpi_scope *ppw_mpi_scope_add(struct ppw_mpi_handles *table, uintptr_t handle,
+                                        const struct ppw_mpi_scope *parent, const char *kind);
+/* Zeroed if the handle is unknown. */
+struct ppw_mpi_scope ppw_mpi_scope_get(const struct ppw_mpi_handles *table, uintptr_t handle);
+/* Notes the collective call that is about to free the handle, and forgets it. */
+void ppw_mpi_scope_end(const struct ppw_mpi_call *call, struct ppw_mpi_handles *table,
+                       uintptr_t handle);
+
+/* PPW_MPI_NO_NODE for MPI_PROC_NULL, a wildcard, a wrong rank or a process of another job. */
+static inline uint32_t ppw_mpi_node(struct ppw_mpi_context context, int rank)
+{
+    const struct ppw_mpi_members *members = context.members;
+
+    if (!members || (unsigned)rank >= (unsigned)members->peer_count)
+        return PPW_MPI_NO_NODE;
+    return members->peers ? members->peers[rank] : (uint32_t)rank;
+}
+
+/* Notes a collective call that moves none of the program's data. */
+void ppw_mpi_note_meeting(const struct ppw_mpi_call *call, struct ppw_mpi_context context,
+                          enum ppw_collective kind);
