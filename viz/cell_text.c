@@ -165,7 +165,7 @@ void ppw_format_cell(GString *out, const struct ppw_cell *cell)
     if (cell->type != PPW_TYPE_NULL && cell->marks & PPW_MARK_LOWER_BOUND)
         g_string_append(out, ">=");
     if (cell->type != PPW_TYPE_NULL && cell->marks & PPW_MARK_ESTIMATED)
-        g_string_append_c(out, '~');
+        g_string_append(out, ppw_cell_number(cell) < 0 ? "~ " : "~"); /* apart from a minus */
     switch (cell->type) {
     case PPW_TYPE_TEXT:
         ppw_format_text(out, cell->text);

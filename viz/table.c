@@ -128,6 +128,14 @@ void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *f
         g_array_append_val(table->notices, notice);
 }
 
+void ppw_table_lead_with_notices(struct ppw_table *table, uint32_t first)
+{
+    g_autoptr(GArray) before = g_array_copy(table->notices);
+
+    g_array_remove_range(table->notices, 0, first);
+    g_array_append_vals(table->notices, before->data, first);
+}
+
 const char *ppw_table_name(const struct ppw_table *table)
 {
     return table->name;

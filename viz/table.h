@@ -106,6 +106,9 @@ void ppw_table_make_minor(struct ppw_table *table, uint32_t column); /* among th
 void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* Moves the notices from `first` on ahead of the others. */
+void ppw_table_lead_with_notices(struct ppw_table *table, uint32_t first);
+
 /* Cells to set. NULL text and a ratio or number that is not finite give a null cell. */
 struct ppw_cell ppw_text(const char *text);
 struct ppw_cell ppw_count(int64_t count);

@@ -16,6 +16,11 @@ enum option {
     FROM,
     TO,
     CALLERS,
+    GROUP,
+    OPERATION,
+    MIN_SIZE,
+    MAX_SIZE,
+    LINE,
     WORKSPACE,
     FAIL_ABOVE,
     SORT,
@@ -50,6 +55,15 @@ static const struct {
     [TO] = { "to", 0, PPW_OPTION_WINDOW, "SECONDS", "Only the part of a trace before this time" },
     [CALLERS] = { "callers", 0, PPW_OPTION_CALLERS, NULL,
                   "tree: show each function with its callers below it" },
+    [GROUP] = { "group", 0, PPW_OPTION_KEYS, "KEY,...",
+                "transfers, locks: rows by pair, line, operation, size" },
+    [OPERATION] = { "operation", 0, PPW_OPTION_TRANSFERS, "KIND",
+                    "transfers: only send, put, get or atomic" },
+    [MIN_SIZE] = { "min-size", 0, PPW_OPTION_TRANSFERS, "BYTES",
+                   "transfers: only from this size up, such as 64K" },
+    [MAX_SIZE] = { "max-size", 0, PPW_OPTION_TRANSFERS, "BYTES",
+                   "transfers: only up to this size" },
+    [LINE] = { "line", 0, PPW_OPTION_TRANSFERS, "FILE[:LINE]", "transfers: only calls from there" },
     [WORKSPACE] = { "workspace", 0, OPTION_WORKSPACE, "W.pbw",
                     "The inputs are names of revisions in W.pbw" },
     [FAIL_ABOVE] = { "fail-above", 0, PPW_OPTION_GATE, "PERCENT",
@@ -100,19 +114,79 @@ void print_help(void)
     printf("\n%s", examples);
 }
 
-/* Each of these leaves its result alone if the option is absent. */
-static bool parse_choice(enum option option, const char *const *names, int *choice, GError **error)
+static bool find_choice(enum option option, const char *word, const char *const *names, int *choice,
+                        GError **error)
 {
     g_autofree char *all = NULL;
 
-    if (!values[option])
-        return true;
     for (*choice = 0; names[*choice]; ++*choice)
-        if (g_ascii_strcasecmp(names[*choice], values[option]) == 0)
+        if (g_ascii_strcasecmp(names[*choice], word) == 0)
             return true;
     all = g_strjoinv(", ", (char **)names);
-    return fail_usage(error, "--%s takes one of %s, not '%s'", options[option].name, all,
-                      values[option]);
+    return fail_usage(error, "--%s takes one of %s, not '%s'", options[option].name, all, word);
+}
+
+/* Each of these leaves its result alone if the option is absent. */
+static bool parse_choice(enum option option, const char *const *names, int *choice, GError **error)
+{
+    return !values[option] || find_choice(option, values[option], names, choice, error);
+}
+
+static bool parse_keys(unsigned *keys, GError **error)
+{
+    g_auto(GStrv) words = values[GROUP] ? g_strsplit(values[GROUP], ",", -1) : NULL;
+    int key;
+
+    for (char **word = words; word && *word; word++) {
+        if (!find_choice(GROUP, g_strstrip(*word), ppw_key_names, &key, error))
+            return false;
+        *keys |= 1u << key;
+    }
+    return !words || *keys || find_choice(GROUP, "", ppw_key_names, &key, error);
+}
+
+static bool parse_size(enum option option, int64_t *bytes, GError **error)
+{
+    if (!values[option])
+        return true;
+
+    static const char units[] = "KMG";
+    g_autofree char *digits = g_ascii_strup(values[option], -1);
+    char *last = digits + MAX(strlen(digits), 1) - 1;
+    const char *unit = *last ? strchr(units, *last) : NULL;
+    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+
+    if (unit)
+        *last = '\0';
+    if (!g_ascii_string_to_signed(digits, 10, 0, INT64_MAX >> shift, bytes, NULL))
+        return fail_usage(error, "--%s takes a number of bytes, perhaps with K, M or G, not '%s'",
+                          options[option].name, values[option]);
+    *bytes <<= shift;
+    return true;
+}
+
+static bool parse_line(struct ppw_query *query, GError **error)
+{
+    char *colon = values[LINE] ? strrchr(values[LINE], ':') : NULL;
+
+    if (colon && g_ascii_string_to_signed(colon + 1, 10, 1, G_MAXUINT32, &query->line, NULL))
+        *colon = '\0';
+    query->file = values[LINE];
+    return !query->file || query->file[strspn(query->file, "0123456789")] ||
+           fail_usage(error, "--line takes a file's name, then perhaps a colon and a line");
+}
+
+static bool parse_filters(struct ppw_query *query, GError **error)
+{
+    int operation = PPW_ALL;
+
+    if (!parse_choice(OPERATION, ppw_operation_names, &operation, error) ||
+        !parse_size(MIN_SIZE, &query->min_bytes, error) ||
+        !parse_size(MAX_SIZE, &query->max_bytes, error) || !parse_line(query, error))
+        return false;
+    query->operation = operation;
+    return query->max_bytes == PPW_ALL || query->min_bytes <= query->max_bytes ||
+           fail_usage(error, "--min-size is larger than --max-size");
 }
 
 static bool parse_whole(enum option option, int64_t *number, GError **error)
@@ -177,7 +251,8 @@ static bool parse_query(struct ppw_query *query, GError **error)
         !parse_choice(AGGREGATE, ppw_aggregate_names, &aggregate, error) ||
         !parse_whole(NODE, &query->node, error) || !parse_whole(THREAD, &query->thread, error) ||
         !parse_time(FROM, &query->from_ns, error) || !parse_time(TO, &query->to_ns, error) ||
-        !parse_real(FAIL_ABOVE, "%", &percent, error))
+        !parse_real(FAIL_ABOVE, "%", &percent, error) || !parse_keys(&query->keys, error) ||
+        !parse_filters(query, error))
         return false;
     query->by = by;
     query->aggregate = aggregate;

@@ -1,20 +1,22 @@
 /* The commands that look into runs without being views: source and check. */
 #include "analyzer/cli/cli.h"
+#include "analyzer/views/sources.h"
 #include "format/store/events.h"
 #include "viz/cell_text.h"
 
-#include <string.h>
-
 #define CANDIDATES_NAMED 10
 
-static bool path_ends_with(const char *path, const char *name)
+static bool has_text(ppw_sources *sources, const struct ppw_records *records, uint32_t file)
 {
-    return g_str_has_suffix(path, name) &&
-           (strlen(path) == strlen(name) || path[strlen(path) - strlen(name) - 1] == '/');
+    g_autoptr(GBytes) text =
+        records->files[file].has_snapshot ? NULL : ppw_sources_load(sources, file, NULL, NULL);
+
+    return records->files[file].has_snapshot || text;
 }
 
 /* The whole path wins. Otherwise `name` must be the end of exactly one path. */
-static uint32_t find_snapshot(const ppw_reader *reader, const char *name, GError **error)
+static uint32_t find_source(const ppw_reader *reader, ppw_sources *sources, const char *name,
+                            GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(reader);
     g_autofree char *absolute = g_canonicalize_filename(name, NULL);
@@ -25,13 +27,15 @@ static uint32_t find_snapshot(const ppw_reader *reader, const char *name, GError
     for (uint32_t id = 0; id < records->file_count; id++) {
         const char *path = records->files[id].path;
 
-        if (!records->files[id].has_snapshot)
+        if (!(g_str_equal(path, name) || g_str_equal(path, absolute) ||
+              ppw_path_ends_with(path, tail)) ||
+            !has_text(sources, records, id))
             continue;
         if (g_str_equal(path, name))
             return id;
         if (g_str_equal(path, absolute))
             here = id;
-        if (!path_ends_with(path, tail))
+        if (!ppw_path_ends_with(path, tail))
             continue;
         found = id;
         if (count++ < CANDIDATES_NAMED)
@@ -48,12 +52,12 @@ static uint32_t find_snapshot(const ppw_reader *reader, const char *name, GError
     return PPW_NO_ID;
 }
 
-static GBytes *list_snapshots(const struct ppw_records *records)
+static GBytes *list_sources(ppw_sources *sources, const struct ppw_records *records)
 {
     GString *list = g_string_new(NULL);
 
     for (uint32_t id = 0; id < records->file_count; id++)
-        if (records->files[id].has_snapshot) {
+        if (has_text(sources, records, id)) {
             ppw_format_text(list, records->files[id].path);
             g_string_append_c(list, '\n');
         }
@@ -62,12 +66,14 @@ static GBytes *list_snapshots(const struct ppw_records *records)
 
 static GBytes *load_source(ppw_reader *reader, const char *name, GError **error)
 {
+    g_autoptr(ppw_sources) sources = ppw_sources_new(reader, NULL);
+
     if (!name)
-        return list_snapshots(ppw_reader_records(reader));
+        return list_sources(sources, ppw_reader_records(reader));
 
-    uint32_t file = find_snapshot(reader, name, error);
+    uint32_t file = find_source(reader, sources, name, error);
 
-    return file == PPW_NO_ID ? NULL : ppw_reader_load_snapshot(reader, file, error);
+    return file == PPW_NO_ID ? NULL : ppw_sources_load(sources, file, NULL, error);
 }
 
 enum status run_source(const struct arguments *arguments, GError **error)

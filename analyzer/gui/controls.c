@@ -5,13 +5,47 @@
 #include "analyzer/gui/widgets.h"
 
 #define SIDES 2
+#define KIB INT64_C(1024)
+
+/* A list of choices ends with one that has no title. */
+struct choice {
+    const char *title;
+    int64_t value;
+};
+
+static const struct choice transfer_keys[] = {
+    { "By pair", PPW_KEY_PAIR },
+    { "By source line", PPW_KEY_LINE },
+    { "By size range", PPW_KEY_SIZE },
+    { "By operation", PPW_KEY_OPERATION },
+    { "By pair and line", PPW_KEY_PAIR | PPW_KEY_LINE },
+    { "By line and size", PPW_KEY_LINE | PPW_KEY_SIZE },
+    { "By everything", PPW_KEY_PAIR | PPW_KEY_LINE | PPW_KEY_SIZE | PPW_KEY_OPERATION },
+    { 0 },
+};
+static const struct choice lock_keys[] = {
+    { "By thread and line", PPW_KEY_PAIR | PPW_KEY_LINE },
+    { "By source line", PPW_KEY_LINE },
+    { "By thread", PPW_KEY_PAIR },
+    { 0 },
+};
+/* The least size of each. Its largest is one less than the next value, where 0 gives PPW_ALL. */
+static const struct choice sizes[] = {
+    { "All sizes", PPW_ALL },
+    { "Under 64 B", 0 },
+    { "64 B to <1 KiB", 64 },
+    { "1 to <64 KiB", KIB },
+    { "64 KiB to <1 MiB", 64 * KIB },
+    { "1 MiB and more", 1024 * KIB },
+    { 0 },
+};
 
 struct ppw_controls {
     const struct ppw_view *view;
     struct ppw_session *session;
     GtkWidget *box;
     struct ppw_thread_picker *threads;
-    GtkComboBox *by, *aggregate, *direction, *sides[SIDES];
+    GtkComboBox *by, *aggregate, *direction, *keys, *operation, *size, *sides[SIDES];
     /* The revisions that the user picked. They are only compared by address: they may be gone. */
     const ppw_revision *picked[SIDES];
     bool sides_stale, filling;
@@ -42,6 +76,32 @@ static GtkComboBox *add_combo(struct ppw_controls *controls, const char *name, c
     g_signal_connect_swapped(combo, "changed", G_CALLBACK(on_choice), controls);
     gtk_container_add(GTK_CONTAINER(controls->box), combo);
     return GTK_COMBO_BOX(combo);
+}
+
+static GtkComboBox *add_choices(struct ppw_controls *controls, const char *name, const char *hint,
+                                const struct choice *choices)
+{
+    g_autoptr(GPtrArray) titles = g_ptr_array_new();
+
+    do
+        g_ptr_array_add(titles, (char *)choices->title);
+    while (choices++->title);
+    return add_combo(controls, name, hint, (const char *const *)titles->pdata);
+}
+
+static const struct choice *keys_of(const struct ppw_view *view)
+{
+    return view->options & PPW_OPTION_TRANSFERS ? transfer_keys : lock_keys;
+}
+
+static void add_transfer_filters(struct ppw_controls *controls)
+{
+    /* After the first, in the order of ppw_operation_names. */
+    static const char *const operations[] = { "All operations", "Sends",   "Puts",
+                                              "Gets",           "Atomics", NULL };
+
+    controls->operation = add_combo(controls, "Operation", "Which transfers count", operations);
+    controls->size = add_choices(controls, "Size", "The sizes of the transfers that count", sizes);
 }
 
 static void add_side(struct ppw_controls *controls, int side, const char *name, const char *hint)
@@ -118,6 +178,10 @@ struct ppw_controls *ppw_controls_new(GtkWidget *box, const struct ppw_view *vie
     if (view->options & PPW_OPTION_CALLERS)
         controls->direction = add_combo(
             controls, "Direction", "Show a function's callees or its callers under it", directions);
+    if (view->options & PPW_OPTION_KEYS)
+        controls->keys = add_choices(controls, "Grouping", "What a row stands for", keys_of(view));
+    if (view->options & PPW_OPTION_TRANSFERS)
+        add_transfer_filters(controls);
     if (view->input == PPW_INPUT_TWO_SIDES) {
         add_side(controls, 0, "Base", "The revision before the change");
         add_side(controls, 1, "New", "The revision after the change");
@@ -143,6 +207,10 @@ static struct ppw_query read_query(struct ppw_controls *controls)
     query.aggregate = query.thread == PPW_ALL ? choice(controls->aggregate) : PPW_AGGREGATE_SUM;
     query.by = choice(controls->by);
     query.callers = choice(controls->direction);
+    query.keys = controls->keys ? keys_of(controls->view)[choice(controls->keys)].value : 0;
+    query.operation = choice(controls->operation) - 1;
+    query.min_bytes = sizes[choice(controls->size)].value;
+    query.max_bytes = sizes[choice(controls->size) + 1].value - 1;
     query.details = true;
     return query;
 }

@@ -98,6 +98,22 @@ static GtkWidget *split(GtkOrientation orientation, GtkWidget *first, bool first
     return paned;
 }
 
+/* The tab on show stays, so that stepping through runs does not lose it; it says why it is empty.
+ */
+static void hide_idle_tabs(const struct ppw_main_window *window)
+{
+    const struct ppw_open_run *run = ppw_session_current_run(window->session);
+
+    for (int i = 0; !(run && run->loading) && i < gtk_notebook_get_n_pages(window->tabs); i++) {
+        GtkWidget *page = gtk_notebook_get_nth_page(window->tabs, i);
+        const struct ppw_view *view = g_object_get_data(G_OBJECT(page), VIEW_KEY);
+
+        gtk_widget_set_visible(
+            page, !view->applies || i == gtk_notebook_get_current_page(window->tabs) ||
+                      (run && run->reader && view->applies(ppw_reader_records(run->reader))));
+    }
+}
+
 static void on_session(void *data, G_GNUC_UNUSED unsigned changes)
 {
     const struct ppw_main_window *window = data;
@@ -109,6 +125,7 @@ static void on_session(void *data, G_GNUC_UNUSED unsigned changes)
     g_autoptr(GPtrArray) entries = ppw_session_entries(window->session);
 
     gtk_window_set_title(window->widget, title);
+    hide_idle_tabs(window);
     gtk_stack_set_visible_child(GTK_STACK(window->stack),
                                 entries->len ? window->work : window->welcome);
 }

@@ -72,7 +72,9 @@ bool ppw_result_is_loading(const struct ppw_result *result)
 static bool same_query(const struct ppw_query *a, const struct ppw_query *b)
 {
     return a->by == b->by && a->aggregate == b->aggregate && a->node == b->node &&
-           a->thread == b->thread && a->callers == b->callers;
+           a->thread == b->thread && a->callers == b->callers && a->keys == b->keys &&
+           a->operation == b->operation && a->min_bytes == b->min_bytes &&
+           a->max_bytes == b->max_bytes;
 }
 
 bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *b)

@@ -3,8 +3,8 @@
 #include "analyzer/gui/source_panel.h"
 
 #include "analyzer/gui/job.h"
-#include "analyzer/gui/line_directives.h"
 #include "analyzer/gui/widgets.h"
+#include "analyzer/views/sources.h"
 
 #include <gtksourceview/gtksource.h>
 
@@ -118,11 +118,9 @@ static void show_line(struct ppw_source_panel *panel, uint32_t line)
 static void load_text(void *data, GCancellable *cancellable)
 {
     struct loading *loading = data;
-    ppw_reader *reader = loading->run->reader;
+    g_autoptr(ppw_sources) sources = ppw_sources_new(loading->run->reader, cancellable);
     g_autoptr(GBytes) bytes =
-        file_of(loading->run, loading->file)->has_snapshot
-            ? ppw_reader_load_snapshot(reader, loading->file, &loading->error)
-            : ppw_recover_source(reader, loading->file, &loading->host, cancellable);
+        ppw_sources_load(sources, loading->file, &loading->host, &loading->error);
 
     if (bytes)
         loading->text = g_bytes_get_size(bytes) ? g_utf8_make_valid(g_bytes_get_data(bytes, NULL),

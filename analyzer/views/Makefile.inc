@@ -2,6 +2,9 @@ noinst_LIBRARIES += libviews.a
 libviews_a_SOURCES = \
 	analyzer/views/catalog.h analyzer/views/changes.c analyzer/views/changes.h \
 	analyzer/views/compare.c analyzer/views/cost_rows.c analyzer/views/cost_rows.h \
+	analyzer/views/grouped.c analyzer/views/grouped.h analyzer/views/locks.c \
+	analyzer/views/operations.c analyzer/views/sources.c analyzer/views/sources.h \
+	analyzer/views/transfers.c \
 	analyzer/views/identity.c analyzer/views/identity.h analyzer/views/info.c \
 	analyzer/views/last_calls.c analyzer/views/lines.c analyzer/views/profile.c \
 	analyzer/views/registry.c analyzer/views/repeats.c analyzer/views/repeats.h \

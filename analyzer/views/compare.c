@@ -127,7 +127,7 @@ static void describe_pair(struct ppw_table *table, const struct pair *pair)
                          changed->count, ppw_verdict_name(wall_verdict(pair)));
 }
 
-static void notice_doubts(struct ppw_table *table, const struct pair *pair)
+static void notice_doubts(struct ppw_table *table, const struct pair *pair, unsigned *told)
 {
     const struct ppw_repeats *base = pair->sides[PPW_BASE], *changed = pair->sides[PPW_NEW];
 
@@ -138,7 +138,7 @@ static void notice_doubts(struct ppw_table *table, const struct pair *pair)
         ppw_table_add_notice(table, "no_repeats",
                              "Without repeats the noise is unknown, so only a large change gets a "
                              "verdict. Put five runs of each size into each revision.");
-    ppw_notice_different_conditions(table, base->runs->pdata[0], changed->runs->pdata[0]);
+    ppw_notice_different_conditions(table, base->runs->pdata[0], changed->runs->pdata[0], told);
 }
 
 static unsigned time_marks(const struct ppw_presence *presence)
@@ -226,6 +226,7 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
     g_autoptr(GArray) base = ppw_repeats_of(&revisions[PPW_BASE], job->table);
     g_autoptr(GArray) changed = ppw_repeats_of(&revisions[PPW_NEW], job->table);
     g_autoptr(GArray) pairs = pair_sizes(job, base, changed);
+    unsigned told = 0;
 
     if (pairs->len == 0 && job->query->fail_above < 0)
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s and %s have no size in common",
@@ -244,10 +245,13 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
             return false;
         for (guint nth = 0; nth < changes->len; nth++)
             add_change(job->table, pair, &g_array_index(changes, struct ppw_change, nth));
-        notice_doubts(job->table, pair);
+        notice_doubts(job->table, pair, &told);
     }
+    uint32_t doubts = ppw_table_notice_count(job->table);
+
     for (guint i = 0; i < pairs->len; i++)
         describe_pair(job->table, &g_array_index(pairs, struct pair, i));
+    ppw_table_lead_with_notices(job->table, doubts);
     if (job->query->fail_above >= 0)
         run_gate(job, pairs, MAX(base->len, changed->len));
     return true;

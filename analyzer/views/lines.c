@@ -1,6 +1,7 @@
 /* The lines view: the time that samples found on each source line, with the line's text. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/runs.h"
+#include "analyzer/views/sources.h"
 
 #include <string.h>
 
@@ -46,17 +47,19 @@ struct line_finder {
     uint32_t line;
 };
 
-static bool open_file(struct line_finder *finder, ppw_reader *reader, uint32_t file, GError **error)
+static bool open_file(struct line_finder *finder, ppw_sources *sources, uint32_t file,
+                      GError **error)
 {
+    GError *failure = NULL;
     gsize size;
 
     g_clear_pointer(&finder->snapshot, g_bytes_unref);
     *finder = (struct line_finder){ .line = 1 };
-    if (file == PPW_NO_ID || !ppw_reader_records(reader)->files[file].has_snapshot)
-        return true;
-    finder->snapshot = ppw_reader_load_snapshot(reader, file, error);
+    finder->snapshot = ppw_sources_load(sources, file, NULL, &failure);
+    if (failure)
+        g_propagate_error(error, failure);
     if (!finder->snapshot)
-        return false;
+        return !failure;
     finder->at = g_bytes_get_data(finder->snapshot, &size);
     finder->end = finder->at + size;
     return true;
@@ -100,6 +103,7 @@ bool ppw_fill_lines(const struct ppw_view_job *job, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     g_autoptr(GArray) costs = g_array_new(false, false, sizeof(struct ppw_line_cost));
+    g_autoptr(ppw_sources) sources = ppw_sources_new(ppw_job_reader(job), job->cancellable);
     struct line_finder finder = { 0 };
     double all_ns = 0;
 
@@ -117,7 +121,7 @@ bool ppw_fill_lines(const struct ppw_view_job *job, GError **error)
         const struct ppw_line_cost *cost = &g_array_index(costs, struct ppw_line_cost, i);
 
         if ((i == 0 || cost[-1].file != cost->file) &&
-            !open_file(&finder, ppw_job_reader(job), cost->file, error))
+            !open_file(&finder, sources, cost->file, error))
             return false;
 
         g_autofree char *code = find_line(&finder, cost->line);

@@ -7,20 +7,11 @@
 static bool fill_from_location(ppw_sheet *sheet, const struct ppw_cost_rows *rows,
                                ppw_window *window, uint32_t location, GError **error)
 {
-    const struct ppw_records *records = rows->shape->records;
     g_autoptr(GArray) stored = NULL;
     struct ppw_costs costs;
 
-    if (window) {
-        if (!ppw_window_replay(window, location, &costs, error))
-            return false;
-    } else {
-        stored = ppw_reader_load_costs(ppw_job_reader(rows->job), location, error);
-        if (!stored)
-            return false;
-        costs = (struct ppw_costs){ (struct ppw_cost *)stored->data, records->paths, stored->len,
-                                    records->path_count };
-    }
+    if (!ppw_location_costs(rows->job, window, location, &costs, &stored, error))
+        return false;
     ppw_sheet_fill(sheet, rows->shape, &costs);
     return ppw_job_continues(rows->job, error);
 }

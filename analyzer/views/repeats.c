@@ -46,11 +46,12 @@ static bool notice_difference(struct ppw_table *table, const struct condition *c
 }
 
 void ppw_notice_different_conditions(struct ppw_table *table, const struct ppw_input_run *base,
-                                     const struct ppw_input_run *changed)
+                                     const struct ppw_input_run *changed, unsigned *told)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
-        if (conditions[i].scope == ALL_RUNS)
-            notice_difference(table, &conditions[i], base, changed);
+        if (conditions[i].scope == ALL_RUNS && !(*told & 1u << i) &&
+            notice_difference(table, &conditions[i], base, changed))
+            *told |= 1u << i;
 }
 
 static uint32_t nodes_of(const struct ppw_input_run *run)

@@ -13,9 +13,10 @@ struct ppw_repeats {
  * revision's runs differ although they should not. */
 GArray *ppw_repeats_of(const struct ppw_input_revision *revision, struct ppw_table *table);
 
-/* Adds a notice for each difference in build, machine or recording between two revisions' runs. */
+/* Adds a notice for each difference in build, machine or recording between two revisions' runs.
+ * `told` starts at 0 and remembers the kinds of difference that need no second example. */
 void ppw_notice_different_conditions(struct ppw_table *table, const struct ppw_input_run *base,
-                                     const struct ppw_input_run *changed);
+                                     const struct ppw_input_run *changed, unsigned *told);
 
 /* Whether the run's wall time is that of the whole job: it is complete and did not fail. */
 bool ppw_run_finished(const struct ppw_input_run *run);

@@ -100,3 +100,9 @@ const char *ppw_path_tail(const char *path, unsigned count)
             return at;
     return path;
 }
+
+bool ppw_path_ends_with(const char *path, const char *name)
+{
+    return g_str_has_suffix(path, name) &&
+           (strlen(path) == strlen(name) || path[strlen(path) - strlen(name) - 1] == '/');
+}

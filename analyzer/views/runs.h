@@ -41,3 +41,5 @@ void ppw_set_file_and_line(struct ppw_table *table, uint32_t row, uint32_t file_
 
 /* The end of a path: its last `count` components, or all of it. */
 const char *ppw_path_tail(const char *path, unsigned count);
+/* Whether `name` is such an end. */
+bool ppw_path_ends_with(const char *path, const char *name);

@@ -7,6 +7,7 @@
 #include <gio/gio.h>
 
 struct ppw_reader;
+struct ppw_records;
 
 /* The `origin` of a row's ppw_source is one of these readers, and `file` is a file id in it. */
 struct ppw_input_run {
@@ -45,8 +46,17 @@ enum ppw_aggregate {
     PPW_AGGREGATE_MAX,
 };
 
+/* What tells the rows of transfers or waits apart. Any of them combine. */
+enum ppw_key {
+    PPW_KEY_PAIR = 1 << 0, /* initiator and peer, or waiter and holder */
+    PPW_KEY_OPERATION = 1 << 1,
+    PPW_KEY_SIZE = 1 << 2,
+    PPW_KEY_LINE = 1 << 3,
+};
+
 /* The values' names, in order and ending with NULL. */
-extern const char *const ppw_grouping_names[], *const ppw_aggregate_names[];
+extern const char *const ppw_grouping_names[],
+    *const ppw_aggregate_names[], *const ppw_key_names[], *const ppw_operation_names[];
 
 #define PPW_ALL (-1)
 
@@ -59,11 +69,19 @@ struct ppw_query {
     bool callers;           /* the tree upside down */
     bool details;           /* add detail rows: a function's call sites, folded under it */
     double fail_above; /* the slowdown, as a ratio, that the gate allows; negative for no gate */
+    unsigned keys;     /* of enum ppw_key; 0 for the view's own choice */
+    /* Filters of transfers. A number may be PPW_ALL. */
+    int64_t operation; /* a place in ppw_operation_names */
+    int64_t min_bytes, max_bytes;
+    const char *file; /* the end of the calling file's path, or NULL */
+    int64_t line;
 };
 
-#define PPW_QUERY_INIT                                                                             \
-    {                                                                                              \
-        .node = PPW_ALL, .thread = PPW_ALL, .from_ns = PPW_ALL, .to_ns = PPW_ALL, .fail_above = -1 \
+#define PPW_QUERY_INIT                                                                      \
+    {                                                                                       \
+        .node = PPW_ALL, .thread = PPW_ALL, .from_ns = PPW_ALL, .to_ns = PPW_ALL,           \
+        .fail_above = -1, .operation = PPW_ALL, .min_bytes = PPW_ALL, .max_bytes = PPW_ALL, \
+        .line = PPW_ALL                                                                     \
     }
 
 enum ppw_option {
@@ -73,6 +91,8 @@ enum ppw_option {
     PPW_OPTION_WINDOW = 1 << 3,   /* from_ns and to_ns */
     PPW_OPTION_CALLERS = 1 << 4,
     PPW_OPTION_GATE = 1 << 5,
+    PPW_OPTION_KEYS = 1 << 6,
+    PPW_OPTION_TRANSFERS = 1 << 7, /* their filters */
 };
 
 /* A gate's outcome is a notice with one of these ids. */
@@ -106,6 +126,8 @@ struct ppw_view {
     const struct ppw_view_chart *charts; /* or NULL */
     bool ranked;                         /* the first rows matter most, so text may stop early */
     ppw_view_function *fill;
+    /* Whether a run has anything for it, so that it deserves a tab. NULL for every run. */
+    bool (*applies)(const struct ppw_records *records);
 };
 
 extern const struct ppw_view ppw_views[];

@@ -133,7 +133,7 @@ static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site,
     return !*error;
 }
 
-bool ppw_window_replay(ppw_window *window, uint32_t id, struct ppw_costs *costs, GError **error)
+static bool window_costs(ppw_window *window, uint32_t id, struct ppw_costs *costs, GError **error)
 {
     ppw_reader *reader = ppw_job_reader(window->job);
     const struct ppw_records *records = ppw_reader_records(reader);
@@ -159,5 +159,19 @@ bool ppw_window_replay(ppw_window *window, uint32_t id, struct ppw_costs *costs,
     *costs = (struct ppw_costs){ (struct ppw_cost *)window->costs->data,
                                  (struct ppw_path *)window->run.paths->data, window->costs->len,
                                  window->run.paths->len };
+    return true;
+}
+
+bool ppw_location_costs(const struct ppw_view_job *job, ppw_window *window, uint32_t location,
+                        struct ppw_costs *costs, GArray **stored, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+
+    if (window)
+        return window_costs(window, location, costs, error);
+    if (!(*stored = ppw_reader_load_costs(ppw_job_reader(job), location, error)))
+        return false;
+    *costs = (struct ppw_costs){ (struct ppw_cost *)(*stored)->data, records->paths, (*stored)->len,
+                                 records->path_count };
     return true;
 }

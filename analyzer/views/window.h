@@ -12,6 +12,7 @@ ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error);
 void ppw_window_free(ppw_window *window);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_window, ppw_window_free)
 
-/* Lends the costs until the next call. The paths are the window's own, and only ever grow. */
-bool ppw_window_replay(ppw_window *window, uint32_t location, struct ppw_costs *costs,
-                       GError **error);
+/* A location's costs in a window, which lends them until the next call; its paths are its own and
+ * only ever grow. With no window they are the whole run's, in a new array at `stored`. */
+bool ppw_location_costs(const struct ppw_view_job *job, ppw_window *window, uint32_t location,
+                        struct ppw_costs *costs, GArray **stored, GError **error);

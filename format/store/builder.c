@@ -218,12 +218,8 @@ static void count_transfer(ppw_track *track, const struct ppw_event *event)
         .bytes = (int64_t)bytes,
     };
 
-    if (!ppw_transfer_is_counted(ppw_event_arg(event, 0)))
-        return;
-    if (g_array_append_val(track->transfers, sum)->len > 2 * track->merged_transfers + 64) {
-        ppw_transfers_merge(track->transfers);
-        track->merged_transfers = track->transfers->len;
-    }
+    if (ppw_transfer_is_counted(ppw_event_arg(event, 0)))
+        ppw_transfers_append(track->transfers, &track->merged_transfers, &sum);
 }
 
 void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,

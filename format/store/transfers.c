@@ -1,5 +1,7 @@
 #include "format/store/transfers.h"
 
+#define FEWEST_TO_MERGE 256
+
 #define COMPARE(field)               \
     if (left->field != right->field) \
     return left->field < right->field ? -1 : 1
@@ -16,7 +18,7 @@ static int by_key(const void *a, const void *b)
     return 0;
 }
 
-void ppw_transfers_add(struct ppw_transfer_sum *total, const struct ppw_transfer_sum *more)
+static void add(struct ppw_transfer_sum *total, const struct ppw_transfer_sum *more)
 {
     if (__builtin_add_overflow(total->operations, more->operations, &total->operations))
         total->operations = INT64_MAX;
@@ -32,10 +34,18 @@ void ppw_transfers_merge(GArray *sums)
     g_array_sort(sums, by_key);
     for (unsigned i = 0; i < sums->len; i++)
         if (kept && by_key(&all[kept - 1], &all[i]) == 0)
-            ppw_transfers_add(&all[kept - 1], &all[i]);
+            add(&all[kept - 1], &all[i]);
         else
             all[kept++] = all[i];
     g_array_set_size(sums, kept);
+}
+
+void ppw_transfers_append(GArray *sums, unsigned *merged, const struct ppw_transfer_sum *sum)
+{
+    if (g_array_append_vals(sums, sum, 1)->len > 2 * *merged + FEWEST_TO_MERGE) {
+        ppw_transfers_merge(sums);
+        *merged = sums->len;
+    }
 }
 
 bool ppw_transfer_sum_is_sound(const struct ppw_transfer_sum *sum)

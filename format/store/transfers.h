@@ -5,10 +5,12 @@
 
 #include <glib.h>
 
-/* Sorts an array of struct ppw_transfer_sum by key, and adds up those whose keys are equal. */
+/* Sorts an array of struct ppw_transfer_sum by key, and adds up those whose keys are equal. The
+ * amounts stop at INT64_MAX. */
 void ppw_transfers_merge(GArray *sums);
-/* Adds the amounts alone. They stop at INT64_MAX. */
-void ppw_transfers_add(struct ppw_transfer_sum *total, const struct ppw_transfer_sum *more);
+/* Appends, and merges often enough for the array to stay in proportion to its keys. `merged` starts
+ * at 0, and is its length after the last merge. */
+void ppw_transfers_append(GArray *sums, unsigned *merged, const struct ppw_transfer_sum *sum);
 /* Whether the bytes are what so many operations in the size range can move. */
 bool ppw_transfer_sum_is_sound(const struct ppw_transfer_sum *sum);
 

@@ -72,7 +72,7 @@ static inline bool ppw_transfer_is_counted(uint64_t kind)
 }
 
 /* Range 0 is no bytes; range N is from 2^(N-1) bytes to just under 2^N. */
-#define PPW_SIZE_RANGES 65
+#define PPW_SIZE_RANGES 64 /* for sizes up to INT64_MAX */
 
 static inline uint32_t ppw_size_range(uint64_t bytes)
 {

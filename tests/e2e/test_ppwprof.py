@@ -165,3 +165,25 @@ def test_help_lists_every_view_and_no_graphics_library_is_loaded():
     shown = run("ppwprof", "--help").stdout
     assert all(f"\n  {name} " in shown for name in ("profile", "last-calls", "source", "ppwprof"))
     assert not re.search("gtk|cairo|pango", run("ldd", PREFIX / "bin/ppwprof").stdout)
+
+
+def test_source_inside_an_amalgamation():
+    whole = ('#line 1 "a.c"\nnot this\n#line 2 "lib/b.c"\ntwo\r\n#line 4\n\tfour\n'
+             '#line 1 "twice.c"\none way\n#line 1 "twice.c"\nanother way\n')
+    scripted("a.ppw", "line f /src/lib/b.c:4 2 20; line g /src/twice.c:1 1 10",
+             sources={"/src/all.c": whole})
+    assert run("ppwprof", "source", "a.ppw", "b.c", text=False).stdout == b"\ntwo\r\n\n\tfour\n"
+    assert run("ppwprof", "source", "a.ppw").stdout.split() == ["/src/lib/b.c", "/src/all.c"]
+    assert "no source" in run("ppwprof", "source", "a.ppw", "twice.c", status=1).stderr
+    assert [row["code"] for row in view("lines", "a.ppw")["rows"]] == ["four", None]
+
+
+def test_compare_leads_with_its_verdicts_and_tells_a_difference_once():
+    for revision, period in ("v1", 900), ("v2", 200):
+        run("ppwprof", "workspace", "w.pbw", "add", revision, *[
+            scripted(f"{revision}-{size}.ppw", f"""fact compiler_flags -D{revision}
+                     0 enter main; 1000 sample {period} 0 f; 1000 leave""", nodes=size)
+            for size in (1, 2, 4)])
+    assert [notice["id"] for notice in view("compare", "w.pbw")["notices"]] == [
+        "wall_time", "wall_time", "wall_time", "no_repeats", "flags_differ"]
+    assert "~ -700 ns" in run("ppwprof", "compare", "w.pbw").stdout
