@@ -111,7 +111,8 @@ static int indent_width(const struct ppw_table *table)
     return LEVEL_WIDTH * (int)(depth + 1);
 }
 
-static void add_column(GtkTreeView *view, const struct ppw_table *table, uint32_t index)
+/* Returns whether it takes spare room. */
+static bool add_column(GtkTreeView *view, const struct ppw_table *table, uint32_t index)
 {
     const struct ppw_column *described = ppw_table_column(table, index);
     bool numeric = is_numeric(described->type), first = gtk_tree_view_get_n_columns(view) == 0;
@@ -137,10 +138,13 @@ static void add_column(GtkTreeView *view, const struct ppw_table *table, uint32_
     gtk_tree_view_column_set_cell_data_func(column, renderer, fill_cell, GUINT_TO_POINTER(index),
                                             NULL);
     gtk_tree_view_append_column(view, column);
+    return grows;
 }
 
 void ppw_table_columns_set(GtkTreeView *view, const struct ppw_table *table)
 {
+    bool has_growth = false;
+
     while (gtk_tree_view_get_n_columns(view))
         gtk_tree_view_remove_column(view, gtk_tree_view_get_column(view, 0));
     /* Minor columns come last, where a narrow window has to scroll for them. */
@@ -148,7 +152,10 @@ void ppw_table_columns_set(GtkTreeView *view, const struct ppw_table *table)
         for (uint32_t index = 0; index < ppw_table_column_count(table); index++)
             if (!ppw_table_column(table, index)->hidden &&
                 ppw_table_is_minor(table, index) == minor)
-                add_column(view, table, index);
+                has_growth |= add_column(view, table, index);
+    /* Or the last column would take all spare room, and its numbers stand far from the rest. */
+    for (unsigned i = 0; !has_growth && i < gtk_tree_view_get_n_columns(view); i++)
+        gtk_tree_view_column_set_expand(gtk_tree_view_get_column(view, (int)i), TRUE);
 }
 
 static gboolean explain_cell(GtkTreeView *view, int x, int y, gboolean by_keyboard,

@@ -58,36 +58,54 @@ INLINE uintptr_t key_of(const struct ppw_label *label)
                        : (uintptr_t)label;
 }
 
-/* Finds the operation's call path, and leaves the lane claimed if it is to be recorded. */
-INLINE enum ppw_probe_status place(struct ppw_operation *operation, struct ppw_lane **claimed)
+/* The node of a plain call from the innermost frame by the first route known, or 0. */
+INLINE uint32_t find_quickly(const struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
 {
-    const struct ppw_label *label = operation->label;
-    const uintptr_t *slot = operation->slot;
-    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
-    struct ppw_call call = { .key = key_of(label), .caller = *slot, .stack = (uintptr_t)slot };
+    uint32_t id = ppw_tree_find(lane, lane->nodes[ppw_lane_top(lane)->node].scope, key, *slot);
+    uint32_t route = lane->nodes[id].route;
 
+    return !route || ppw_route_holds(lane, route, (uintptr_t)slot) ? id : 0;
+}
+
+static __attribute__((noinline)) uint32_t find(struct ppw_lane *lane, const struct ppw_label *label,
+                                               const uintptr_t *slot)
+{
+    struct ppw_call call = ppw_operation_call(lane, key_of(label), label, slot);
+
+    return ppw_tree_node(lane, &call, lane->thread.last_ticks);
+}
+
+/* Starts the operation, finds its call path, and leaves the lane claimed if it is to be recorded.
+ */
+INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct ppw_label *label,
+                                   const uintptr_t *slot, struct ppw_lane **claimed)
+{
+    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+    bool is_plain = lane && is_settled(lane, slot);
+
+    /* One by one: without vector registers, clearing it whole takes a slow string instruction. */
+    operation->label = label;
+    operation->slot = slot;
     operation->spool = NULL;
-    if (PPW_UNLIKELY(!lane || !is_settled(lane, slot))) {
+    operation->node = operation->site = operation->thread = 0;
+    operation->has_returned = false;
+    operation->begin_ticks = operation->ticks = 0;
+    if (PPW_UNLIKELY(!is_plain)) {
         if (lane)
             ppw_lane_close(lane);
         if (!(lane = ppw_operation_open(slot)))
             return PPW_UNRECORDED;
-        call = ppw_operation_call(lane, call.key, label, slot);
     }
     if (!label->runs_program && is_nested(lane, slot)) {
         ppw_lane_close(lane);
         return PPW_NESTED;
     }
 
-    uint32_t id =
-        ppw_tree_find(lane, lane->nodes[ppw_lane_top(lane)->node].scope, call.key, call.caller);
+    uint32_t id = PPW_LIKELY(is_plain) ? find_quickly(lane, key_of(label), slot) : 0;
 
-    if (!id || (lane->nodes[id].route && !ppw_route_holds(lane, lane->nodes[id].route, &call))) {
-        call = ppw_operation_call(lane, call.key, label, slot);
-        if (!(id = ppw_tree_node(lane, &call, id ? lane->thread.last_ticks : ppw_ticks()))) {
-            ppw_lane_close(lane);
-            return PPW_UNRECORDED;
-        }
+    if (PPW_UNLIKELY(!id) && !(id = find(lane, label, slot))) {
+        ppw_lane_close(lane);
+        return PPW_UNRECORDED;
     }
     operation->spool = ppw_process.head;
     operation->node = id;
@@ -101,10 +119,7 @@ enum ppw_probe_status ppw_probe_begin(struct ppw_operation *operation,
                                       const struct ppw_label *label, const uintptr_t *slot)
 {
     struct ppw_lane *lane;
-
-    *operation = (struct ppw_operation){ .label = label, .slot = slot };
-
-    enum ppw_probe_status status = place(operation, &lane);
+    enum ppw_probe_status status = place(operation, label, slot, &lane);
 
     if (status != PPW_RECORDED)
         return status;
@@ -171,10 +186,7 @@ enum ppw_probe_status ppw_probe_attempt(struct ppw_operation *operation,
                                         const struct ppw_label *label, const uintptr_t *slot)
 {
     struct ppw_lane *lane;
-
-    *operation = (struct ppw_operation){ .label = label, .slot = slot };
-
-    enum ppw_probe_status status = place(operation, &lane);
+    enum ppw_probe_status status = place(operation, label, slot, &lane);
 
     if (status == PPW_RECORDED) {
         lane->attempt = (struct ppw_attempt){ (uintptr_t)slot, *slot, lane->thread.depth };

@@ -1,11 +1,5 @@
 #include "record/runtime/route.h"
 
-/* The first of a route's steps holds their number, and the distance between the two frames. */
-struct ppw_route_step {
-    uintptr_t distance; /* from the call's return address */
-    uintptr_t value;
-};
-
 uint32_t ppw_route_keep(struct ppw_lane *lane, const struct ppw_call *call, unsigned count)
 {
     uint32_t first = lane->route_steps, needed = first + count + 1;
@@ -26,17 +20,4 @@ uint32_t ppw_route_keep(struct ppw_lane *lane, const struct ppw_call *call, unsi
     *head = (struct ppw_route_step){ ppw_lane_top(lane)->stack - call->stack, step - head };
     lane->route_steps += 1 + (uint32_t)head->value;
     return first + 1;
-}
-
-/* With the distance right, each step lies in a frame that the one before has proved. */
-bool ppw_route_holds(const struct ppw_lane *lane, uint32_t route, const struct ppw_call *call)
-{
-    const struct ppw_route_step *head = &lane->routes[route - 1];
-
-    if (head->distance != ppw_lane_top(lane)->stack - call->stack)
-        return false;
-    for (const struct ppw_route_step *step = head + 1; step <= head + head->value; step++)
-        if (*(const uintptr_t *)(call->stack + step->distance) != step->value)
-            return false;
-    return true;
 }

@@ -240,7 +240,7 @@ static uint32_t find_timed(const struct ppw_lane *lane, const struct ppw_call *c
 
         if (!ppw_node_is(node, scope, call->key, call->caller))
             continue;
-        if (!node->route || ppw_route_holds(lane, node->route, call))
+        if (!node->route || ppw_route_holds(lane, node->route, call->stack))
             return id;
         ++*routes;
     }
