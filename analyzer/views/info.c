@@ -24,7 +24,9 @@ static struct ppw_cell fact_value(const struct ppw_fact *fact)
         return ppw_text(fact->value);
     if (g_str_has_suffix(fact->key, "_ns"))
         return ppw_duration(number);
-    return g_str_equal(fact->key, "exit_status") ? ppw_count(number) : ppw_text(fact->value);
+    return g_str_equal(fact->key, "exit_status") || g_str_has_suffix(fact->key, "_bytes")
+               ? ppw_count(number)
+               : ppw_text(fact->value);
 }
 
 bool ppw_fill_info(const struct ppw_view_job *job, G_GNUC_UNUSED GError **error)

@@ -4,6 +4,7 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/costs.h format/pack/costs.c format/pack/notices.h format/pack/notices.c \
 	format/pack/exchanges.h format/pack/exchanges.c \
 	format/pack/provenance.h format/pack/provenance.c \
+	format/pack/resources.h format/pack/resources.c \
 	format/pack/roster.h format/pack/roster.c format/pack/run_size.c \
 	format/pack/spool_reader.h format/pack/spool_reader.c \
 	format/pack/totals.h format/pack/totals.c

@@ -121,6 +121,15 @@ static uint32_t add_module(struct ppw_catalog *catalog, const struct ppw_spool *
     return id;
 }
 
+uint32_t ppw_catalog_module(struct ppw_catalog *catalog, const struct ppw_spool *spool, uint32_t id)
+{
+    const struct ppw_spool_module *modules = spool->tables[PPW_SPOOL_MODULES];
+
+    return id < spool->head.tables[PPW_SPOOL_MODULES].count
+               ? add_module(catalog, spool, &modules[id])
+               : PPW_NO_ID;
+}
+
 ppw_symbols *ppw_catalog_symbols(struct ppw_catalog *catalog, uint32_t id)
 {
     struct ppw_catalog_module *module = id == PPW_NO_ID ? NULL : PPW_CATALOG_MODULE(catalog, id);
@@ -246,8 +255,11 @@ static uint32_t add_site(struct ppw_catalog *catalog, uint32_t region, uint32_t 
                          uint64_t caller)
 {
     ppw_symbols *symbols = ppw_catalog_symbols(catalog, module);
-    struct ppw_source_line line =
-        symbols ? ppw_symbols_line(symbols, caller) : (struct ppw_source_line){ 0 };
+    /* A fortified read, for one, is called from a system header. */
+    bool is_operation = PPW_CATALOG_REGION(catalog, region)->kind == PPW_REGION_OPERATION;
+    struct ppw_source_line line = !symbols       ? (struct ppw_source_line){ 0 }
+                                  : is_operation ? ppw_symbols_own_line(symbols, caller)
+                                                 : ppw_symbols_line(symbols, caller);
     struct ppw_site site = { region, ppw_catalog_file(catalog, line.file), line.line };
     uint32_t id = id_in(catalog->site_ids, &site);
 

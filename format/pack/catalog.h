@@ -36,6 +36,9 @@ uint32_t *ppw_catalog_add_sites(struct ppw_catalog *catalog, const struct ppw_sp
 /* A call of `site` from `parent`, with recursion folded. PPW_NO_ID as `parent` gives a root. */
 uint32_t ppw_catalog_path(struct ppw_catalog *catalog, uint32_t parent, uint32_t site);
 uint32_t ppw_catalog_file(struct ppw_catalog *catalog, const char *path);
+/* The run's module for one of the spool's, or PPW_NO_ID. */
+uint32_t ppw_catalog_module(struct ppw_catalog *catalog, const struct ppw_spool *spool,
+                            uint32_t id);
 /* NULL, with a notice, if the module's file is not the one that ran. */
 ppw_symbols *ppw_catalog_symbols(struct ppw_catalog *catalog, uint32_t module);
 

@@ -5,6 +5,7 @@
 #include "format/pack/exchanges.h"
 #include "format/pack/notices.h"
 #include "format/pack/provenance.h"
+#include "format/pack/resources.h"
 #include "format/wire/settings.h"
 
 #include <string.h>
@@ -181,6 +182,7 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     ppw_writer_add_costs(packing->writer, id, (const struct ppw_cost *)costs->data, costs->len);
     ppw_exchanges_add_thread(packing->exchanges, thread, id, location.node,
                              ppw_ledger_counters(packing->ledger));
+    ppw_resources_write_files(packing->writer, member, id, ppw_ledger_counters(packing->ledger));
 
     uint32_t closing = ppw_chunks_copy(packing->writer, id, member, thread, packing->deflater);
 
@@ -205,6 +207,7 @@ static void write_member(struct packing *packing, struct ppw_member *member)
     for (unsigned i = 0; i < spool->threads->len; i++)
         write_thread(packing, process, member, i);
     ppw_spool_detach(spool);
+    ppw_resources_write_heap(packing->catalog, member, process);
     ppw_exchanges_end(packing->exchanges);
     member->process.sites = NULL;
     g_free(sites);
@@ -284,6 +287,7 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     }
     packing.ledger = ppw_ledger_new(packing.catalog);
     write_facts(pack, writer);
+    ppw_resources_write_facts(writer, pack->members);
     for (unsigned i = 0; i < pack->members->len; i++)
         write_member(&packing, pack->members->pdata[i]);
     ppw_ledger_write_lines(packing.ledger);

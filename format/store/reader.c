@@ -168,6 +168,9 @@ static void lend_records(ppw_reader *reader)
     LEND(line_costs, line_cost_count, LINE_COSTS);
     LEND(total_costs, total_cost_count, TOTAL_COSTS);
     LEND(lock_waits, lock_wait_count, LOCK_WAITS);
+    LEND(heaps, heap_count, HEAPS);
+    LEND(heap_sites, heap_site_count, HEAP_SITES);
+    LEND(file_uses, file_use_count, FILE_USES);
 #undef LEND
     records->summary = g_array_index(reader->loaded[PPW_STORE_SUMMARY], struct ppw_summary, 0);
     for (size_t i = 0; i < files->len; i++)

@@ -117,6 +117,41 @@ struct ppw_lock_wait {
     int64_t waits, wait_ns, max_ns;
 };
 
+enum ppw_heap_end {
+    PPW_HEAP_END_EXIT,     /* its live blocks are leaks */
+    PPW_HEAP_END_KILLED,   /* they might yet have been freed */
+    PPW_HEAP_END_REPLACED, /* by exec */
+    PPW_HEAP_END_UNSEEN,   /* the executable has its own malloc */
+    PPW_HEAP_END_COUNT
+};
+
+struct ppw_heap {
+    uint32_t process;
+    enum ppw_heap_end ending;
+    int64_t peak_bytes;
+};
+
+/* One call instruction that allocated from one heap. A line may have several. */
+struct ppw_heap_site {
+    uint32_t heap;
+    const char *function, *allocator; /* that made the call, and that it called */
+    uint32_t file, line;              /* PPW_NO_ID and 0 when unknown */
+    int64_t allocations, bytes;
+    int64_t peak_bytes, bytes_at_peak; /* its own peak, and what it held at the heap's */
+    int64_t live_blocks, live_bytes;   /* at the end, less what libraries keep for themselves */
+};
+
+/* A run that recorded file I/O has this fact, whether or not it did any. */
+#define PPW_FACT_FILE_IO "file_io"
+
+/* One location's calls of one kind on one file. Keys may repeat. */
+struct ppw_file_use {
+    uint32_t location, site; /* the site may be PPW_NO_ID */
+    const char *name;
+    enum ppw_file_access access;
+    int64_t operations, bytes, time_ns;
+};
+
 struct ppw_process {
     const char *host, *command;
     int64_t pid;

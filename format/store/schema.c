@@ -176,6 +176,39 @@ static const struct ppw_field lock_waits[] = {
 };
 #undef RECORD
 
+#define RECORD struct ppw_heap
+static const struct ppw_field heaps[] = {
+    FIELD(process, ID(PROCESSES)),
+    FIELD(ending, BELOW(PPW_HEAP_END_COUNT)),
+    FIELD(peak_bytes, AMOUNT),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_heap_site
+static const struct ppw_field heap_sites[] = {
+    FIELD(heap, ID(HEAPS)),       FIELD(function, TEXT),
+    FIELD(allocator, TEXT),       FIELD(file, ID(FILES), OPTIONAL),
+    FIELD(line, NUMBER),          FIELD(allocations, AMOUNT),
+    FIELD(bytes, AMOUNT),         FIELD(peak_bytes, AMOUNT),
+    FIELD(bytes_at_peak, AMOUNT), FIELD(live_blocks, AMOUNT),
+    FIELD(live_bytes, AMOUNT),    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_file_use
+static const struct ppw_field file_uses[] = {
+    FIELD(location, ID(LOCATIONS)),
+    FIELD(site, ID(SITES), OPTIONAL),
+    FIELD(name, TEXT),
+    FIELD(access, BELOW(PPW_ACCESS_COUNT)),
+    FIELD(operations, AMOUNT),
+    FIELD(bytes, AMOUNT),
+    FIELD(time_ns, AMOUNT),
+    END,
+};
+#undef RECORD
+
 #define RECORD struct ppw_packed_snapshot
 static const struct ppw_field snapshots[] = {
     FIELD(sha256, TEXT),
@@ -223,6 +256,10 @@ const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
     [PPW_STORE_TOTAL_COSTS] = { "total_costs", sizeof(struct ppw_cost), costs, .key = "id" },
     [PPW_STORE_LOCK_WAITS] = { "lock_waits", sizeof(struct ppw_lock_wait), lock_waits,
                                .key = "id" },
+    [PPW_STORE_HEAPS] = { "heaps", sizeof(struct ppw_heap), heaps, .key = "id" },
+    [PPW_STORE_HEAP_SITES] = { "heap_sites", sizeof(struct ppw_heap_site), heap_sites,
+                               .key = "id" },
+    [PPW_STORE_FILE_USES] = { "file_uses", sizeof(struct ppw_file_use), file_uses, .key = "id" },
     [PPW_STORE_COSTS] = { "costs", sizeof(struct ppw_cost), costs, "location", "path" },
     [PPW_STORE_TRANSFERS] = { "transfers", sizeof(struct ppw_transfer_sum), transfers, "location",
                               "initiator, peer, path, kind, size_range" },

@@ -22,6 +22,9 @@ enum ppw_store_table {
     PPW_STORE_LINE_COSTS,
     PPW_STORE_TOTAL_COSTS,
     PPW_STORE_LOCK_WAITS,
+    PPW_STORE_HEAPS,
+    PPW_STORE_HEAP_SITES,
+    PPW_STORE_FILE_USES,
     /* These are read by key when needed. */
     PPW_STORE_COSTS,
     PPW_STORE_TRANSFERS,

@@ -337,6 +337,21 @@ void ppw_writer_add_lock_wait(ppw_writer *writer, const struct ppw_lock_wait *wa
     append(writer, PPW_STORE_LOCK_WAITS, wait);
 }
 
+uint32_t ppw_writer_add_heap(ppw_writer *writer, const struct ppw_heap *heap)
+{
+    return append(writer, PPW_STORE_HEAPS, heap);
+}
+
+void ppw_writer_add_heap_site(ppw_writer *writer, const struct ppw_heap_site *site)
+{
+    append(writer, PPW_STORE_HEAP_SITES, site);
+}
+
+void ppw_writer_add_file_use(ppw_writer *writer, const struct ppw_file_use *use)
+{
+    append(writer, PPW_STORE_FILE_USES, use);
+}
+
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost)
 {
     append(writer, PPW_STORE_LINE_COSTS, cost);

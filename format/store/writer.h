@@ -56,6 +56,9 @@ void ppw_writer_add_costs(ppw_writer *writer, uint32_t location, const struct pp
  * merges in place. The location and the paths come first. */
 void ppw_writer_add_transfers(ppw_writer *writer, uint32_t location, GArray *sums);
 void ppw_writer_add_lock_wait(ppw_writer *writer, const struct ppw_lock_wait *wait);
+uint32_t ppw_writer_add_heap(ppw_writer *writer, const struct ppw_heap *heap);
+void ppw_writer_add_heap_site(ppw_writer *writer, const struct ppw_heap_site *site);
+void ppw_writer_add_file_use(ppw_writer *writer, const struct ppw_file_use *use);
 /* Line costs belong to the whole run. */
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost);
 

@@ -235,3 +235,47 @@ struct ppw_source_line ppw_debug_info_definition(ppw_debug_info *info, uint64_t 
         return unknown_line;
     return source_line(info, &origin, dwarf_filesrc(files, index, NULL, NULL), line);
 }
+
+static bool is_system_header(const char *path)
+{
+    return path && (g_str_has_prefix(path, "/usr/include/") ||
+                    g_str_has_prefix(path, "/usr/lib/") || strstr(path, "/include/c++/"));
+}
+
+static struct ppw_source_line call_of(ppw_debug_info *info, Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index, line;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &index) != 0 ||
+        dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0 ||
+        !dwarf_diecu(inlined, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return unknown_line;
+    return source_line(info, &unit, dwarf_filesrc(files, index, NULL, NULL), (int)line);
+}
+
+struct ppw_source_line ppw_debug_info_own_line(ppw_debug_info *info, uint64_t address)
+{
+    struct ppw_source_line line = ppw_debug_info_line(info, address);
+    struct die_span *unit =
+        is_system_header(line.file) ? ppw_span_find(info->units, address) : NULL;
+    struct die_span *function =
+        unit ? ppw_span_find(functions_of(info, &unit->die), address) : NULL;
+    Dwarf_Die scope;
+
+    for (int end = function ? dwarf_child(&function->die, &scope) : 1; !end;) {
+        if (dwarf_haspc(&scope, address) != 1) {
+            end = dwarf_siblingof(&scope, &scope);
+            continue;
+        }
+
+        struct ppw_source_line call = call_of(info, &scope);
+
+        if (call.file && !is_system_header(call.file))
+            line = call;
+        end = dwarf_child(&scope, &scope);
+    }
+    return line;
+}

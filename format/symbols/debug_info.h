@@ -11,6 +11,7 @@ ppw_debug_info *ppw_debug_info_new(const ppw_elf_file *file);
 void ppw_debug_info_free(ppw_debug_info *info);
 
 struct ppw_source_line ppw_debug_info_line(ppw_debug_info *info, uint64_t address);
+struct ppw_source_line ppw_debug_info_own_line(ppw_debug_info *info, uint64_t address);
 
 /* Where the function that holds `address` is defined. Clang's -g1 does not say. */
 struct ppw_source_line ppw_debug_info_definition(ppw_debug_info *info, uint64_t address);

@@ -187,3 +187,8 @@ struct ppw_source_line ppw_symbols_line(ppw_symbols *symbols, uint64_t address)
 {
     return ppw_debug_info_line(debug_info_of(symbols), address);
 }
+
+struct ppw_source_line ppw_symbols_own_line(ppw_symbols *symbols, uint64_t address)
+{
+    return ppw_debug_info_own_line(debug_info_of(symbols), address);
+}

@@ -35,3 +35,6 @@ const struct ppw_function *ppw_symbols_nth_function(ppw_symbols *symbols, size_t
 
 /* The line that the instruction at `address` came from. */
 struct ppw_source_line ppw_symbols_line(ppw_symbols *symbols, uint64_t address);
+/* The same, but for code inlined from a system header, the program's line that it was inlined at.
+ */
+struct ppw_source_line ppw_symbols_own_line(ppw_symbols *symbols, uint64_t address);

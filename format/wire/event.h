@@ -103,6 +103,14 @@ enum ppw_lock {
     PPW_LOCK_GLOBAL,    /* its object means the same in every process */
 };
 
+enum ppw_file_access {
+    PPW_ACCESS_READ,
+    PPW_ACCESS_WRITE,
+    PPW_ACCESS_OPEN,
+    PPW_ACCESS_OTHER, /* closing and syncing */
+    PPW_ACCESS_COUNT
+};
+
 enum ppw_loss {
     PPW_LOSS_DISK,    /* the spool could not be written */
     PPW_LOSS_BUDGET,  /* the trace reached its size limit */

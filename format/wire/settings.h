@@ -12,6 +12,10 @@
 #define PPW_ENV_TRACE_BUDGET "PPW_TRACE_BUDGET"    /* bytes for the spool folder's processes */
 #define PPW_ENV_TRACE_RING "PPW_TRACE_RING_MS"     /* keep only the last so many milliseconds */
 
+/* For ppwrun itself, which preloads a library for each. */
+#define PPW_ENV_HEAP "PPW_HEAP"
+#define PPW_ENV_IO "PPW_IO"
+
 #define PPW_ENV_NO_THROTTLING "PPW_DISABLE_THROTTLING"
 #define PPW_ENV_THROTTLE_COUNT "PPW_THROTTLING_COUNT"
 #define PPW_ENV_THROTTLE_NS "PPW_THROTTLING_NS"

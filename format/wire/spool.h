@@ -24,6 +24,7 @@ enum ppw_spool_table {
     PPW_SPOOL_JOINS,
     PPW_SPOOL_GROUPS, /* events name a group by 1 + its place here */
     PPW_SPOOL_SPANS,
+    PPW_SPOOL_HEAP_SITES,
     PPW_SPOOL_TABLES
 };
 
@@ -67,6 +68,42 @@ struct ppw_spool_span {
     uint32_t first, count, step;
 };
 
+enum ppw_heap_state {
+    PPW_HEAP_UNRECORDED,
+    PPW_HEAP_RUNNING,
+    PPW_HEAP_EXITED,
+    PPW_HEAP_OWN_ALLOCATOR, /* the executable defines malloc */
+};
+
+struct ppw_spool_heap {
+    int64_t live_bytes, peak_bytes;
+    uint64_t lost_blocks;
+    uint32_t state, unused;
+};
+
+struct ppw_spool_heap_site {
+    struct ppw_spool_address caller;
+    struct ppw_spool_address entry; /* the library function that it called, unless the allocator */
+    uint32_t allocator, unused;     /* a string */
+    int64_t allocations, bytes, peak_bytes;
+    int64_t live_blocks, live_bytes;
+    int64_t kept_blocks, kept_bytes;  /* those of the live ones that libraries keep */
+    int64_t bytes_at_peak, peak_seen; /* as of its latest change */
+};
+
+/* A site that has not changed since the process's peak still holds what it held then. */
+static inline int64_t ppw_heap_site_at_peak(const struct ppw_spool_heap_site *site,
+                                            const struct ppw_spool_heap *heap)
+{
+    return site->peak_seen == heap->peak_bytes ? site->bytes_at_peak : site->live_bytes;
+}
+
+enum ppw_files_state {
+    PPW_FILES_UNRECORDED,
+    PPW_FILES_RECORDED,
+    PPW_FILES_WITHOUT_STDIO,
+};
+
 static inline size_t ppw_spool_record_bytes(enum ppw_spool_table table)
 {
     static const size_t record_bytes[PPW_SPOOL_TABLES] = {
@@ -77,6 +114,7 @@ static inline size_t ppw_spool_record_bytes(enum ppw_spool_table table)
         [PPW_SPOOL_JOINS] = sizeof(struct ppw_spool_join),
         [PPW_SPOOL_GROUPS] = sizeof(struct ppw_spool_group),
         [PPW_SPOOL_SPANS] = sizeof(struct ppw_spool_span),
+        [PPW_SPOOL_HEAP_SITES] = sizeof(struct ppw_spool_heap_site),
     };
 
     return record_bytes[table];
@@ -116,6 +154,8 @@ struct ppw_spool_head {
     uint64_t end_ticks;  /* 0 until the process exits of its own accord */
     uint64_t exec_ticks; /* when it called exec, unless that failed */
     uint64_t troubles[PPW_TROUBLES];
+    struct ppw_spool_heap heap;
+    uint64_t files; /* enum ppw_files_state */
     struct ppw_spool_array tables[PPW_SPOOL_TABLES];
     uint64_t lanes;   /* a list of threads that are mapped, some perhaps vacant */
     uint64_t retired; /* a list of threads that have ended */
@@ -168,6 +208,7 @@ struct ppw_spool_frame {
 enum ppw_counter_kind {
     PPW_COUNTER_TRANSFER,  /* peer, enum ppw_transfer << 8 | size range: operations, bytes */
     PPW_COUNTER_LOCK_WAIT, /* holder or 0: waits, ticks; the longest */
+    PPW_COUNTER_FILE,      /* a string, site << 8 | enum ppw_file_access: calls, bytes, ticks */
 };
 
 #define PPW_SPOOL_HOLDER(thread, site) (((uint64_t)(thread) + 1) << 32 | (site))

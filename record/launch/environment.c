@@ -23,6 +23,18 @@ static char **add_to_list(char **environment, const char *name, const char *item
     return g_environ_setenv(environment, name, list, TRUE);
 }
 
+/* It goes first, so that it sees the calls to an allocator that the user preloads. */
+static char **preload_on_request(char **environment, const char *variable, const char *library)
+{
+    const char *old = g_environ_getenv(environment, "LD_PRELOAD");
+
+    if (g_strcmp0(g_environ_getenv(environment, variable), "1") != 0 || strstr(old, library))
+        return environment;
+
+    g_autofree char *list = g_strconcat(library, ":", old, NULL);
+    return g_environ_setenv(environment, "LD_PRELOAD", list, TRUE);
+}
+
 char **ppw_environment_recording(const ppw_options *options, const char *spool_folder)
 {
     char **environment = ppw_environment_plain();
@@ -34,6 +46,8 @@ char **ppw_environment_recording(const ppw_options *options, const char *spool_f
     }
     environment = g_environ_setenv(environment, PPW_ENV_SPOOL, spool_folder, TRUE);
     environment = add_to_list(environment, "LD_PRELOAD", PPW_RECORDER_LIBRARY);
+    environment = preload_on_request(environment, PPW_ENV_IO, PPW_PKGLIBDIR "/libppw-io.so");
+    environment = preload_on_request(environment, PPW_ENV_HEAP, PPW_PKGLIBDIR "/libppw-heap.so");
     /* AddressSanitizer otherwise refuses to start behind any preloaded library. */
     return add_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }

@@ -43,6 +43,8 @@ static const struct setting settings[] = {
     { "sample-rate", PPW_ENV_SAMPLE_HZ, COUNT, 1, 20000, "HZ", "a whole number from 1 to 20000",
       "Take this many samples a second of CPU time" },
     { "disable-sampling", PPW_ENV_SAMPLE_HZ, SWITCH, 0, .help = "Take no samples" },
+    { "heap", PPW_ENV_HEAP, SWITCH, 1, .help = "Record allocations, their peak and leaks" },
+    { "io", PPW_ENV_IO, SWITCH, 1, .help = "Record bytes and time by file" },
     { "start-paused", PPW_ENV_START_PAUSED, SWITCH, 1,
       .help = "Record nothing until the program resumes recording" },
 };

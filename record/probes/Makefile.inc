@@ -20,12 +20,34 @@ RECORDER_CFLAGS = $(AM_CFLAGS) $(GUEST_CFLAGS) $(DEFLATE_CFLAGS)
 # What ppwrun preloads. It has its own hidden libdeflate, so the program's cannot stand in for it,
 # and it binds at once, since lazy binding would run amid a hook.
 pkglib_LTLIBRARIES += libppw.la
-libppw_la_SOURCES = $(RECORDER_FILES)
+libppw_la_SOURCES = $(RECORDER_FILES) $(ON_REQUEST_FILES)
 libppw_la_CFLAGS = $(RECORDER_CFLAGS)
 libppw_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,--exclude-libs,ALL
 libppw_la_LIBADD = $(DEFLATE_LIBS:-ldeflate=-l:libdeflate.a) -ldl -lpthread
 
-# The same for static executables, as one object with nothing global but its entry points.
+# --heap and --io each preload a library of wrappers, which call these parts of the recorder.
+ON_REQUEST_FILES = record/probes/on_request.h \
+	record/probes/file_names.c record/probes/file_names.h record/probes/files.c \
+	record/probes/heap.c record/probes/heap_blocks.c record/probes/heap_blocks.h \
+	record/probes/heap_kept.c record/probes/library_code.c record/probes/library_code.h \
+	record/probes/origin.c record/probes/origin.h
+# Naming the recorder's file, and not libppw.la, spares a second link at installation.
+WRAPPERS_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs \
+	-Wl,--no-as-needed,.libs/libppw.so -Wl,-rpath,'$$ORIGIN'
+pkglib_LTLIBRARIES += libppw-heap.la libppw-io.la
+libppw_heap_la_SOURCES = record/probes/heap_wrappers.c record/probes/wrapper_library.c
+libppw_heap_la_CFLAGS = $(RECORDER_CFLAGS)
+libppw_heap_la_LDFLAGS = $(WRAPPERS_LDFLAGS)
+libppw_heap_la_LIBADD = -ldl -lpthread
+EXTRA_libppw_heap_la_DEPENDENCIES = libppw.la
+libppw_io_la_SOURCES = record/probes/io_call.h record/probes/io_stdio.c \
+	record/probes/io_wrappers.c record/probes/wrapper_library.c
+libppw_io_la_CFLAGS = $(RECORDER_CFLAGS)
+libppw_io_la_LDFLAGS = $(WRAPPERS_LDFLAGS)
+libppw_io_la_LIBADD = -ldl
+EXTRA_libppw_io_la_DEPENDENCIES = libppw.la
+
+# The recorder for static executables, as one object with nothing global but its entry points.
 noinst_LIBRARIES += librecorder.a
 librecorder_a_SOURCES = $(RECORDER_FILES)
 librecorder_a_CFLAGS = $(RECORDER_CFLAGS) -DPPW_STATIC

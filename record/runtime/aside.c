@@ -21,25 +21,6 @@ static void run(const struct job *job)
     errno = program_errno;
 }
 
-/* As much as unwinding needs. It holds while the function that this is inlined into runs. */
-static inline __attribute__((always_inline)) void capture(mcontext_t *context)
-{
-#ifdef __x86_64__
-    __asm__ volatile(
-        "lea 0(%%rip), %%rax; mov %%rax, %0; mov %%rsp, %1; mov %%rbp, %2; mov %%rbx, %3"
-        : "=m"(context->gregs[REG_RIP]), "=m"(context->gregs[REG_RSP]),
-          "=m"(context->gregs[REG_RBP]), "=m"(context->gregs[REG_RBX])
-        :
-        : "rax");
-#else
-    __asm__ volatile("adr x9, .; str x9, %0; mov x9, sp; str x9, %1; str x29, %2; str x19, %3"
-                     : "=m"(context->pc), "=m"(context->sp), "=m"(context->regs[29]),
-                       "=m"(context->regs[19])
-                     :
-                     : "x9");
-#endif
-}
-
 void ppw_aside(struct ppw_lane *lane, ppw_lane_work *work, void *argument)
 {
     if (lane && lane->is_aside) {
@@ -54,7 +35,7 @@ void ppw_aside(struct ppw_lane *lane, ppw_lane_work *work, void *argument)
         struct ppw_lane_scratch *scratch = lane->scratch;
 
         lane->is_aside = true;
-        capture(&scratch->context);
+        ppw_context_capture(&scratch->context);
         ppw_call_on_stack(run, &job, scratch->side_stack + sizeof scratch->side_stack);
         lane->is_aside = false;
         lane->thread.recorder_ticks += ppw_ticks() - start;

@@ -85,7 +85,8 @@ static uint32_t define(const struct ppw_module *module, const char *build_id)
         .path = ppw_define_string(module->path, strlen(module->path)),
         .build_id = ppw_define_string(build_id, strlen(build_id)),
 #ifndef PPW_STATIC
-        .is_recorder = (uintptr_t)&ids - module->begin < module->end - module->begin,
+        .is_recorder = (uintptr_t)&ids - module->begin < module->end - module->begin ||
+                       strstr(module->path, "/ppw/libppw-"), /* a library of its wrappers */
 #endif
     };
 

@@ -12,7 +12,7 @@
 
 const struct ppw_frame_rules *ppw_unwind_rules(struct ppw_rule_cache *cache, uintptr_t address)
 {
-    __auto_type entry = &cache->entries[ppw_hash(address, 0) % PPW_RULE_CACHE_ENTRIES];
+    struct ppw_rule_entry *entry = ppw_rule_cache_entry(cache, address);
 
     if (entry->address != address) {
         ppw_mutex_lock(&ppw_process.lock);

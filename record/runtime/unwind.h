@@ -3,17 +3,28 @@
 #pragma once
 
 #include "record/runtime/frame_rules.h"
+#include "record/runtime/map.h"
 
 #include <ucontext.h>
 
 #define PPW_RULE_CACHE_ENTRIES 2048
 
-struct ppw_rule_cache {
-    struct {
-        uintptr_t address;
-        struct ppw_frame_rules rules;
-    } entries[PPW_RULE_CACHE_ENTRIES];
+struct ppw_rule_entry {
+    uintptr_t address;
+    struct ppw_frame_rules rules;
+    uint32_t code; /* what kind a probe has found the code at `classified` to be */
+    uintptr_t classified;
 };
+
+struct ppw_rule_cache {
+    struct ppw_rule_entry entries[PPW_RULE_CACHE_ENTRIES];
+};
+
+static inline struct ppw_rule_entry *ppw_rule_cache_entry(struct ppw_rule_cache *cache,
+                                                          uintptr_t address)
+{
+    return &cache->entries[ppw_hash(address, 0) % PPW_RULE_CACHE_ENTRIES];
+}
 
 /* Where a thread stood: at present, or earlier and with a copy of the top of its stack. */
 struct ppw_unwind_start {
@@ -40,6 +51,25 @@ struct ppw_stack_frame {
     bool is_first;            /* of its thread or fiber */
     bool is_signal;           /* the trampoline that a handler returns to */
 };
+
+/* As much as unwinding needs. It holds while the function that this is inlined into runs. */
+static inline __attribute__((always_inline)) void ppw_context_capture(mcontext_t *context)
+{
+#ifdef __x86_64__
+    __asm__ volatile(
+        "lea 0(%%rip), %%rax; mov %%rax, %0; mov %%rsp, %1; mov %%rbp, %2; mov %%rbx, %3"
+        : "=m"(context->gregs[REG_RIP]), "=m"(context->gregs[REG_RSP]),
+          "=m"(context->gregs[REG_RBP]), "=m"(context->gregs[REG_RBX])
+        :
+        : "rax");
+#else
+    __asm__ volatile("adr x9, .; str x9, %0; mov x9, sp; str x9, %1; str x29, %2; str x19, %3"
+                     : "=m"(context->pc), "=m"(context->sp), "=m"(context->regs[29]),
+                       "=m"(context->regs[19])
+                     :
+                     : "x9");
+#endif
+}
 
 struct ppw_unwind_start ppw_unwind_start_of(const mcontext_t *context);
 
