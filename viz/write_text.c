@@ -194,23 +194,6 @@ static void write_row(FILE *out, const struct layout *layout, uint32_t row, GStr
     fputc('\n', out);
 }
 
-static void write_legend(FILE *out, const struct layout *layout, const GArray *rows)
-{
-    unsigned marks = 0;
-
-    for (guint i = 0; i < rows->len; i++)
-        for (unsigned nth = 0; nth < layout->count; nth++) {
-            const struct ppw_cell *cell = ppw_table_cell(
-                layout->table, g_array_index(rows, uint32_t, i), layout->fields[nth].column);
-
-            marks |= cell->type == PPW_TYPE_NULL ? 0 : cell->marks;
-        }
-    if (marks & PPW_MARK_ESTIMATED)
-        fputs("~ is estimated from samples.\n", out);
-    if (marks & PPW_MARK_LOWER_BOUND)
-        fputs(">= is a lower bound.\n", out);
-}
-
 void ppw_write_notices(FILE *out, const struct ppw_table *table)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -246,7 +229,6 @@ void ppw_write_text(FILE *out, const struct ppw_table *table,
         fprintf(out, "Showing the top %u of %u rows; --top=0 shows all.\n", rows->len, all);
     if (narrowed)
         fputs("Some columns do not fit; --width=0 shows all.\n", out);
-    write_legend(out, &layout, rows);
     if (ppw_table_notice_count(table) > 0)
         fputc('\n', out);
     ppw_write_notices(out, table);

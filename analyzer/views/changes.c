@@ -69,7 +69,7 @@ static void add_run(struct lineup *lineup, int side, const struct ppw_input_run 
         presence->calls += is_root ? 0 : (double)cost->calls;
         presence->samples += (double)cost->samples;
         presence->throttled |= records->regions[region].throttled;
-        presence->estimated |= cost->estimated;
+        presence->estimated |= cost->estimated || cost->ended_unseen;
     }
     for (guint i = 0; i < lineup->changes->len; i++) {
         struct ppw_spread *self =

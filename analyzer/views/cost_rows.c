@@ -130,6 +130,7 @@ static void set_numbers(const struct ppw_cost_rows *rows, uint32_t row,
     /* Where no sample made up for a throttled function's untimed calls, its time is a floor too. */
     unsigned floor = totals->throttled ? PPW_MARK_LOWER_BOUND : 0;
     unsigned self_marks = totals->self_estimated ? PPW_MARK_ESTIMATED : floor;
+    unsigned extreme_marks = totals->extremes_estimated ? PPW_MARK_ESTIMATED : 0;
     unsigned total_marks = totals->total_estimated ? PPW_MARK_ESTIMATED : floor;
 
     set(rows, row, THREADS, ppw_count(totals->threads));
@@ -146,9 +147,10 @@ static void set_numbers(const struct ppw_cost_rows *rows, uint32_t row,
         amount(rows, totals, PPW_SUB_CALLS,
                totals->callee_throttled ? PPW_MARK_LOWER_BOUND : floor));
     if (totals->min_ns != PPW_UNKNOWN)
-        set(rows, row, MIN_TIME, ppw_duration(totals->min_ns));
+        set(rows, row, MIN_TIME, ppw_marked(ppw_duration(totals->min_ns), extreme_marks));
     if (totals->max_ns != PPW_UNKNOWN)
-        set(rows, row, MAX_TIME, ppw_marked(ppw_duration(totals->max_ns), floor));
+        set(rows, row, MAX_TIME,
+            ppw_marked(ppw_duration(totals->max_ns), extreme_marks ? extreme_marks : floor));
 }
 
 static void set_identity(const struct ppw_cost_rows *rows, uint32_t row,

@@ -203,8 +203,10 @@ struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_inp
         add_notices_of_run(job.table, ppw_reader_records(ppw_job_reader(&job)));
     else
         add_notices_of_all_runs(job.table, input);
-    if (view->fill(&job, error) && ppw_job_continues(&job, error))
+    if (view->fill(&job, error) && ppw_job_continues(&job, error)) {
+        ppw_table_explain_marks(job.table);
         return job.table;
+    }
     ppw_table_free(job.table);
     return NULL;
 }

@@ -43,6 +43,7 @@ static void merge(ppw_sheet *sheet, uint32_t bucket, const struct ppw_totals *fr
     into->callee_throttled |= from->callee_throttled;
     into->self_estimated |= from->self_estimated;
     into->total_estimated |= from->total_estimated;
+    into->extremes_estimated |= from->extremes_estimated;
 }
 
 static void add_to_path(ppw_sheet *sheet, const ppw_shape *shape, uint32_t path,
@@ -78,9 +79,11 @@ static void add_cost(ppw_sheet *sheet, const ppw_shape *shape, const struct ppw_
         .threads = 1,
         .timed = !is_root && cost->calls > 0,
         .throttled = region->throttled,
-        .self_estimated = cost->estimated,
+        .self_estimated = cost->estimated || cost->ended_unseen,
+        .extremes_estimated = cost->ended_unseen,
         .total_estimated =
-            is_root ? cost->estimated : sampled || (region->throttled && cost->estimated),
+            is_root ? cost->estimated
+                    : sampled || cost->ended_unseen || (region->throttled && cost->estimated),
     };
     struct ppw_totals callers = { .amounts = { [PPW_SUB_CALLS] = cost->calls },
                                   .min_ns = PPW_UNKNOWN,

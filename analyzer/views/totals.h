@@ -18,7 +18,7 @@ struct ppw_totals {
     uint32_t threads;       /* that went into it; 0 for a bucket that nothing reached */
     bool timed;             /* else only samples saw it */
     bool throttled, callee_throttled;
-    bool self_estimated, total_estimated;
+    bool self_estimated, total_estimated, extremes_estimated;
 };
 
 /* Totals by bucket. Clearing and combining cost as much as the buckets reached, not all. */

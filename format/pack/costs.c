@@ -2,6 +2,8 @@
 
 #include "format/pack/totals.h"
 
+#define RECENT_NS 50000000
+
 struct line_sum {
     int64_t samples, time_ns;
 };
@@ -114,6 +116,18 @@ static uint32_t close_frames(struct tree *tree, const struct ppw_spool_thread *t
     return innermost;
 }
 
+/* Unwinding sees the untimed calls too, but a sample speaks only for its moment. */
+static bool is_sighting_current(const struct tree *tree, const struct ppw_spool_thread *thread)
+{
+    uint64_t since = ppw_member_thread_end(tree->member, thread) - thread->last_ticks;
+
+    return thread->sighted_node && thread->sighted_node < tree->count &&
+           thread->sighted_events == thread->events &&
+           (thread->is_sighted_waiting ||
+            (!tree->member->process.complete &&
+             ppw_member_duration_ns(tree->member, (int64_t)since) < RECENT_NS));
+}
+
 static void add_timed(struct ppw_ledger *ledger, struct tree *tree, size_t index)
 {
     const struct ppw_spool_node *node = &tree->nodes[index];
@@ -128,8 +142,9 @@ static void add_timed(struct ppw_ledger *ledger, struct tree *tree, size_t index
     cost->self_ns += state->self_ns;
     cost->outer_ns += ppw_member_duration_ns(tree->member, node->outer);
     cost->calls += (int64_t)node->calls;
-    cost->estimated |= node->is_corrected;
-    if (node->min <= node->max) {
+    cost->ended_unseen |= node->has_ended_unseen;
+    /* What a forked child inherits is the rest of its parent's call. */
+    if (node->min <= node->max && (node->calls || !tree->member->spool->head.is_fork)) {
         int64_t min_ns = ppw_member_duration_ns(tree->member, (int64_t)node->min);
 
         cost->min_ns = cost->min_ns == PPW_UNKNOWN ? min_ns : MIN(cost->min_ns, min_ns);
@@ -267,7 +282,8 @@ const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_
     g_array_set_size(ledger->costs, 0);
     add_nodes(ledger, &tree);
     read_counters(ledger, &tree, &thread->counters);
-    *last_path = tree.states[innermost].path;
+    *last_path =
+        tree.states[is_sighting_current(&tree, thread) ? thread->sighted_node : innermost].path;
     for (unsigned i = 0; i < ledger->costs->len; i++)
         g_array_index(ledger->places, uint32_t,
                       g_array_index(ledger->costs, struct ppw_cost, i).path) = 0;

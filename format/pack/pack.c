@@ -84,7 +84,8 @@ static void summarise(ppw_pack *pack)
                 (int64_t)(thread->events * spool->head.event_cost_ticks + thread->recorder_ticks));
         }
     }
-    pack->program_name = g_path_get_basename(executable_of(pack->program));
+    pack->program_name = g_path_get_basename(
+        ppw_spool_string(pack->program->spool, pack->program->spool->head.invoked));
 }
 
 ppw_pack *ppw_pack_open(const char *const *spool_folders, const struct ppw_pack_options *options,

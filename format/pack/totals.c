@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define ROUNDING_NS 1000
+
 static int by_path(const void *a, const void *b)
 {
     const struct ppw_cost *left = a, *right = b;
@@ -49,10 +51,11 @@ static void sum_and_cap(const struct ppw_catalog *catalog, GArray *array, bool i
         int64_t most_ns = is_tree_whole ? cost_of(array, bounds[i])->total_ns : costs[0].total_ns;
 
         costs[i].outer_ns = CLAMP(costs[i].outer_ns, 0, most_ns);
-        /* A call that ended unseen looked longer than it was. */
-        if (costs[i].estimated && costs[i].calls) {
+        /* A call that ended unseen looked longer than it was; others differ only by rounding. */
+        if (costs[i].calls && (costs[i].ended_unseen || costs[i].max_ns - most_ns < ROUNDING_NS)) {
             costs[i].max_ns = MIN(costs[i].max_ns, most_ns);
-            costs[i].min_ns = MIN(costs[i].min_ns, most_ns / costs[i].calls);
+            costs[i].min_ns =
+                MIN(costs[i].min_ns, costs[i].ended_unseen ? most_ns / costs[i].calls : most_ns);
         }
     }
     g_free(bounds);

@@ -94,6 +94,9 @@ struct ppw_cost {
     int64_t calls;          /* timed ones: 0 for a path that only samples saw */
     int64_t samples;        /* that hit the region itself */
     bool estimated;         /* samples, not the clock alone, gave self_ns */
+    /* Some call ended unseen, as by a tail call into code without hooks, and was timed until the
+     * next event. Samples mend the sums on average, but min_ns and max_ns may be too high. */
+    bool ended_unseen;
 };
 
 struct ppw_line_cost {

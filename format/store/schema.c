@@ -146,6 +146,7 @@ static const struct ppw_field costs[] = {
     FIELD(calls, AMOUNT),
     FIELD(samples, AMOUNT),
     FIELD(estimated, BOOL),
+    FIELD(ended_unseen, BOOL),
     END,
 };
 #undef RECORD

@@ -205,6 +205,12 @@ static void take_sample(ppw_tally *tally, const struct ppw_event *sample)
     }
     for (size_t i = 0; i < count; i++)
         --*chain[i]->open;
+    for (size_t i = 0; i < ended; i++) {
+        struct node *node = frame_out(tally, i)->node;
+
+        node->cost.outer_ns -= *node->open == 1 ? moved_ns : 0;
+        node->cost.ended_unseen = true;
+    }
     hit->cost.samples++;
     if (hit == timed)
         return;
@@ -253,6 +259,7 @@ GArray *ppw_tally_finish(ppw_tally *tally)
     for (size_t i = tally->nodes->len; i-- > 0;) {
         struct node *node = tally->nodes->pdata[i];
 
+        node->cost.outer_ns = MAX(node->cost.outer_ns, 0);
         node->cost.total_ns += node->cost.self_ns;
         if (node->parent)
             node->parent->cost.total_ns += node->cost.total_ns;

@@ -216,11 +216,37 @@ static GArray *functions_of(ppw_debug_info *info, Dwarf_Die *unit)
 }
 
 /* dwarf_decl_file() would refuse file 0, which is Clang's main file in DWARF 5. */
-struct ppw_source_line ppw_debug_info_definition(ppw_debug_info *info, uint64_t address)
+static struct die_span *function_at(ppw_debug_info *info, uint64_t address)
 {
     struct die_span *unit = ppw_span_find(info->units, address);
-    struct die_span *function =
-        unit ? ppw_span_find(functions_of(info, &unit->die), address) : NULL;
+
+    return unit ? ppw_span_find(functions_of(info, &unit->die), address) : NULL;
+}
+
+const char *ppw_debug_info_fortran_name(ppw_debug_info *info, uint64_t address)
+{
+    struct die_span *function = function_at(info, address);
+    Dwarf_Attribute name;
+    Dwarf_Die unit;
+
+    if (!function || !dwarf_attr_integrate(&function->die, DW_AT_name, &name) ||
+        !dwarf_cu_die(name.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+        return NULL;
+    switch (dwarf_srclang(&unit)) {
+    case DW_LANG_Fortran77:
+    case DW_LANG_Fortran90:
+    case DW_LANG_Fortran95:
+    case DW_LANG_Fortran03:
+    case DW_LANG_Fortran08:
+        return dwarf_formstring(&name);
+    default:
+        return NULL;
+    }
+}
+
+struct ppw_source_line ppw_debug_info_definition(ppw_debug_info *info, uint64_t address)
+{
+    struct die_span *function = function_at(info, address);
     Dwarf_Attribute file;
     Dwarf_Word index;
     Dwarf_Die origin; /* under LTO, not the unit that holds the code */

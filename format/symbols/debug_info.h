@@ -16,6 +16,9 @@ struct ppw_source_line ppw_debug_info_own_line(ppw_debug_info *info, uint64_t ad
 /* Where the function that holds `address` is defined. Clang's -g1 does not say. */
 struct ppw_source_line ppw_debug_info_definition(ppw_debug_info *info, uint64_t address);
 
+/* The name in the source of the Fortran procedure that holds `address`; or NULL. */
+const char *ppw_debug_info_fortran_name(ppw_debug_info *info, uint64_t address);
+
 /* The first of the lines at `address`. At a function's start that is its own opening, even when
  * its first instruction was inlined from elsewhere. */
 struct ppw_source_line ppw_debug_info_opening(ppw_debug_info *info, uint64_t address);

@@ -86,6 +86,13 @@ static char *demangle(const char *suffixed)
 
     char *valid = g_utf8_make_valid(name ? name : symbol, -1);
     free(name);
+    /* It calls the plain destructor, and under one name each object would count twice. */
+    if (g_str_has_suffix(symbol, "D0Ev") && strlen(symbol) <= MANGLED_MAX_LENGTH &&
+        is_gnu_v3_mangled_dtor(symbol) == gnu_v3_deleting_dtor) {
+        g_autofree char *plain = valid;
+
+        return g_strconcat(plain, " [deleting]", NULL);
+    }
     return valid;
 }
 

@@ -129,6 +129,16 @@ static struct ppw_function describe_symbol(ppw_symbols *symbols, const struct pp
             original->is_local || strcspn(original->name, ".") < strcspn(original->name, "@"),
     };
 
+    /* gfortran's symbols are NAME_, and MAIN__ for the program, which may itself be `main`. */
+    const char *fortran =
+        g_str_has_suffix(function.name, "_")
+            ? ppw_debug_info_fortran_name(debug_info_of(symbols), symbol->span.start)
+            : NULL;
+
+    if (fortran && !g_str_equal(fortran, "main")) {
+        g_free((char *)function.name);
+        function.name = g_utf8_make_valid(fortran, -1);
+    }
     if (function.definition.file && g_str_equal(function.name, PPW_ANONYMOUS_OPENMP_REGION)) {
         g_autofree char *anonymous = (char *)function.name;
         g_autofree char *file = g_filename_display_basename(function.definition.file);

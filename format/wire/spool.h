@@ -146,6 +146,7 @@ struct ppw_spool_head {
     uint32_t world_size; /* 0 unless a runtime has said */
     uint8_t ticks_are_ns, has_trace, is_fork, samples_by_timer;
     uint32_t host, command, executable; /* strings */
+    uint32_t invoked;                   /* the path that exec was given */
     uint32_t sample_period_ns;          /* 0 when not sampling */
     uint32_t event_cost_ticks;
     uint32_t is_instrumented; /* a module of it was built with ppwcc */
@@ -185,7 +186,7 @@ struct ppw_spool_node {
     uint64_t calls, min, max;
     uint32_t parent, site;
     uint32_t kind;
-    uint32_t is_corrected; /* samples showed that its frame had ended unseen */
+    uint32_t has_ended_unseen; /* so the clock ran on for it until the next event */
 };
 
 enum ppw_frame_flag {
@@ -264,6 +265,10 @@ struct ppw_spool_thread {
     uint32_t children_started, children_open;
     uint64_t beside_ticks, beside_since_ticks; /* the second is 0 outside such a stretch */
     int64_t beside_cpu_ns, beside_since_cpu_ns;
+
+    /* Where unwinding last found it, which holds while `events` is still `sighted_events`. */
+    uint64_t sighted_events;
+    uint32_t sighted_node, is_sighted_waiting;
 
     /* Chunks first_sequence to live_sequence - 1 are sealed; the columns hold the next. */
     uint64_t last_chunk;

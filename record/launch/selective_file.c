@@ -142,33 +142,46 @@ static bool matches_file(const char *pattern, const char *file)
     return true;
 }
 
-/* Without a C++ function's parameters and what follows them. */
-static char *bare_name(const char *function)
+/* Cuts off the last bracketed part, and what follows it. */
+static void cut_brackets(char *name, char open, char close)
 {
-    const char *at = strrchr(function, ')');
+    char *at = strrchr(name, close);
 
-    for (int depth = 0; at && at > function; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (!depth)
-            return g_strndup(function, at - function);
+    for (int depth = 0; at && at > name; at--) {
+        depth += (*at == close) - (*at == open);
+        if (!depth) {
+            *at = '\0';
+            return;
+        }
     }
-    return g_strdup(function);
+}
+
+/* A C++ function may be named without its parameters, and then without its template's. */
+static bool matches_function(const char *pattern, const char *function)
+{
+    char *name = g_strdup(function);
+    bool is_match = matches(pattern, name);
+
+    cut_brackets(name, '(', ')');
+    is_match = is_match || matches(pattern, name);
+    if (g_str_has_suffix(name, ">"))
+        cut_brackets(name, '<', '>');
+    is_match = is_match || matches(pattern, name);
+    g_free(name);
+    return is_match;
 }
 
 enum ppw_verdict ppw_selective_file_judge(const GPtrArray *rules, const char *file,
                                           const char *function)
 {
     enum ppw_verdict verdict = PPW_VERDICT_NONE;
-    char *bare = bare_name(function);
 
     for (unsigned i = 0; i < rules->len; i++) {
         const struct rule *rule = rules->pdata[i];
 
-        if (rule->verdict > verdict &&
-            (matches(rule->function, function) || matches(rule->function, bare)) &&
+        if (rule->verdict > verdict && matches_function(rule->function, function) &&
             matches_file(rule->file, file ? file : ""))
             verdict = rule->verdict;
     }
-    g_free(bare);
     return verdict;
 }

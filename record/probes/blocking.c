@@ -1,19 +1,79 @@
-/* Calls that may block get no region, but the shadow stack is settled on both sides of them.
- * Otherwise a frame that ended unseen would be charged for the wait, which no sample sees. */
+/* Calls that may block get no region, but no sample sees a wait. So the shadow stack is settled on
+ * both sides, lest a frame that ended unseen be charged, and an untimed caller is given its wait.
+ */
 #include "record/probes/interpose.h"
 #include "record/probes/operation.h"
+#include "record/runtime/sample.h"
 
 #include <sys/types.h>
 
-#define BLOCKING(type, name, parameters, arguments)   \
-    PPW_INTERPOSE(type, name, parameters)             \
-    {                                                 \
-        ppw_operation_begin(NULL, PPW_RETURN_SLOT);   \
-                                                      \
-        type result = PPW_CALL_REAL(name, arguments); \
-                                                      \
-        ppw_operation_end(PPW_RETURN_SLOT);           \
-        return result;                                \
+/* Unwinding takes about a microsecond: it is for waits, and gaps between calls, of this share of
+ * a millisecond. */
+#define SHARE_WORTH_UNWINDING 4
+
+struct wait {
+    uintptr_t slot;
+    uint64_t ticks, sampled_ns; /* at its start */
+};
+
+static void sight(struct ppw_lane *lane, void *wait)
+{
+    ppw_sample_wait_begins(lane, ((struct wait *)wait)->slot);
+}
+
+/* Samples have already placed the part that the kernel spent working. */
+static void account(struct ppw_lane *lane, void *argument)
+{
+    const struct wait *wait = argument;
+    const uint64_t second_ns = 1000000000;
+    uint64_t elapsed_ns = (uint64_t)((unsigned __int128)(ppw_ticks() - wait->ticks) * second_ns /
+                                     ppw_ticks_from_ns(second_ns));
+    uint64_t sampled_ns = lane->sampled_ns - wait->sampled_ns;
+
+    if (elapsed_ns > sampled_ns)
+        ppw_sample_wait_ended(lane, wait->slot, elapsed_ns - sampled_ns);
+}
+
+static struct wait begin_wait(const uintptr_t *slot)
+{
+    struct ppw_lane *lane = ppw_operation_open(slot);
+    struct wait wait = { (uintptr_t)slot, 0, 0 };
+
+    if (!lane)
+        return wait;
+    if (ppw_process.settings.sample_period_ns) {
+        wait.ticks = ppw_ticks();
+        wait.sampled_ns = lane->sampled_ns;
+    }
+    if (wait.ticks > lane->sighted_ticks + ppw_process.long_ticks / SHARE_WORTH_UNWINDING) {
+        ppw_aside(lane, sight, &wait);
+        lane->sighted_ticks = wait.ticks;
+    }
+    ppw_lane_close(lane);
+    return wait;
+}
+
+static void end_wait(struct wait *wait)
+{
+    struct ppw_lane *lane = wait->ticks ? ppw_lane_open(wait->slot) : NULL;
+
+    if (lane) {
+        if (ppw_ticks() - wait->ticks > ppw_process.long_ticks / SHARE_WORTH_UNWINDING)
+            ppw_aside(lane, account, wait);
+        lane->thread.sighted_node = 0;
+        ppw_lane_close(lane);
+    }
+    ppw_operation_end((const uintptr_t *)wait->slot);
+}
+
+#define BLOCKING(type, name, parameters, arguments)     \
+    PPW_INTERPOSE(type, name, parameters)               \
+    {                                                   \
+        struct wait wait = begin_wait(PPW_RETURN_SLOT); \
+        type result = PPW_CALL_REAL(name, arguments);   \
+                                                        \
+        end_wait(&wait);                                \
+        return result;                                  \
     }
 
 /* Pointers pass through untouched, so their types do not matter. */

@@ -102,8 +102,10 @@ static uint64_t leave_jumped(struct ppw_lane *lane, uintptr_t limit)
     uint64_t now = 0;
 
     while (ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED && ppw_lane_top(lane)->stack < limit &&
-           ppw_lane_top(lane)->stack >= lane->stack_begin && limit <= lane->stack_end)
+           ppw_lane_top(lane)->stack >= lane->stack_begin && limit <= lane->stack_end) {
+        lane->nodes[ppw_lane_top(lane)->node].has_ended_unseen = true;
         leave_frame(lane, now = now ? now : ppw_ticks());
+    }
     return now;
 }
 

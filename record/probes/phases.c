@@ -34,7 +34,10 @@ static uintptr_t key_of(const struct ppw_label *label)
 /* A function that ends in a call of the API has now returned. */
 static void finish(struct ppw_lane *lane, const uintptr_t *slot)
 {
-    ppw_stack_cut(lane, ppw_stack_live_depth(lane, (uintptr_t)slot + 1), lane->thread.last_ticks);
+    uint32_t depth = ppw_stack_settle_on(lane, (uintptr_t)slot, lane->thread.last_ticks);
+
+    if (depth)
+        ppw_stack_return(lane, depth, lane->thread.last_ticks);
     ppw_lane_close(lane);
 }
 

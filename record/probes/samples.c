@@ -32,6 +32,12 @@ static bool is_sampling, is_timer_harmless;
 static int64_t event_ready_ns;
 static uint64_t tick_ns;
 
+/* A seccomp filter may answer an unexpected system call by killing the process. */
+static bool may_use_perf(void)
+{
+    return !ppw_process.settings.sample_by_timer && PPW_SYSCALL(SYS_prctl, PR_GET_SECCOMP) <= 0;
+}
+
 /* Needs the process's lock. */
 static void open_event(struct ppw_lane *lane, bool may_be_quiet)
 {
@@ -45,11 +51,20 @@ static void open_event(struct ppw_lane *lane, bool may_be_quiet)
     uint64_t period_ns = has_timer ? wanted_ns * tick_ns / (tick_ns - wanted_ns) : wanted_ns;
 
     may_be_quiet &= has_timer && tick_ns * 2 <= period_ns * PPW_QUIET_SAMPLES;
-    /* A seccomp filter may answer an unexpected system call by killing the process. */
-    if (ppw_process.settings.sample_by_timer || PPW_SYSCALL(SYS_prctl, PR_GET_SECCOMP) > 0 ||
-        !((may_be_quiet && ppw_sample_event_open(lane, period_ns, true)) ||
-          ppw_sample_event_open(lane, period_ns, false)))
+    if (!may_use_perf() || !((may_be_quiet && ppw_sample_event_open(lane, period_ns, true)) ||
+                             ppw_sample_event_open(lane, period_ns, false)))
         ppw_process.head->samples_by_timer = true;
+}
+
+/* A thread may end before it meets a tick. Its first sample comes at a random point of a period,
+ * so that brief threads get their share; the lasting event then takes over. */
+static void open_first_event(struct ppw_lane *lane)
+{
+    uint64_t wanted_ns = ppw_process.settings.sample_period_ns;
+
+    if (wanted_ns < tick_ns && !ppw_process.head->samples_by_timer &&
+        ppw_clock_ns(CLOCK_MONOTONIC) >= event_ready_ns && may_use_perf())
+        ppw_sample_event_open(lane, 1 + ppw_hash(ppw_ticks(), 0) % wanted_ns, false);
 }
 
 static void replace_event(struct ppw_lane *lane, bool may_be_quiet)
@@ -127,7 +142,9 @@ static uint64_t weigh_tick(struct ppw_lane *lane)
     int64_t kernel_ns = sampler->kernel_ns - before.kernel_ns;
 
     if (sampler->event)
-        user_ns = user_ns * ppw_process.settings.sample_period_ns / tick_ns;
+        user_ns = sampler->has_tried_event
+                      ? user_ns * ppw_process.settings.sample_period_ns / tick_ns
+                      : 0;
     return user_ns + (kernel_ns > 0 ? (uint64_t)kernel_ns : 0) + stalled_ns(lane);
 }
 
@@ -198,6 +215,8 @@ void ppw_samples_thread_begin(struct ppw_lane *lane)
             open_timer(lane);
         if (!lane->sampler.timer)
             open_event(lane, false);
+        else
+            open_first_event(lane);
         ppw_mutex_unlock(&ppw_process.lock);
     }
     if (!lane->sampler.timer && !lane->sampler.event)

@@ -138,6 +138,8 @@ struct ppw_lane {
     bool is_crowded;
     const struct ppw_module *unloaded_seen;
     uint32_t sample_stamp;
+    uint64_t sampled_ns;    /* the weight of all its samples */
+    uint64_t sighted_ticks; /* when it last unwound at the start of a wait */
     uint64_t suspect_ticks; /* the entry of a frame that one sample has found ended */
 
     struct ppw_attempt attempt;

@@ -93,6 +93,7 @@ static uint32_t measure_event_cost(void)
 static void describe_process(struct ppw_spool_head *head)
 {
     static char text[PATH_MAX];
+    const char *invoked = getauxval(AT_EXECFN) ? (const char *)getauxval(AT_EXECFN) : "";
     struct utsname system = { 0 };
     size_t length = ppw_file_read("/proc/self/cmdline", text, sizeof text);
 
@@ -104,6 +105,7 @@ static void describe_process(struct ppw_spool_head *head)
     long link_length = PPW_SYSCALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", text, sizeof text);
 
     head->executable = ppw_define_string(text, link_length > 0 ? (size_t)link_length : 0);
+    head->invoked = ppw_define_string(invoked, strlen(invoked));
     PPW_SYSCALL(SYS_uname, &system);
     head->host = ppw_define_string(system.nodename, strlen(system.nodename));
     head->pid = our_pid;

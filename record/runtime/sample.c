@@ -53,7 +53,7 @@ static void correct_ended(struct ppw_lane *lane, uint32_t live, uint64_t period_
         if (lane->tallies[node->tally].active == 1 &&
             !(lane->frames[depth].flags & PPW_FRAME_PHASE))
             node->outer -= (int64_t)period;
-        node->is_corrected = true;
+        node->has_ended_unseen = true;
     }
 }
 
@@ -89,11 +89,64 @@ static void count(struct ppw_lane *lane, uint32_t id, uint64_t period_ns)
     }
 }
 
+static bool is_operation(const struct ppw_lane *lane, uint32_t id)
+{
+    return lane->tallies[lane->nodes[id].tally].callee->label.kind == PPW_REGION_OPERATION;
+}
+
+struct descent {
+    uint32_t id;
+    unsigned arg_count;
+    uint64_t args[PPW_EVENT_MAX_ARGS]; /* of a sample's event */
+};
+
+/* Goes from the timed frame to the chain's link `innermost`, and gives each node on the way the
+ * weight as inclusive time. What a runtime does inside a call is that call. */
+static void descend(struct ppw_lane *lane, struct ppw_location place, unsigned innermost,
+                    uint64_t weight_ns, struct descent *descent)
+{
+    uint32_t id = lane->frames[place.depth].node;
+
+    descent->args[0] = weight_ns;
+    descent->args[1] = lane->thread.depth - place.depth;
+    descent->arg_count = 2;
+    lane->sample_stamp = (lane->sample_stamp + 1) & INT32_MAX;
+    count_between_timed(lane, place.depth, weight_ns);
+    while (place.count > innermost && !is_operation(lane, id)) {
+        struct ppw_chain_link link = lane->scratch->chain[--place.count];
+        uint32_t attempt = find_attempt(lane, id, link.caller);
+
+        id = attempt ? attempt : ppw_tree_untimed(lane, id, link);
+        if (attempt)
+            lane->nodes[id].outer += (int64_t)ppw_ticks_from_ns(weight_ns);
+        count_inclusive(lane, id, weight_ns);
+        descent->args[descent->arg_count++] = lane->nodes[id].site;
+    }
+    descent->id = id;
+}
+
+static uint32_t charge(struct ppw_lane *lane, struct ppw_location place, unsigned innermost,
+                       uint64_t weight_ns, uint64_t now)
+{
+    struct descent descent;
+
+    descend(lane, place, innermost, weight_ns, &descent);
+    count(lane, ppw_tree_hits(lane, descent.id, ppw_lane_top(lane)->node), weight_ns);
+    lane->sampled_ns += weight_ns;
+    ppw_lane_note(lane, PPW_EVENT_SAMPLE, descent.args, descent.arg_count, NULL, now);
+    return descent.id;
+}
+
+static void note_sighting(struct ppw_lane *lane, uint32_t id, bool is_waiting)
+{
+    lane->thread.sighted_node = id;
+    lane->thread.is_sighted_waiting = is_waiting;
+    lane->thread.sighted_events = lane->thread.events;
+}
+
 bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
 {
     uintptr_t stack = sample->start.registers[PPW_REGISTER_STACK];
-    uint64_t args[PPW_EVENT_MAX_ARGS];
-    unsigned arg_count = 2;
 
     /* The recorder's own time stays with the timed frame. */
     if (lane->is_paused ||
@@ -111,29 +164,50 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
     if (ppw_lane_owns_stack(lane, stack) && is_at_a_hook(lane, place))
         place.count = 0;
 
-    uint32_t id = lane->frames[place.depth].node;
-    bool is_operation =
-        ppw_frame_tally(lane, place.depth)->callee->label.kind == PPW_REGION_OPERATION;
+    uint32_t id = charge(lane, place, 0, sample->weight_ns, sample->ticks);
 
-    lane->sample_stamp = (lane->sample_stamp + 1) & INT32_MAX;
-    count_between_timed(lane, place.depth, sample->weight_ns);
-    while (place.count && !is_operation) { /* what a runtime does inside a call is that call */
-        struct ppw_chain_link link = lane->scratch->chain[--place.count];
-        uint32_t attempt = find_attempt(lane, id, link.caller);
-
-        is_operation = attempt;
-        id = attempt ? attempt : ppw_tree_untimed(lane, id, link);
-        if (attempt)
-            lane->nodes[id].outer += (int64_t)ppw_ticks_from_ns(sample->weight_ns);
-        count_inclusive(lane, id, sample->weight_ns);
-        args[arg_count++] = lane->nodes[id].site;
-    }
-    count(lane, ppw_tree_hits(lane, id, ppw_lane_top(lane)->node), sample->weight_ns);
-    if (!is_operation)
+    if (!is_operation(lane, id))
         count(lane, ppw_tree_line(lane, sample->start.registers[PPW_REGISTERS - 1]),
               sample->weight_ns);
-    args[0] = sample->weight_ns;
-    args[1] = lane->thread.depth - place.depth;
-    ppw_lane_note(lane, PPW_EVENT_SAMPLE, args, arg_count, NULL, sample->ticks);
+    note_sighting(lane, id, false);
     return true;
+}
+
+/* Returns the first link of the chain that is the program's. */
+static unsigned locate_wait(struct ppw_lane *lane, uintptr_t slot, struct ppw_location *place)
+{
+    struct ppw_unwind_start start = ppw_unwind_start_of(&lane->scratch->context);
+    unsigned first = 0;
+
+    *place = ppw_locate_sample(lane, &start);
+    while (first < place->count && lane->scratch->chain[first].slot &&
+           lane->scratch->chain[first].slot <= slot)
+        first++;
+    return is_operation(lane, lane->frames[place->depth].node) ? place->count : first;
+}
+
+void ppw_sample_wait_begins(struct ppw_lane *lane, uintptr_t slot)
+{
+    struct descent descent;
+    struct ppw_location place;
+    unsigned first = locate_wait(lane, slot, &place);
+
+    descend(lane, place, first, 0, &descent);
+    note_sighting(lane, descent.id, true);
+}
+
+void ppw_sample_wait_ended(struct ppw_lane *lane, uintptr_t slot, uint64_t waited_ns)
+{
+    struct ppw_location place;
+    unsigned first = locate_wait(lane, slot, &place);
+
+    /* Below a timed call, only what would have been timed but for throttling takes a wait over. */
+    for (; place.depth && first < place.count; first++) {
+        const struct ppw_tally *tally = ppw_tally_find(lane, lane->scratch->chain[first].function);
+
+        if (tally && ppw_callee_is_throttled(tally->callee))
+            break;
+    }
+    if (first < place.count)
+        charge(lane, place, first, waited_ns, ppw_ticks());
 }

@@ -11,3 +11,8 @@ struct ppw_sample {
 
 /* False, with nothing added, if the sample's copy of the stack is too short to place it. */
 bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample);
+
+/* Around a call that may block, whose return address lies at `slot`. No sample sees a wait, so
+ * these say where a thread waits if it is killed, and for how long once it is done. */
+void ppw_sample_wait_begins(struct ppw_lane *lane, uintptr_t slot);
+void ppw_sample_wait_ended(struct ppw_lane *lane, uintptr_t slot, uint64_t waited_ns);

@@ -211,6 +211,8 @@ static void close_to(struct ppw_lane *lane, uint32_t depth, uint32_t returned, u
     while (lane->thread.depth > depth) {
         unsigned flags = ppw_lane_top(lane)->flags;
 
+        if (!(flags & PPW_FRAME_PHASE) && lane->thread.depth > returned)
+            lane->nodes[ppw_lane_top(lane)->node].has_ended_unseen = true;
         if (flags & PPW_FRAME_PHASE)
             ppw_stack_suspend(lane, lane->thread.depth - 1, --phases, 1, now);
         else if (flags & PPW_FRAME_JUMPED || lane->thread.depth <= returned)

@@ -225,3 +225,28 @@ def test_standard_threads_and_demangled_names(compiler):
     record()
     assert [n for name, n in calls().items() if "solver::step<int>" in name] == [2]
     assert info("run.ppw")["threads"] == 2
+
+
+@pytest.mark.parametrize("options", [["--trace"], ["--trace", "--disable-sampling"]])
+def test_a_call_that_ends_unseen_is_an_estimate_in_every_view(options):
+    build("""
+        FUNCTION long parse(const char *text) { return strtol(text, NULL, 10); }
+        const char *volatile text = "12";
+        int main(void) { for (int i = 0; i < 3000; i++) { sink += parse(text); spin(100000); } return 0; }
+        """)
+    record("./a.out", *options)
+    found = rows("profile", "run.ppw")
+    assert found["parse"]["estimated"] and found["parse"]["calls"] == 3000
+    if "--disable-sampling" not in options:
+        for table in found, rows("profile", "run.ppw", "--from=0"):
+            assert table["parse"]["total_ns"] < table["main"]["total_ns"] / 2
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_an_object_is_destroyed_once(compiler):
+    need(CXX[compiler])
+    write({"main.cc": "struct D { virtual ~D() {} };\n"
+                      "int main() { for (int i = 0; i < 100; i++) delete new D; }"})
+    ppwcc(compiler, "main.cc", wrapper="ppwc++")
+    record()
+    assert {"D::~D()": 100, "D::~D() [deleting]": 100}.items() <= calls().items()

@@ -223,3 +223,47 @@ def test_a_mistake_in_the_selective_file_stops_the_run_before_it_starts(text, ca
     write({"chosen": text})
     done = run("ppwrun", "--selective-file=chosen", "touch", "ran", status=2)
     assert cause in done.stderr and not Path("ran").exists()
+
+
+def test_a_throttled_function_that_later_waits_shows_its_time():
+    build("""
+        FUNCTION void varies(int waits) { if (waits) usleep(200000); sink++; }
+        int main(void) { for (volatile int i = 0; i < 50000; i++) varies(0); varies(1); return 0; }
+        """)
+    record()
+    found = rows("profile", "run.ppw")
+    assert found["varies"]["throttled"] and found["varies"]["self_ns"] > 190_000_000
+    assert {"estimated", "throttled"} <= notices("profile", "run.ppw").keys()
+
+
+@pytest.mark.parametrize("last", ["pause()", "for (;;) sink++"])
+def test_last_calls_names_the_throttled_function_where_a_thread_died(last):
+    build(f"""
+        FUNCTION void varies(int stops) {{ if (stops) {last}; sink++; }}
+        int main(void) {{
+            alarm(1);
+            for (volatile int i = 0; i < 50000; i++) varies(0);
+            varies(1);
+            return 0;
+        }}""")
+    run("ppwrun", "--output=run.ppw", "./a.out", status=-14)
+    assert [row["path"] for row in view("last-calls", "run.ppw")["rows"]] == ["main;varies"]
+
+
+def test_brief_threads_get_their_share_of_samples():
+    write({"main.c": PRELUDE + """
+        #include <pthread.h>
+        FUNCTION void *brief(void *unused) { SPIN(4000000); return unused; }
+        FUNCTION void lasting(void) { SPIN(400000000); }
+        int main(void) {
+            pthread_t thread;
+            lasting();
+            for (int i = 0; i < 100; i++) { pthread_create(&thread, 0, brief, 0); pthread_join(thread, 0); }
+            return 0;
+        }"""})
+    run("gcc", "-O2", "main.c", "-pthread")
+    record()
+    if "Hz" not in info("run.ppw")["sampling"]:
+        pytest.skip("perf_event is not allowed here")
+    found = rows("profile", "run.ppw")
+    assert found["brief"]["samples"] > found["lasting"]["samples"] / 2
