@@ -19,7 +19,7 @@ thread; 0 enter work; 50 enter rare; 58 leave; 98 leave
 """
 SAMPLED = """
 region tiny throttled=1; region unseen throttled=1
-notice throttled 'tiny was throttled.'
+notice own 'tiny was throttled.'
 0 enter main; 10 enter tiny; 12 leave; 20 enter unseen; 21 leave
 100 sample 30 0 tiny; 200 sample 30 0 qsort memcpy; 250 sample 30 0; 300 leave
 """
@@ -162,7 +162,7 @@ def test_estimates_and_lower_bounds_are_marked():
 @pytest.mark.parametrize("name", ["info", "profile", "tree", "lines", "last-calls", "scaling"])
 def test_a_runs_notices_show_in_every_view_and_format(name):
     scripted("a.ppw", SAMPLED)
-    assert "tiny was throttled." in notices(name, "a.ppw")["throttled"]
+    assert "tiny was throttled." in notices(name, "a.ppw")["own"]
     assert "tiny was throttled." in run("ppwprof", name, "a.ppw").stdout
     done = run("ppwprof", name, "a.ppw", "--format=csv")
     assert "tiny was throttled." in done.stderr and "was throttled" not in done.stdout

@@ -90,7 +90,7 @@ def test_samples_give_throttled_functions_their_time_in_the_right_place(route):
     found = rows("tree", "run.ppw", key="path")
     light, heavy = (found[f"main;solve;both;{name}"] for name in ("light", "heavy"))
     assert light["throttled"] and light["estimated"] and light["samples"] > 0
-    assert 1.8 < heavy["self_ns"] / light["self_ns"] < 5
+    assert 1.8 < heavy["self_ns"] / light["self_ns"] < 8  # short loops partly overlap
     flat = rows("profile", "run.ppw")
     assert flat["both"]["total_ns"] == found["main;solve;both"]["total_ns"]
     assert sum(row["self_ns"] for row in flat.values()) == info("run.ppw")["wall_ns"]

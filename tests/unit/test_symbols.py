@@ -200,6 +200,7 @@ int main(int argc, char **) { return twice(argc) + twice(argc * .5); }
     assert answers["_ZN4mesh4CellC1Ei"].address != answers["_ZN4mesh4CellC2Ei"].address
     assert {(a.name, a.definition) for s, a in answers.items() if s[:3] in ("_ZN", "_Z5")} == {
         ("mesh::Cell::Cell(int)", at("a.cc", 4)), ("mesh::Cell::~Cell()", at("a.cc", 5)),
+        ("mesh::Cell::~Cell() [deleting]", at("a.cc", 5)),
         ("twice<int>(int)", at("a.cc", 6)), ("twice<double>(double)", at("a.cc", 6))}
 
 
