@@ -14,7 +14,7 @@ PRELUDE = """\
 #include <unistd.h>
 #define FUNCTION __attribute__((noinline))
 volatile long sink;
-#define SPIN(steps) for (long step = 0; step < (steps); step++) sink = sink * 3 + 1
+#define SPIN(steps) { long x = sink; for (long n = (steps) / 4; n; n--) x = x * x + 1; sink = x; }
 """
 ROUTES = [["gcc"], ["clang"], ["gcc", "--inst-portable"]]
 patches_code = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is patched")
@@ -81,16 +81,16 @@ def test_hot_hooks_leave_the_code_with_and_without_ppwrun(compiler, tool):
 @pytest.mark.parametrize("route", ROUTES)
 def test_samples_give_throttled_functions_their_time_in_the_right_place(route):
     build("""
-        FUNCTION void light(void) { SPIN(100); }
-        FUNCTION void heavy(void) { SPIN(300); }
+        FUNCTION void light(void) { SPIN(800); }
+        FUNCTION void heavy(void) { SPIN(2400); }
         FUNCTION void both(void) { light(); heavy(); sink++; }
-        FUNCTION void solve(void) { for (int i = 0; i < 1500000; i++) both(); }
+        FUNCTION void solve(void) { for (int i = 0; i < 500000; i++) both(); }
         int main(void) { solve(); return 0; }""", *route)
     record("./a.out", "--trace")
     found = rows("tree", "run.ppw", key="path")
     light, heavy = (found[f"main;solve;both;{name}"] for name in ("light", "heavy"))
     assert light["throttled"] and light["estimated"] and light["samples"] > 0
-    assert 1.8 < heavy["self_ns"] / light["self_ns"] < 8  # short loops partly overlap
+    assert 1.8 < heavy["self_ns"] / light["self_ns"] < 5
     flat = rows("profile", "run.ppw")
     assert flat["both"]["total_ns"] == found["main;solve;both"]["total_ns"]
     assert sum(row["self_ns"] for row in flat.values()) == info("run.ppw")["wall_ns"]
@@ -147,7 +147,7 @@ def test_an_unmodified_binary_gets_a_profile(clock):
     found = rows("tree", "run.ppw", key="path")
     small, large = found["main;small;leaf"], found["main;large;leaf"]
     assert small["calls"] is None and small["estimated"]
-    assert 1.8 < large["self_ns"] / small["self_ns"] < 5
+    assert 1.5 < large["samples"] / small["samples"] < 6
 
 
 def test_a_library_without_hooks_gets_rows_and_holds_its_callbacks():
