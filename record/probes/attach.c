@@ -1,6 +1,7 @@
 /* Meets the program's modules as they come and go, and starts the probes. */
 #include "record/probes/functions.h"
 #include "record/probes/interpose.h"
+#include "record/probes/lookups.h"
 #include "record/probes/phases.h"
 #include "record/probes/samples.h"
 #include "record/runtime/life.h"
@@ -82,6 +83,9 @@ PPW_INTERPOSE(int, dlclose, (void *handle))
 void ppw_probes_start(void)
 {
     ppw_reals_find_all();
+#ifndef PPW_STATIC
+    ppw_lookups_clear_weak();
+#endif
     ppw_samples_start();
 }
 

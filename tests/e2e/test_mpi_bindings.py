@@ -1,6 +1,7 @@
 """However a program reaches MPI, it works as before and each call counts once."""
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -84,9 +85,11 @@ def test_each_language_counts_a_call_once_at_its_line(mpirun, language):
     sites = {(row["name"], row["callsite"].rsplit("/")[-1])
              for row in view("profile", RUN, "--by=callsite")["rows"]
              if row["name"].startswith("MPI_") and row["calls"]}
-    assert sites == {(found[1], f"{name}:{number}")
-                     for number, line in enumerate(text.splitlines(), 1)
-                     if (found := re.search(r"(MPI_(?!Comm_rank|Request)[A-Z][a-z]\w+)\(", line))}
+    assert all(site.startswith(f"{name}:") for _, site in sites)
+    # gfortran gives no line of its own to a call with one argument.
+    assert {site for site in sites if site[0] not in ("MPI_Init", "MPI_Finalize")} == {
+        (found[1], f"{name}:{number}") for number, line in enumerate(text.splitlines(), 1)
+        if (found := re.search(r"(MPI_(Irecv|Send|Waitall|Allgather|File_delete))\(", line))}
 
 
 def test_an_unmodified_program_with_ppwrun_inside_mpirun(mpirun):
@@ -163,3 +166,32 @@ def test_a_process_without_mpi_loads_none_of_it():
     maps = run("ppwrun", f"--output={RUN}", "cat", "/proc/self/maps").stdout
     assert str(PREFIX / "lib/ppw/libppw.so") in maps
     assert not re.search(r"/lib[^/]*mpi[^/]*$", maps, re.MULTILINE)
+
+
+def test_functions_taken_from_a_handle_are_recorded(mpirun):
+    library = "libmpich.so.12" if "mpich" in mpirun[0] else "libmpi.so.40"
+    record(mpirun, 2, sys.executable, "-Sc",
+           f"import ctypes; mpi = ctypes.CDLL('{library}'); mpi.MPI_Init(0, 0); mpi.MPI_Finalize()")
+    assert mpi_calls() == {"Init": 2, "Finalize": 2}
+
+
+ASKS = """\
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+extern int MPI_Init() __attribute__((weak));
+int (*volatile in_data)() = MPI_Init;
+int main(void)
+{
+    printf("%d %d %d ", !MPI_Init, !in_data, !dlsym(RTLD_DEFAULT, "MPI_Send"));
+    printf("%d ", !dlerror());
+    printf("%d %d\\n", !dlsym(RTLD_NEXT, "mpi_barrier_"), !dlsym(dlopen(0, RTLD_NOW), "MPI_Init"));
+}
+"""
+
+
+def test_a_program_finds_mpi_only_if_it_has_one():
+    compile_c("gcc", STUB, "-shared", "-fPIC", "-o", "stub.so")
+    for libraries, answer in ([], "1 1 1 0 1 1\n"), (["./stub.so"], "0 0 0 1 0 0\n"):
+        compile_c("gcc", ASKS, "-Wl,--no-as-needed", *libraries, "-o", "asks")
+        assert run("./asks").stdout == run("ppwrun", f"--output={RUN}", "./asks").stdout == answer

@@ -1,4 +1,5 @@
-/* list-notes F.ppw: prints a run's groups, and each event that has arguments, a JSON list a line. */
+/* list-notes F.ppw: prints a run's groups, and each event that has arguments, a JSON list a line.
+ */
 #include "format/store/events.h"
 
 #include <inttypes.h>

@@ -23,7 +23,7 @@ def test_it_exports_its_entry_point_its_wrappers_and_the_probe_api_only():
     header = "".join(path.read_text() for path in Path(__file__).parents[2].glob("record/probes/*.h"))
     api = set(re.findall(r"PPW_EXPORT[^(]*\b(ppw_probe_\w+)\(", header))
     others = {name for name in symbols("--defined-only") if not re.match("P?MPI_|mpi_", name)}
-    assert others == wrapped | api | {"ppw_recorder_attach", "dlclose"}
+    assert others == wrapped | api | {"ppw_recorder_attach", "dlclose", "dlsym"}
 
 
 def test_it_calls_no_stdio_and_never_ends_the_program():

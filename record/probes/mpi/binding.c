@@ -1,5 +1,6 @@
 /* Finds the function that an entry point stands in for, and the shim for its library. */
 #include "config.h"
+#include "record/probes/dynamic_section.h"
 #include "record/probes/mpi/gate.h"
 #include "record/runtime/lane.h"
 #include "record/runtime/modules.h"
@@ -7,7 +8,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
-#include <link.h>
 #include <string.h>
 
 /* A soname stands for a binary interface. It is empty for an MPI that configure did not find. */
@@ -23,18 +23,11 @@ static const char *soname_at(const void *address)
 {
     struct link_map *library;
     Dl_info place;
-    uintptr_t strings = 0, offset = 0;
 
     if (!dladdr1(address, &place, (void **)&library, RTLD_DL_LINKMAP))
         return "";
-    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_STRTAB)
-            strings = entry->d_un.d_ptr;
-        if (entry->d_tag == DT_SONAME)
-            offset = entry->d_un.d_val;
-    }
-    /* The loader relocates these entries only where they are writable. */
-    return (const char *)(strings < library->l_addr ? strings + library->l_addr : strings) + offset;
+    return (const char *)ppw_dynamic_address(library, DT_STRTAB) +
+           ppw_dynamic_value(library, DT_SONAME);
 }
 
 /* A shim lies beside the recorder, and stays loaded. */

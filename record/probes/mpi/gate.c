@@ -14,11 +14,13 @@ struct outer_call {
     const uintptr_t *slot; /* NULL when there is none */
     uintptr_t return_address;
     unsigned function;
+    bool has_reached_mpi; /* by this function or another */
 };
 
 static PPW_THREAD_LOCAL struct outer_call outer;
 static struct ppw_mpi_binding *bindings[PPW_MPI_ENTRY(PPW_MPI_FUNCTION_COUNT, 0)];
 static const struct ppw_mpi_shim *shim_in_use;
+static bool has_missed;
 
 /* If there is no room to keep it, the binding lasts for one call. */
 static __attribute__((noinline)) const struct ppw_mpi_binding *
@@ -59,6 +61,7 @@ static __attribute__((noinline)) void take_outer_site(struct ppw_mpi_call *call)
 {
     const struct ppw_lane *lane = ppw_lane_peek();
 
+    outer.has_reached_mpi = true;
     if (!is_inside_outer(call))
         return;
     if (lane && ppw_lane_top(lane)->stack >= (uintptr_t)outer.slot)
@@ -75,16 +78,17 @@ static __attribute__((noinline)) uintptr_t pass_on(struct ppw_mpi_call *call, bo
 
     struct outer_call enclosing = outer;
 
-    outer = (struct outer_call){ call->slot, *call->slot, call->function };
+    outer = (struct outer_call){ call->slot, *call->slot, call->function, false };
 
     uintptr_t result = ppw_mpi_forward(call);
     const struct ppw_mpi_shim *shim = __atomic_load_n(&shim_in_use, __ATOMIC_ACQUIRE);
-    bool starts_mpi = call->function == PPW_MPI_Init || call->function == PPW_MPI_Init_thread;
 
-    if (outer.slot && shim && is_fortran && !starts_mpi)
+    /* Open MPI's Fortran binding does not pass on a call with no requests. */
+    if (!outer.has_reached_mpi && is_fortran && shim)
         shim->count(call);
-    if (!shim && starts_mpi)
+    else if (!outer.has_reached_mpi && !__atomic_test_and_set(&has_missed, __ATOMIC_RELAXED))
         ppw_probe_trouble(PPW_TROUBLE_UNKNOWN_MPI);
+    enclosing.has_reached_mpi |= outer.has_reached_mpi;
     outer = enclosing;
     return result;
 }
