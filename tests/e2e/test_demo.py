@@ -2,22 +2,31 @@
 import os
 from pathlib import Path
 
+from support.building import need
 from support.product import ROOT, rows, run, view
 
 DEMO = ROOT / "examples/demo.sh"
 
 
-def test_the_demo_prints_without_a_display_and_opens_the_analyzer_with_one():
-    printed = run(DEMO, "the demo", env={"DISPLAY": "", "WAYLAND_DISPLAY": ""}).stdout
-    assert all(word in printed for word in ("shared-sums", "private-sums", "sum_clusters"))
+def assert_both_revisions(workspace, *names):
     assert len({path.read_text() for path in Path("the demo").glob("*.txt")}) == 1
+    assert [(row["revision"], row["nodes"], row["runs"])
+            for row in view("scaling", workspace)["rows"]] == [
+        (name, nodes, 1) for name in names for nodes in (1, 2, 4, 8)]
 
+
+def test_the_mpi_demo_prints_without_a_display():
+    need("mpirun", "mpicc")
+    printed = run(DEMO, "the demo", env={"DISPLAY": "", "WAYLAND_DISPLAY": ""}).stdout
+    assert all(word in printed for word in ("blocking", "overlapped", "MPI_Allreduce"))
+    assert_both_revisions("the demo/heat.pbw", "blocking", "overlapped")
+    assert rows("profile", "the demo/overlapped-4.ppw")["MPI_Waitall"]["calls"] == 4 * 200
+
+
+def test_the_threaded_demo_opens_the_analyzer_with_a_display():
     Path("ppw").write_text('#!/bin/sh\nrealpath "$1"\n')
     Path("ppw").chmod(0o755)
     path = f"{Path.cwd()}:{os.environ['PATH']}"
-    again = run(DEMO, "the demo", env={"DISPLAY": ":0", "PATH": path})
-    workspace = again.stdout.splitlines()[-1]
-    assert [(row["revision"], row["nodes"], row["runs"])
-            for row in view("scaling", workspace)["rows"]] == [
-        (name, nodes, 1) for name in ("shared-sums", "private-sums") for nodes in (1, 2, 4, 8)]
+    shown = run(DEMO, "the demo", "threads", env={"DISPLAY": ":0", "PATH": path})
+    assert_both_revisions(shown.stdout.splitlines()[-1], "shared-sums", "private-sums")
     assert rows("profile", "the demo/shared-sums-4.ppw")["sum_clusters"]["calls"] == 4 * 16
