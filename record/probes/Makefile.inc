@@ -21,7 +21,6 @@ RECORDER_CFLAGS = $(AM_CFLAGS) $(GUEST_CFLAGS) $(DEFLATE_CFLAGS)
 # and it binds at once, since lazy binding would run amid a hook.
 pkglib_LTLIBRARIES += libppw.la
 libppw_la_SOURCES = $(RECORDER_FILES) $(ON_REQUEST_FILES)
-libppw_la_SOURCES = $(RECORDER_FILES)
 libppw_la_SOURCES += record/probes/dynamic_section.h record/probes/lookup.S \
 	record/probes/lookups.c record/probes/lookups.h
 libppw_la_CFLAGS = $(RECORDER_CFLAGS)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import defaults
 import every_call
+import messaging
 from measuring import BUILD, Failure, Plan
 from programs import CACHE, PREFIX
 
@@ -24,6 +25,7 @@ SECTIONS = {
     "agreement": defaults.perf_agreement,
     "fixed-cost": defaults.fixed_cost,
     "build-time": defaults.build_time,
+    "mpi": messaging.mpi,
 }
 FULL = Plan(repeats=5, seconds=4, race_events=40_000_000, long_events=70_000_000,
             compilers=("gcc", "clang"))
