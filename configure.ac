@@ -66,6 +66,13 @@ AC_DEFUN([PPW_CHECK_MPI], [
     AC_SUBST([$1_LIBS])
     AM_CONDITIONAL([$1], [test -n "$ppw_soname"])
 ])
+dnl A shim's hot path crosses several files.
+AC_MSG_CHECKING([whether $CC links with -flto])
+ppw_saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -flto"
+AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes]); AC_SUBST([LTO_CFLAGS], [-flto])],
+               [AC_MSG_RESULT([no])])
+CFLAGS=$ppw_saved_CFLAGS
 PPW_CHECK_MPI([OPENMPI], [openmpi], [OPEN_MPI])
 PPW_CHECK_MPI([MPICH], [mpich], [MPICH_NUMVERSION])
 

@@ -61,7 +61,12 @@ INLINE uintptr_t key_of(const struct ppw_label *label)
 /* The node of a plain call from the innermost frame by the first route known, or 0. */
 INLINE uint32_t find_quickly(const struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
 {
-    uint32_t id = ppw_tree_find(lane, lane->nodes[ppw_lane_top(lane)->node].scope, key, *slot);
+    uint32_t scope = lane->nodes[ppw_lane_top(lane)->node].scope;
+    uint32_t id = ppw_lane_recent(lane, *slot);
+
+    if (PPW_UNLIKELY(!ppw_node_is(&lane->nodes[id], scope, key, *slot)))
+        id = ppw_tree_find(lane, scope, key, *slot);
+
     uint32_t route = lane->nodes[id].route;
 
     return !route || ppw_route_holds(lane, route, (uintptr_t)slot) ? id : 0;
@@ -107,6 +112,7 @@ INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct
         ppw_lane_close(lane);
         return PPW_UNRECORDED;
     }
+    lane->recent[*slot % PPW_RECENT_SITES] = id;
     operation->spool = ppw_process.head;
     operation->node = id;
     operation->site = lane->nodes[id].site;
@@ -190,7 +196,6 @@ enum ppw_probe_status ppw_probe_attempt(struct ppw_operation *operation,
 
     if (status == PPW_RECORDED) {
         lane->attempt = (struct ppw_attempt){ (uintptr_t)slot, *slot, lane->thread.depth };
-        lane->attempted[(uint32_t)*slot % PPW_ATTEMPTED_SITES] = operation->node;
         ppw_lane_close(lane);
     }
     return status;
@@ -224,6 +229,24 @@ void ppw_probe_commit(struct ppw_operation *operation, bool has_returned)
     operation->has_returned = has_returned;
 }
 
+/* ppw_lane_note() without text, for a lane that is tracing. Most notes share their operation's
+ * time, and so have none to charge. */
+INLINE void note_numbers(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64_t *args,
+                         unsigned count, uint64_t now)
+{
+    uint8_t *at = ppw_varint_put(lane->args + lane->thread.args_bytes, count * 2);
+
+    for (unsigned i = 0; i < count; i++)
+        at = ppw_varint_put(at, args[i]);
+    ppw_trace_arguments_end(lane, at);
+    if (now <= lane->thread.last_ticks)
+        ppw_emit(lane, PPW_OP(kind), 0);
+    else
+        ppw_emit(lane, PPW_OP(kind),
+                 ppw_advance(lane, &lane->nodes[ppw_lane_top(lane)->node], &now));
+    ppw_trace_check(lane);
+}
+
 /* Missing arguments read as 0, so those at the end cost nothing. */
 INLINE void note(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64_t *args,
                  unsigned count, const char *text, uint64_t now)
@@ -234,7 +257,10 @@ INLINE void note(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64_t
     }
     while (count && !args[count - 1])
         count--;
-    ppw_lane_note(lane, kind, args, count, text, now);
+    if (text)
+        ppw_lane_note(lane, kind, args, count, text, now);
+    else
+        note_numbers(lane, kind, args, count, now);
 }
 
 void ppw_probe_event(const struct ppw_operation *operation, enum ppw_event_kind kind,

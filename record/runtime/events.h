@@ -101,6 +101,20 @@ void ppw_lane_note(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64
 void ppw_trace_arguments(struct ppw_lane *lane, const uint64_t *args, unsigned count,
                          const char *text);
 
+/* The size of the args column that calls for a flush. */
+static inline uint32_t ppw_trace_args_mark(void)
+{
+    return ppw_process.settings.column_bytes / 2;
+}
+
+/* Arguments have been written into their column up to `end`. */
+static inline void ppw_trace_arguments_end(struct ppw_lane *lane, const uint8_t *end)
+{
+    lane->thread.args_bytes = (uint32_t)(end - lane->args);
+    if (PPW_UNLIKELY(lane->thread.args_bytes >= ppw_trace_args_mark()))
+        lane->full_mask = UINT64_MAX;
+}
+
 /* Aside: at a thread's start, and at its end. */
 void ppw_trace_begin(struct ppw_lane *lane);
 void ppw_trace_end(struct ppw_lane *lane);

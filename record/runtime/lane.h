@@ -12,7 +12,7 @@
 #include "record/runtime/unwind.h"
 
 #define PPW_STACK_FLOOR UINTPTR_MAX /* a frame's `stack` that no event reaches past */
-#define PPW_ATTEMPTED_SITES 61
+#define PPW_RECENT_SITES 256
 #define PPW_DEFERRED_BLOCKS 256
 #define PPW_MAX_CHAIN (PPW_EVENT_MAX_ARGS - 2)
 
@@ -143,11 +143,12 @@ struct ppw_lane {
     uint64_t suspect_ticks; /* the entry of a frame that one sample has found ended */
 
     struct ppw_attempt attempt;
-    uint32_t attempted[PPW_ATTEMPTED_SITES]; /* recent attempts' nodes, by their callers */
+    uint32_t recent[PPW_RECENT_SITES]; /* operations' nodes, by their return addresses */
     struct ppw_mapping counter_space;
     uint32_t *counter_index, counter_mask;
     bool are_counters_frozen, creates_helpers;
 
+    uint8_t *args; /* the trace's third column */
     struct ppw_trace_writer *writer;
     struct ppw_sampler sampler;
 };
@@ -162,6 +163,14 @@ static inline struct ppw_spool_frame *ppw_lane_top(const struct ppw_lane *lane)
 static inline struct ppw_tally *ppw_frame_tally(const struct ppw_lane *lane, uint32_t depth)
 {
     return &lane->tallies[lane->nodes[lane->frames[depth].node].tally];
+}
+
+/* A guess at the node of the operation that was last called from `caller`. */
+static inline uint32_t ppw_lane_recent(const struct ppw_lane *lane, uintptr_t caller)
+{
+    uint32_t id = lane->recent[caller % PPW_RECENT_SITES];
+
+    return PPW_LIKELY(id < lane->thread.nodes.count) ? id : 0;
 }
 
 static inline bool ppw_lane_owns_stack(const struct ppw_lane *lane, uintptr_t address)

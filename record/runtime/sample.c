@@ -71,8 +71,8 @@ static bool is_at_a_hook(const struct ppw_lane *lane, struct ppw_location place)
 /* An attempt, such as a poll, has no frame. Samples give its node the time. */
 static uint32_t find_attempt(const struct ppw_lane *lane, uint32_t parent, uintptr_t caller)
 {
-    uint32_t id = lane->attempted[(uint32_t)caller % PPW_ATTEMPTED_SITES];
-    const struct ppw_spool_node *node = &lane->nodes[id < lane->thread.nodes.count ? id : 0];
+    uint32_t id = ppw_lane_recent(lane, caller);
+    const struct ppw_spool_node *node = &lane->nodes[id];
 
     return caller && node->caller == caller && node->kind == PPW_NODE_TIMED &&
                    node->parent == lane->nodes[parent].scope &&

@@ -26,15 +26,11 @@ struct ppw_trace_writer {
 static const struct ppw_label flush_label =
     PPW_LABEL("(writing the trace)", PPW_REGION_OPERATION, PPW_CLASS_RECORDER);
 
-static uint32_t args_mark(void)
-{
-    return ppw_process.settings.column_bytes / 2;
-}
-
 static bool create_writer(struct ppw_lane *lane)
 {
     size_t column = ppw_process.settings.column_bytes + COLUMN_SLACK;
-    size_t sizes[PPW_CHUNK_COLUMNS] = { column, column, args_mark() + ARGS_SLACK, STACK_BYTES };
+    size_t sizes[PPW_CHUNK_COLUMNS] = { column, column, ppw_trace_args_mark() + ARGS_SLACK,
+                                        STACK_BYTES };
     size_t total = sizes[0] + sizes[1] + sizes[2] + sizes[3];
 
     if (!ppw_spool_has_room(total) || !ppw_spool_map(&lane->column_space, total))
@@ -93,6 +89,7 @@ void ppw_trace_begin(struct ppw_lane *lane)
     writer->ring_first = writer->ring_end = 0;
     lane->ops = writer->columns[PPW_CHUNK_OPS];
     lane->times = writer->columns[PPW_CHUNK_TIMES];
+    lane->args = writer->columns[PPW_CHUNK_ARGS];
     start_chunk(lane, 0);
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         lane->thread.columns[i] = lane->column_space.offset + (writer->columns[i] - lane->ops);
@@ -203,13 +200,9 @@ struct arguments {
 static void put_arguments(struct ppw_lane *lane, void *argument)
 {
     const struct arguments *put = argument;
-    uint8_t *column = lane->writer->columns[PPW_CHUNK_ARGS];
-    uint8_t *end =
-        ppw_chunk_put_args(column + lane->thread.args_bytes, put->args, put->count, put->text);
 
-    lane->thread.args_bytes = (uint32_t)(end - column);
-    if (lane->thread.args_bytes >= args_mark())
-        lane->full_mask = UINT64_MAX;
+    ppw_trace_arguments_end(lane, ppw_chunk_put_args(lane->args + lane->thread.args_bytes,
+                                                     put->args, put->count, put->text));
 }
 
 void ppw_trace_arguments(struct ppw_lane *lane, const uint64_t *args, unsigned count,

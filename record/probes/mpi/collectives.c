@@ -121,7 +121,7 @@ static struct side settle(const struct ppw_mpi_call *call, struct side side, str
     return other;
 }
 
-int ppw_mpi_collective(struct ppw_mpi_call *call)
+PPW_MPI_HOT int ppw_mpi_collective(struct ppw_mpi_call *call)
 {
     if (!ppw_mpi.is_tracing)
         return ppw_mpi_real(call);

@@ -165,7 +165,7 @@ struct ppw_mpi_scope *ppw_mpi_scope_add(struct ppw_mpi_handles *table, uintptr_t
 }
 
 /* Processes of another job are left out. */
-static uint32_t define_group(const struct ppw_mpi_scope *scope)
+static __attribute__((noinline)) uint32_t define_group(const struct ppw_mpi_scope *scope)
 {
     const struct ppw_mpi_members *members = scope->context.members;
     uint32_t *nodes = ppw_mpi_allocate((size_t)node_count(members), sizeof *nodes), count = 0;
@@ -211,7 +211,7 @@ static void forget(struct ppw_mpi_handles *table, uintptr_t handle)
     free(scope);
 }
 
-static void adopt(MPI_Comm communicator, uint64_t origin)
+static __attribute__((noinline)) void adopt(MPI_Comm communicator, uint64_t origin)
 {
     add(&communicators, (uintptr_t)communicator, members_of(communicator), origin, COMMUNICATOR);
 }

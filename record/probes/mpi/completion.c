@@ -102,7 +102,7 @@ static bool has_statuses(int result)
     return result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS;
 }
 
-int ppw_mpi_complete_one(struct ppw_mpi_call *call)
+PPW_MPI_HOT int ppw_mpi_complete_one(struct ppw_mpi_call *call)
 {
     struct batch batch;
 
@@ -116,7 +116,7 @@ int ppw_mpi_complete_one(struct ppw_mpi_call *call)
     return result;
 }
 
-int ppw_mpi_complete_any(struct ppw_mpi_call *call)
+PPW_MPI_HOT int ppw_mpi_complete_any(struct ppw_mpi_call *call)
 {
     const int *index = PPW_MPI_ARG(int *, call, 2);
     struct batch batch;
@@ -131,7 +131,7 @@ int ppw_mpi_complete_any(struct ppw_mpi_call *call)
     return conclude(&batch, result);
 }
 
-int ppw_mpi_complete_all(struct ppw_mpi_call *call)
+PPW_MPI_HOT int ppw_mpi_complete_all(struct ppw_mpi_call *call)
 {
     struct batch batch;
 

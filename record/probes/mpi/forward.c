@@ -9,7 +9,7 @@
     case count:     \
         return CALL(count);
 
-uintptr_t ppw_mpi_forward(const struct ppw_mpi_call *call)
+__attribute__((noinline)) uintptr_t ppw_mpi_forward(const struct ppw_mpi_call *call)
 {
     switch (call->count) {
         /* clang-format off */

@@ -61,6 +61,9 @@ struct ppw_mpi_state {
 
 extern __attribute__((visibility("hidden"))) struct ppw_mpi_state ppw_mpi;
 
+/* For the handlers of the most frequent calls: all that they call becomes part of them. */
+#define PPW_MPI_HOT __attribute__((flatten))
+
 /* Handles are pointers in one MPI and integers in another. */
 #define PPW_MPI_ARG(type, call, at) ((type)(call)->args[at])
 #define PPW_MPI_LAST(type, call) PPW_MPI_ARG(type, call, (call)->count - 1)

@@ -16,7 +16,7 @@ void *ppw_mpi_allocate(size_t count, size_t size)
     return memory;
 }
 
-static bool grow(struct ppw_mpi_handles *table)
+static __attribute__((noinline)) bool grow(struct ppw_mpi_handles *table)
 {
     size_t size = table->entries ? (size_t)table->mask + 1 : 0;
     struct ppw_mpi_handles larger = { .mask = size ? 2 * table->mask + 1 : FIRST_ENTRIES - 1,

@@ -35,14 +35,14 @@ static inline struct ppw_mpi_work receipt(struct ppw_mpi_context context, int so
     };
 }
 
-int ppw_mpi_send(struct ppw_mpi_call *call)
+PPW_MPI_HOT int ppw_mpi_send(struct ppw_mpi_call *call)
 {
     struct ppw_mpi_work work = message(call, context_at(call, 5), ppw_mpi_count(call, 1), 2);
 
     return ppw_mpi_launch(call, ppw_mpi_form(call), &work);
 }
 
-int ppw_mpi_receive(struct ppw_mpi_call *call)
+PPW_MPI_HOT int ppw_mpi_receive(struct ppw_mpi_call *call)
 {
     if (!ppw_mpi.is_tracing)
         return ppw_mpi_real(call);
