@@ -150,7 +150,8 @@ def test_random_call_graphs_give_exact_counts_and_a_trace_that_agrees(seed):
     replayed = rows("profile", "run.ppw", "--from=0")
     for name in expected:
         assert replayed[name]["calls"] == profile[name]["calls"]
-        assert replayed[name]["total_ns"] == pytest.approx(profile[name]["total_ns"], rel=0.02, abs=50)
+        total_ns = pytest.approx(profile[name]["total_ns"], rel=0.02, abs=50)
+        assert replayed[name]["total_ns"] == total_ns
 
 
 THREADS = """
@@ -186,7 +187,7 @@ def test_forked_workers_are_nodes_under_the_path_that_forked_them():
     build("""
         FUNCTION void work(void) { spin(30000000); }
         FUNCTION void spawn(void) { if (!fork()) { work(); _exit(0); } }
-        int main(void) { for (volatile int i = 0; i < 3; i++) spawn(); while (wait(0) > 0); return 0; }
+        int main(void) { for (volatile int i = 0; i < 3; i++) spawn(); while (wait(0) > 0); }
         """)
     record("./a.out", "--trace")
     facts = info("run.ppw")
@@ -218,8 +219,13 @@ def test_standard_threads_and_demangled_names(compiler):
     need(CXX[compiler])
     write({"main.cc": """
         #include <thread>
-        namespace solver { template <class T> __attribute__((noinline)) void step(volatile T &x) { x = x + 1; } }
-        int main() { volatile int x = 0; std::thread worker([&] { solver::step(x); solver::step(x); }); worker.join(); }
+        namespace solver {
+        template <class T> __attribute__((noinline)) void step(volatile T &x) { x = x + 1; }
+        }
+        int main() {
+            volatile int x = 0;
+            std::thread([&] { solver::step(x); solver::step(x); }).join();
+        }
         """})
     ppwcc(compiler, "-O2", "main.cc", "-pthread", wrapper="ppwc++")
     record()
@@ -232,7 +238,7 @@ def test_a_call_that_ends_unseen_is_an_estimate_in_every_view(options):
     build("""
         FUNCTION long parse(const char *text) { return strtol(text, NULL, 10); }
         const char *volatile text = "12";
-        int main(void) { for (int i = 0; i < 3000; i++) { sink += parse(text); spin(100000); } return 0; }
+        int main(void) { for (int i = 0; i < 3000; i++) { sink += parse(text); spin(100000); } }
         """)
     record("./a.out", *options)
     found = rows("profile", "run.ppw")

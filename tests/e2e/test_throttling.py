@@ -131,7 +131,8 @@ def test_a_throttled_function_that_turns_slow_shows_its_time(compiler):
         }""", compiler)
     record()
     found = rows("profile", "run.ppw")
-    assert found["varies"]["throttled"] and found["varies"]["samples"] > 5 * found["main"]["samples"]
+    assert found["varies"]["throttled"]
+    assert found["varies"]["samples"] > 5 * found["main"]["samples"]
     assert share(found, "varies", "main") > 0.2
 
 
@@ -139,9 +140,9 @@ def test_a_throttled_function_that_turns_slow_shows_its_time(compiler):
 def test_an_unmodified_binary_gets_a_profile(clock):
     write({"main.c": PRELUDE + """
         FUNCTION void leaf(long steps) { SPIN(steps); }
-        FUNCTION void small(void) { leaf(100000000); sink++; }
-        FUNCTION void large(void) { leaf(300000000); sink++; }
-        int main(void) { small(); large(); return 0; }"""})
+        FUNCTION void small(void) { leaf(13000000); sink++; }
+        FUNCTION void large(void) { leaf(39000000); sink++; }
+        int main(void) { for (volatile int i = 0; i < 15; i++) { small(); large(); } return 0; }"""})
     run("gcc", "-O2", "main.c")
     run("ppwrun", "--output=run.ppw", "./a.out", env={"PPW_SAMPLE_CLOCK": clock})
     found = rows("tree", "run.ppw", key="path")
@@ -157,7 +158,8 @@ def test_a_library_without_hooks_gets_rows_and_holds_its_callbacks():
     build("""
         void crunch(void (*)(void));
         FUNCTION void done(void) { sink++; }
-        int main(void) { crunch(done); return 0; }""", "gcc", "-L.", "-lplain", "-Wl,-rpath,$ORIGIN")
+        int main(void) { crunch(done); return 0; }""",
+          "gcc", "-L.", "-lplain", "-Wl,-rpath,$ORIGIN")
     record()
     found = rows("tree", "run.ppw", key="path")
     assert found["main;crunch;done"]["calls"] == 1
@@ -258,7 +260,10 @@ def test_brief_threads_get_their_share_of_samples():
         int main(void) {
             pthread_t thread;
             lasting();
-            for (int i = 0; i < 100; i++) { pthread_create(&thread, 0, brief, 0); pthread_join(thread, 0); }
+            for (int i = 0; i < 100; i++) {
+                pthread_create(&thread, 0, brief, 0);
+                pthread_join(thread, 0);
+            }
             return 0;
         }"""})
     run("gcc", "-O2", "main.c", "-pthread")
