@@ -40,7 +40,7 @@ uint32_t ppw_catalog_file(struct ppw_catalog *catalog, const char *path);
 uint32_t ppw_catalog_module(struct ppw_catalog *catalog, const struct ppw_spool *spool,
                             uint32_t id);
 /* NULL, with a notice, if the module's file is not the one that ran. */
-ppw_symbols *ppw_catalog_symbols(struct ppw_catalog *catalog, uint32_t module);
+ppw_symbols *ppw_catalog_symbols(struct ppw_catalog *catalog, uint32_t id);
 
 #define PPW_CATALOG_MODULE(catalog, id) \
     (&g_array_index((catalog)->modules, struct ppw_catalog_module, id))

@@ -39,7 +39,7 @@ static uintptr_t indirect_target(const uint8_t *code, unsigned rex, const uintpt
     if (mode == 3)
         return address;
     address += scaled + (mode == 1 ? (int8_t)*code : mode == 2 ? *(const displacement *)code : 0);
-    return *(const uintptr_t *)address;
+    return address ? *(const uintptr_t *)address : UNKNOWN_TARGET;
 }
 
 /* A PLT's slot may not be bound yet, so it is read only when the callee arrives. */

@@ -41,7 +41,7 @@ static int run_go_between(void *command)
 static long open_selection(const struct ppw_module *module)
 {
     static char path[PATH_MAX];
-    const char *command[] = { PPW_SELECTOR, ppw_process.settings.selection, module->path, path,
+    const char *command[] = { (PPW_SELECTOR), ppw_process.settings.selection, module->path, path,
                               NULL };
 
     path[0] = '\0';

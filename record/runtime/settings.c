@@ -28,7 +28,7 @@ static const char *kept_text(const char *name)
     const char *text = ppw_environment_value(environ, name);
     char *copy = text ? ppw_memory_keep(strlen(text) + 1) : NULL;
 
-    return copy ? memcpy(copy, text, strlen(text)) : NULL;
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
 void ppw_settings_read(struct ppw_settings *settings)

@@ -34,7 +34,7 @@ static struct ppw_tally *tally_for(struct ppw_lane *lane, uintptr_t identity,
 
     if (tally)
         return tally;
-    if (lane->tally_count == lane->tally_capacity) {
+    if (!lane->tallies || lane->tally_count == lane->tally_capacity) {
         if (!ppw_memory_grow(&lane->tallies, lane->tally_capacity * sizeof *tally,
                              capacity * sizeof *tally))
             return NULL;

@@ -81,7 +81,7 @@ void ppw_unwind_from(struct ppw_unwinder *unwinder, struct ppw_rule_cache *cache
 
 static bool load(struct ppw_unwinder *unwinder, uintptr_t address, uintptr_t *value)
 {
-    if (address % sizeof *value)
+    if (!address || address % sizeof *value)
         return false;
     if (unwinder->copy) {
         bool is_copied = address >= unwinder->readable_begin &&

@@ -142,7 +142,7 @@ def test_an_unmodified_binary_gets_a_profile(clock):
         FUNCTION void leaf(long steps) { SPIN(steps); }
         FUNCTION void small(void) { leaf(13000000); sink++; }
         FUNCTION void large(void) { leaf(39000000); sink++; }
-        int main(void) { for (volatile int i = 0; i < 15; i++) { small(); large(); } return 0; }"""})
+        int main(void) { for (volatile int i = 0; i < 15; i++) { small(); large(); } }"""})
     run("gcc", "-O2", "main.c")
     run("ppwrun", "--output=run.ppw", "./a.out", env={"PPW_SAMPLE_CLOCK": clock})
     found = rows("tree", "run.ppw", key="path")
