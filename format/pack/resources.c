@@ -2,6 +2,8 @@
 
 #include "format/pack/notices.h"
 
+#include <string.h>
+
 /* A place in the code, named. */
 struct code {
     const struct ppw_catalog_module *module; /* or NULL; until the next module is added */
@@ -20,6 +22,23 @@ static struct code code_at(struct ppw_catalog *catalog, const struct ppw_spool *
     return code;
 }
 
+/* Without its template arguments and parameters, which run to hundreds of characters. */
+static char *shorten(const char *name)
+{
+    GString *text = g_string_new(NULL);
+    int depth = 0;
+
+    if (strstr(name, "operator")) /* whose own name may hold brackets */
+        return g_string_free(g_string_append(text, name), false);
+    for (const char *at = name; *at && (depth || *at != '(' || at == name); at++) {
+        depth += *at == '<';
+        if (!depth)
+            g_string_append_c(text, *at);
+        depth -= depth && *at == '>';
+    }
+    return g_string_free(text, false);
+}
+
 /* What the program called: a library's function, or failing a name the library. */
 static char *name_allocator(struct ppw_catalog *catalog, const struct ppw_spool *spool,
                             const struct ppw_spool_heap_site *site)
@@ -27,7 +46,7 @@ static char *name_allocator(struct ppw_catalog *catalog, const struct ppw_spool 
     struct code entry = code_at(catalog, spool, site->entry);
 
     if (entry.function)
-        return g_strdup(entry.function->name);
+        return shorten(entry.function->name);
     if (entry.module && !entry.module->is_recorder)
         return g_path_get_basename(entry.module->path);
     return g_strdup(ppw_spool_string(spool, site->allocator));

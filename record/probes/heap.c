@@ -102,14 +102,16 @@ static void define_site(struct ppw_lane *lane, void *argument)
 {
     struct site_request *request = argument;
     uintptr_t return_address = *request->origin->slot;
+    const struct ppw_label *operation = ppw_origin_operation(lane);
+    const char *allocator =
+        operation && request->origin->entry ? operation->name : request->allocator;
 
-    (void)lane;
     ppw_mutex_lock(&ppw_process.lock);
 
     struct ppw_spool_heap_site site = {
         .caller = ppw_module_address(return_address - 1),
         .entry = ppw_module_address(request->origin->entry),
-        .allocator = ppw_define_string(request->allocator, strlen(request->allocator)),
+        .allocator = ppw_define_string(allocator, strlen(allocator)),
     };
 
     if (heap.owner->tables[PPW_SPOOL_HEAP_SITES].count < MAX_SITES)

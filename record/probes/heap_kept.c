@@ -9,8 +9,8 @@
 #include <sys/auxv.h>
 
 #define SMALLEST_PAGE 4096
-#define THREAD_RECORD_BYTES 2560 /* the C library's, which has strerror's buffer and thread keys \
-                                  */
+/* The C library's record of a thread, which has strerror's buffer and the keys' values. */
+#define THREAD_RECORD_BYTES 2560
 
 struct search {
     const struct ppw_blocks *blocks;

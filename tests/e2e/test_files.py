@@ -1,4 +1,5 @@
 """ppwrun --io and the files view, on programs with known answers."""
+import json
 import re
 import sqlite3
 from contextlib import closing
@@ -6,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from support.product import rows, view
-from support.resources import record, tag_of
+from support import mpi
+from support.product import BUILD, rows, run, view
+from support.resources import by_tag, record, tag_of
 
 IO_CLASS = 6
 HEAD = """#define _GNU_SOURCE
@@ -153,11 +155,33 @@ def test_pipes_and_sockets_have_names_and_a_wait_has_its_time():
     assert rows("profile", "p.ppw")["read"]["total_ns"] == pytest.approx(waited, rel=0.01)
 
 
-def test_a_trace_has_an_event_for_each_call():
-    source = HEAD + """int main(void) { int a = MAKE("a");
-        for (int i = 0; i < COUNT; i++) write(a, bytes, 1); }"""
-    stored = []
-    for count in 10, 110:
-        record(source, "--io", "--trace", "--disable-sampling", flags=[f"-DCOUNT={count}"])
-        stored.append(view("check", "p.ppw")["rows"][0]["events"])
-    assert stored[1] - stored[0] == 100 * 3  # enter, I/O, leave
+def test_a_trace_has_an_event_in_each_call():
+    record(HEAD + """int main(void) { int a = MAKE("a"), b = MAKE("b");
+        write(a, bytes, 3); write(b, bytes, 4); pread(a, bytes, ten, 1); }""", "--io", "--trace")
+    listing = run(BUILD / "tests/support/list-notes", "p.ppw").stdout.splitlines()
+    events = [tuple(note[3:7]) for note in map(json.loads, listing) if note[0] == mpi.IO]
+    a, b = events[0][1], events[1][1]
+    assert a != b and events == [("open", a, 0, 0), ("open", b, 0, 0), ("write", a, 0, 3),
+                                 ("write", b, 0, 4), ("pread", a, 2, 0)]
+
+
+def test_mpi_keeps_its_own_traffic_and_memory_to_itself(mpirun):
+    Path("p.c").write_text("#include <mpi.h>\n" + HEAD + """void *volatile kept;
+        int main(void) {
+            int rank;
+            MPI_File file;
+            MPI_Init(0, 0); // @start
+            MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+            kept = malloc(100 + rank); // @lost
+            MPI_File_open(MPI_COMM_WORLD, "shared", MPI_MODE_CREATE | MPI_MODE_WRONLY,
+                          MPI_INFO_NULL, &file);
+            MPI_File_write_at(file, rank * 1000, bytes, 1000, MPI_BYTE, MPI_STATUS_IGNORE);
+            MPI_File_close(&file);
+            return MPI_Finalize();
+        }""")
+    run("ppwmpicc", "-O1", "p.c", "-o", "p")
+    run("ppwrun", "--heap", "--io", "--output=p.ppw", *mpirun, "-n", 2, "./p")
+    assert files()["shared"] == (0, 2000)
+    assert "start" not in {tag_of(callsite) for callsite, in files("callsite").values()}
+    assert by_tag("leaks", "blocks", "bytes") == {"lost": (2, 201)}
+    assert by_tag("leaks", "bytes", options=["--node=1"]) == {"lost": (101,)}

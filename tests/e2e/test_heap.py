@@ -140,6 +140,8 @@ def test_new_and_containers_belong_to_the_programs_lines(compiler, level, preloa
         "lambda": (1, 55)}
     assert allocations().items() >= {
         "deleted": (1, 1024, 1024), "growth": (8, 1020, 768), "nodes": (10, 400, 400)}.items()
+    if level == "-O0":
+        assert by_tag("leaks", "allocator")["growth"] == ("std::vector::push_back",)
 
 
 @pytest.mark.parametrize("seed", [1, 2])
