@@ -118,7 +118,6 @@ bool ppw_fill_files(const struct ppw_view_job *job, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
-    g_autofree bool *is_selected = g_new0(bool, records->location_count);
     g_autoptr(GPtrArray) uses = g_ptr_array_new();
 
     if (!locations)
@@ -132,11 +131,15 @@ bool ppw_fill_files(const struct ppw_view_job *job, GError **error)
         ppw_table_add_notice(job->table, "no_io",
                              "File I/O was not recorded. Run a dynamically linked program with "
                              "ppwrun --io.");
+
+    bool *is_selected = g_new0(bool, records->location_count);
+
     for (unsigned i = 0; i < locations->len; i++)
         is_selected[g_array_index(locations, uint32_t, i)] = true;
     for (uint32_t i = 0; i < records->file_use_count; i++)
         if (is_selected[records->file_uses[i].location])
             g_ptr_array_add(uses, (void *)&records->file_uses[i]);
+    g_free(is_selected);
     g_ptr_array_sort(uses, compare_uses);
     for (unsigned at = 0; at < uses->len;)
         at += add_file(job, (void *)(uses->pdata + at), uses->len - at);

@@ -60,7 +60,6 @@ static const struct ppw_column leak_columns[] = {
 /* The run's heaps as the query selects them. */
 struct selection {
     const struct ppw_records *records;
-    bool *has_heap;
     uint32_t highest; /* the heap with the highest peak, or PPW_NO_ID */
     unsigned count, ends[PPW_HEAP_END_COUNT];
     GPtrArray *sites; /* with those of a line together, and within them those of a heap */
@@ -68,7 +67,6 @@ struct selection {
 
 static void selection_clear(struct selection *selection)
 {
-    g_free(selection->has_heap);
     g_clear_pointer(&selection->sites, g_ptr_array_unref);
 }
 
@@ -107,14 +105,15 @@ static bool select_heaps(const struct ppw_view_job *job, struct selection *selec
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
-    g_autofree bool *has_process = g_new0(bool, records->process_count);
 
     if (!locations)
         return false;
-    *selection = (struct selection){ .records = records,
-                                     .has_heap = g_new0(bool, records->heap_count),
-                                     .highest = PPW_NO_ID,
-                                     .sites = g_ptr_array_new() };
+
+    bool *has_process = g_new0(bool, records->process_count);
+    bool *has_heap = g_new0(bool, records->heap_count);
+
+    *selection =
+        (struct selection){ .records = records, .highest = PPW_NO_ID, .sites = g_ptr_array_new() };
     for (unsigned i = 0; i < locations->len; i++)
         has_process[records->locations[g_array_index(locations, uint32_t, i)].process] = true;
     for (uint32_t id = 0; id < records->heap_count; id++) {
@@ -122,7 +121,7 @@ static bool select_heaps(const struct ppw_view_job *job, struct selection *selec
 
         if (!has_process[heap->process])
             continue;
-        selection->has_heap[id] = true;
+        has_heap[id] = true;
         selection->count++;
         selection->ends[heap->ending]++;
         if (heap->ending != PPW_HEAP_END_UNSEEN &&
@@ -131,8 +130,10 @@ static bool select_heaps(const struct ppw_view_job *job, struct selection *selec
             selection->highest = id;
     }
     for (uint32_t i = 0; i < records->heap_site_count; i++)
-        if (selection->has_heap[records->heap_sites[i].heap])
+        if (has_heap[records->heap_sites[i].heap])
             g_ptr_array_add(selection->sites, (void *)&records->heap_sites[i]);
+    g_free(has_process);
+    g_free(has_heap);
     g_ptr_array_sort(selection->sites, compare_sites);
     ppw_table_add_columns(job->table, place_columns, G_N_ELEMENTS(place_columns));
     explain(job, selection);
