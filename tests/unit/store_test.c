@@ -1,4 +1,5 @@
 /* What a writer is given comes back from a reader, and a file appears whole or not at all. */
+#include "format/wire/chunk.h"
 #include "tests/unit/store_fixture.h"
 
 #include <glib/gstdio.h>
@@ -54,6 +55,33 @@ static void test_snapshots(void)
         g_assert_cmpmem(g_bytes_get_data(text, NULL), g_bytes_get_size(text) + 1, texts[i],
                         size + 1);
     }
+}
+
+static void test_events_name_the_runs_groups(void)
+{
+    static struct ppw_deflater deflater;
+    static uint8_t sealed[PPW_CHUNK_BOUND(64)];
+    static const uint8_t ops[] = { PPW_EVENT_TRANSFER, PPW_EVENT_COLLECTIVE, PPW_EVENT_FORK },
+                         times[] = { 0, 0, 0 }, args[] = { 8, 1, 1, 1, 1, 4, 2, 2, 4, 1, 1 };
+    const struct ppw_chunk_raw raw = {
+        .events = 3,
+        .columns = { { ops, sizeof ops }, { times, sizeof times }, { args, sizeof args } }
+    };
+    const struct ppw_process process = {
+        .parent = PPW_NO_ID, .ns_per_tick = 1, .groups = (uint32_t[]){ 0, 2, 1 }, .group_count = 3
+    };
+    ppw_writer *writer = fixture_writer();
+    g_autofree char *text = NULL;
+
+    ppw_writer_add_group(writer, &(struct ppw_group){ .name = "one" });
+    ppw_writer_add_group(writer, &(struct ppw_group){ .name = "two" });
+    ppw_writer_add_process(writer, &process);
+    ppw_writer_add_location(writer, &(struct ppw_location){ 0 });
+    ppw_writer_add_chunk(writer, 0, sealed, ppw_chunk_seal(&raw, &deflater, sealed));
+    ppw_reader_close(fixture_commit(writer));
+    text = fixture_describe_file(RUN_PATH, NULL);
+    g_assert_true(
+        g_str_has_suffix(text, "event 0 6 -1 1 1 1 2\nevent 0 7 -1 2 1\nevent 0 8 -1 1 1\n"));
 }
 
 static bool write_empty_run(const char *path, bool replace, GError **error)
@@ -224,5 +252,6 @@ int main(int argc, char **argv)
     g_test_add_func("/store/abandoned", test_abandoned);
     g_test_add_func("/store/every-failed-write", test_every_failed_write);
     g_test_add_func("/store/invalid-records", test_invalid_records);
+    g_test_add_func("/store/events-name-the-runs-groups", test_events_name_the_runs_groups);
     return fixture_run_tests();
 }
