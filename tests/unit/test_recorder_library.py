@@ -20,7 +20,8 @@ def test_it_needs_only_the_c_library():
 
 def test_it_exports_its_entry_point_its_wrappers_and_the_probe_api_only():
     wrapped = set(re.findall(r"--wrap=(.*)", (PREFIX / "lib/ppw/static-link.txt").read_text()))
-    header = "".join(path.read_text() for path in Path(__file__).parents[2].glob("record/probes/*.h"))
+    headers = Path(__file__).parents[2].glob("record/probes/*.h")
+    header = "".join(path.read_text() for path in headers)
     api = set(re.findall(r"PPW_EXPORT[^(]*\b(ppw_probe_\w+)\(", header))
     others = {name for name in symbols("--defined-only") if not re.match("P?MPI_|mpi_", name)}
     assert others == wrapped | api | {"ppw_recorder_attach", "dlclose", "dlsym"}
