@@ -8,6 +8,19 @@ struct ppw_mpi_handles ppw_mpi_requests;
 static struct ppw_mpi_request *spare;
 static uint64_t last_serial, last_id;
 
+/* Field by field, since a wide load of what was just stored in parts stalls. A transfer fills the
+ * whole union. */
+static void copy_work(struct ppw_mpi_work *copy, const struct ppw_mpi_work *work)
+{
+    copy->kind = work->kind;
+    copy->context.members = work->context.members;
+    copy->context.group = work->context.group;
+    copy->transfer.kind = work->transfer.kind;
+    copy->transfer.peer = work->transfer.peer;
+    copy->transfer.bytes = work->transfer.bytes;
+    copy->transfer.tag = work->transfer.tag;
+}
+
 /* Ids that come round again compress well, but only one thread's events show their order. */
 struct ppw_mpi_request *ppw_mpi_request_new(const struct ppw_mpi_work *work)
 {
@@ -22,7 +35,7 @@ struct ppw_mpi_request *ppw_mpi_request_new(const struct ppw_mpi_work *work)
     if (request) {
         if (!request->id || ppw_mpi.is_threaded)
             request->id = ++last_id;
-        request->work = *work;
+        copy_work(&request->work, work);
         request->is_persistent = request->is_active = false;
     }
     ppw_mpi_release();
