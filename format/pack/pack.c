@@ -193,6 +193,16 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     packing->pack->summary.events += location.events;
 }
 
+/* A runtime's own thread that mostly sleeps would top the profile with time that cost nothing. */
+static bool is_idle_helper(const struct ppw_member *member, const struct ppw_spool_thread *thread)
+{
+    int64_t life_ns = ppw_member_ns(member, ppw_member_thread_end(member, thread)) -
+                      ppw_member_ns(member, thread->start_ticks);
+
+    return thread->is_helper && !thread->is_instrumented && thread->cpu_ns < life_ns / 10 &&
+           thread->cpu_ns <= ppw_spool_thread(member->spool, 0)->cpu_ns / 2;
+}
+
 static void write_member(struct packing *packing, struct ppw_member *member)
 {
     struct ppw_spool *spool = member->spool;
@@ -206,7 +216,8 @@ static void write_member(struct packing *packing, struct ppw_member *member)
 
     ppw_spool_attach(spool);
     for (unsigned i = 0; i < spool->threads->len; i++)
-        write_thread(packing, process, member, i);
+        if (!is_idle_helper(member, ppw_spool_thread(spool, i)))
+            write_thread(packing, process, member, i);
     ppw_spool_detach(spool);
     ppw_resources_write_heap(packing->catalog, member, process);
     ppw_exchanges_end(packing->exchanges);

@@ -80,6 +80,26 @@ static __attribute__((noinline)) uint32_t find(struct ppw_lane *lane, const stru
     return ppw_tree_node(lane, &call, lane->thread.last_ticks);
 }
 
+INLINE void reset(struct ppw_operation *operation, const struct ppw_label *label,
+                  const uintptr_t *slot)
+{
+    /* One by one: without vector registers, clearing it whole takes a slow string instruction. */
+    operation->label = label;
+    operation->slot = slot;
+    operation->spool = NULL;
+    operation->node = operation->site = operation->thread = 0;
+    operation->has_returned = false;
+    operation->begin_ticks = operation->ticks = 0;
+}
+
+INLINE void assign(struct ppw_operation *operation, const struct ppw_lane *lane, uint32_t id)
+{
+    operation->spool = ppw_process.head;
+    operation->node = id;
+    operation->site = lane->nodes[id].site;
+    operation->thread = lane->thread.number;
+}
+
 /* Starts the operation, finds its call path, and leaves the lane claimed if it is to be recorded.
  */
 INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct ppw_label *label,
@@ -88,13 +108,7 @@ INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct
     struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
     bool is_plain = lane && is_settled(lane, slot);
 
-    /* One by one: without vector registers, clearing it whole takes a slow string instruction. */
-    operation->label = label;
-    operation->slot = slot;
-    operation->spool = NULL;
-    operation->node = operation->site = operation->thread = 0;
-    operation->has_returned = false;
-    operation->begin_ticks = operation->ticks = 0;
+    reset(operation, label, slot);
     if (PPW_UNLIKELY(!is_plain)) {
         if (lane)
             ppw_lane_close(lane);
@@ -113,10 +127,7 @@ INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct
         return PPW_UNRECORDED;
     }
     lane->recent[*slot % PPW_RECENT_SITES] = id;
-    operation->spool = ppw_process.head;
-    operation->node = id;
-    operation->site = lane->nodes[id].site;
-    operation->thread = lane->thread.number;
+    assign(operation, lane, id);
     *claimed = lane;
     return PPW_RECORDED;
 }
@@ -188,17 +199,52 @@ void ppw_probe_end(struct ppw_operation *operation)
     ppw_lane_close(lane);
 }
 
-enum ppw_probe_status ppw_probe_attempt(struct ppw_operation *operation,
-                                        const struct ppw_label *label, const uintptr_t *slot)
+static __attribute__((noinline)) enum ppw_probe_status
+attempt_anew(struct ppw_operation *operation, const struct ppw_label *label, const uintptr_t *slot)
 {
     struct ppw_lane *lane;
     enum ppw_probe_status status = place(operation, label, slot, &lane);
 
     if (status == PPW_RECORDED) {
         lane->attempt = (struct ppw_attempt){ (uintptr_t)slot, *slot, lane->thread.depth };
+        lane->last_attempt.slot = slot;
+        lane->last_attempt.label = label->code ? NULL : label;
+        lane->last_attempt.events = lane->thread.events;
+        lane->last_attempt.node = operation->node;
         ppw_lane_close(lane);
     }
     return status;
+}
+
+/* With no event since the last attempt, the same call from the same place has the same node. */
+INLINE bool repeats_attempt(const struct ppw_lane *lane, const struct ppw_label *label,
+                            const uintptr_t *slot)
+{
+    if (lane->last_attempt.label != label || lane->last_attempt.slot != slot ||
+        lane->last_attempt.events != lane->thread.events)
+        return false;
+
+    const struct ppw_spool_node *node = &lane->nodes[lane->last_attempt.node];
+
+    return node->caller == *slot && node->key &&
+           (!node->route || ppw_route_holds(lane, node->route, (uintptr_t)slot));
+}
+
+enum ppw_probe_status ppw_probe_attempt(struct ppw_operation *operation,
+                                        const struct ppw_label *label, const uintptr_t *slot)
+{
+    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+
+    if (!lane || !repeats_attempt(lane, label, slot)) {
+        if (lane)
+            ppw_lane_close(lane);
+        return attempt_anew(operation, label, slot);
+    }
+    reset(operation, label, slot);
+    assign(operation, lane, lane->last_attempt.node);
+    lane->attempt.stack = (uintptr_t)slot;
+    ppw_lane_close(lane);
+    return PPW_RECORDED;
 }
 
 static void end_attempt(const struct ppw_operation *operation)

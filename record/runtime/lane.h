@@ -143,6 +143,12 @@ struct ppw_lane {
     uint64_t suspect_ticks; /* the entry of a frame that one sample has found ended */
 
     struct ppw_attempt attempt;
+    struct {
+        const struct ppw_label *label; /* NULL when there was none */
+        const uintptr_t *slot;
+        uint64_t events; /* the thread's, at that time */
+        uint32_t node;
+    } last_attempt;
     uint32_t recent[PPW_RECENT_SITES]; /* operations' nodes, by their return addresses */
     struct ppw_mapping counter_space;
     uint32_t *counter_index, counter_mask;

@@ -105,6 +105,7 @@ static void begin(struct ppw_lane *none, void *argument)
     lane->busy = lane->exit_rounds = lane->fiber_floor = lane->deferred_count = 0;
     lane->is_paused = lane->creates_helpers = false;
     lane->attempt.stack = 0;
+    lane->last_attempt.label = NULL;
     __atomic_and_fetch(&lane->detour, PPW_DETOUR_UNLOAD, __ATOMIC_SEQ_CST);
     ppw_mutex_lock(&ppw_process.lock);
     lane->pause_seen_ticks = ppw_process.pause.total_ticks;

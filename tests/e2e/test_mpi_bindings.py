@@ -41,7 +41,7 @@ program ring
   call MPI_Send(data, 1, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, error)
   call MPI_Waitall(1, requests, MPI_STATUSES_IGNORE, error)
   call MPI_Waitall(0, requests, MPI_STATUSES_IGNORE, error)
-  call MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, data, 1, MPI_INTEGER, MPI_COMM_WORLD, error)
+  call MPI_Allgather(MPI_IN_PLACE, 0, MPI_INTEGER, data, 1, MPI_INTEGER, MPI_COMM_WORLD, error)
   call MPI_File_delete('absent', MPI_INFO_NULL, error)
   if (error == 0 .or. sum(data) /= 3) stop 1
   call MPI_Finalize(error)
@@ -78,8 +78,7 @@ def assert_ring(**more):
 def test_each_language_counts_a_call_once_at_its_line(mpirun, language):
     wrapper, name, text = SOURCES[language]
     Path(name).write_text(text)
-    run(wrapper, "-O2", "-ffree-line-length-none" if "fort" in wrapper else "-DENTRY=main", name,
-        "-o", "ring")
+    run(wrapper, "-O2", "-DENTRY=main", name, "-o", "ring")
     record(mpirun, 2, "./ring")
     assert_ring(**{"File_delete": 2} if "fort" in wrapper else {})
     sites = {(row["name"], row["callsite"].rsplit("/")[-1])

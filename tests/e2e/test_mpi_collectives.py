@@ -97,8 +97,8 @@ static void reach(void)
     MPI_Rput(out, 5, MPI_INT, other, 50, 5, MPI_INT, window, &r[0]);
     MPI_Rget(in, 6, MPI_INT, other, 60, 6, MPI_INT, window, &r[1]);
     MPI_Raccumulate(out, 7, MPI_INT, other, 70, 7, MPI_INT, MPI_SUM, window, &r[2]);
-    MPI_Rget_accumulate(out, 8, MPI_INT, in + 99, 8, MPI_INT, other, 80, 8, MPI_INT, MPI_SUM, window,
-                        &r[3]);
+    MPI_Rget_accumulate(out, 8, MPI_INT, in + 99, 8, MPI_INT, other, 80, 8, MPI_INT, MPI_SUM,
+                        window, &r[3]);
     MPI_Waitall(4, r, MPI_STATUSES_IGNORE);
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
@@ -111,7 +111,8 @@ static void scenario(void)
     reach();
     MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
     MPI_File_write_at_all(file, rank * 40, out, 10, MPI_INT, IGNORE);
-    MPI_File_iwrite_at(file, 80 + rank * 10, out, 10, MPI_CHAR, &request), MPI_Wait(&request, IGNORE);
+    MPI_File_iwrite_at(file, 80 + rank * 10, out, 10, MPI_CHAR, &request);
+    MPI_Wait(&request, IGNORE);
     MPI_File_sync(file), MPI_Barrier(WORLD), MPI_File_sync(file);
     MPI_File_read_at(file, 70, in, 500, MPI_CHAR, IGNORE); /* past the end */
     MPI_File_read_all_begin(file, in, 7, MPI_CHAR), MPI_File_read_all_end(file, in, IGNORE);

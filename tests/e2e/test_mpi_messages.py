@@ -185,8 +185,10 @@ def test_requests_are_followed_across_threads(mpirun):
 BUSY = r"""
 __attribute__((noinline)) static void spin(MPI_Request *request)
 {
-    for (int i = 0, flag; i < 1000000; i++)
+    for (int i = 0, flag; i < 500000; i++)
         MPI_Test(request, &flag, IGNORE), MPI_Iprobe(0, 5, WORLD, &flag, IGNORE);
+    for (int i = 0, flag; i < 500000; i++)
+        MPI_Test(request, &flag, IGNORE);
 }
 static void scenario(void)
 {
@@ -208,9 +210,9 @@ def test_empty_polls_collapse_and_nothing_is_throttled(mpirun, monkeypatch):
     profile = rows("profile", RUN)
     assert [(profile[name]["calls"], profile[name]["throttled"])
             for name in ("MPI_Test", "MPI_Iprobe", "MPI_Send")] == [
-                (1000000, False), (1000000, False), (300001, False)]
+                (1000000, False), (500000, False), (300001, False)]
     assert info(RUN)["events"] < 2 * 300000 + 20000
-    assert info(RUN)["nodes"] == 1
+    assert info(RUN)["nodes"] == info(RUN)["threads"] == 1
     if "no_samples" not in notices("profile", RUN):
         for name in ("MPI_Test", "MPI_Iprobe"):
             assert profile[name]["samples"] and profile[name]["total_ns"] > 0
