@@ -10,6 +10,7 @@ AR_FLAGS = cr
 bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
+noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =
 include_HEADERS =
 # Archives that ppwcc links into users' programs.
@@ -27,6 +28,7 @@ include record/module/Makefile.inc
 include record/runtime/Makefile.inc
 include record/probes/Makefile.inc
 include record/probes/mpi/Makefile.inc
+include record/probes/shmem/Makefile.inc
 include record/compile/Makefile.inc
 include record/launch/Makefile.inc
 include workspace/Makefile.inc
@@ -44,6 +46,8 @@ test-programs: $(check_PROGRAMS)
 lint-flags:
 	@echo -std=gnu11 -I$(abs_top_srcdir) -I$(abs_top_builddir) \
 		-I$(abs_top_srcdir)/record/module/include \
+		-isystem $(abs_top_srcdir)/tests/support/upc \
+		-isystem $(abs_top_srcdir)/tests/support/upc/berkeley \
 		$(filter -D%,$(AM_CPPFLAGS)) $(OPENMPI_CFLAGS) \
 		$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS) $(CAIRO_CFLAGS) $(GTK_CFLAGS))
 .PHONY: lint-flags

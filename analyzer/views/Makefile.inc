@@ -1,6 +1,6 @@
 noinst_LIBRARIES += libviews.a
 libviews_a_SOURCES = \
-	analyzer/views/catalog.h analyzer/views/changes.c analyzer/views/changes.h \
+	analyzer/views/catalog.h analyzer/views/arrays.c analyzer/views/changes.c analyzer/views/changes.h \
 	analyzer/views/compare.c analyzer/views/cost_rows.c analyzer/views/cost_rows.h \
 	analyzer/views/grouped.c analyzer/views/grouped.h analyzer/views/locks.c \
 	analyzer/views/operations.c analyzer/views/sources.c analyzer/views/sources.h \

@@ -5,9 +5,10 @@
 
 ppw_view_function ppw_fill_compare, ppw_fill_info, ppw_fill_last_calls, ppw_fill_lines,
     ppw_fill_profile, ppw_fill_scaling, ppw_fill_tree;
-ppw_view_function ppw_fill_locks, ppw_fill_operations, ppw_fill_transfers;
+ppw_view_function ppw_fill_arrays, ppw_fill_locks, ppw_fill_operations, ppw_fill_transfers;
 ppw_view_function ppw_fill_allocations, ppw_fill_files, ppw_fill_leaks;
 
+bool ppw_has_arrays(const struct ppw_records *records);
 bool ppw_has_files(const struct ppw_records *records);
 bool ppw_has_heaps(const struct ppw_records *records);
 bool ppw_has_lock_waits(const struct ppw_records *records);

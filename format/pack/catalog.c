@@ -1,5 +1,6 @@
 #include "format/pack/catalog.h"
 
+#include "format/pack/named_files.h"
 #include "format/pack/notices.h"
 
 #include <string.h>
@@ -63,6 +64,7 @@ struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices)
         .region_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .site_ids = g_hash_table_new_full(hash_site, equal_sites, g_free, NULL),
         .path_ids = g_hash_table_new(hash_pair, NULL),
+        .paths_by_ending = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     g_array_set_clear_func(catalog->modules, clear_module);
     g_array_set_clear_func(catalog->regions, clear_region);
@@ -86,6 +88,7 @@ void ppw_catalog_free(struct ppw_catalog *catalog)
     g_hash_table_unref(catalog->region_ids);
     g_hash_table_unref(catalog->site_ids);
     g_hash_table_unref(catalog->path_ids);
+    g_hash_table_unref(catalog->paths_by_ending);
     g_free(catalog);
 }
 
@@ -251,9 +254,10 @@ static uint32_t add_region(struct ppw_catalog *catalog, const struct ppw_spool *
     return id;
 }
 
-static uint32_t add_site(struct ppw_catalog *catalog, uint32_t region, uint32_t module,
-                         uint64_t caller)
+static uint32_t add_site(struct ppw_catalog *catalog, const struct ppw_spool *spool,
+                         const struct ppw_spool_site *defined, uint32_t region, uint32_t module)
 {
+    uint64_t caller = defined->caller.address;
     ppw_symbols *symbols = ppw_catalog_symbols(catalog, module);
     /* A fortified read, for one, is called from a system header. */
     bool is_operation = PPW_CATALOG_REGION(catalog, region)->kind == PPW_REGION_OPERATION;
@@ -261,6 +265,12 @@ static uint32_t add_site(struct ppw_catalog *catalog, uint32_t region, uint32_t 
                                   : is_operation ? ppw_symbols_own_line(symbols, caller)
                                                  : ppw_symbols_line(symbols, caller);
     struct ppw_site site = { region, ppw_catalog_file(catalog, line.file), line.line };
+
+    if (defined->file) {
+        site.file = ppw_named_file(catalog, ppw_spool_string(spool, defined->file - 1));
+        site.line = (uint32_t)caller;
+    }
+
     uint32_t id = id_in(catalog->site_ids, &site);
 
     if (id == PPW_NO_ID) {
@@ -292,9 +302,8 @@ uint32_t *ppw_catalog_add_sites(struct ppw_catalog *catalog, const struct ppw_sp
     for (size_t i = 0; i < tables[PPW_SPOOL_SITES].count; i++)
         site_ids[i] = sites[i].region >= region_count
                           ? PPW_NO_ID
-                          : add_site(catalog, region_ids[sites[i].region],
-                                     module_ids[MIN(sites[i].caller.module, module_count)],
-                                     sites[i].caller.address);
+                          : add_site(catalog, spool, &sites[i], region_ids[sites[i].region],
+                                     module_ids[MIN(sites[i].caller.module, module_count)]);
     g_free(module_ids);
     g_free(region_ids);
     return site_ids;

@@ -9,7 +9,7 @@
 struct ppw_catalog_module {
     char *path, *build_id;
     bool is_instrumented, is_recorder;
-    bool has_been_opened;
+    bool has_been_opened, has_named_its_files;
     ppw_symbols *symbols; /* NULL if the file has gone or changed */
 };
 
@@ -24,6 +24,7 @@ struct ppw_catalog {
     GArray *notices;
     GArray *modules, *regions, *sites, *paths; /* by id: the structs above, and ppw_site */
     GHashTable *module_ids, *file_ids, *region_ids, *site_ids, *path_ids;
+    GHashTable *paths_by_ending; /* see named_files.c */
 };
 
 struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices);

@@ -23,6 +23,15 @@ static const struct trouble {
                               "queue, so counts inside "
                               "handlers are too low",
                               true },
+    [PPW_TROUBLE_NEWER_SHMEM] = { "newer_shmem", "processes",
+                                  "The library has OpenSHMEM 1.5, whose new functions are not "
+                                  "recorded. Transfers with a context are left out once a team has "
+                                  "made one",
+                                  false },
+    [PPW_TROUBLE_ABSENT_SHMEM] = { "absent_shmem", "calls",
+                                   "The program called OpenSHMEM functions that no library has, "
+                                   "and they did nothing",
+                                   false },
     [PPW_TROUBLE_TREE_LIMIT] = { "tree_limit", "threads",
                                  "Call paths beyond the first million are listed under (other call "
                                  "paths). Functions' "

@@ -1,5 +1,6 @@
 #include "format/pack/pack.h"
 
+#include "format/pack/arrays.h"
 #include "format/pack/chunks.h"
 #include "format/pack/costs.h"
 #include "format/pack/exchanges.h"
@@ -32,6 +33,7 @@ struct packing {
     struct ppw_ledger *ledger;
     struct ppw_deflater *deflater;
     struct ppw_exchanges *exchanges;
+    struct ppw_arrays *arrays;
 };
 
 G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
@@ -151,7 +153,7 @@ static uint32_t node_of(const struct ppw_member *member, const struct ppw_spool_
 
     if (thread->node)
         return thread->node - 1;
-    return member->spool->has_thread_nodes ? member->spool->head.world_size + node : node;
+    return member->thread_nodes + node;
 }
 
 static void write_thread(struct packing *packing, uint32_t process, const struct ppw_member *member,
@@ -184,6 +186,8 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     ppw_exchanges_add_thread(packing->exchanges, thread, id, location.node,
                              ppw_ledger_counters(packing->ledger));
     ppw_resources_write_files(packing->writer, member, id, ppw_ledger_counters(packing->ledger));
+    ppw_arrays_add_thread(packing->arrays, member->spool, location.node,
+                          ppw_ledger_counters(packing->ledger));
 
     uint32_t closing = ppw_chunks_copy(packing->writer, id, member, thread, packing->deflater);
 
@@ -284,7 +288,8 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
                                ppw_catalog_new(writer, pack->notices),
                                NULL,
                                g_new0(struct ppw_deflater, 1),
-                               ppw_exchanges_new(writer) };
+                               ppw_exchanges_new(writer),
+                               NULL };
 
     g_array_set_size(pack->notices, 0);
     pack->summary.events = 0;
@@ -298,10 +303,12 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
         pack->summary.complete = false;
     }
     packing.ledger = ppw_ledger_new(packing.catalog);
+    packing.arrays = ppw_arrays_new(packing.catalog);
     write_facts(pack, writer);
     ppw_resources_write_facts(writer, pack->members);
     for (unsigned i = 0; i < pack->members->len; i++)
         write_member(&packing, pack->members->pdata[i]);
+    ppw_arrays_finish(packing.arrays);
     ppw_ledger_write_lines(packing.ledger);
     ppw_provenance_write(packing.catalog, executable_of(pack->program));
     ppw_catalog_finish(packing.catalog);

@@ -243,6 +243,20 @@ static void number_nodes(GPtrArray *members)
         ((struct ppw_member *)members->pdata[i])->node = PPW_NO_ID;
 }
 
+/* A process that only starts and watches a runtime's threads is none of their nodes either. */
+static void share_thread_nodes(GPtrArray *members)
+{
+    uint32_t nodes = 0;
+
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct ppw_spool *spool = ((struct ppw_member *)members->pdata[i])->spool;
+
+        nodes = MAX(nodes, spool->has_thread_nodes ? spool->head.world_size : 0);
+    }
+    for (unsigned i = 0; i < members->len; i++)
+        ((struct ppw_member *)members->pdata[i])->thread_nodes = nodes;
+}
+
 /* Counts time from the first member's start, and names parents by their place. */
 static void finish(GPtrArray *members, GHashTable *parents)
 {
@@ -263,6 +277,7 @@ static void finish(GPtrArray *members, GHashTable *parents)
         member->joined_ns -= member->joined_ns == PPW_UNKNOWN ? 0 : zero_ns;
     }
     number_nodes(members);
+    share_thread_nodes(members);
 }
 
 static struct ppw_member *new_member(struct ppw_spool *spool)

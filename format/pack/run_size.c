@@ -101,7 +101,7 @@ static void add_edges(GArray *edges, struct ppw_member *member, const struct nor
 
         member->working[t] =
             thread->node ||
-            (takes_part(member, thread, norms) &&
+            (!member->thread_nodes && takes_part(member, thread, norms) &&
              (!thread->children_started || works_beside_children(member, thread, norms)));
         if (member->working[t])
             g_array_append_vals(edges, pair, G_N_ELEMENTS(pair));
@@ -124,7 +124,7 @@ static uint32_t size_of_rank(struct ppw_member *const *members, unsigned count)
 
     for (unsigned i = 0; i < count; i++)
         add_edges(edges, members[i], &norms);
-    if (!edges->len && members[0]->spool->threads->len)
+    if (!edges->len && !members[0]->thread_nodes && members[0]->spool->threads->len)
         members[0]->working[0] = true;
     g_array_sort(edges, by_time);
     for (unsigned i = 0; i < edges->len; i++) {
@@ -146,5 +146,5 @@ uint32_t ppw_roster_size(const GPtrArray *members)
         if (!has_ranks || all[first]->process.rank >= 0)
             size += size_of_rank(all + first, end - first);
     }
-    return size;
+    return all[0]->thread_nodes ? all[0]->thread_nodes : size;
 }

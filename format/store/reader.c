@@ -171,6 +171,7 @@ static void lend_records(ppw_reader *reader)
     LEND(heaps, heap_count, HEAPS);
     LEND(heap_sites, heap_site_count, HEAP_SITES);
     LEND(file_uses, file_use_count, FILE_USES);
+    LEND(arrays, array_count, ARRAYS);
 #undef LEND
     records->summary = g_array_index(reader->loaded[PPW_STORE_SUMMARY], struct ppw_summary, 0);
     for (size_t i = 0; i < files->len; i++)

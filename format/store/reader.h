@@ -34,6 +34,8 @@ struct ppw_records {
     const struct ppw_heap_site *heap_sites;
     const struct ppw_file_use *file_uses;
     uint32_t heap_count, heap_site_count, file_use_count;
+    const struct ppw_array *arrays;
+    uint32_t array_count;
     uint32_t fact_count, notice_count, module_count, file_count, region_count, site_count,
         path_count, process_count, location_count, group_count, counter_count, line_cost_count,
         total_cost_count;

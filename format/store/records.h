@@ -194,6 +194,20 @@ struct ppw_group {
     uint32_t node_count;
 };
 
+#define PPW_MAX_ARRAY_NODES (1u << 24)
+
+/* Equal allocations in a global address space, from one site. Their blocks are dealt to the nodes
+ * in turn. */
+struct ppw_array {
+    const char *name, *type; /* or NULL */
+    enum ppw_array_kind kind;
+    uint32_t site;
+    int64_t element_bytes; /* or PPW_UNKNOWN */
+    int64_t blocks, block_bytes;
+    uint32_t first_node, nodes; /* there is at least one */
+    int64_t allocations;        /* one that the nodes make together counts once */
+};
+
 struct ppw_counter {
     const char *name, *unit;
 };

@@ -210,6 +210,22 @@ static const struct ppw_field file_uses[] = {
 };
 #undef RECORD
 
+#define RECORD struct ppw_array
+static const struct ppw_field arrays[] = {
+    FIELD(name, TEXT, OPTIONAL),
+    FIELD(type, TEXT, OPTIONAL),
+    FIELD(kind, BELOW(PPW_ARRAY_KIND_COUNT)),
+    FIELD(site, ID(SITES)),
+    FIELD(element_bytes, AMOUNT, OPTIONAL),
+    FIELD(blocks, AMOUNT),
+    FIELD(block_bytes, AMOUNT),
+    FIELD(first_node, BELOW(PPW_MAX_ARRAY_NODES)),
+    FIELD(nodes, BELOW(PPW_MAX_ARRAY_NODES + 1), .min = 1),
+    FIELD(allocations, AMOUNT),
+    END,
+};
+#undef RECORD
+
 #define RECORD struct ppw_packed_snapshot
 static const struct ppw_field snapshots[] = {
     FIELD(sha256, TEXT),
@@ -261,6 +277,7 @@ const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
     [PPW_STORE_HEAP_SITES] = { "heap_sites", sizeof(struct ppw_heap_site), heap_sites,
                                .key = "id" },
     [PPW_STORE_FILE_USES] = { "file_uses", sizeof(struct ppw_file_use), file_uses, .key = "id" },
+    [PPW_STORE_ARRAYS] = { "arrays", sizeof(struct ppw_array), arrays, .key = "id" },
     [PPW_STORE_COSTS] = { "costs", sizeof(struct ppw_cost), costs, "location", "path" },
     [PPW_STORE_TRANSFERS] = { "transfers", sizeof(struct ppw_transfer_sum), transfers, "location",
                               "initiator, peer, path, kind, size_range" },

@@ -25,6 +25,7 @@ enum ppw_store_table {
     PPW_STORE_HEAPS,
     PPW_STORE_HEAP_SITES,
     PPW_STORE_FILE_USES,
+    PPW_STORE_ARRAYS,
     /* These are read by key when needed. */
     PPW_STORE_COSTS,
     PPW_STORE_TRANSFERS,

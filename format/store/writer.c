@@ -353,6 +353,11 @@ void ppw_writer_add_file_use(ppw_writer *writer, const struct ppw_file_use *use)
     append(writer, PPW_STORE_FILE_USES, use);
 }
 
+void ppw_writer_add_array(ppw_writer *writer, const struct ppw_array *array)
+{
+    append(writer, PPW_STORE_ARRAYS, array);
+}
+
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost)
 {
     append(writer, PPW_STORE_LINE_COSTS, cost);

@@ -59,6 +59,7 @@ void ppw_writer_add_lock_wait(ppw_writer *writer, const struct ppw_lock_wait *wa
 uint32_t ppw_writer_add_heap(ppw_writer *writer, const struct ppw_heap *heap);
 void ppw_writer_add_heap_site(ppw_writer *writer, const struct ppw_heap_site *site);
 void ppw_writer_add_file_use(ppw_writer *writer, const struct ppw_file_use *use);
+void ppw_writer_add_array(ppw_writer *writer, const struct ppw_array *array);
 /* Line costs belong to the whole run. */
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost);
 

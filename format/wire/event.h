@@ -111,6 +111,16 @@ enum ppw_file_access {
     PPW_ACCESS_COUNT
 };
 
+/* How an array in a global address space came to be. */
+enum ppw_array_kind {
+    PPW_ARRAY_STATIC,
+    PPW_ARRAY_COLLECTIVE, /* all nodes asked for it together */
+    PPW_ARRAY_SYMMETRIC,  /* the same, with one block on each node */
+    PPW_ARRAY_GLOBAL,     /* one node asked for it */
+    PPW_ARRAY_LOCAL,      /* and holds all of it */
+    PPW_ARRAY_KIND_COUNT
+};
+
 enum ppw_loss {
     PPW_LOSS_DISK,    /* the spool could not be written */
     PPW_LOSS_BUDGET,  /* the trace reached its size limit */

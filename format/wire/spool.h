@@ -49,7 +49,7 @@ struct ppw_spool_region {
 struct ppw_spool_site {
     struct ppw_spool_address caller; /* inside the calling instruction; address 0 if unknown */
     uint32_t region;
-    uint32_t unused;
+    uint32_t file; /* 1 + a string, if a runtime named the place: the address is then a line */
 };
 
 struct ppw_spool_join {
@@ -127,6 +127,8 @@ enum ppw_spool_trouble {
     PPW_TROUBLE_BUDGET,       /* threads whose trace ended at the size limit */
     PPW_TROUBLE_RING,         /* chunks dropped as too old */
     PPW_TROUBLE_REENTRY,      /* events of signal handlers */
+    PPW_TROUBLE_NEWER_SHMEM,  /* processes whose OpenSHMEM has functions that are not recorded */
+    PPW_TROUBLE_ABSENT_SHMEM, /* calls of functions that it lacks */
     PPW_TROUBLE_TREE_LIMIT,   /* threads with too many call paths */
     PPW_TROUBLE_STACK_SWITCH, /* switches of stack that no probe announced */
     PPW_TROUBLE_READ_ONLY,    /* hook sites that could not be switched off */
@@ -207,10 +209,15 @@ struct ppw_spool_frame {
 
 /* A comment gives the kind's key and subkey, then its amounts. */
 enum ppw_counter_kind {
-    PPW_COUNTER_TRANSFER,  /* peer, enum ppw_transfer << 8 | size range: operations, bytes */
-    PPW_COUNTER_LOCK_WAIT, /* holder or 0: waits, ticks; the longest */
-    PPW_COUNTER_FILE,      /* a string, site << 8 | enum ppw_file_access: calls, bytes, ticks */
+    PPW_COUNTER_TRANSFER,     /* peer, enum ppw_transfer << 8 | size range: operations, bytes */
+    PPW_COUNTER_LOCK_WAIT,    /* holder or 0: waits, ticks; the longest */
+    PPW_COUNTER_FILE,         /* a string, site << 8 | enum ppw_file_access: calls, bytes, ticks */
+    PPW_COUNTER_ARRAY,        /* bytes of a block, PPW_SPOOL_ARRAY(): allocations */
+    PPW_COUNTER_STATIC_ARRAY, /* name << 32 | type, bytes of an element: 1, blocks, bytes of one */
 };
+
+#define PPW_SPOOL_ARRAY_KIND_BITS 4
+#define PPW_SPOOL_ARRAY(kind, blocks) ((uint64_t)(blocks) << PPW_SPOOL_ARRAY_KIND_BITS | (kind))
 
 #define PPW_SPOOL_HOLDER(thread, site) (((uint64_t)(thread) + 1) << 32 | (site))
 

@@ -9,13 +9,14 @@ ppwcc_SOURCES = record/compile/main.c \
 	record/compile/process.h record/compile/process.c \
 	record/compile/response_file.h record/compile/response_file.c \
 	record/compile/scan.h record/compile/scan.c \
-	record/compile/unit.h record/compile/unit.c
+	record/compile/unit.h record/compile/unit.c \
+	record/compile/upc.h record/compile/upc.c
 ppwcc_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(DEFLATE_CFLAGS)
 ppwcc_LDADD = $(GLIB_LIBS) $(DEFLATE_LIBS)
 # A build starts it thousands of times, and loading GIO would triple the cost of that.
 ppwcc_LDFLAGS = -Wl,--as-needed
 
-WRAPPER_NAMES = ppwc++ ppwfort ppwmpicc ppwmpic++ ppwmpifort ppwshmemcc
+WRAPPER_NAMES = ppwc++ ppwfort ppwmpicc ppwmpic++ ppwmpifort ppwshmemcc ppwupcc
 
 install-wrapper-names:
 	$(MKDIR_P) "$(DESTDIR)$(bindir)"

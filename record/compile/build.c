@@ -179,6 +179,11 @@ int build_run(GPtrArray *words, const struct command *command, const struct comp
     if (wants_snapshot && command->stage == STAGE_PREPROCESS && !reads_stdin(command) &&
         called_by_cache())
         return preprocess_for_cache(words, command, compiler, error);
+    if (compiler->scratch) {
+        GPid child;
+
+        return process_start(words, NULL, &child, error) ? process_wait(child) : -1;
+    }
     process_replace(words, error);
     return -1;
 }

@@ -29,12 +29,14 @@ static const struct {
     unsigned ask;
 } OWN_FLAGS[] = {
     { "--inst", ASK_INST },
-    { "--inst-functions", ASK_INST },
+    { "--inst-functions", ASK_INST | ASK_FUNCTIONS },
+    { "--inst-local", ASK_LOCAL },
     { "--inst-portable", ASK_INST | ASK_PORTABLE },
     { "--noinst", ASK_NOINST },
     { "--noinst-functions", ASK_NO_FUNCTIONS },
     { "--ppw-verbose", ASK_VERBOSE },
     { "--ppw-showcommand", ASK_SHOW },
+    { "--ppw-overschedule", ASK_NOTHING },
     { "--ppw-help", ASK_HELP },
     { "-V", ASK_VERSION },
 };
@@ -51,8 +53,8 @@ static const struct {
     enum language language;
     bool needs_preprocessing;
 } KINDS[] = {
-    { ".c .cc .cp .cxx .cpp .CPP .c++ .C .m .mm .M .cppm", "c c++ objective-c objective-c++",
-      LANGUAGE_C, true },
+    { ".c .cc .cp .cxx .cpp .CPP .c++ .C .m .mm .M .cppm .upc",
+      "c c++ objective-c objective-c++ upc", LANGUAGE_C, true },
     { ".i .ii .mi .mii", "cpp-output c++-cpp-output", LANGUAGE_C, false },
     { ".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc", "c-header c++-header", LANGUAGE_HEADER, true },
     { ".F .FOR .FTN .fpp .FPP .F90 .F95 .F03 .F08", "f77-cpp-input f95-cpp-input", LANGUAGE_FORTRAN,

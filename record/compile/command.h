@@ -37,6 +37,9 @@ enum {
     ASK_SHOW = 1 << 5,
     ASK_VERSION = 1 << 6,
     ASK_HELP = 1 << 7,
+    ASK_FUNCTIONS = 1 << 8,
+    ASK_LOCAL = 1 << 9,
+    ASK_NOTHING = 1 << 10, /* accepted for the sake of old build scripts */
 };
 
 struct command {

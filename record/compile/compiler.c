@@ -4,6 +4,7 @@
 #include "record/compile/process.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #ifdef __x86_64__
 #define OUR_TARGET "Target: x86_64"
@@ -52,6 +53,13 @@ void compiler_identify(struct compiler *compiler, const struct command *command)
 
 void compiler_clear(struct compiler *compiler)
 {
+    g_autofree char *folder = compiler->scratch ? g_path_get_dirname(compiler->scratch) : NULL;
+
+    if (folder) {
+        unlink(compiler->scratch);
+        rmdir(folder);
+    }
+    g_clear_pointer(&compiler->scratch, g_free);
     g_clear_pointer(&compiler->words, g_ptr_array_unref);
     g_clear_pointer(&compiler->version, g_free);
 }

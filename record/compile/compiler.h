@@ -15,6 +15,7 @@ struct compiler {
     enum family family;
     char *version;
     bool is_foreign; /* it builds for another machine than the one our stubs are built for */
+    char *scratch;   /* a file, alone in its folder, that both go once the compiler has run */
 };
 
 /* The compiler's words, then those of the command's options that choose a target. */

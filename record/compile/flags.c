@@ -131,7 +131,8 @@ static bool add_static_recorder(GPtrArray *words, GError **error)
 
     if (!g_file_get_contents(PPW_PKGLIBDIR "/static-link.txt", &text, NULL, error))
         return false;
-    words_add(words, "-Wl,-u,ppw_static_attach", NULL);
+    /* The stub that obeys PPW_OUTPUT refers to syscall() only weakly. */
+    words_add(words, "-Wl,-u,ppw_static_attach", "-Wl,-u,syscall", NULL);
     add_for_linker(words, PPW_PKGLIBDIR "/libppw-static.a");
 
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);

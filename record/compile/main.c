@@ -4,6 +4,7 @@
 #include "record/compile/build.h"
 #include "record/compile/flags.h"
 #include "record/compile/process.h"
+#include "record/compile/upc.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 
 /* How many wrappers lie above this one, as when ppwmpicc runs an mpicc that runs ppwcc. */
 #define DEPTH_VARIABLE "PPW_WRAPPER_DEPTH"
+#define UPC_WRAPPER "ppwupcc"
 
 enum {
     MAX_DEPTH = 4,
@@ -32,6 +34,7 @@ static const struct wrapper {
     { "ppwmpic++", "PPW_MPICXX", "mpic++", false },
     { "ppwmpifort", "PPW_MPIFC", "mpifort", false },
     { "ppwshmemcc", "PPW_SHMEMCC", "oshcc", true },
+    { UPC_WRAPPER, "PPW_UPCC", "upcc", false },
 };
 
 static const char HELP[] =
@@ -40,6 +43,7 @@ static const char HELP[] =
     "\n"
     "  --inst, --inst-functions  hook every function that is not inlined (the default)\n"
     "  --inst-portable           hook through -finstrument-functions\n"
+    "  --inst-local              UPC: also record a thread's accesses to its own shared data\n"
     "  --noinst-functions        no hooks; keep the source snapshot and the API\n"
     "  --noinst                  no hooks, no snapshot, and an API that does nothing\n"
     "  --ppw-verbose             print each command before it runs\n"
@@ -128,6 +132,7 @@ static bool add_flags(GPtrArray *words, const struct command *command, struct co
                       GError **error)
 {
     bool instrumenting = !(command->asks & ASK_NOINST);
+    bool is_upc = g_str_equal(g_get_prgname(), UPC_WRAPPER);
     bool makes_code =
         command_links(command) || (command->sources->len > 0 && command->stage > STAGE_PREPROCESS);
 
@@ -138,9 +143,18 @@ static bool add_flags(GPtrArray *words, const struct command *command, struct co
                 g_get_prgname());
     instrumenting &= !compiler->is_foreign;
     flags_add_preprocessing(words, command, instrumenting);
+    if (is_upc && instrumenting && makes_code) {
+        g_autoptr(GPtrArray) c_compiler = chosen_compiler(&WRAPPERS[0]);
+
+        if (c_compiler)
+            upc_add_flags(words, command, compiler, c_compiler, error);
+        else
+            g_set_error_literal(error, UPC_ERROR, 0, "PPW_CC is not a command; check its quotes");
+        return true;
+    }
     if (instrumenting && makes_code)
         flags_add_code(words, command, compiler);
-    if (!compiler->is_foreign)
+    if (!compiler->is_foreign && !(is_upc && compiler->family == FAMILY_OTHER))
         flags_add_link(words, command, compiler, error);
     return instrumenting;
 }
@@ -161,7 +175,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     }
     if (!compiler.words)
         return fail(EXIT_USAGE, "%s is not a command; check its quotes", wrapper->variable);
-    if ((command->asks & ASK_INST) && (command->asks & (ASK_NOINST | ASK_NO_FUNCTIONS)))
+    if (((command->asks & ASK_INST) && (command->asks & (ASK_NOINST | ASK_NO_FUNCTIONS))) ||
+        ((command->asks & ASK_LOCAL) && (command->asks & ASK_NOINST)))
         return fail(EXIT_USAGE, "an --inst option conflicts with a --noinst option");
     if (depth >= MAX_DEPTH)
         return fail(EXIT_USAGE, "%s leads back to this wrapper; set %s to the real compiler",
@@ -174,6 +189,9 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     words_add_all(words, command->forwarded);
 
     bool instrumenting = depth == 0 && add_flags(words, command, &compiler, &error);
+    if (error && error->domain != G_FILE_ERROR)
+        return fail(EXIT_FAILURE, "%s (%s chooses the compiler)", error->message,
+                    wrapper->variable);
     if (error)
         return fail(EXIT_FAILURE, "the installation is incomplete: %s", error->message);
     if (command->asks & ASK_SHOW) {
@@ -183,6 +201,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     if (instrumenting) {
         int status = build_run(words, command, &compiler, &error);
 
+        compiler_clear(&compiler); /* a signal that is passed on would leave its scratch file */
         if (!error)
             return pass_on(status);
     } else {

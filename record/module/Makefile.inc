@@ -17,3 +17,8 @@ GUEST_CFLAGS = -fPIC -fvisibility=hidden -fno-builtin -fno-stack-protector -fno-
 pkginclude_HEADERS = record/module/include/ppw.h record/module/include/ppw_family.h \
 	record/module/include/cprof.h record/module/include/pmpi.h \
 	record/module/include/pshmem.h record/module/include/pupc.h
+
+# The GASP adapter is installed as source, for ppwupcc to compile against a UPC compiler's headers.
+nobase_dist_pkgdata_DATA = record/module/link.h record/module/upc_event.h \
+	record/module/gasp/adapter.c record/module/gasp/tags.h \
+	record/module/gasp/upcalls.h record/module/gasp/upcalls.upc

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct ppw_upc_event;
+
 struct ppw_link_recorder {
     size_t size;
     /* Jumped to with a hooked function's registers and stack, all of which they preserve. */
@@ -24,6 +26,11 @@ struct ppw_link_recorder {
     unsigned (*create_event)(const char *name, const char *format);
     /* The name of such an event and its format, or NULL. */
     const char *(*event_name)(unsigned event, const char **format);
+    /* For the GASP adapter. A thread starts once, with its events on, and says when that changes.
+     */
+    void (*upc_start)(uint32_t my_thread, uint32_t threads, const uintptr_t *slot);
+    void (*upc_control)(int on, const uintptr_t *slot);
+    void (*upc_event)(const struct ppw_upc_event *event, const uintptr_t *slot);
 };
 
 struct ppw_link_module {

@@ -1,6 +1,8 @@
 RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/blocking.c \
 	record/probes/children.c record/probes/children.h record/probes/exec.c \
 	record/probes/fibers.c \
+	record/probes/brackets.c record/probes/brackets.h record/probes/pgas.h \
+	record/probes/upc.c record/probes/upc.h \
 	record/probes/functions.h record/probes/functions_portable.c \
 	record/probes/interpose.c record/probes/interpose.h \
 	record/probes/operation.c record/probes/operation.h \
@@ -24,7 +26,7 @@ libppw_la_SOURCES = $(RECORDER_FILES) $(ON_REQUEST_FILES)
 libppw_la_SOURCES += record/probes/dynamic_section.h record/probes/lookup.S \
 	record/probes/lookups.c record/probes/lookups.h
 libppw_la_CFLAGS = $(RECORDER_CFLAGS)
-libppw_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,--exclude-libs,ALL
+libppw_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,--exclude-libs,libdeflate.a
 libppw_la_LIBADD = $(DEFLATE_LIBS:-ldeflate=-l:libdeflate.a) -ldl -lpthread
 
 # --heap and --io each preload a library of wrappers, which call these parts of the recorder.

@@ -4,6 +4,7 @@
 #include "record/probes/lookups.h"
 #include "record/probes/phases.h"
 #include "record/probes/samples.h"
+#include "record/probes/upc.h"
 #include "record/runtime/life.h"
 #include "record/runtime/selection.h"
 
@@ -22,6 +23,9 @@ static const struct ppw_link_recorder recorder = {
     .control = ppw_user_control,
     .create_event = ppw_user_create_event,
     .event_name = ppw_user_event_name,
+    .upc_start = ppw_upc_start,
+    .upc_control = ppw_upc_control,
+    .upc_event = ppw_upc_record,
 };
 
 static void welcome(struct ppw_lane *lane, void *argument)

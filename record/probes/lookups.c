@@ -42,10 +42,17 @@ static bool is_mpi(const char *name)
     return starts_with(name + (*name == 'P'), "MPI_") || starts_with(name, "mpi_");
 }
 
+static bool is_shmem(const char *name)
+{
+    return starts_with(name, "shmem") || starts_with(name, "shmalloc") ||
+           starts_with(name, "shrealloc") || starts_with(name, "shfree") ||
+           starts_with(name, "start_pes");
+}
+
 static bool is_optional(const char *name)
 {
     return is_mpi(name) || starts_with(name, "GOMP_") || starts_with(name, "omp_") ||
-           starts_with(name, "shmem_");
+           is_shmem(name);
 }
 
 static void *own_handle(void)

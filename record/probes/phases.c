@@ -1,10 +1,8 @@
 #include "record/probes/phases.h"
 
+#include "record/probes/brackets.h"
 #include "record/probes/operation.h"
-#include "record/runtime/events.h"
 #include "record/runtime/pause.h"
-#include "record/runtime/stack.h"
-#include "record/runtime/tree.h"
 
 #include <string.h>
 
@@ -18,98 +16,26 @@ struct user_event {
 static struct user_event *user_events; /* event N is at N - 1 */
 static uint32_t user_event_count;
 
-static struct ppw_label label_of(const char *name, size_t length, enum ppw_region_kind kind)
-{
-    return (struct ppw_label){ .name = name,
-                               .length = length < MAX_NAME_BYTES ? length : MAX_NAME_BYTES,
-                               .kind = kind };
-}
-
-/* No address has the top bit. */
-static uintptr_t key_of(const struct ppw_label *label)
-{
-    return (ppw_text_hash(label->name, label->length) + label->kind) | UINT64_C(1) << 63;
-}
-
-/* A function that ends in a call of the API has now returned. */
-static void finish(struct ppw_lane *lane, const uintptr_t *slot)
-{
-    uint32_t depth = ppw_stack_settle_on(lane, (uintptr_t)slot, lane->thread.last_ticks);
-
-    if (depth)
-        ppw_stack_return(lane, depth, lane->thread.last_ticks);
-    ppw_lane_close(lane);
-}
-
 void ppw_user_phase_begin(const char *name, size_t length, const uintptr_t *slot)
 {
-    struct ppw_lane *lane = ppw_operation_open(slot);
-    struct ppw_label label = label_of(name, length, PPW_REGION_PHASE);
+    struct ppw_bracket phase = ppw_bracket_named(name, length, PPW_REGION_PHASE, slot);
 
-    if (!lane)
-        return;
-
-    struct ppw_call call = ppw_operation_call(lane, key_of(&label), &label, slot);
-
-    call.flags = PPW_FRAME_PHASE;
-    ppw_stack_enter(lane, &call, ppw_ticks());
-    finish(lane, slot);
-}
-
-/* A phase that ends during a pause must not come back with the other frames. */
-static void end_while_paused(uintptr_t key)
-{
-    struct ppw_lane *lane = ppw_lane_peek();
-
-    for (uint32_t i = lane && lane->is_paused ? lane->parked_by_pause : 0; i-- > 0;)
-        if (lane->parked[i].key == key) {
-            lane->parked[i].key = 0;
-            return;
-        }
+    ppw_bracket_open(&phase);
 }
 
 void ppw_user_phase_end(const char *name, size_t length, const uintptr_t *slot)
 {
-    struct ppw_lane *lane = ppw_operation_open(slot);
-    struct ppw_label label = label_of(name, length, PPW_REGION_PHASE);
-    uintptr_t key = key_of(&label);
+    struct ppw_bracket phase = ppw_bracket_named(name, length, PPW_REGION_PHASE, slot);
 
-    if (!lane) {
-        end_while_paused(key);
-        return;
-    }
-
-    uint32_t depth = lane->thread.depth;
-
-    while (depth && lane->nodes[lane->frames[depth].node].key != key)
-        depth--;
-    if (depth)
-        ppw_stack_remove(lane, depth, PPW_EVENT_LEAVE, false, ppw_ticks());
-    else if (!lane->pause_seen_ticks) /* else it may have begun during a pause */
+    if (!ppw_bracket_close(&phase, ppw_ticks()))
         ppw_trouble(PPW_TROUBLE_PHASE);
-    finish(lane, slot);
 }
 
 void ppw_user_mark(const char *name, size_t length, const char *text, const uintptr_t *slot)
 {
-    struct ppw_lane *lane = ppw_operation_open(slot);
-    struct ppw_label label = label_of(name, length, PPW_REGION_MARK);
+    struct ppw_bracket mark = ppw_bracket_named(name, length, PPW_REGION_MARK, slot);
 
-    if (!lane)
-        return;
-
-    struct ppw_call call = ppw_operation_call(lane, key_of(&label), &label, slot);
-    uint64_t now = ppw_ticks();
-    uint32_t id = ppw_tree_node(lane, &call, now);
-
-    if (id) {
-        uint64_t site = lane->nodes[id].site;
-
-        lane->nodes[id].calls++;
-        lane->nodes[id].min = 0;
-        ppw_lane_note(lane, PPW_EVENT_MARK, &site, 1, text, now);
-    }
-    finish(lane, slot);
+    ppw_bracket_mark(&mark, text);
 }
 
 int ppw_user_control(int on, const uintptr_t *slot)

@@ -10,6 +10,7 @@ RUNTIME_FILES = format/wire/chunk_seal.c format/wire/deflate.c format/wire/huffm
 	record/runtime/map.c record/runtime/map.h \
 	record/runtime/mappings.c record/runtime/mappings.h \
 	record/runtime/modules.c record/runtime/modules.h \
+	record/runtime/named_lines.c record/runtime/named_lines.h \
 	record/runtime/pause.c record/runtime/pause.h \
 	record/runtime/process.c record/runtime/process.h \
 	record/runtime/route.c record/runtime/route.h \

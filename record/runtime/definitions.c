@@ -2,9 +2,11 @@
 
 #include "record/runtime/map.h"
 #include "record/runtime/modules.h"
+#include "record/runtime/named_lines.h"
 #include "record/runtime/process.h"
 #include "record/runtime/spool_file.h"
 
+#include <limits.h>
 #include <string.h>
 
 /* An entry's op holds a site in three bytes. */
@@ -15,6 +17,7 @@ static struct definitions {
     struct ppw_map callees; /* by identity */
     struct ppw_map regions; /* by address and module, which outlast an unload */
     struct ppw_map sites;
+    struct ppw_map files; /* of named lines: 1 + the string, by its address */
 } known;
 
 void *ppw_definition(enum ppw_spool_table table, uint32_t id)
@@ -102,16 +105,30 @@ struct ppw_callee *ppw_define_callee(uintptr_t identity, const struct ppw_label 
     return ppw_map_set(&known.callees, identity, 0, (uintptr_t)callee) ? callee : NULL;
 }
 
+static uint32_t define_file(const char *file)
+{
+    uint32_t number = (uint32_t)ppw_map_get(&known.files, (uintptr_t)file, 0);
+
+    if (!number && (number = ppw_define_string(file, strnlen(file, PATH_MAX)) + 1))
+        ppw_map_set(&known.files, (uintptr_t)file, 0, number);
+    return number;
+}
+
 uint32_t ppw_define_site(const struct ppw_callee *callee, uintptr_t caller)
 {
-    struct ppw_spool_site site = { .caller = ppw_module_address(caller), .region = callee->region };
+    uint32_t line;
+    const char *file = ppw_named_line_file(caller, &line);
+    struct ppw_spool_site site = { .caller = ppw_module_address(file ? 0 : caller),
+                                   .region = callee->region };
 
     /* Near the limit, the numbers that are left go to regions rather than to their callers. */
     if (known.sites.count >= MAX_SITES / 2)
         site.caller = ppw_module_address(0);
+    else if (file && (site.file = define_file(file)))
+        site.caller.address = line;
     if (known.sites.count >= MAX_SITES)
         return PPW_SPOOL_NONE;
-    return intern(&known.sites, site.caller.address,
+    return intern(&known.sites, site.file ? caller : site.caller.address,
                   (uint64_t)site.caller.module << 32 | site.region, PPW_SPOOL_SITES, &site);
 }
 

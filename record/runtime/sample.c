@@ -144,6 +144,14 @@ static void note_sighting(struct ppw_lane *lane, uint32_t id, bool is_waiting)
     lane->thread.sighted_events = lane->thread.events;
 }
 
+/* A function that a runtime announced has no place on the stack to tell its callees by. */
+static bool is_announced(const struct ppw_lane *lane, struct ppw_location place)
+{
+    const struct ppw_label *label = &ppw_frame_tally(lane, place.depth)->callee->label;
+
+    return label->name && label->kind == PPW_REGION_FUNCTION;
+}
+
 bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
 {
     uintptr_t stack = sample->start.registers[PPW_REGISTER_STACK];
@@ -161,7 +169,8 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
         correct_ended(lane, place.depth, sample->weight_ns, sample->ticks);
         place = ppw_locate_sample(lane, &sample->start);
     }
-    if (ppw_lane_owns_stack(lane, stack) && is_at_a_hook(lane, place))
+    if (is_announced(lane, place) ||
+        (ppw_lane_owns_stack(lane, stack) && is_at_a_hook(lane, place)))
         place.count = 0;
 
     uint32_t id = charge(lane, place, 0, sample->weight_ns, sample->ticks);

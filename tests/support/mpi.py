@@ -76,7 +76,8 @@ class Trace:
         self.groups = {line[1]: line[2:] for line in lines if line[0] == "group"}
         self.notes = sorted((Note(*line[:4], line[4:]) for line in lines if line[0] != "group"),
                             key=lambda note: note.ns)
-        self.groups[0] = sorted({note.node for note in self.notes if note.call == "MPI_Finalize"})
+        self.groups[0] = sorted({note.node for note in self.notes
+                                 if note.call in ("MPI_Finalize", "shmem_finalize")})
         self.transfers, self.collectives, self.receives = [], [], []
         self.follow_requests()
         sequences = defaultdict(lambda: defaultdict(list))
