@@ -77,7 +77,8 @@ def hpcc(plan: Plan) -> None:
     plain, traced = medians(min(plan.repeats, 3),
                             [partial(time_hpcc, []), partial(time_hpcc, TRACED)])
     ppw_events()
-    calls = sum(row["calls"] for row in ppw_rows("profile", RUN) if row["name"].startswith("MPI_"))
+    calls = sum(row["calls"] or 0 for row in ppw_rows("profile", RUN)
+                if row["name"].startswith("MPI_"))
     Table("hpcc, plain", "traced", "slowdown", "MPI calls", "file").add(
         f"{plain:.2f} s", f"{traced:.2f} s", f"{traced / plain:.3f}x", f"{calls / 1e6:.1f}M",
         f"{RUN.stat().st_size / 1e6:.1f} MB")
