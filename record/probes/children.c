@@ -23,10 +23,18 @@ static void mark_beside(bool starts)
     thread->beside_since_cpu_ns = thread->cpu_ns;
 }
 
+/* Starting and ending a runtime's own threads is part of the runtime's call. */
+static bool manages_helpers(void)
+{
+    const struct ppw_lane *lane = ppw_lane_peek();
+
+    return lane && lane->creates_helpers;
+}
+
 void ppw_child_operation_begin(const struct ppw_label *label, const uintptr_t *slot)
 {
     mark_beside(false);
-    ppw_operation_begin(label, slot);
+    ppw_operation_begin(manages_helpers() ? NULL : label, slot);
 }
 
 void ppw_child_operation_end(const uintptr_t *slot)
@@ -60,7 +68,7 @@ void ppw_child_joined(enum ppw_subject subject, uint32_t id, const uintptr_t *sl
     struct ppw_lane *lane = ppw_lane_peek();
     uint64_t args[] = { subject, id };
 
-    if (!lane)
+    if (!lane || (subject == PPW_SUBJECT_THREAD && manages_helpers()))
         return;
     lane->thread.children_open -= lane->thread.children_open > 0;
     ppw_aside(lane, define_join, &(struct ppw_spool_join){ ppw_ticks(), subject, id });

@@ -1,6 +1,7 @@
 """The MPI section, on Open MPI and beside EZTrace."""
 import os
 import re
+import resource
 import shutil
 import time
 from functools import partial
@@ -24,19 +25,26 @@ def mpirun(ranks: int) -> Command:
     return ["mpirun.openmpi", "-n", str(ranks)]
 
 
-def loop(command: Command) -> tuple[int, float]:
-    """Rank 0's calls, and its CPU seconds for them."""
-    found = re.search(r"calls (\d+) seconds (\S+)", run(command, ON_ONE_MACHINE).output)
+def loop(command: Command) -> int:
+    """Returns the number of calls that each rank made."""
+    if "eztrace" in command:
+        shutil.rmtree(EZTRACE_DATA, ignore_errors=True)
+    found = re.search(r"calls (\d+)", run(command, ON_ONE_MACHINE).output)
     if not found:
         raise Failure("the loop printed no result")
-    return int(found[1]), float(found[2])
+    return int(found[1])
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def ns_a_call(command: Command) -> float:
-    if "eztrace" in command:
-        shutil.rmtree(EZTRACE_DATA, ignore_errors=True)
-    calls, seconds = loop(command)
-    return seconds * 1e9 / calls
+    """Of the whole command, so that writing and packing the trace count."""
+    start = cpu_seconds()
+    calls = loop(command)
+    return (cpu_seconds() - start) * 1e9 / calls
 
 
 def call_costs(plan: Plan) -> None:
@@ -44,15 +52,15 @@ def call_costs(plan: Plan) -> None:
     table = Table("pattern", "plain ns", "PPW adds", "EZTrace adds", "ratio", "PPW bytes",
                   "EZTrace bytes")
     for pattern in ("exchange", "blocking", "collective", "poll"):
-        program = ["./messages", pattern, str(plan.race_events // 80)]
+        program = ["./messages", pattern, str(plan.race_events // 40)]
         eztrace = ["eztrace", "-t", "openmpi", *program]
         plain, ours, theirs = medians(plan.repeats, [
             partial(ns_a_call, [*mpirun(1), *program]),
             partial(ns_a_call, [*TRACED, *mpirun(1), *program]),
             partial(ns_a_call, [*mpirun(1), *eztrace])])
-        calls = 2 * loop([*TRACED, *mpirun(2), *program])[0]
+        calls = 2 * loop([*TRACED, *mpirun(2), *program])
         ppw_events()
-        ns_a_call([*mpirun(2), *eztrace])
+        loop([*mpirun(2), *eztrace])
         their_bytes = sum(path.stat().st_size for path in EZTRACE_DATA.rglob("*.*"))
         table.add(pattern, f"{plain:.0f}", f"{ours - plain:.0f}", f"{theirs - plain:.0f}",
                   f"{(ours - plain) / (theirs - plain):.2f}", f"{RUN.stat().st_size / calls:.2f}",
@@ -71,7 +79,7 @@ def time_hpcc(tool: Command) -> float:
 def hpcc(plan: Plan) -> None:
     if not HPCC_EXAMPLE.exists():
         raise Failure(f"{HPCC_EXAMPLE} is missing")
-    text = re.sub(r"(?m)^\d+(\s+Ns)", rf"{3000 if plan.seconds > 1 else 500}\1",
+    text = re.sub(r"(?m)^\d+(\s+Ns)", rf"{2500 if plan.seconds > 1 else 200}\1",
                   HPCC_EXAMPLE.read_text())
     Path("hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ps)", r"1\1", text))
     plain, traced = medians(min(plan.repeats, 3),

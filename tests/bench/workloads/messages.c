@@ -1,10 +1,8 @@
-/* messages PATTERN ROUNDS: each rank makes MPI calls in a loop, and rank 0 prints their number and
- * the CPU time that they took it. */
+/* messages PATTERN ROUNDS: each rank makes MPI calls in a loop, and rank 0 prints their number. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static int next, previous;
 static double out[64], in[64];
@@ -44,14 +42,6 @@ static int poll(long round)
     return 1;
 }
 
-static double cpu_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 int main(int argc, char **argv)
 {
     if (argc != 3)
@@ -69,12 +59,9 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     next = (rank + 1) % size;
     previous = (rank + size - 1) % size;
-
-    double start = cpu_seconds();
-
     for (long round = 0; round < rounds; round++)
         calls += pattern(round);
     if (rank == 0)
-        printf("calls %ld seconds %.9f\n", calls, cpu_seconds() - start);
+        printf("calls %ld\n", calls);
     return MPI_Finalize();
 }
