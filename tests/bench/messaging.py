@@ -35,36 +35,44 @@ def loop(command: Command) -> int:
     return int(found[1])
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def ns_a_call(command: Command) -> float:
+def cpu_seconds(command: Command) -> float:
     """Of the whole command, so that writing and packing the trace count."""
-    start = cpu_seconds()
-    calls = loop(command)
-    return (cpu_seconds() - start) * 1e9 / calls
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    loop(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def commands(ranks: int, pattern: str, rounds: int) -> list[Command]:
+    """Plain, under PPW, and under EZTrace."""
+    program = ["./messages", pattern, str(rounds)]
+    return [[*mpirun(ranks), *program], [*TRACED, *mpirun(ranks), *program],
+            [*mpirun(ranks), "eztrace", "-t", "openmpi", *program]]
 
 
 def call_costs(plan: Plan) -> None:
-    """Time is taken on one rank that talks to itself, where no wait for a peer can hide it."""
+    """Time is taken on one rank that talks to itself, where no wait for a peer can hide it, and
+    less that of a run of one round."""
+    def measure(pattern: str, rounds: int) -> list[float]:
+        return medians(plan.repeats,
+                       [partial(cpu_seconds, command) for command in commands(1, pattern, rounds)])
+
     table = Table("pattern", "plain ns", "PPW adds", "EZTrace adds", "ratio", "PPW bytes",
                   "EZTrace bytes")
+    fixed = measure("exchange", 1)
+    rounds = plan.race_events // 40
     for pattern in ("exchange", "blocking", "collective", "poll"):
-        program = ["./messages", pattern, str(plan.race_events // 40)]
-        eztrace = ["eztrace", "-t", "openmpi", *program]
-        plain, ours, theirs = medians(plan.repeats, [
-            partial(ns_a_call, [*mpirun(1), *program]),
-            partial(ns_a_call, [*TRACED, *mpirun(1), *program]),
-            partial(ns_a_call, [*mpirun(1), *eztrace])])
-        calls = 2 * loop([*TRACED, *mpirun(2), *program])
+        seconds = measure(pattern, rounds)
+        _, traced, eztraced = commands(2, pattern, rounds)
+        calls = loop(traced)
         ppw_events()
-        loop([*mpirun(2), *eztrace])
+        loop(eztraced)
+        plain, ours, theirs = ((spent - start) * 1e9 / calls
+                               for spent, start in zip(seconds, fixed, strict=True))
         their_bytes = sum(path.stat().st_size for path in EZTRACE_DATA.rglob("*.*"))
         table.add(pattern, f"{plain:.0f}", f"{ours - plain:.0f}", f"{theirs - plain:.0f}",
-                  f"{(ours - plain) / (theirs - plain):.2f}", f"{RUN.stat().st_size / calls:.2f}",
-                  f"{their_bytes / calls:.1f}")
+                  f"{(ours - plain) / (theirs - plain):.2f}",
+                  f"{RUN.stat().st_size / calls / 2:.2f}", f"{their_bytes / calls / 2:.1f}")
 
 
 def time_hpcc(tool: Command) -> float:
