@@ -3,6 +3,7 @@
 #include "analyzer/views/sources.h"
 #include "format/store/events.h"
 #include "viz/cell_text.h"
+#include "workspace/workspace.h"
 
 #define CANDIDATES_NAMED 10
 
@@ -113,6 +114,8 @@ static bool check_file(struct ppw_table *table, const char *path)
     ppw_table_set(table, row, FILE_PATH, ppw_text(path));
     ppw_table_set(table, row, INTACT, ppw_flag(events >= 0));
     if (events < 0) {
+        if (ppw_workspace_recognise(path))
+            g_prefix_error(&error, "check reads runs, not workspaces: ");
         report_error(error);
         return false;
     }

@@ -98,12 +98,38 @@ static void replay_event(struct replay *replay, const struct ppw_event *event, i
     replay->has_gap |= event->inferred || event->kind == PPW_EVENT_LOSS;
 }
 
+/* Narrows a stretch of a location's life to what its trace covers, which a ring or a loss cuts. */
+static bool keep_traced(ppw_window *window, uint32_t id, int64_t *start_ns, int64_t *end_ns,
+                        GError **error)
+{
+    ppw_reader *reader = ppw_job_reader(window->job);
+    int64_t first_ns, last_ns;
+
+    if (!ppw_events_span(reader, id, &first_ns, &last_ns, error))
+        return false;
+    if (ppw_reader_records(reader)->summary.complete)
+        last_ns = *end_ns; /* a thread's last events may come well before its end */
+    if (*start_ns < *end_ns && (first_ns > *start_ns || last_ns < *end_ns))
+        ppw_table_add_notice(
+            window->job->table, "partly_traced",
+            "The trace does not cover all of this window, and the rest is left out.");
+    *start_ns = MAX(*start_ns, first_ns);
+    *end_ns = MIN(*end_ns, last_ns);
+    return true;
+}
+
 static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site, GError **error)
 {
     ppw_reader *reader = ppw_job_reader(window->job);
     const struct ppw_records *records = ppw_reader_records(reader);
     const struct ppw_location *location = &records->locations[id];
-    int64_t start_ns = MAX(window->from_ns, location->start_ns), now_ns = start_ns;
+    int64_t start_ns = MAX(window->from_ns, location->start_ns);
+    int64_t end_ns = MIN(window->to_ns, location->end_ns);
+
+    if (!keep_traced(window, id, &start_ns, &end_ns, error))
+        return false;
+
+    int64_t now_ns = start_ns;
     g_autoptr(ppw_events) events = ppw_events_open(reader, id, start_ns, window->to_ns, error);
     const struct ppw_event *batch;
     int count = 0;
@@ -114,6 +140,8 @@ static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site,
     struct replay replay = { .tally = ppw_tally_new(&window->run, root_site, start_ns) };
 
     replay.opening = ppw_events_opening_stack(events, &replay.cut_depth);
+    if (start_ns > end_ns)
+        replay.cut_depth = 0;
     while (ppw_job_continues(window->job, error) &&
            (count = ppw_events_next(events, &batch, error)) > 0) {
         for (int i = 0; i < count; i++)
@@ -121,7 +149,7 @@ static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site,
         now_ns = batch[count - 1].time_ns;
     }
     open_frames(&replay);
-    ppw_tally_advance(replay.tally, MAX(now_ns, MIN(window->to_ns, location->end_ns)));
+    ppw_tally_advance(replay.tally, MAX(now_ns, end_ns));
     while (ppw_tally_depth(replay.tally) > 0)
         ppw_tally_pop(replay.tally, window->to_ns >= location->end_ns);
     window->costs = ppw_tally_finish(replay.tally);

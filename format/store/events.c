@@ -27,6 +27,17 @@ static bool fail_chunk(const ppw_events *events, GError **error)
                            events->chunk, events->location);
 }
 
+#define AT_AN_END "FROM chunks INDEXED BY " PPW_CHUNK_INDEX " WHERE location = %u ORDER BY "
+
+bool ppw_events_span(ppw_reader *reader, uint32_t location, int64_t *start_ns, int64_t *end_ns,
+                     GError **error)
+{
+    return ppw_reader_query(reader, start_ns, error,
+                            "SELECT start_ns " AT_AN_END "start_ns LIMIT 1", location) &&
+           ppw_reader_query(reader, end_ns, error,
+                            "SELECT end_ns " AT_AN_END "start_ns DESC, id DESC LIMIT 1", location);
+}
+
 static bool load_chunk(ppw_events *events, int64_t id, GError **error)
 {
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);

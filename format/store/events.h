@@ -43,6 +43,10 @@ ppw_events *ppw_events_open(ppw_reader *reader, uint32_t location, int64_t from_
 void ppw_events_close(ppw_events *events);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_events, ppw_events_close)
 
+/* When a location's first chunk starts and its last one ends; PPW_UNKNOWN if it has none. */
+bool ppw_events_span(ppw_reader *reader, uint32_t location, int64_t *start_ns, int64_t *end_ns,
+                     GError **error);
+
 /* The frames open as the window begins, outermost first, without the thread's root. */
 const struct ppw_frame *ppw_events_opening_stack(const ppw_events *events, size_t *depth);
 

@@ -180,6 +180,9 @@ def test_a_ring_keeps_the_end_of_the_trace_and_all_of_the_profile(route):
         recording.expect(long_tree(1000000), ["trace_ring"])
         assert (traced()["early"], traced()["late"]) == (0, 2)
         assert traced()["left"] < told("lefts") / 2
+        dropped = view("profile", "run.ppw", "--to=0.001")
+        assert sum(row["self_ns"] for row in dropped["rows"]) == 0
+        assert "partly_traced" in {notice["id"] for notice in dropped["notices"]}
 
 
 def on_small_disk(size, script):
