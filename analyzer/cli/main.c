@@ -16,12 +16,18 @@ const struct command commands[] = {
 
 static enum status gate_status(const struct ppw_table *table)
 {
-    /* The gate speaks last; an earlier notice of its id would be a run's own. */
-    const char *id = ppw_table_notice(table, ppw_table_notice_count(table) - 1)->id;
+    /* From the end, since an earlier notice with such an id would be a run's own. */
+    for (uint32_t i = ppw_table_notice_count(table); i-- > 0;) {
+        const char *id = ppw_table_notice(table, i)->id;
 
-    if (g_str_equal(id, PPW_NOTICE_GATE_PASSED))
-        return STATUS_DONE;
-    return g_str_equal(id, PPW_NOTICE_GATE_FAILED) ? STATUS_REGRESSION : STATUS_INCONCLUSIVE;
+        if (g_str_equal(id, PPW_NOTICE_GATE_PASSED))
+            return STATUS_DONE;
+        if (g_str_equal(id, PPW_NOTICE_GATE_FAILED))
+            return STATUS_REGRESSION;
+        if (g_str_equal(id, PPW_NOTICE_GATE_UNCLEAR))
+            break;
+    }
+    return STATUS_INCONCLUSIVE;
 }
 
 static enum status run_view(const struct ppw_view *view, const struct arguments *arguments,

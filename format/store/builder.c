@@ -173,8 +173,8 @@ static void encode(ppw_track *track, const struct ppw_event *event)
     bool is_enter = event->kind == PPW_EVENT_ENTER;
     GByteArray *args = track->columns[PPW_CHUNK_ARGS];
 
-    if (track->chunk.events == 0)
-        open_chunk(track, event->time_ns);
+    if (track->chunk.events == 0) /* with no gap, which would mean that events were lost */
+        open_chunk(track, MAX((int64_t)track->chunk.end_ticks, track->location.start_ns));
     put_number(track->columns[PPW_CHUNK_OPS], (uint64_t)event->kind + (is_enter ? event->site : 0));
     put_number(track->columns[PPW_CHUNK_TIMES], event->time_ns - track->chunk.end_ticks);
     track->chunk.end_ticks = event->time_ns;

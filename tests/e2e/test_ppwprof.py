@@ -185,5 +185,12 @@ def test_compare_leads_with_its_verdicts_and_tells_a_difference_once():
                      0 enter main; 1000 sample {period} 0 f; 1000 leave""", nodes=size)
             for size in (1, 2, 4)])
     assert [notice["id"] for notice in view("compare", "w.pbw")["notices"]] == [
-        "wall_time", "wall_time", "wall_time", "no_repeats", "flags_differ"]
+        "wall_time", "wall_time", "wall_time", "no_repeats", "flags_differ", "estimated"]
     assert "~ -700 ns" in run("ppwprof", "compare", "w.pbw").stdout
+
+
+def test_the_gate_decides_on_runs_with_estimates():
+    for name, end in ("quick", 10**9), ("slow", 3 * 10**9):
+        scripted(f"{name}.ppw", f"0 enter main; 1000 sample 900 0 f; {end} leave")
+    run("ppwprof", "compare", "quick.ppw", "slow.ppw", "--fail-above=5", status=3)
+    run("ppwprof", "compare", "slow.ppw", "quick.ppw", "--fail-above=5", status=0)
