@@ -119,7 +119,7 @@ static void test_rewritten(void)
         { "DELETE FROM snapshots", "snapshots lacks row 0" },
         { "UPDATE site_maps SET sites = x'09000000'", "unknown site" },
         { "UPDATE site_maps SET sites = x'00000000'", "chunk 0" },
-        { "UPDATE chunks SET start_ns = 0", "chunk 0" },
+        { "UPDATE chunks SET start_ns = start_ns + 1", "chunk 0" },
         { "UPDATE chunks SET bytes = substr(bytes, 1, 70)", "chunk 0" },
         { "UPDATE chunks SET id = 9 WHERE id = 0", "is invalid" },
         { "UPDATE chunks SET location = 2 WHERE location = 1", "unknown location" },
