@@ -44,12 +44,26 @@ static void add_if_known(GArray *values, double value)
         g_array_append_val(values, value);
 }
 
+/* Threads that come and go take over from one another, so the run's size bounds the shares. */
+static void add_share(GArray *shares, const struct ppw_summary *summary, double useful_ns)
+{
+    double *least = NULL;
+
+    for (guint i = 0; shares->len >= summary->nodes && i < shares->len; i++)
+        if (!least || g_array_index(shares, double, i) < *least)
+            least = &g_array_index(shares, double, i);
+    if (least && *least + useful_ns <= (double)summary->wall_ns)
+        *least += useful_ns;
+    else
+        g_array_append_val(shares, useful_ns);
+}
+
 static bool measure_run(const struct ppw_view_job *job, const struct ppw_input_run *run,
                         const struct measures *measures, GError **error)
 {
     const struct ppw_records *records = ppw_run_records(run);
     double wall_ns = (double)records->summary.wall_ns, sum_ns = 0, most_ns = NAN;
-    uint32_t working = 0;
+    g_autoptr(GArray) shares = g_array_new(false, false, sizeof(double));
 
     for (uint32_t id = 0; id < records->location_count; id++) {
         if (!records->locations[id].working)
@@ -66,12 +80,13 @@ static bool measure_run(const struct ppw_view_job *job, const struct ppw_input_r
             if (ppw_path_region(records, cost->path)->class == PPW_CLASS_COMPUTE)
                 useful_ns += (double)cost->self_ns;
         }
-        working++;
+        add_share(shares, &records->summary, useful_ns);
         sum_ns += useful_ns;
-        most_ns = fmax(most_ns, useful_ns);
     }
+    for (guint i = 0; i < shares->len; i++)
+        most_ns = fmax(most_ns, g_array_index(shares, double, i));
     add_if_known(measures->wall_ns, wall_ns);
-    add_if_known(measures->balance, sum_ns / working / most_ns);
+    add_if_known(measures->balance, sum_ns / shares->len / most_ns);
     add_if_known(measures->communication, most_ns / wall_ns);
     return true;
 }

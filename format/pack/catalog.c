@@ -169,7 +169,8 @@ static enum ppw_visibility visibility_of(const struct ppw_catalog_module *module
                                             NULL };
     g_autofree char *file = g_path_get_basename(module ? module->path : "");
 
-    if ((module && module->is_recorder) || g_strv_contains(ours, name))
+    if ((module && module->is_recorder) || g_strv_contains(ours, name) ||
+        ppw_is_openmp_runtime(file))
         return PPW_INVISIBLE;
     if (g_str_has_prefix(file, "libc.so") || g_str_has_prefix(file, "libc-2.") ||
         g_str_has_prefix(file, "libpthread") || g_str_has_prefix(file, "ld-") ||
@@ -210,6 +211,10 @@ static void name_label_at_code(struct ppw_catalog *catalog, struct ppw_region *r
     g_autofree char *function = (char *)region->name;
     g_autofree char *file = line.file ? g_path_get_basename(line.file) : NULL;
 
+    char *outlining = strstr(function, " [OpenMP region ");
+
+    if (outlining && file) /* the line says which */
+        *outlining = '\0';
     region->name = file ? g_strdup_printf("%s in %s (%s:%u)", label, function, file, line.line)
                         : g_strdup_printf("%s in %s", label, function);
     region->file = ppw_catalog_file(catalog, line.file);

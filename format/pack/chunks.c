@@ -76,10 +76,10 @@ static bool scan(struct tail *tail)
     return times.at == times.end;
 }
 
-static void append(struct tail *tail, enum ppw_event_kind kind, uint64_t ticks)
+static void append(struct tail *tail, uint64_t op, uint64_t ticks)
 {
     ticks = MAX(ticks, tail->ticks);
-    tail->ends[PPW_CHUNK_OPS] = ppw_varint_put(tail->ends[PPW_CHUNK_OPS], kind);
+    tail->ends[PPW_CHUNK_OPS] = ppw_varint_put(tail->ends[PPW_CHUNK_OPS], op);
     tail->ends[PPW_CHUNK_TIMES] = ppw_varint_put(tail->ends[PPW_CHUNK_TIMES], ticks - tail->ticks);
     tail->ticks = ticks;
     tail->events++;
@@ -123,8 +123,16 @@ static uint32_t copy_tail(ppw_writer *writer, uint32_t location, const struct pp
     if (!is_whole || !scan(&tail)) {
         member->spool->is_damaged = true;
     } else {
+        uint64_t end = ppw_member_thread_end(member, thread);
+        uint64_t rest = thread->loss ? 0 : ppw_member_thread_rest(member, thread);
+
         for (; !thread->loss && added < MIN(tail.depth, closable); added++)
-            append(&tail, PPW_EVENT_UNWIND, ppw_member_thread_end(member, thread));
+            append(&tail, rest ? PPW_EVENT_LEAVE : PPW_EVENT_UNWIND, rest ? rest : end);
+        if (rest) {
+            append(&tail, PPW_EVENT_ENTER + (uint64_t)thread->idle_site, rest);
+            append(&tail, PPW_EVENT_UNWIND, end);
+            added += 2;
+        }
         if (thread->loss) {
             append(&tail, PPW_EVENT_LOSS, 0);
             tail.ends[PPW_CHUNK_ARGS] = ppw_chunk_put_args(

@@ -81,7 +81,7 @@ static bool is_sound(const struct tree *tree, const struct ppw_catalog *catalog)
         const struct ppw_spool_node *node = &tree->nodes[i];
         bool is_hits = node->kind == PPW_NODE_HITS;
 
-        if (node->kind > PPW_NODE_LINE || (i && node->parent >= i) || node->self < 0 ||
+        if (node->kind > PPW_NODE_INHERITED || (i && node->parent >= i) || node->self < 0 ||
             (is_hits ? node->charged >= i : site_of(tree, node) == PPW_NO_ID))
             return false;
     }
@@ -92,7 +92,8 @@ static bool is_sound(const struct tree *tree, const struct ppw_catalog *catalog)
 /* Ends the calls that were open when the thread's record stopped, and returns the innermost. */
 static uint32_t close_frames(struct tree *tree, const struct ppw_spool_thread *thread)
 {
-    uint64_t end = ppw_member_thread_end(tree->member, thread);
+    uint64_t rest = ppw_member_thread_rest(tree->member, thread);
+    uint64_t end = rest ? rest : ppw_member_thread_end(tree->member, thread);
     g_autoptr(GHashTable) active = g_hash_table_new(NULL, NULL);
     struct ppw_spool_frame *frames =
         thread->depth ? ppw_spool_read(tree->member->spool, thread->frames,
@@ -113,7 +114,18 @@ static uint32_t close_frames(struct tree *tree, const struct ppw_spool_thread *t
     }
     g_free(frames);
     tree->nodes[innermost].self += (int64_t)(end - thread->last_ticks);
-    return innermost;
+    if (!rest || thread->idle_node >= tree->count)
+        return innermost;
+
+    struct ppw_spool_node *idle = &tree->nodes[thread->idle_node];
+    uint64_t idle_ticks = ppw_member_thread_end(tree->member, thread) - rest;
+
+    idle->calls++;
+    idle->self += (int64_t)idle_ticks;
+    idle->outer += (int64_t)idle_ticks;
+    idle->min = MIN(idle->min, idle_ticks);
+    idle->max = MAX(idle->max, idle_ticks);
+    return thread->idle_node;
 }
 
 /* Unwinding sees the untimed calls too, but a sample speaks only for its moment. */
@@ -173,7 +185,7 @@ static void add_untimed(struct ppw_ledger *ledger, struct tree *tree, size_t ind
     struct ppw_cost *cost = cost_at(ledger, tree->states[index].path);
 
     cost->outer_ns += node->outer;
-    cost->estimated = true;
+    cost->estimated |= node->kind == PPW_NODE_UNTIMED;
 }
 
 /* A sample moves its period from the timed frame to where it landed. Where samples claim more
@@ -225,7 +237,7 @@ static void add_nodes(struct ppw_ledger *ledger, struct tree *tree)
 
         if (node->kind == PPW_NODE_TIMED)
             add_timed(ledger, tree, i);
-        else if (node->kind == PPW_NODE_UNTIMED)
+        else if (node->kind == PPW_NODE_UNTIMED || node->kind == PPW_NODE_INHERITED)
             add_untimed(ledger, tree, i);
         else if (node->kind == PPW_NODE_LINE)
             add_line(ledger, site_of(tree, node), node);

@@ -322,3 +322,12 @@ GPtrArray *ppw_roster_new(GPtrArray *spools, const struct ppw_pack_options *opti
     finish(members, parents);
     return members;
 }
+
+uint64_t ppw_member_thread_rest(const struct ppw_member *member,
+                                const struct ppw_spool_thread *thread)
+{
+    if (!thread->released_ticks || !thread->idle_node || !thread->depth ||
+        thread->released_ticks > ppw_member_thread_end(member, thread))
+        return 0;
+    return MAX(thread->released_ticks, thread->last_ticks);
+}

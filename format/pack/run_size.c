@@ -10,6 +10,7 @@
  * and of its lifetime. */
 #define BESIDE_CPU_SHARE 0.1
 #define BESIDE_TIME_SHARE 0.25
+#define MAX_TEAM 65536
 
 struct edge {
     int64_t ns;
@@ -103,6 +104,12 @@ static void add_edges(GArray *edges, struct ppw_member *member, const struct nor
             thread->node ||
             (!member->thread_nodes && takes_part(member, thread, norms) &&
              (!thread->children_started || works_beside_children(member, thread, norms)));
+        /* A team's opener stands for its workers, whose threads may come and go. */
+        if (!thread->is_helper && (thread->team_size || thread->has_worked)) {
+            member->working[t] = true;
+            pair[0].step = thread->has_worked ? 0 : (int)MIN(thread->team_size, MAX_TEAM);
+            pair[1].step = -pair[0].step;
+        }
         if (member->working[t])
             g_array_append_vals(edges, pair, G_N_ELEMENTS(pair));
     }

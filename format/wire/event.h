@@ -39,8 +39,8 @@ enum ppw_event_kind {
     PPW_EVENT_SAMPLE,     /* period_ns, frames of the stack that had ended, sites outermost first */
     PPW_EVENT_TRANSFER,   /* enum ppw_transfer, peer, bytes, group, tag, request */
     PPW_EVENT_COLLECTIVE, /* enum ppw_collective, group, root + 1, sent, received, request */
-    PPW_EVENT_FORK,       /* enum ppw_subject, id, size of the team */
-    PPW_EVENT_JOIN,       /* enum ppw_subject, id */
+    PPW_EVENT_FORK,       /* enum ppw_subject, id, size of the team (0 if not yet known) */
+    PPW_EVENT_JOIN,       /* enum ppw_subject, id; for a team, its size */
     PPW_EVENT_BEGIN,      /* enum ppw_subject, id: what was forked starts at this location */
     PPW_EVENT_END,        /* enum ppw_subject, id: and ends here */
     PPW_EVENT_ACQUIRE,    /* enum ppw_lock, object */
@@ -86,6 +86,9 @@ enum ppw_collective {
     PPW_COLLECTIVE_ALL_TO_ALL,
     PPW_COLLECTIVE_SCAN,
     PPW_COLLECTIVE_NEIGHBOURS, /* each node waits only for its neighbours in a topology */
+    /* Among threads of one process, whatever the group: */
+    PPW_COLLECTIVE_THREAD_BARRIER, /* the request is the barrier's address */
+    PPW_COLLECTIVE_TEAM_BARRIER,   /* of the innermost team that has begun and not ended here */
 };
 
 /* What forks and joins. A thread's id is its number in its process; a process's is its pid. */

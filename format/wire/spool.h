@@ -8,6 +8,8 @@
 #include "format/wire/chunk.h"
 #include "format/wire/ticks.h"
 
+#include <string.h>
+
 #define PPW_SPOOL_MAGIC UINT64_C(0x314c4f4f50535750) /* "PWSPOOL1" */
 #define PPW_SPOOL_NONE UINT32_MAX
 
@@ -32,6 +34,15 @@ struct ppw_spool_module {
     uint32_t path, build_id;
     uint32_t is_instrumented, is_recorder;
 };
+
+/* By the library's path. Its frames stand between a construct and its body, and are not shown. */
+static inline bool ppw_is_openmp_runtime(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+
+    return !strncmp(file, "libgomp", 7) || !strncmp(file, "libiomp", 7) ||
+           !strncmp(file, "libomp.", 7) || !strncmp(file, "libomp-", 7);
+}
 
 struct ppw_spool_address {
     uint64_t address; /* in the module's own addresses; absolute when there is no module */
@@ -142,9 +153,16 @@ enum ppw_spool_trouble {
     PPW_TROUBLES
 };
 
+/* The ways in which OpenMP was recorded. */
+enum ppw_spool_openmp {
+    PPW_OPENMP_BY_OMPT = 1,
+    PPW_OPENMP_BY_LIBGOMP = 2,
+};
+
 struct ppw_spool_head {
     uint64_t magic; /* written last */
     int32_t pid, parent_pid, rank;
+    uint32_t openmp;     /* enum ppw_spool_openmp */
     uint32_t world_size; /* 0 unless a runtime has said */
     uint8_t ticks_are_ns, has_trace, is_fork, samples_by_timer;
     uint32_t host, command, executable; /* strings */
@@ -170,7 +188,8 @@ enum ppw_node_kind {
     /* Samples that landed in `parent` while the clock ran for the timed node `charged`. It has
      * their number in `calls` and their nanoseconds in `self`. */
     PPW_NODE_HITS,
-    PPW_NODE_LINE, /* samples at the caller address of `site`, counted likewise */
+    PPW_NODE_LINE,      /* samples at the caller address of `site`, counted likewise */
+    PPW_NODE_INHERITED, /* a call of the thread that opened a team, above a worker's part in it */
 };
 
 /* A node of a thread's call tree. Node 0 is the root, and parents precede children. */
@@ -246,6 +265,8 @@ struct ppw_spool_chunk {
     uint32_t sequence, size;
 };
 
+#define PPW_SPOOL_SEATED UINT64_MAX
+
 struct ppw_spool_thread {
     uint64_t last_ticks; /* of its latest event */
     uint64_t events;
@@ -284,6 +305,13 @@ struct ppw_spool_thread {
     uint32_t args_bytes, stack_bytes, start_depth;
     uint32_t loss; /* 1 + enum ppw_loss, once the trace has ended early */
     uint64_t chunk_start_ticks;
+
+    /* A worker of OpenMP teams: PPW_SPOOL_SEATED while its team runs, then when that ended, and 0
+     * once its frames have been closed as of that time and the idle node's opened. */
+    uint64_t released_ticks;
+    uint32_t idle_node, idle_site; /* the first is 0 for any other thread */
+    uint32_t team_size;            /* the most threads in its teams at once, nested ones included */
+    uint32_t has_worked;           /* as a worker in another thread's team */
 };
 
 /* The events in an ops column: each ends in a byte under 0x80. */

@@ -5,6 +5,8 @@ RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/blocking.
 	record/probes/upc.c record/probes/upc.h \
 	record/probes/functions.h record/probes/functions_portable.c \
 	record/probes/interpose.c record/probes/interpose.h \
+	record/probes/locks.c record/probes/locks.h record/probes/pthread_locks.c \
+	record/probes/openmp/constructs.c record/probes/openmp/constructs.h \
 	record/probes/operation.c record/probes/operation.h \
 	record/probes/phases.c record/probes/phases.h record/probes/processes.c \
 	record/probes/probe.c record/probes/probe.h record/probes/probe_definitions.c \
@@ -25,8 +27,15 @@ pkglib_LTLIBRARIES += libppw.la
 libppw_la_SOURCES = $(RECORDER_FILES) $(ON_REQUEST_FILES)
 libppw_la_SOURCES += record/probes/dynamic_section.h record/probes/lookup.S \
 	record/probes/lookups.c record/probes/lookups.h
+libppw_la_SOURCES += record/probes/openmp/gomp.c record/probes/openmp/gomp.h \
+	record/probes/openmp/gomp_library.c record/probes/openmp/gomp_tasks.c \
+	record/probes/openmp/ompt.c record/probes/openmp/ompt.h record/probes/openmp/ompt_entry.c
+EXTRA_libppw_la_DEPENDENCIES = record/probes/libppw.map
+EXTRA_DIST += record/probes/libppw.map
 libppw_la_CFLAGS = $(RECORDER_CFLAGS)
-libppw_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs -Wl,--exclude-libs,libdeflate.a
+libppw_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs \
+	-Wl,--exclude-libs,libdeflate.a \
+	-Wl,--version-script=$(srcdir)/record/probes/libppw.map
 libppw_la_LIBADD = $(DEFLATE_LIBS:-ldeflate=-l:libdeflate.a) -ldl -lpthread
 
 # --heap and --io each preload a library of wrappers, which call these parts of the recorder.

@@ -2,6 +2,7 @@
 #include "record/probes/functions.h"
 #include "record/probes/interpose.h"
 #include "record/probes/lookups.h"
+#include "record/probes/openmp/gomp.h"
 #include "record/probes/phases.h"
 #include "record/probes/samples.h"
 #include "record/probes/upc.h"
@@ -78,6 +79,7 @@ PPW_INTERPOSE(int, dlclose, (void *handle))
 {
     int result = PPW_REAL(dlclose)(handle);
 
+    ppw_gomp_forget();
     if (*ppw_process.is_recording)
         ppw_aside(ppw_current_lane, check_modules, NULL);
     return result;

@@ -94,4 +94,3 @@ BLOCKING(int, accept, (int file, void *address, void *size), (file, address, siz
 BLOCKING(int, fsync, (int file), (file))
 BLOCKING(int, system, (const char *command), (command))
 BLOCKING(int, sem_wait, (void *semaphore), (semaphore))
-BLOCKING(int, pthread_barrier_wait, (void *barrier), (barrier))

@@ -65,13 +65,14 @@ void *ppw_probe_real(const char *name, const char *version, const void *wrapper,
 
 void *ppw_real_find(struct ppw_real *real, const void *caller)
 {
-    return real->function = ppw_probe_real(real->name, NULL, real, caller);
+    return real->function = ppw_probe_real(real->name, real->version, real, caller);
 }
 
 void ppw_reals_find_all(void)
 {
     for (struct ppw_real *real = __start_ppw_reals; real < __stop_ppw_reals; real++)
-        real->function = dlsym(RTLD_NEXT, real->name);
+        real->function = real->version ? dlvsym(RTLD_NEXT, real->name, real->version)
+                                       : dlsym(RTLD_NEXT, real->name);
     dlerror();
 }
 #endif

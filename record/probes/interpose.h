@@ -12,16 +12,27 @@
 #define PPW_REAL(name) __real_##name
 #else
 struct ppw_real {
-    const char *name;
+    const char *name, *version;
     void *function;
-};
+} __attribute__((aligned(32)));
 
 void *ppw_real_find(struct ppw_real *real, const void *caller);
 
 #define PPW_WRAPPER_SYMBOL(name) #name
-#define PPW_DECLARE_REAL(symbol)               \
-    __attribute__((used, section("ppw_reals"), \
-                   aligned(16))) static struct ppw_real real_##symbol = { #symbol, NULL }
+#define PPW_DECLARE_REAL_VERSION(symbol, version) \
+    __attribute__((used, section("ppw_reals"),    \
+                   aligned(32))) static struct ppw_real real_##symbol = { #symbol, version, NULL }
+#define PPW_DECLARE_REAL(symbol) PPW_DECLARE_REAL_VERSION(symbol, NULL)
+
+/* Only references to that version of the name reach such a wrapper. dlsym() and weak references
+ * with no version do not find it. The version must be in libppw.map. */
+#define PPW_EXPORT_VERSION(type, name, version, parameters) \
+    PPW_EXPORT type ppw_wrap_##name parameters;             \
+    __asm__(".symver ppw_wrap_" #name ", " #name "@" version)
+#define PPW_INTERPOSE_VERSION(type, name, version, parameters) \
+    PPW_EXPORT_VERSION(type, name, version, parameters);       \
+    PPW_DECLARE_REAL_VERSION(name, version);                   \
+    type ppw_wrap_##name parameters
 #define PPW_REAL(name)                                                 \
     ((__typeof__(ppw_wrap_##name) *)(real_##name.function              \
                                          ? real_##name.function        \

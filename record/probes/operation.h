@@ -4,6 +4,13 @@
 
 #include "record/runtime/lane.h"
 
+/* No address has the top bit. */
+static inline uintptr_t ppw_label_key(const struct ppw_label *label)
+{
+    return label->code ? ((uintptr_t)label->name * PPW_HASH_FIRST + label->code) | UINT64_C(1) << 63
+                       : (uintptr_t)label;
+}
+
 /* Claims the lane, having closed the frames that ended before this call; or NULL. */
 struct ppw_lane *ppw_operation_open(const uintptr_t *slot);
 

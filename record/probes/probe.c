@@ -51,13 +51,6 @@ INLINE bool is_nested(const struct ppw_lane *lane, const uintptr_t *slot)
     return label->kind == PPW_REGION_OPERATION && !label->runs_program;
 }
 
-/* No address has the top bit. */
-INLINE uintptr_t key_of(const struct ppw_label *label)
-{
-    return label->code ? ((uintptr_t)label->name * PPW_HASH_FIRST + label->code) | UINT64_C(1) << 63
-                       : (uintptr_t)label;
-}
-
 /* The node of a plain call from the innermost frame by the first route known, or 0. */
 INLINE uint32_t find_quickly(const struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
 {
@@ -75,7 +68,7 @@ INLINE uint32_t find_quickly(const struct ppw_lane *lane, uintptr_t key, const u
 static __attribute__((noinline)) uint32_t find(struct ppw_lane *lane, const struct ppw_label *label,
                                                const uintptr_t *slot)
 {
-    struct ppw_call call = ppw_operation_call(lane, key_of(label), label, slot);
+    struct ppw_call call = ppw_operation_call(lane, ppw_label_key(label), label, slot);
 
     return ppw_tree_node(lane, &call, lane->thread.last_ticks);
 }
@@ -120,7 +113,7 @@ INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct
         return PPW_NESTED;
     }
 
-    uint32_t id = PPW_LIKELY(is_plain) ? find_quickly(lane, key_of(label), slot) : 0;
+    uint32_t id = PPW_LIKELY(is_plain) ? find_quickly(lane, ppw_label_key(label), slot) : 0;
 
     if (PPW_UNLIKELY(!id) && !(id = find(lane, label, slot))) {
         ppw_lane_close(lane);

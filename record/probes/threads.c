@@ -1,11 +1,13 @@
 /* The creation and joining of threads. */
 #include "record/probes/children.h"
 #include "record/probes/interpose.h"
+#include "record/probes/openmp/constructs.h"
 #include "record/probes/operation.h"
 #include "record/probes/samples.h"
 #include "record/runtime/life.h"
 
 #include <pthread.h>
+#include <threads.h>
 
 struct start {
     struct start *next_free;
@@ -13,13 +15,12 @@ struct start {
     void *argument;
     struct ppw_birth birth;
     size_t stack_bytes;
-    bool blocks_sample_signal;
+    bool blocks_sample_signal, is_for_team;
 };
 
-static const struct ppw_label create_label =
-    PPW_LABEL("pthread_create", PPW_REGION_OPERATION, PPW_CLASS_PEER_SYNC);
-static const struct ppw_label join_label =
-    PPW_LABEL("pthread_join", PPW_REGION_OPERATION, PPW_CLASS_PEER_SYNC);
+#define LABEL(name)                              \
+    static const struct ppw_label name##_label = \
+        PPW_LABEL(#name, PPW_REGION_OPERATION, PPW_CLASS_PEER_SYNC)
 
 /* Under the process's lock. The C library reuses handles, so the map stays small. */
 static struct threads {
@@ -76,6 +77,8 @@ static __attribute__((noinline)) void begin_thread(struct start *start, uintptr_
     ppw_sample_signal_adopt(start->blocks_sample_signal);
     ppw_lane_begin(&start->birth);
     ppw_operation_note(PPW_EVENT_BEGIN, begun, PPW_LENGTH(begun), PPW_RETURN_SLOT);
+    if (start->is_for_team)
+        ppw_team_worker_starts();
     give_back(start);
 
     uint64_t mask = lock();
@@ -91,6 +94,7 @@ static void *run_thread(void *argument)
     void *(*routine)(void *) = start->routine;
 
     argument = start->argument;
+    start->birth.start_return_address = (uintptr_t)__builtin_return_address(0);
     begin_thread(start, (uintptr_t)__builtin_dwarf_cfa());
     return routine(argument);
 }
@@ -105,54 +109,114 @@ static size_t stack_bytes(const pthread_attr_t *attributes)
     return bytes;
 }
 
-PPW_INTERPOSE(int, pthread_create,
-              (pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *),
-               void *argument))
+struct creation {
+    struct start *start; /* NULL if it is not recorded */
+    uint32_t number;
+    bool is_helper;
+};
+
+static struct creation begin_creation(const struct ppw_label *label,
+                                      const pthread_attr_t *attributes, void *(*routine)(void *),
+                                      void *argument, const uintptr_t *slot)
 {
     struct start *start = ppw_process_start() ? take_start() : NULL;
 
     if (!start)
-        return PPW_REAL(pthread_create)(thread, attributes, routine, argument);
+        return (struct creation){ 0 };
 
     uint32_t number = ppw_thread_number();
     const struct ppw_lane *lane = ppw_lane_peek();
     bool is_helper = lane && (lane->creates_helpers || lane->thread.is_helper);
+    bool is_for_team = lane && lane->teams.is_forking;
 
-    ppw_child_operation_begin(&create_label, PPW_RETURN_SLOT);
+    ppw_child_operation_begin(is_for_team ? NULL : label, slot);
     *start = (struct start){
         .routine = routine,
         .argument = argument,
         .birth = { .number = number, .is_helper = is_helper, .created_ticks = ppw_ticks() },
         .stack_bytes = stack_bytes(attributes),
-        .blocks_sample_signal = ppw_sample_signal_seems_blocked()
+        .blocks_sample_signal = ppw_sample_signal_seems_blocked(),
+        .is_for_team = is_for_team,
     };
+    return (struct creation){ start, number, is_helper };
+}
 
-    int result = PPW_REAL(pthread_create)(thread, attributes, run_thread, start);
-
+static void end_creation(struct creation creation, int result, const uintptr_t *slot)
+{
     if (result != 0)
-        give_back(start);
-    else if (!is_helper)
-        ppw_child_started(PPW_SUBJECT_THREAD, number, PPW_RETURN_SLOT);
-    ppw_child_operation_end(PPW_RETURN_SLOT);
+        give_back(creation.start);
+    else if (!creation.is_helper)
+        ppw_child_started(PPW_SUBJECT_THREAD, creation.number, slot);
+    ppw_child_operation_end(slot);
+}
+
+LABEL(pthread_create);
+
+PPW_INTERPOSE(int, pthread_create,
+              (pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+               void *argument))
+{
+    struct creation creation =
+        begin_creation(&pthread_create_label, attributes, routine, argument, PPW_RETURN_SLOT);
+
+    if (!creation.start)
+        return PPW_REAL(pthread_create)(thread, attributes, routine, argument);
+
+    int result = PPW_REAL(pthread_create)(thread, attributes, run_thread, creation.start);
+
+    end_creation(creation, result, PPW_RETURN_SLOT);
     return result;
 }
 
-PPW_INTERPOSE(int, pthread_join, (pthread_t thread, void **value))
+LABEL(thrd_create);
+
+/* Its routine returns an int, which passes through run_thread() in the same register. */
+PPW_INTERPOSE(int, thrd_create, (thrd_t * thread, void *(*routine)(void *), void *argument))
 {
-    if (!*ppw_process.is_recording)
-        return PPW_REAL(pthread_join)(thread, value);
-    ppw_child_operation_begin(&join_label, PPW_RETURN_SLOT);
+    struct creation creation =
+        begin_creation(&thrd_create_label, NULL, routine, argument, PPW_RETURN_SLOT);
 
-    int result = PPW_REAL(pthread_join)(thread, value);
+    if (!creation.start)
+        return PPW_REAL(thrd_create)(thread, routine, argument);
 
+    int result = PPW_REAL(thrd_create)(thread, run_thread, creation.start);
+
+    end_creation(creation, result, PPW_RETURN_SLOT);
+    return result;
+}
+
+static void end_join(pthread_t thread, int result, const uintptr_t *slot)
+{
     if (result == 0) {
         uint64_t mask = lock();
         uintptr_t number = ppw_map_get(&threads.numbers, thread, 0);
 
         unlock(mask);
         if (number)
-            ppw_child_joined(PPW_SUBJECT_THREAD, (uint32_t)number - 1, PPW_RETURN_SLOT);
+            ppw_child_joined(PPW_SUBJECT_THREAD, (uint32_t)number - 1, slot);
     }
-    ppw_child_operation_end(PPW_RETURN_SLOT);
-    return result;
+    ppw_child_operation_end(slot);
 }
+
+#define JOIN(name, parameters, arguments)                                                         \
+    LABEL(name);                                                                                  \
+    PPW_INTERPOSE(int, name, parameters)                                                          \
+    {                                                                                             \
+        if (!*ppw_process.is_recording)                                                           \
+            return PPW_CALL_REAL(name, arguments);                                                \
+        ppw_child_operation_begin(                                                                \
+            ppw_locks_is_runtime_code(*PPW_RETURN_SLOT) ? NULL : &name##_label, PPW_RETURN_SLOT); \
+                                                                                                  \
+        int result = PPW_CALL_REAL(name, arguments);                                              \
+                                                                                                  \
+        end_join(thread, result, PPW_RETURN_SLOT);                                                \
+        return result;                                                                            \
+    }
+
+JOIN(pthread_join, (pthread_t thread, void *value), (thread, value))
+JOIN(pthread_tryjoin_np, (pthread_t thread, void *value), (thread, value))
+JOIN(pthread_timedjoin_np, (pthread_t thread, void *value, const void *until),
+     (thread, value, until))
+JOIN(pthread_clockjoin_np, (pthread_t thread, void *value, clockid_t clock, const void *until),
+     (thread, value, clock, until))
+JOIN(thrd_join, (thrd_t thread, void *value), (thread, value))

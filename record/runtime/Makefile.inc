@@ -3,6 +3,8 @@ RUNTIME_FILES = format/wire/chunk_seal.c format/wire/deflate.c format/wire/huffm
 	record/runtime/aside.c record/runtime/call_on_stack.S \
 	record/runtime/counters.c record/runtime/counters.h record/runtime/label.h \
 	record/runtime/definitions.c record/runtime/definitions.h \
+	record/runtime/lineage.c record/runtime/lineage.h \
+	record/runtime/worker.c record/runtime/worker.h \
 	record/runtime/detour.c record/runtime/events.h \
 	record/runtime/frame_rules.c record/runtime/frame_rules.h \
 	record/runtime/lane.h record/runtime/life.c record/runtime/life.h \

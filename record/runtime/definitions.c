@@ -78,6 +78,15 @@ static uint32_t define_region(uintptr_t identity, const struct ppw_label *label)
     return region.name == PPW_SPOOL_NONE ? PPW_SPOOL_NONE : ppw_define(PPW_SPOOL_REGIONS, &region);
 }
 
+static bool is_plumbing(uintptr_t function)
+{
+    const struct ppw_module *module = ppw_module_at(function);
+
+    return module && module->id != PPW_SPOOL_NONE &&
+           (ppw_is_openmp_runtime(module->path) ||
+            ((struct ppw_spool_module *)ppw_definition(PPW_SPOOL_MODULES, module->id))->is_recorder);
+}
+
 struct ppw_callee *ppw_callee_find(uintptr_t identity)
 {
     return (struct ppw_callee *)ppw_map_get(&known.callees, identity, 0);
@@ -97,6 +106,7 @@ struct ppw_callee *ppw_define_callee(uintptr_t identity, const struct ppw_label 
         return NULL;
     callee->identity = identity;
     callee->region = region;
+    callee->is_plumbing = !label && is_plumbing(identity);
     if (label) {
         callee->label = *label;
         callee->label.name = memcpy(callee + 1, label->name, label->length);

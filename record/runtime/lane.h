@@ -14,6 +14,7 @@
 #define PPW_STACK_FLOOR UINTPTR_MAX /* a frame's `stack` that no event reaches past */
 #define PPW_RECENT_SITES 256
 #define PPW_DEFERRED_BLOCKS 256
+#define PPW_LOCK_TABLE_BITS 6
 #define PPW_MAX_CHAIN (PPW_EVENT_MAX_ARGS - 2)
 
 /* Reasons to leave the fast path, which other threads and signal handlers may set. */
@@ -78,12 +79,38 @@ struct ppw_sampler {
     int64_t user_ns, kernel_ns; /* as the kernel's ticks had counted them at the last signal */
 };
 
+/* The latest lock that a thread took, or condition that it signalled, of those that hash alike. */
+struct ppw_held_lock {
+    const void *lock;
+    uint64_t ticks;
+    uint32_t site;
+    bool is_held;
+};
+
+/* The node that counts a lock call from one place on the stack, under one timed node. */
+struct ppw_lock_site {
+    const uintptr_t *slot;
+    uint32_t node, under;
+};
+
+/* A thread's part in OpenMP teams. */
+struct ppw_lane_teams {
+    struct ppw_lane *root; /* that opened the outermost team that it is in; else its own */
+    uint32_t workers;      /* in a root's teams at present */
+    bool is_forking;
+    uint64_t ids;           /* handed out to teams and tasks */
+    uint64_t seat_id;       /* of the team that it last joined as a worker */
+    struct ppw_team *spare; /* a list of records for reuse */
+};
+
 /* The large private parts of a lane. Most pages are never touched. */
 struct ppw_lane_scratch {
     _Alignas(64) char side_stack[64 << 10];
     char signal_stack[256 << 10];
     mcontext_t context; /* from which it last went aside */
     struct ppw_chain_link chain[PPW_MAX_CHAIN];
+    struct ppw_held_lock held_locks[1 << PPW_LOCK_TABLE_BITS]; /* other threads read these */
+    struct ppw_lock_site lock_sites[1 << PPW_LOCK_TABLE_BITS];
     struct ppw_rule_cache rules;
     struct ppw_hook_event *deferred[PPW_DEFERRED_BLOCKS]; /* blocks, mapped as they are needed */
 };
@@ -155,6 +182,13 @@ struct ppw_lane {
     bool are_counters_frozen, creates_helpers;
 
     uint8_t *args; /* the trace's third column */
+    struct ppw_lane_teams teams;
+    struct ppw_lane *next_seat;
+    uintptr_t start_return_address;
+    struct ppw_map lineages;        /* between call paths and its nodes, both ways */
+    struct ppw_map runtime_entries; /* how far up the stack OMPT callbacks find the program */
+    uint64_t routed_lock_calls;
+
     struct ppw_trace_writer *writer;
     struct ppw_sampler sampler;
 };

@@ -7,6 +7,7 @@
 #include "record/runtime/stack.h"
 #include "record/runtime/throttle.h"
 #include "record/runtime/tree.h"
+#include "record/runtime/worker.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -56,10 +57,15 @@ static struct ppw_lane *take_lane(void)
 {
     ppw_mutex_lock(&ppw_process.lock);
 
-    struct ppw_lane *lane = vacant;
+    struct ppw_lane **link = &vacant;
+
+    while (*link && ppw_worker_is_seated(*link))
+        link = &(*link)->next_vacant;
+
+    struct ppw_lane *lane = *link;
 
     if (lane)
-        vacant = lane->next_vacant;
+        *link = lane->next_vacant;
     ppw_mutex_unlock(&ppw_process.lock);
     return lane ? lane : create_lane();
 }
@@ -106,6 +112,11 @@ static void begin(struct ppw_lane *none, void *argument)
     lane->is_paused = lane->creates_helpers = false;
     lane->attempt.stack = 0;
     lane->last_attempt.label = NULL;
+    lane->start_return_address = birth->start_return_address;
+    lane->teams = (struct ppw_lane_teams){ .root = lane, .spare = lane->teams.spare };
+    lane->routed_lock_calls = 0;
+    memset(lane->scratch->held_locks, 0, sizeof lane->scratch->held_locks);
+    memset(lane->scratch->lock_sites, 0, sizeof lane->scratch->lock_sites);
     __atomic_and_fetch(&lane->detour, PPW_DETOUR_UNLOAD, __ATOMIC_SEQ_CST);
     ppw_mutex_lock(&ppw_process.lock);
     lane->pause_seen_ticks = ppw_process.pause.total_ticks;
@@ -190,6 +201,7 @@ static void retire(struct ppw_lane *lane, void *is_vacant)
     ppw_probes_thread_end(lane);
     ppw_lane_abandon_hook(lane);
     ppw_lane_catch_up(lane, PPW_STACK_FLOOR);
+    ppw_worker_catch_up(lane, now);
     while (lane->thread.depth) {
         bool has_returned = ppw_lane_top(lane)->flags & PPW_FRAME_JUMPED;
 

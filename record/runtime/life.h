@@ -8,6 +8,7 @@ struct ppw_birth {
     bool is_helper;
     uint64_t created_ticks;
     uintptr_t stack_begin, stack_end; /* both 0 to have them looked up */
+    uintptr_t start_return_address;   /* of its start routine, whose frame ends at `stack_end` */
 };
 
 uint32_t ppw_thread_number(void);

@@ -1,6 +1,7 @@
 #include "record/runtime/pause.h"
 
 #include "record/runtime/stack.h"
+#include "record/runtime/worker.h"
 
 static const struct ppw_label paused_label =
     PPW_LABEL("(paused)", PPW_REGION_OPERATION, PPW_CLASS_RECORDER);
@@ -46,6 +47,7 @@ void ppw_pause_catch_up(struct ppw_lane *lane, uintptr_t stack)
     /* A thread that slept through several pauses gets them as one. */
     uint64_t missed = pause.total_ticks - lane->pause_seen_ticks;
 
+    ppw_worker_catch_up(lane, ppw_ticks());
     lane->pause_seen_ticks = pause.total_ticks;
     if (missed) {
         if (!lane->is_paused)

@@ -5,6 +5,7 @@
 #include "record/runtime/stack.h"
 #include "record/runtime/throttle.h"
 #include "record/runtime/tree.h"
+#include "record/runtime/worker.h"
 
 /* Of a deeper shadow stack, a sample looks at this many frames at each end. */
 #define FRAMES_AT_EACH_END 256
@@ -156,6 +157,7 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
 {
     uintptr_t stack = sample->start.registers[PPW_REGISTER_STACK];
 
+    ppw_worker_catch_up(lane, sample->ticks);
     /* The recorder's own time stays with the timed frame. */
     if (lane->is_paused ||
         stack - (uintptr_t)lane->scratch->side_stack < sizeof lane->scratch->side_stack)

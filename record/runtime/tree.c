@@ -136,7 +136,7 @@ static uint32_t append_call(struct ppw_lane *lane, struct ppw_spool_node node,
     if (lane->overflow_node && node.parent == lane->overflow_node)
         node.scope = lane->overflow_node;
     for (uint32_t above = node.parent; above && !node.scope; above = lane->nodes[above].parent)
-        if (lane->nodes[above].tally == node.tally)
+        if (lane->nodes[above].tally == node.tally && !tally->callee->is_plumbing)
             node.scope = lane->nodes[above].scope;
     return append(lane, node);
 }
@@ -153,6 +153,7 @@ bool ppw_tree_begin(struct ppw_lane *lane)
     if (lane->index)
         memset(lane->index, 0, ((size_t)lane->index_mask + 1) * sizeof *lane->index);
     ppw_map_clear(&lane->tally_ids);
+    ppw_map_clear(&lane->lineages);
     lane->tally_count = lane->route_steps = lane->overflow_node = 0;
     lane->is_tree_frozen = false;
     lane->thread.nodes.count = 0;
@@ -186,6 +187,19 @@ uint32_t ppw_tree_untimed(struct ppw_lane *lane, uint32_t parent, struct ppw_cha
     if (!id)
         id = append_call(lane, node, tally_for(lane, link.function, NULL));
     return id ? id : parent;
+}
+
+uint32_t ppw_tree_inherit(struct ppw_lane *lane, uint32_t parent, const struct ppw_lineage *call,
+                          enum ppw_node_kind kind)
+{
+    /* Under a scope that no search asks for. */
+    struct ppw_spool_node node = { .key = call->identity,
+                                   .caller = call->caller,
+                                   .key_scope = PPW_KEY_SCOPE(PPW_NODE_LINE, 1 + parent),
+                                   .kind = kind,
+                                   .parent = lane->nodes[parent].scope };
+
+    return append_call(lane, node, tally_for(lane, call->identity, call->label));
 }
 
 uint32_t ppw_tree_hits(struct ppw_lane *lane, uint32_t landed, uint32_t charged)
@@ -225,6 +239,7 @@ void ppw_tree_forget(struct ppw_lane *lane, uintptr_t begin, uintptr_t end)
             node->key = 0;
     }
     ppw_map_forget(&lane->tally_ids, begin, end);
+    ppw_map_clear(&lane->lineages);
 }
 
 /* Also counts the nodes that differ only in their route. */

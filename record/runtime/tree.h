@@ -1,7 +1,7 @@
 /* A thread's call tree. */
 #pragma once
 
-#include "record/runtime/lane.h"
+#include "record/runtime/lineage.h"
 
 #define PPW_KEY_SCOPE(kind, scope) ((uint32_t)(kind) << 30 | (scope))
 
@@ -36,6 +36,9 @@ uint32_t ppw_tree_node(struct ppw_lane *lane, const struct ppw_call *call, uint6
 bool ppw_tree_begin(struct ppw_lane *lane);
 /* The untimed node for a function that `parent` called, or `parent` if there is no room. */
 uint32_t ppw_tree_untimed(struct ppw_lane *lane, uint32_t parent, struct ppw_chain_link link);
+/* A new node for a call that another thread made, or 0 if there is no room. */
+uint32_t ppw_tree_inherit(struct ppw_lane *lane, uint32_t parent, const struct ppw_lineage *call,
+                          enum ppw_node_kind kind);
 /* The counters of samples, or 0 if there is no room. */
 uint32_t ppw_tree_hits(struct ppw_lane *lane, uint32_t landed, uint32_t charged);
 uint32_t ppw_tree_line(struct ppw_lane *lane, uintptr_t address);

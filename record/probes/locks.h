@@ -1,0 +1,94 @@
+/* What every kind of lock within a process shares: counting, waiting, and who holds it.
+ *
+ * Each thread notes the locks that it takes in a small table of its own, so that taking a free lock
+ * writes to nothing shared. A thread that has to wait searches the others' tables. */
+#pragma once
+
+#include "record/probes/probe.h"
+#include "record/runtime/tree.h"
+
+/* A call that waits for a lock or a condition. */
+struct ppw_lock_wait {
+    struct ppw_operation operation;
+    const void *lock;
+    enum ppw_lock kind;
+    uint64_t holder;
+};
+
+/* Locks that this code takes are a runtime's own, also outside its operations. */
+void ppw_locks_ignore_code(uintptr_t begin, uintptr_t end);
+bool ppw_locks_is_runtime_code(uintptr_t address);
+
+void ppw_lock_wait_begin(struct ppw_lock_wait *wait, const struct ppw_label *label,
+                         const void *lock, enum ppw_lock kind, const uintptr_t *slot);
+/* A call that is refused at once has not waited. */
+void ppw_lock_wait_end(struct ppw_lock_wait *wait, bool has_waited, bool has_lock);
+
+/* Within an operation: the lock is ours now, or ours no longer. */
+void ppw_lock_acquired(const struct ppw_operation *operation, const void *lock, enum ppw_lock kind);
+void ppw_lock_released(const struct ppw_operation *operation, const void *lock, enum ppw_lock kind);
+/* Ends an operation that could not ask beforehand whether the lock was free, and now has it. */
+void ppw_lock_end_blind(struct ppw_operation *operation, const void *lock);
+
+void ppw_lock_count_slowly(const struct ppw_label *label, const void *lock, enum ppw_lock kind,
+                           const uintptr_t *slot);
+void ppw_lock_time_release(const struct ppw_label *label, const void *lock, enum ppw_lock kind,
+                           const uintptr_t *slot);
+
+static inline uint32_t ppw_lock_place(uintptr_t key)
+{
+    return (uint32_t)(key * PPW_HASH_FIRST >> (64 - PPW_LOCK_TABLE_BITS));
+}
+
+static inline struct ppw_held_lock *ppw_lock_entry(const struct ppw_lane *lane, const void *lock)
+{
+    return &lane->scratch->held_locks[ppw_lock_place((uintptr_t)lock)];
+}
+
+static inline struct ppw_lock_site *ppw_lock_site(const struct ppw_lane *lane,
+                                                  const uintptr_t *slot)
+{
+    return &lane->scratch->lock_sites[ppw_lock_place((uintptr_t)slot + *slot)];
+}
+
+/* A call that did not wait, and that took `lock` unless that is NULL. It reads no clock. */
+static inline __attribute__((always_inline)) void ppw_lock_count(const struct ppw_label *label,
+                                                                 const void *lock,
+                                                                 enum ppw_lock kind,
+                                                                 const uintptr_t *slot)
+{
+    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+
+    if (PPW_LIKELY(lane)) {
+        const struct ppw_lock_site *known = ppw_lock_site(lane, slot);
+        struct ppw_spool_node *node = &lane->nodes[known->node];
+
+        if (PPW_LIKELY(known->slot == slot && known->under == ppw_lane_top(lane)->node &&
+                       node->key == (uintptr_t)label && node->caller == *slot)) {
+            node->calls++;
+            if (lock)
+                *ppw_lock_entry(lane, lock) =
+                    (struct ppw_held_lock){ lock, lane->thread.last_ticks, node->site, true };
+            ppw_lane_close(lane);
+            return;
+        }
+        ppw_lane_close(lane);
+    }
+    ppw_lock_count_slowly(label, lock, kind, slot);
+}
+
+/* Comes before the real release. Only a trace has an operation for it. */
+static inline __attribute__((always_inline)) void ppw_lock_release(const struct ppw_label *label,
+                                                                   const void *lock,
+                                                                   enum ppw_lock kind,
+                                                                   const uintptr_t *slot)
+{
+    const struct ppw_lane *lane = ppw_lane_peek();
+
+    if (PPW_UNLIKELY(!lane))
+        return;
+    if (PPW_UNLIKELY(ppw_process.settings.trace))
+        ppw_lock_time_release(label, lock, kind, slot);
+    else if (ppw_lock_entry(lane, lock)->lock == lock)
+        ppw_lock_entry(lane, lock)->is_held = false;
+}
