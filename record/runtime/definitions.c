@@ -84,7 +84,8 @@ static bool is_plumbing(uintptr_t function)
 
     return module && module->id != PPW_SPOOL_NONE &&
            (ppw_is_openmp_runtime(module->path) ||
-            ((struct ppw_spool_module *)ppw_definition(PPW_SPOOL_MODULES, module->id))->is_recorder);
+            ((struct ppw_spool_module *)ppw_definition(PPW_SPOOL_MODULES, module->id))
+                ->is_recorder);
 }
 
 struct ppw_callee *ppw_callee_find(uintptr_t identity)

@@ -9,7 +9,8 @@ struct ppw_callee {
     uintptr_t identity;     /* a function's first byte or a label's key; 0 once unloaded */
     struct ppw_label label; /* no name for a function */
     uint32_t region;
-    bool is_plumbing; /* a function of ours or of OpenMP's runtime: meeting it again is no recursion */
+    bool is_plumbing; /* a function of ours or of OpenMP's runtime: meeting it again is no recursion
+                       */
 
     bool is_exempt;                      /* from throttling */
     uint64_t window_calls, window_ticks; /* that threads reported since the last review */

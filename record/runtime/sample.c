@@ -92,7 +92,9 @@ static void count(struct ppw_lane *lane, uint32_t id, uint64_t period_ns)
 
 static bool is_operation(const struct ppw_lane *lane, uint32_t id)
 {
-    return lane->tallies[lane->nodes[id].tally].callee->label.kind == PPW_REGION_OPERATION;
+    const struct ppw_label *label = &lane->tallies[lane->nodes[id].tally].callee->label;
+
+    return label->kind == PPW_REGION_OPERATION && !label->runs_program;
 }
 
 struct descent {

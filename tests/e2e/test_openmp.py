@@ -286,7 +286,8 @@ def test_the_users_own_tool_keeps_working(where):
         }""")
     write_program("int main(void) {\n#pragma omp parallel num_threads(2)\nnap(1);\n}")
     run("clang", "-shared", "-fPIC", "tool.c", "-o", "tool.so")
-    run("clang", "-fopenmp", "a.c", *{"program": ["tool.c"], "library": ["./tool.so"]}.get(where, []))
+    linked = {"program": ["tool.c"], "library": ["./tool.so"], "environment": []}[where]
+    run("clang", "-fopenmp", "a.c", *linked)
     env = {"OMP_TOOL_LIBRARIES": "./tool.so"} if where == "environment" else {}
     assert record(env=env) == "my tool\n"
     assert info("run.ppw")["openmp"] == "not recorded"

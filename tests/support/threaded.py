@@ -5,7 +5,7 @@ from pathlib import Path
 from support.product import run, view
 
 MS = 1000000
-PRELUDE = r"""#define _GNU_SOURCE
+PRELUDE = r"""#define _GNU_SOURCE 1
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
