@@ -92,7 +92,10 @@ def test_planted_imbalance_is_found_and_idling_is_not_work(runtime, policy):
         int main(void) {
             TIMES(2) {
                 #pragma omp parallel num_threads(2)
-                nap(ME ? 20 : 80);
+                {
+                    #pragma omp barrier
+                    nap(ME ? 20 : 80);
+                }
                 nap(50);
             }
         }""")
