@@ -38,7 +38,12 @@ void ppw_aside(struct ppw_lane *lane, ppw_lane_work *work, void *argument)
         ppw_context_capture(&scratch->context);
         ppw_call_on_stack(run, &job, scratch->side_stack + sizeof scratch->side_stack);
         lane->is_aside = false;
-        lane->thread.recorder_ticks += ppw_ticks() - start;
+
+        /* No work here takes long, so more is time without a processor. */
+        uint64_t spent = ppw_ticks() - start;
+
+        lane->thread.recorder_ticks +=
+            spent < ppw_process.long_ticks ? spent : ppw_process.long_ticks;
     } else {
         ppw_call_on_stack(run, &job, NULL);
     }
