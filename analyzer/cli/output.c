@@ -55,7 +55,7 @@ static bool open_output(struct output *output, const char *path, GError **error)
         return fail_usage(error, "--output would overwrite the run or workspace %s", path);
     } else {
         output->staged = true;
-        if (!ppw_staging_open(&output->staging, path, true, error))
+        if (!ppw_staging_open(&output->staging, path, NULL, true, error))
             return false;
         output->file = fdopen(dup(output->staging.fd), "w");
     }

@@ -4,6 +4,10 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/costs.h format/pack/costs.c format/pack/notices.h format/pack/notices.c \
 	format/pack/exchanges.h format/pack/exchanges.c \
 	format/pack/arrays.h format/pack/arrays.c format/pack/named_files.h format/pack/named_files.c \
+	format/pack/clocks.h format/pack/clocks.c \
+	format/pack/job_report.h format/pack/job_report.c \
+	format/pack/message_order.h format/pack/message_order.c \
+	format/pack/messages.h format/pack/messages.c \
 	format/pack/provenance.h format/pack/provenance.c \
 	format/pack/resources.h format/pack/resources.c \
 	format/pack/roster.h format/pack/roster.c format/pack/run_size.c \

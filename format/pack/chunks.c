@@ -37,14 +37,14 @@ static GArray *list_chunks(struct ppw_spool *spool, const struct ppw_spool_threa
     return links;
 }
 
-static void copy_sealed(ppw_writer *writer, uint32_t location, struct ppw_spool *spool,
+static void copy_sealed(const struct ppw_chunk_visitor *visitor, struct ppw_spool *spool,
                         const struct link *link)
 {
     uint8_t *bytes = ppw_spool_read(spool, link->offset + sizeof link->head, link->head.size, 1, 0);
     struct ppw_chunk_head head;
 
     if (bytes && ppw_chunk_verify(bytes, link->head.size, &head) == PPW_CHUNK_OK)
-        ppw_writer_add_chunk(writer, location, bytes, head.size);
+        visitor->take(visitor->data, bytes, head.size);
     else
         spool->is_damaged = true;
     g_free(bytes);
@@ -85,7 +85,7 @@ static void append(struct tail *tail, uint64_t op, uint64_t ticks)
     tail->events++;
 }
 
-static void seal(ppw_writer *writer, uint32_t location, const struct ppw_spool_thread *thread,
+static void seal(const struct ppw_chunk_visitor *visitor, const struct ppw_spool_thread *thread,
                  const struct tail *tail, struct ppw_deflater *deflater)
 {
     struct ppw_chunk_raw raw = { .start_ticks = thread->chunk_start_ticks,
@@ -101,11 +101,11 @@ static void seal(ppw_writer *writer, uint32_t location, const struct ppw_spool_t
 
     uint8_t *chunk = g_malloc(PPW_CHUNK_BOUND(total));
 
-    ppw_writer_add_chunk(writer, location, chunk, ppw_chunk_seal(&raw, deflater, chunk));
+    visitor->take(visitor->data, chunk, ppw_chunk_seal(&raw, deflater, chunk));
     g_free(chunk);
 }
 
-static uint32_t copy_tail(ppw_writer *writer, uint32_t location, const struct ppw_member *member,
+static uint32_t copy_tail(const struct ppw_chunk_visitor *visitor, const struct ppw_member *member,
                           const struct ppw_spool_thread *thread, struct ppw_deflater *deflater)
 {
     uint32_t sizes[] = { (uint32_t)thread->fill, (uint32_t)(thread->fill >> 32), thread->args_bytes,
@@ -139,22 +139,43 @@ static uint32_t copy_tail(ppw_writer *writer, uint32_t location, const struct pp
                 tail.ends[PPW_CHUNK_ARGS], &(uint64_t){ thread->loss - 1 }, 1, NULL);
         }
         if (tail.events)
-            seal(writer, location, thread, &tail, deflater);
+            seal(visitor, thread, &tail, deflater);
     }
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         g_free(tail.columns[i]);
     return added;
 }
 
-uint32_t ppw_chunks_copy(ppw_writer *writer, uint32_t location, const struct ppw_member *member,
-                         const struct ppw_spool_thread *thread, struct ppw_deflater *deflater)
+uint32_t ppw_chunks_visit(const struct ppw_member *member, const struct ppw_spool_thread *thread,
+                          struct ppw_deflater *deflater, const struct ppw_chunk_visitor *visitor)
 {
     g_autoptr(GArray) links = list_chunks(member->spool, thread);
 
     for (unsigned i = links->len; i-- > 0;)
-        copy_sealed(writer, location, member->spool, &g_array_index(links, struct link, i));
+        copy_sealed(visitor, member->spool, &g_array_index(links, struct link, i));
     if (!thread->columns[PPW_CHUNK_OPS] ||
         (links->len && g_array_index(links, struct link, 0).head.sequence >= thread->live_sequence))
         return 0;
-    return copy_tail(writer, location, member, thread, deflater);
+    return copy_tail(visitor, member, thread, deflater);
+}
+
+struct destination {
+    ppw_writer *writer;
+    uint32_t location;
+};
+
+static void write_chunk(void *argument, const uint8_t *bytes, size_t size)
+{
+    const struct destination *destination = argument;
+
+    ppw_writer_add_chunk(destination->writer, destination->location, bytes, size);
+}
+
+uint32_t ppw_chunks_copy(ppw_writer *writer, uint32_t location, const struct ppw_member *member,
+                         const struct ppw_spool_thread *thread, struct ppw_deflater *deflater)
+{
+    struct destination destination = { writer, location };
+
+    return ppw_chunks_visit(member, thread, deflater,
+                            &(struct ppw_chunk_visitor){ write_chunk, &destination });
 }

@@ -1,6 +1,6 @@
 #include "format/pack/notices.h"
 
-#include "format/pack/roster.h"
+#include "format/pack/job_report.h"
 
 static const struct trouble {
     const char *id, *counted, *meaning;
@@ -99,6 +99,11 @@ void ppw_notices_add(GArray *notices, const char *id, const char *format, ...)
     g_array_append_val(notices, notice);
 }
 
+static bool is_unfinished(const struct ppw_member *member)
+{
+    return !member->process.complete;
+}
+
 bool ppw_notices_add_troubles(GArray *notices, const GPtrArray *members)
 {
     uint64_t counts[PPW_TROUBLES] = { 0 };
@@ -112,11 +117,14 @@ bool ppw_notices_add_troubles(GArray *notices, const GPtrArray *members)
         for (int trouble = 0; trouble < PPW_TROUBLES; trouble++)
             counts[trouble] += member->spool->head.troubles[trouble];
     }
+
+    g_autofree char *ranks = ppw_job_name_ranks(members, is_unfinished);
     if (unfinished)
-        ppw_notices_add(notices, "unfinished",
-                        "%u of %u processes did not reach their exit. Their open calls count up to "
-                        "the end; `ppwprof last-calls` shows where each thread stood.",
-                        unfinished, members->len);
+        ppw_notices_add(
+            notices, "unfinished",
+            "%u of %u processes did not reach their exit%s%s. Their open calls count up to "
+            "the end; `ppwprof last-calls` shows where each thread stood.",
+            unfinished, members->len, ranks ? ": " : "", ranks ? ranks : "");
     for (int i = 0; i < PPW_TROUBLES; i++) {
         if (counts[i])
             ppw_notices_add(notices, troubles[i].id, "%s (%s: %" G_GUINT64_FORMAT ").",

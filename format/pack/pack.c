@@ -4,6 +4,7 @@
 #include "format/pack/chunks.h"
 #include "format/pack/costs.h"
 #include "format/pack/exchanges.h"
+#include "format/pack/job_report.h"
 #include "format/pack/notices.h"
 #include "format/pack/provenance.h"
 #include "format/pack/resources.h"
@@ -18,6 +19,7 @@
 struct ppw_pack {
     struct ppw_pack_options options;
     GPtrArray *members;
+    struct ppw_clocks *clocks;
     const struct ppw_member *program;
     char *program_name;
     struct ppw_summary summary;
@@ -38,17 +40,20 @@ struct packing {
 
 G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
 
-static bool read_folder(const char *folder, GPtrArray *spools, unsigned *stillborn, GError **error)
+static bool read_folder(const struct ppw_pack_folder *folder, GPtrArray *spools,
+                        unsigned *stillborn, GError **error)
 {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+    g_autoptr(GDir) listing = g_dir_open(folder->path, 0, error);
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        char *path = g_build_filename(folder, name, NULL);
+        char *path = g_build_filename(folder->path, name, NULL);
         bool is_spool = g_str_has_suffix(name, PPW_SPOOL_SUFFIX);
         struct ppw_spool *spool = is_spool ? ppw_spool_open(path) : NULL;
 
-        if (spool)
+        if (spool) {
+            spool->is_gathered = folder->is_gathered;
             g_ptr_array_add(spools, spool);
+        }
         *stillborn += is_spool && !spool;
         g_free(path);
     }
@@ -90,14 +95,13 @@ static void summarise(ppw_pack *pack)
         ppw_spool_string(pack->program->spool, pack->program->spool->head.invoked));
 }
 
-ppw_pack *ppw_pack_open(const char *const *spool_folders, const struct ppw_pack_options *options,
-                        GError **error)
+ppw_pack *ppw_pack_open(const struct ppw_pack_options *options, GError **error)
 {
     g_autoptr(GPtrArray) spools = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_spool_free);
     unsigned stillborn = 0;
 
-    for (; *spool_folders; spool_folders++)
-        if (!read_folder(*spool_folders, spools, &stillborn, error))
+    for (size_t i = 0; i < options->folder_count; i++)
+        if (!read_folder(&options->folders[i], spools, &stillborn, error))
             return NULL;
     if (!spools->len) {
         g_set_error(error, PPW_PACK_ERROR, PPW_PACK_ERROR_EMPTY, "no process recorded anything");
@@ -109,7 +113,7 @@ ppw_pack *ppw_pack_open(const char *const *spool_folders, const struct ppw_pack_
     g_ptr_array_set_free_func(spools, NULL);
     pack->options = *options;
     pack->stillborn = stillborn;
-    pack->members = ppw_roster_new(spools, options);
+    pack->members = ppw_roster_new(spools, options, &pack->clocks);
     pack->notices = ppw_notices_new();
     summarise(pack);
     return pack;
@@ -120,6 +124,7 @@ void ppw_pack_free(ppw_pack *pack)
     if (!pack)
         return;
     g_ptr_array_unref(pack->members);
+    ppw_clocks_free(pack->clocks);
     g_array_unref(pack->notices);
     g_free(pack->program_name);
     g_free(pack);
@@ -133,6 +138,11 @@ const char *ppw_pack_program(const ppw_pack *pack)
 const struct ppw_summary *ppw_pack_summary(const ppw_pack *pack)
 {
     return &pack->summary;
+}
+
+uint32_t ppw_pack_missing_ranks(const ppw_pack *pack)
+{
+    return ppw_roster_missing_ranks(pack->members);
 }
 
 double ppw_pack_recorder_share(const ppw_pack *pack)
@@ -302,7 +312,8 @@ static void write_notices(const ppw_pack *pack, ppw_writer *writer)
 
 bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **error)
 {
-    g_autoptr(ppw_writer) writer = ppw_writer_new(path, replace, error);
+    g_autoptr(ppw_writer) writer =
+        ppw_writer_new_staged(path, pack->options.staging_name, replace, error);
 
     if (!writer)
         return false;
@@ -319,6 +330,8 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     pack->summary.events = 0;
     pack->summary.complete =
         !ppw_notices_add_troubles(pack->notices, pack->members) && !pack->options.notice_count;
+    if (ppw_job_report_ranks(pack->notices, pack->members))
+        pack->summary.complete = false;
     if (pack->stillborn) {
         ppw_notices_add(pack->notices, "lost_processes",
                         "Some processes are missing: they found no disk space to record into, or "
@@ -330,6 +343,7 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     packing.arrays = ppw_arrays_new(packing.catalog);
     write_facts(pack, writer);
     ppw_resources_write_facts(writer, pack->members);
+    ppw_job_report_clocks(writer, pack->notices, pack->clocks, pack->members, &pack->summary);
     for (unsigned i = 0; i < pack->members->len; i++)
         write_member(&packing, pack->members->pdata[i]);
     ppw_arrays_finish(packing.arrays);

@@ -1,4 +1,4 @@
-/* Turns a folder of spools into one .ppw file. */
+/* Turns folders of spools into one .ppw file. */
 #pragma once
 
 #include "format/store/records.h"
@@ -13,28 +13,37 @@ enum ppw_pack_error {
     PPW_PACK_ERROR_EMPTY, /* no process recorded anything */
 };
 
+/* One host's spools. */
+struct ppw_pack_folder {
+    const char *path, *host;
+    /* Taken there before the launch, and when the program was last known to run. A process that
+     * was killed is taken to have lived until `last_alive`. */
+    struct ppw_clock_mark launched, last_alive;
+    bool is_gathered; /* a copy, made as MPI ended */
+};
+
 struct ppw_pack_options {
+    const struct ppw_pack_folder *folders;
+    size_t folder_count;
     const struct ppw_fact *facts; /* from the launcher: command, date, host and so on */
     size_t fact_count;
     const struct ppw_run_notice *notices;
     size_t notice_count;
-    uint32_t nodes; /* 0 works it out */
-    /* Taken before the launch, and when the program was last known to run. A process that was
-     * killed is taken to have lived until `last_alive`. */
-    struct ppw_clock_mark launched, last_alive;
+    uint32_t nodes;           /* 0 works it out */
+    const char *staging_name; /* of the file beside the output while it is being written */
 };
 
 /* The spools of one run, read and named. */
 typedef struct ppw_pack ppw_pack;
 
-ppw_pack *ppw_pack_open(const char *const *spool_folders, const struct ppw_pack_options *options,
-                        GError **error);
+ppw_pack *ppw_pack_open(const struct ppw_pack_options *options, GError **error);
 void ppw_pack_free(ppw_pack *pack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_pack, ppw_pack_free)
 
 /* The base name of the recorded program, which is not its launcher's. */
 const char *ppw_pack_program(const ppw_pack *pack);
 const struct ppw_summary *ppw_pack_summary(const ppw_pack *pack);
+uint32_t ppw_pack_missing_ranks(const ppw_pack *pack);
 /* An estimate of the recorder's share of the run's CPU time, or of its wall time if that is more.
  */
 double ppw_pack_recorder_share(const ppw_pack *pack);

@@ -1,5 +1,6 @@
 #include "format/pack/roster.h"
 
+#include "format/pack/clocks.h"
 #include "format/store/ticks.h"
 
 #include <math.h>
@@ -8,12 +9,6 @@
 /* A process beside the program counts if it used this much CPU time, and this share of its. */
 #define NOTABLE_CPU_NS 50000000
 #define NOTABLE_CPU_SHARE 0.1
-
-/* The counter's rate on one host, and where its monotonic clock stands against the calendar. */
-struct host {
-    struct ppw_clock_mark first, last;
-    int64_t realtime_offset_ns;
-};
 
 int64_t ppw_member_ns(const struct ppw_member *member, uint64_t ticks)
 {
@@ -38,55 +33,6 @@ static void free_member(void *argument)
     ppw_spool_free(member->spool);
     g_free(member->working);
     g_free(member);
-}
-
-static void widen(struct host *host, struct ppw_clock_mark mark)
-{
-    if (mark.ns && (!host->first.ns || mark.ns < host->first.ns))
-        host->first = mark;
-    if (mark.ns > host->last.ns)
-        host->last = mark;
-}
-
-static bool is_local(const struct ppw_member *member)
-{
-    return strcmp(member->process.host, g_get_host_name()) == 0;
-}
-
-static void set_clocks(GPtrArray *members, const struct ppw_pack_options *options)
-{
-    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-
-    for (unsigned i = 0; i < members->len; i++) {
-        const struct ppw_member *member = members->pdata[i];
-        const struct ppw_spool_head *head = &member->spool->head;
-        struct host *host = g_hash_table_lookup(hosts, member->process.host);
-
-        if (!host) {
-            host = g_new0(struct host, 1);
-            host->realtime_offset_ns = head->start_realtime_ns - head->start.ns;
-            g_hash_table_insert(hosts, (char *)member->process.host, host);
-        }
-        widen(host, head->start);
-        widen(host, head->latest);
-        if (is_local(member)) {
-            widen(host, options->launched);
-            widen(host, options->last_alive);
-        }
-    }
-    for (unsigned i = 0; i < members->len; i++) {
-        struct ppw_member *member = members->pdata[i];
-        const struct ppw_spool_head *head = &member->spool->head;
-        const struct host *host = g_hash_table_lookup(hosts, member->process.host);
-        bool has_rate = !head->ticks_are_ns && host->last.ticks > host->first.ticks;
-
-        member->process.origin_ticks =
-            head->ticks_are_ns ? (uint64_t)host->first.ns : host->first.ticks;
-        member->process.origin_ns = host->first.ns + host->realtime_offset_ns;
-        member->process.ns_per_tick = has_rate ? (double)(host->last.ns - host->first.ns) /
-                                                     (double)(host->last.ticks - host->first.ticks)
-                                               : 1;
-    }
 }
 
 static uint64_t start_ticks(const struct ppw_spool *spool)
@@ -144,7 +90,7 @@ static void note_joins(GHashTable *by_pid, const struct ppw_member *parent)
 
 /* Finds each member's parent, which for the image after an exec is the one before, and its end.
  * The members are in order of start. */
-static void relate(GPtrArray *members, GHashTable *parents, const struct ppw_pack_options *options)
+static void relate(GPtrArray *members, GHashTable *parents)
 {
     g_autoptr(GHashTable) by_pid = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -168,9 +114,9 @@ static void relate(GPtrArray *members, GHashTable *parents, const struct ppw_pac
         struct ppw_member *member = members->pdata[i];
         const struct ppw_spool *spool = member->spool;
 
-        if (!member->end_ticks && is_local(member))
-            member->end_ticks = spool->head.ticks_are_ns ? (uint64_t)options->last_alive.ns
-                                                         : options->last_alive.ticks;
+        if (!member->end_ticks)
+            member->end_ticks = spool->head.ticks_are_ns ? (uint64_t)member->host->last_alive.ns
+                                                         : member->host->last_alive.ticks;
         member->end_ticks = MAX(member->end_ticks, start_ticks(spool));
         for (unsigned t = 0; t < spool->threads->len; t++)
             member->end_ticks = MAX(member->end_ticks, ppw_spool_thread(spool, t)->last_ticks);
@@ -187,6 +133,26 @@ static bool has_rank(const struct ppw_member *member)
     return member->process.rank >= 0;
 }
 
+/* In a job of several programs, ppwcc may have built only some. */
+static void add_other_ranks(GHashTable *program, const GPtrArray *members)
+{
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct ppw_member *member = members->pdata[i];
+
+        if (g_hash_table_contains(program, member))
+            g_hash_table_add(covered, GINT_TO_POINTER(member->process.rank));
+    }
+    for (unsigned i = 0; i < members->len; i++) {
+        struct ppw_member *member = members->pdata[i];
+
+        if (has_rank(member) &&
+            !g_hash_table_contains(covered, GINT_TO_POINTER(member->process.rank)))
+            g_hash_table_add(program, member);
+    }
+}
+
 /* The recorder is preloaded into shells and launchers too. The program is what ppwcc built, else
  * what has a rank, else everything. Its launchers go, and so do its slight helpers. */
 static GPtrArray *choose(GPtrArray *members, GHashTable *parents)
@@ -194,6 +160,7 @@ static GPtrArray *choose(GPtrArray *members, GHashTable *parents)
     bool (*const tests[])(const struct ppw_member *) = { is_instrumented, has_rank };
     g_autoptr(GHashTable) program = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) launchers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
     GPtrArray *chosen = g_ptr_array_new_with_free_func(free_member);
     int64_t program_cpu_ns = 0;
 
@@ -204,14 +171,17 @@ static GPtrArray *choose(GPtrArray *members, GHashTable *parents)
             if (!tests[test](member))
                 continue;
             g_hash_table_add(program, member);
+            g_hash_table_add(hosts, member->host); /* mpirun may have another to itself */
             program_cpu_ns += member->cpu_ns;
             while ((above = g_hash_table_lookup(parents, above)) &&
                    g_hash_table_add(launchers, above))
                 continue;
         }
+    add_other_ranks(program, members);
     for (unsigned i = 0; i < members->len; i++) {
         struct ppw_member *member = members->pdata[i];
-        bool is_notable = member->cpu_ns >= NOTABLE_CPU_NS &&
+        bool is_notable = g_hash_table_contains(hosts, member->host) &&
+                          member->cpu_ns >= NOTABLE_CPU_NS &&
                           (double)member->cpu_ns >= (double)program_cpu_ns * NOTABLE_CPU_SHARE;
 
         if (!g_hash_table_size(program) || g_hash_table_contains(program, member) ||
@@ -223,12 +193,41 @@ static GPtrArray *choose(GPtrArray *members, GHashTable *parents)
     return chosen;
 }
 
+uint32_t ppw_roster_job_size(const GPtrArray *members)
+{
+    uint32_t ranks = 0;
+
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct ppw_member *member = members->pdata[i];
+
+        if (has_rank(member) && !member->spool->has_thread_nodes)
+            ranks = MAX(ranks, MIN(member->spool->head.world_size, INT32_MAX));
+    }
+    return ranks;
+}
+
+uint32_t ppw_roster_missing_ranks(const GPtrArray *members)
+{
+    uint32_t ranks = ppw_roster_job_size(members), missing = ranks;
+    int32_t previous = PPW_UNKNOWN;
+
+    for (unsigned i = 0; i < members->len; i++) {
+        int32_t rank = ((const struct ppw_member *)members->pdata[i])->process.rank;
+
+        missing -= rank != previous && (uint32_t)rank < ranks;
+        previous = rank;
+    }
+    return missing;
+}
+
 static void number_nodes(GPtrArray *members)
 {
     const struct ppw_member *first = members->pdata[0], *last = members->pdata[members->len - 1];
-    bool has_ranks = last->process.rank > 0 && first->process.rank != last->process.rank;
+    uint32_t ranks = ppw_roster_job_size(members);
+    bool has_ranks =
+        ranks > 1 || (last->process.rank > 0 && first->process.rank != last->process.rank);
     g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    uint32_t next = has_ranks ? (uint32_t)last->process.rank + 1 : 0;
+    uint32_t next = has_ranks ? MAX((uint32_t)last->process.rank + 1, ranks) : 0;
 
     for (unsigned i = 0; i < members->len; i++) {
         struct ppw_member *member = members->pdata[i];
@@ -301,21 +300,22 @@ static struct ppw_member *new_member(struct ppw_spool *spool)
     return member;
 }
 
-GPtrArray *ppw_roster_new(GPtrArray *spools, const struct ppw_pack_options *options)
+GPtrArray *ppw_roster_new(GPtrArray *spools, const struct ppw_pack_options *options,
+                          struct ppw_clocks **clocks)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
 
     for (unsigned i = 0; i < spools->len; i++)
         g_ptr_array_add(all, new_member(spools->pdata[i]));
-    set_clocks(all, options);
+    *clocks = ppw_clocks_new(all, options);
     for (unsigned i = 0; i < all->len; i++) {
         struct ppw_member *member = all->pdata[i];
 
         member->process.start_ns = ppw_member_ns(member, start_ticks(member->spool));
     }
     g_ptr_array_sort(all, by_start);
-    relate(all, parents, options);
+    relate(all, parents);
 
     GPtrArray *members = choose(all, parents);
 

@@ -4,7 +4,10 @@
 #include "format/pack/pack.h"
 #include "format/pack/spool_reader.h"
 
+struct ppw_clocks;
+
 struct ppw_member {
+    struct ppw_host *host;
     struct ppw_spool *spool;
     struct ppw_process process; /* but for its sites */
     uint64_t end_ticks;
@@ -16,10 +19,17 @@ struct ppw_member {
     bool *working; /* for each of its threads */
 };
 
-/* Takes the spools, and returns the members in order of rank and start. */
-GPtrArray *ppw_roster_new(GPtrArray *spools, const struct ppw_pack_options *options);
+/* Takes the spools, and returns the members in order of rank and start, with the clocks that they
+ * point into. */
+GPtrArray *ppw_roster_new(GPtrArray *spools, const struct ppw_pack_options *options,
+                          struct ppw_clocks **clocks);
 
-/* Marks the working threads, and returns how many of them the run had at once. */
+/* How many ranks the job had, or 0; and how many of them have no member. */
+uint32_t ppw_roster_job_size(const GPtrArray *members);
+uint32_t ppw_roster_missing_ranks(const GPtrArray *members);
+
+/* Marks the working threads, and returns how many of them the run had at once. A missing rank
+ * counts as the mean of the others. */
 uint32_t ppw_roster_size(const GPtrArray *members);
 
 int64_t ppw_member_ns(const struct ppw_member *member, uint64_t ticks);

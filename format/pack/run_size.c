@@ -145,13 +145,19 @@ uint32_t ppw_roster_size(const GPtrArray *members)
 {
     struct ppw_member *const *all = (struct ppw_member *const *)members->pdata;
     bool has_ranks = all[members->len - 1]->process.rank >= 0;
-    uint32_t size = 0;
+    uint32_t size = 0, counted = 0;
 
     for (unsigned first = 0, end = 1; first < members->len; first = end++) {
         while (end < members->len && all[end]->process.rank == all[first]->process.rank)
             end++;
-        if (!has_ranks || all[first]->process.rank >= 0)
+        if (!has_ranks || all[first]->process.rank >= 0) {
             size += size_of_rank(all + first, end - first);
+            counted++;
+        }
     }
-    return all[0]->thread_nodes ? all[0]->thread_nodes : size;
+    if (all[0]->thread_nodes)
+        return all[0]->thread_nodes;
+
+    uint64_t missing = ppw_roster_missing_ranks(members);
+    return (uint32_t)MIN(size + missing * ((size + counted / 2) / MAX(counted, 1)), INT32_MAX);
 }

@@ -13,6 +13,7 @@ struct ppw_spool {
     void *tables[PPW_SPOOL_TABLES]; /* as many records as the head says */
     GArray *threads;                /* struct ppw_spool_thread, by number */
     bool has_thread_nodes;          /* some thread says that it is a node by itself */
+    bool is_gathered;               /* a copy, made as MPI ended */
     bool is_damaged;                /* some part of it had to be left out */
     int descriptor;                 /* open only while it is being read */
     uint64_t size;

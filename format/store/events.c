@@ -3,6 +3,7 @@
 
 #include "format/store/reader_private.h"
 #include "format/store/replay.h"
+#include "format/store/ticks.h"
 #include "format/wire/chunk.h"
 
 #include <inttypes.h>
@@ -106,6 +107,10 @@ static bool start_replay(ppw_events *events, GError **error)
     for (uint32_t i = 0; i < map.group_count; i++)
         if (map.node_groups[i] >= records->group_count)
             return ppw_reader_fail(events->reader, error, "process %u names an unknown group", id);
+    if (!ppw_shifts_are_sound(map.clock_shifts, map.shift_count))
+        return ppw_reader_fail(events->reader, error, "the clock of process %u goes back", id);
+    process.shifts = map.clock_shifts;
+    process.shift_count = map.shift_count;
     process.groups = map.node_groups;
     process.group_count = map.group_count;
     process.sites = map.sites;

@@ -155,6 +155,12 @@ struct ppw_file_use {
     int64_t operations, bytes, time_ns;
 };
 
+/* From `from_ns` after a process's origin on, its times are `by_ns` later than its clock says. In a
+ * list, neither decreases. */
+struct ppw_clock_shift {
+    int64_t from_ns, by_ns;
+};
+
 struct ppw_process {
     const char *host, *command;
     int64_t pid;
@@ -162,10 +168,13 @@ struct ppw_process {
     int32_t rank;    /* or PPW_UNKNOWN */
     int64_t start_ns, end_ns;
     bool complete;
-    /* A chunk's time is origin_ns + llround((ticks - origin_ticks) * ns_per_tick). */
+    /* A chunk's time is origin_ns + llround((ticks - origin_ticks) * ns_per_tick), plus the
+     * last shift that has begun by then. Like the sites, shifts are loaded only for a replay. */
     uint64_t origin_ticks;
     int64_t origin_ns;
     double ns_per_tick;
+    const struct ppw_clock_shift *shifts;
+    uint32_t shift_count;
     /* The run's site for each site number in this process's chunks, or PPW_NO_ID for a number
      * that they never use. With a count of 0, the chunks hold the run's own ids. */
     const uint32_t *sites;

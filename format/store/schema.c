@@ -239,6 +239,7 @@ static const struct ppw_field snapshots[] = {
 static const struct ppw_field site_maps[] = {
     FIELD(sites, ARRAY(uint32_t, count)),
     FIELD(node_groups, ARRAY(uint32_t, group_count)),
+    FIELD(clock_shifts, ARRAY(struct ppw_clock_shift, shift_count)),
     END,
 };
 #undef RECORD

@@ -39,6 +39,8 @@ enum ppw_store_table {
 struct ppw_site_map_row {
     const uint32_t *sites, *node_groups;
     uint32_t count, group_count;
+    const struct ppw_clock_shift *clock_shifts;
+    uint32_t shift_count;
 };
 
 struct ppw_chunk_row {

@@ -12,7 +12,8 @@ static bool fail(const struct ppw_staging *staging, int number, GError **error)
     return ppw_store_fail_errno(error, staging->path, "written", number);
 }
 
-bool ppw_staging_open(struct ppw_staging *staging, const char *path, bool replace, GError **error)
+bool ppw_staging_open(struct ppw_staging *staging, const char *path, const char *name, bool replace,
+                      GError **error)
 {
     g_autofree char *folder = NULL;
     g_autofree char *temporary = NULL;
@@ -34,8 +35,11 @@ bool ppw_staging_open(struct ppw_staging *staging, const char *path, bool replac
     }
     staging->target = g_strdup(realpath(path, resolved) ? resolved : path);
     folder = g_path_get_dirname(staging->target);
-    temporary = g_build_filename(folder, ".ppw-XXXXXX", NULL);
-    staging->fd = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0666);
+    temporary = g_build_filename(folder, name ? name : ".ppw-XXXXXX", NULL);
+    if (name)
+        unlink(temporary);
+    staging->fd = name ? open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+                       : g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0666);
     if (staging->fd < 0)
         return fail(staging, errno, error);
     staging->temporary = g_steal_pointer(&temporary);

@@ -11,7 +11,9 @@ struct ppw_staging {
     char *temporary; /* NULL once there is nothing to remove */
 };
 
-/* Needs ppw_staging_close() even when it fails. */
-bool ppw_staging_open(struct ppw_staging *staging, const char *path, bool replace, GError **error);
+/* Needs ppw_staging_close() even when it fails. `name` is the temporary one, which is taken from
+ * any file that has it; NULL picks a new one. */
+bool ppw_staging_open(struct ppw_staging *staging, const char *path, const char *name, bool replace,
+                      GError **error);
 bool ppw_staging_publish(struct ppw_staging *staging, GError **error);
 void ppw_staging_close(struct ppw_staging *staging);

@@ -28,7 +28,7 @@ struct ppw_writer {
     sqlite3_stmt *inserts[PPW_STORE_TABLES];
     uint32_t counts[PPW_STORE_TABLES];
     GArray *paths, *totals; /* by path */
-    GArray *clocks;         /* struct ppw_process, of which only the numbers are used */
+    GArray *clocks;         /* struct ppw_process, of which only the clock is used */
     GArray *locations;      /* struct location_state */
     GHashTable *snapshots;  /* hash to id */
 };
@@ -89,16 +89,28 @@ static bool require(ppw_writer *writer, enum ppw_store_table table, uint32_t id)
     return !writer->error;
 }
 
+static void clear_clock(void *process)
+{
+    g_free((void *)((struct ppw_process *)process)->shifts);
+}
+
 ppw_writer *ppw_writer_new(const char *path, bool replace, GError **error)
+{
+    return ppw_writer_new_staged(path, NULL, replace, error);
+}
+
+ppw_writer *ppw_writer_new_staged(const char *path, const char *staging_name, bool replace,
+                                  GError **error)
 {
     g_autoptr(ppw_writer) writer = g_new0(ppw_writer, 1);
 
     writer->paths = g_array_new(false, false, sizeof(struct ppw_path));
     writer->totals = g_array_new(false, false, sizeof(struct ppw_cost));
     writer->clocks = g_array_new(false, false, sizeof(struct ppw_process));
+    g_array_set_clear_func(writer->clocks, clear_clock);
     writer->locations = g_array_new(false, false, sizeof(struct location_state));
     writer->snapshots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!ppw_staging_open(&writer->staging, path, replace, error) ||
+    if (!ppw_staging_open(&writer->staging, path, staging_name, replace, error) ||
         !(writer->db = ppw_pages_create(writer->staging.fd, path, error)))
         return NULL;
     for (int table = 0; table < PPW_STORE_TABLES; table++) {
@@ -239,10 +251,14 @@ uint32_t ppw_writer_add_group(ppw_writer *writer, const struct ppw_group *group)
 
 uint32_t ppw_writer_add_process(ppw_writer *writer, const struct ppw_process *process)
 {
-    g_array_append_vals(writer->clocks, process, 1);
+    struct ppw_process clock = *process;
+
+    clock.shifts = g_memdup2(process->shifts, process->shift_count * sizeof *process->shifts);
+    g_array_append_val(writer->clocks, clock);
     append(writer, PPW_STORE_SITE_MAPS,
            &(struct ppw_site_map_row){ process->sites, process->groups, process->site_count,
-                                       process->group_count });
+                                       process->group_count, process->shifts,
+                                       process->shift_count });
     return append(writer, PPW_STORE_PROCESSES, process);
 }
 

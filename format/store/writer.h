@@ -13,6 +13,9 @@ typedef struct ppw_writer ppw_writer;
 /* Works under a temporary name beside `path`. Without `replace`, an existing `path` is
  * G_FILE_ERROR_EXIST, here or at the commit. */
 ppw_writer *ppw_writer_new(const char *path, bool replace, GError **error);
+/* The same under a temporary name of the caller's, who can then clear up after a kill. */
+ppw_writer *ppw_writer_new_staged(const char *path, const char *staging_name, bool replace,
+                                  GError **error);
 /* Once this succeeds the file is whole, on disk and under its name. Only freeing may follow. */
 bool ppw_writer_commit(ppw_writer *writer, GError **error);
 /* Without a successful commit, nothing is left behind. */

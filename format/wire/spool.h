@@ -163,7 +163,7 @@ struct ppw_spool_head {
     uint64_t magic; /* written last */
     int32_t pid, parent_pid, rank;
     uint32_t openmp;     /* enum ppw_spool_openmp */
-    uint32_t world_size; /* 0 unless a runtime has said */
+    uint32_t world_size; /* 0 unless a launcher or a runtime has said */
     uint8_t ticks_are_ns, has_trace, is_fork, samples_by_timer;
     uint32_t host, command, executable; /* strings */
     uint32_t invoked;                   /* the path that exec was given */

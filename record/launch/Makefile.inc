@@ -1,10 +1,15 @@
 bin_PROGRAMS += ppwrun
 ppwrun_SOURCES = record/launch/main.c \
+	record/launch/account.h record/launch/account.c \
 	record/launch/child.h record/launch/child.c \
+	record/launch/conclude.h record/launch/conclude.c \
+	record/launch/disks.h record/launch/disks.c \
 	record/launch/environment.h record/launch/environment.c \
 	record/launch/facts.h record/launch/facts.c \
 	record/launch/job.h record/launch/job.c \
+	record/launch/leftovers.h record/launch/leftovers.c \
 	record/launch/manifest.h record/launch/manifest.c \
+	record/launch/meeting.h record/launch/meeting.c \
 	record/launch/options.h record/launch/options.c \
 	record/launch/output.h record/launch/output.c \
 	record/launch/recover.h record/launch/recover.c \
@@ -18,6 +23,7 @@ ppwrun_LDFLAGS = -Wl,--as-needed
 ppwrun_LDADD = $(PACK_LIBS) $(GLIB_LIBS)
 
 launchhelperdir = $(pkglibdir)
+dist_launchhelper_DATA = record/launch/openmpi-preload.conf record/launch/openmpi-output.conf
 launchhelper_PROGRAMS = signal-witness select-functions
 signal_witness_SOURCES = record/launch/signal_witness.c
 select_functions_SOURCES = record/launch/select_functions.c record/launch/selective_file.c \

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "record/launch/options.h"
+#include "record/launch/spool_folder.h"
 
 #define PPW_RECORDER_LIBRARY PPW_PKGLIBDIR "/libppw.so"
 
 /* Our own environment, without what would make a program restart itself under ppwrun. */
 char **ppw_environment_plain(void);
 
-/* The same, with the recorder preloaded and told to write into `spool_folder`. */
-char **ppw_environment_recording(const ppw_options *options, const char *spool_folder);
+/* The same, with the recorder preloaded and told to write into that folder. Unless we are a rank
+ * ourselves, it also holds what ranks on other hosts need to join the run. */
+char **ppw_environment_recording(const ppw_options *options, const ppw_spool_folder *folder);
 
 /* Commands for bash or tcsh, after which a program built with ppwcc records itself. */
 char *ppw_environment_script(const ppw_options *options);

@@ -7,8 +7,12 @@
 
 struct ppw_job {
     uint32_t rank, size; /* 0 and 1 for a launcher on its own */
-    char id[17];         /* the same for a job's launchers with the same output, and no others */
+    uint32_t local_size; /* ranks on this host; `size` if the starter does not say */
+    bool spans_hosts;
+    char run[17]; /* the same for a job's launchers with the same output, and no others */
+    char id[17];  /* and for those of them on one host */
 };
 
-/* Fails for a job that spans hosts, or whose launchers cannot recognise each other. */
-bool ppw_job_find(struct ppw_job *job, const char *output, GError **error);
+/* `output` is resolved, and `as_given` is what every host was told. Fails for a job whose launchers
+ * cannot recognise each other. */
+bool ppw_job_find(struct ppw_job *job, const char *output, const char *as_given, GError **error);

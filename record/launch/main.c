@@ -3,8 +3,11 @@
 
 #include "format/wire/settings.h"
 #include "record/launch/child.h"
+#include "record/launch/conclude.h"
+#include "record/launch/disks.h"
 #include "record/launch/environment.h"
 #include "record/launch/facts.h"
+#include "record/launch/meeting.h"
 #include "record/launch/output.h"
 #include "record/launch/recover.h"
 #include "record/launch/report.h"
@@ -19,7 +22,6 @@
 #include <unistd.h>
 
 #define HEARTBEAT_MS 200
-#define LATE_RANK_PATIENCE_MS 3000
 
 static int explain_failed_exec(const char *program, int cause)
 {
@@ -55,12 +57,33 @@ static int leave_enclosing_run(int argc, char **argv)
     return PPW_EXIT_FAILED;
 }
 
+/* The output's folder need not exist on every host of a job, only on the one that leads it. */
+static char *resolve_output(const ppw_options *options, struct ppw_job *job, GError **error)
+{
+    const char *given = options->output ? options->output : "./";
+    g_autoptr(GError) refusal = NULL;
+    g_autofree char *output = ppw_output_resolve(options->output, &refusal);
+
+    if (!output) {
+        g_autofree char *here = g_get_current_dir();
+
+        output = g_build_filename(g_path_is_absolute(given) ? "/" : here, given, NULL);
+    }
+    if (!ppw_job_find(job, output, given, error))
+        return NULL;
+    if (!refusal || g_getenv(PPW_ENV_FRONT) || (job->spans_hosts && job->rank > 0))
+        return g_steal_pointer(&output);
+    g_propagate_error(error, g_steal_pointer(&refusal));
+    return NULL;
+}
+
 static ppw_spool_folder *enter_folder(const ppw_options *options, GError **error)
 {
-    g_autofree char *output = ppw_output_resolve(options->output, error);
     struct ppw_job job;
+    g_autofree char *output = resolve_output(options, &job, error);
+    const char *front = g_getenv(PPW_ENV_FRONT);
 
-    if (!output || !ppw_job_find(&job, output, error))
+    if (!output)
         return NULL;
     if (access(PPW_RECORDER_LIBRARY, R_OK) != 0) {
         ppw_refuse_errno(error, "cannot read the recorder, " PPW_RECORDER_LIBRARY);
@@ -68,7 +91,9 @@ static ppw_spool_folder *enter_folder(const ppw_options *options, GError **error
     }
 
     g_autofree char *parent =
-        options->spool_dir ? realpath(options->spool_dir, NULL) : g_path_get_dirname(output);
+        options->spool_dir ? realpath(options->spool_dir, NULL) : ppw_default_spool_dir(output);
+    if (!parent && front) /* too late to refuse: the job has started */
+        parent = ppw_default_spool_dir(output);
     if (!parent) {
         ppw_refuse_errno(error, "cannot spool in %s", options->spool_dir);
         return NULL;
@@ -78,25 +103,32 @@ static ppw_spool_folder *enter_folder(const ppw_options *options, GError **error
     const ppw_manifest manifest = {
         .output = output,
         .facts = facts,
+        .host = (char *)g_get_host_name(),
         .nodes = options->nodes,
-        .launchers = job.size,
+        .launchers = job.local_size,
+        .ranks = job.size,
+        .is_part = job.spans_hosts || front,
+        .has_front = front != NULL,
         .started_us = g_get_real_time(),
         .launched = ppw_clock_mark_now(),
     };
-    return ppw_spool_folder_enter(parent, &job, &manifest, error);
+    ppw_spool_folder *folder = ppw_spool_folder_enter(parent, &job, &manifest, error);
+    if (folder && folder->created)
+        ppw_meeting_announce(folder, &job, front);
+    return folder;
 }
 
 /* After one rank's failure, mpirun may kill our process group in the middle of packing. */
-static bool save_outside_group(ppw_spool_folder *folder, const struct ppw_saving *saving)
+static bool conclude_outside_group(ppw_spool_folder *folder, bool was_killed, bool quiet)
 {
     pid_t packer = fork();
     int status;
 
     if (packer < 0)
-        return ppw_output_save(folder, saving);
+        return ppw_conclude(folder, was_killed, quiet);
     if (packer == 0) {
         setsid();
-        _exit(ppw_output_save(folder, saving) ? EXIT_SUCCESS : EXIT_FAILURE);
+        _exit(ppw_conclude(folder, was_killed, quiet) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     return waitpid(packer, &status, 0) == packer && status == 0;
 }
@@ -116,11 +148,11 @@ static int record(const ppw_options *options)
         return W_EXITCODE(PPW_EXIT_FAILED, 0);
     }
 
-    bool shared = folder->manifest->launchers > 1;
+    bool shared = folder->manifest->ranks > 1 || folder->manifest->is_part;
     if (shared && folder->created)
         ppw_recover_when_abandoned(folder, options->quiet);
 
-    g_auto(GStrv) environment = ppw_environment_recording(options, folder->path);
+    g_auto(GStrv) environment = ppw_environment_recording(options, folder);
     int cause = ppw_child_start(&child, options->program, options->arguments, environment);
     if (cause)
         status = W_EXITCODE(explain_failed_exec(options->program, cause), 0);
@@ -133,10 +165,9 @@ static int record(const ppw_options *options)
 
     if (cause && !shared) {
         ppw_spool_folder_remove(folder);
-    } else if (ppw_spool_folder_leave(folder, child.asked_to_end ? 0 : LATE_RANK_PATIENCE_MS)) {
-        const struct ppw_saving saving = { folder->manifest->output, 0, options->quiet };
-        bool saved =
-            shared ? save_outside_group(folder, &saving) : ppw_output_save(folder, &saving);
+    } else if (ppw_spool_folder_leave(folder, child.asked_to_end ? 0 : PPW_LATE_RANK_PATIENCE_MS)) {
+        bool saved = (shared ? conclude_outside_group : ppw_conclude)(folder, child.asked_to_end,
+                                                                      options->quiet);
 
         if (!saved && status == 0)
             return W_EXITCODE(PPW_EXIT_FAILED, 0);

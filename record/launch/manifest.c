@@ -3,14 +3,15 @@
 
 #include "record/launch/report.h"
 
-#define MAGIC "PPW spool manifest 1"
+#define MAGIC "PPW spool manifest 2"
 
 bool ppw_manifest_save(const ppw_manifest *manifest, const char *path, GError **error)
 {
     g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new(
-        "(s^ay^ay^asuuxtx)", MAGIC, manifest->output, manifest->link ? manifest->link : "",
-        manifest->facts, manifest->nodes, manifest->launchers, manifest->started_us,
-        manifest->launched.ticks, manifest->launched.ns));
+        "(s^ay^ay^as^ayuuubbxtx)", MAGIC, manifest->output, manifest->link ? manifest->link : "",
+        manifest->facts, manifest->host, manifest->nodes, manifest->launchers, manifest->ranks,
+        manifest->is_part, manifest->has_front, manifest->started_us, manifest->launched.ticks,
+        manifest->launched.ns));
 
     return g_file_set_contents_full(path, g_variant_get_data(value), g_variant_get_size(value),
                                     G_FILE_SET_CONTENTS_NONE, 0600, error);
@@ -25,11 +26,12 @@ ppw_manifest *ppw_manifest_load(const char *path, GError **error)
         return NULL;
 
     g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new_from_data(
-        G_VARIANT_TYPE("(sayayasuuxtx)"), bytes, size, FALSE, g_free, bytes));
+        G_VARIANT_TYPE("(sayayasayuuubbxtx)"), bytes, size, FALSE, g_free, bytes));
     g_autoptr(ppw_manifest) manifest = g_new0(ppw_manifest, 1);
     const char *magic;
-    g_variant_get(value, "(&s^ay^ay^asuuxtx)", &magic, &manifest->output, &manifest->link,
-                  &manifest->facts, &manifest->nodes, &manifest->launchers, &manifest->started_us,
+    g_variant_get(value, "(&s^ay^ay^as^ayuuubbxtx)", &magic, &manifest->output, &manifest->link,
+                  &manifest->facts, &manifest->host, &manifest->nodes, &manifest->launchers,
+                  &manifest->ranks, &manifest->is_part, &manifest->has_front, &manifest->started_us,
                   &manifest->launched.ticks, &manifest->launched.ns);
     if (!g_variant_is_normal_form(value) || !g_str_equal(magic, MAGIC) ||
         !g_path_is_absolute(manifest->output) || g_strv_length(manifest->facts) % 2) {
@@ -47,6 +49,7 @@ void ppw_manifest_free(ppw_manifest *manifest)
         return;
     g_free(manifest->output);
     g_free(manifest->link);
+    g_free(manifest->host);
     g_strfreev(manifest->facts);
     g_free(manifest);
 }

@@ -4,11 +4,15 @@
 #include "format/pack/pack.h"
 
 struct ppw_manifest {
-    char *output;       /* absolute; ending in a slash for the default name */
-    char *link;         /* the link to the spool folder that lies beside the output, or NULL */
-    char **facts;       /* keys and values in turn */
+    char *output; /* absolute; ending in a slash for the default name */
+    char *link;   /* the link to the spool folder that lies beside the output, or NULL */
+    char **facts; /* keys and values in turn */
+    char *host;
     uint32_t nodes;     /* 0 works it out */
     uint32_t launchers; /* how many are to share the folder */
+    uint32_t ranks;     /* in the whole job */
+    gboolean is_part;   /* of a run that has other hosts */
+    gboolean has_front; /* a ppwrun in front of mpirun, on one of those, is to write the file */
     int64_t started_us; /* since 1970 */
     struct ppw_clock_mark launched;
 };

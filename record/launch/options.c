@@ -1,6 +1,7 @@
 /* Parses the command line. Most options only set one of the recorder's variables. */
 #include "record/launch/options.h"
 
+#include "format/wire/hosts.h"
 #include "format/wire/settings.h"
 #include "record/launch/report.h"
 #include "record/launch/selective_file.h"
@@ -140,7 +141,7 @@ static gboolean take_action(const char *option, const char *text, void *data, GE
                       : g_str_equal(option, "--bash")  ? PPW_ACTION_PRINT_BASH
                       : g_str_equal(option, "--tcsh")  ? PPW_ACTION_PRINT_TCSH
                                                        : PPW_ACTION_PRINT_VERSION;
-    options->recover = g_strdup(text);
+    options->recover = g_strdupv((char *[]){ (char *)text, NULL });
     return true;
 }
 
@@ -153,6 +154,22 @@ static gboolean take_trace_handling(const char *option, const char *text, G_GNUC
     return g_strv_contains(modes, text) ||
            ppw_refuse(error, "%s takes centralized, distributed or reduced, not '%s'", option,
                       text);
+}
+
+/* Sets the variables that a launcher may not have brought to this host. */
+static gboolean take_run(G_GNUC_UNUSED const char *option, const char *run,
+                         G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(run, ",", -1);
+
+    for (guint i = 1; i < g_strv_length(items); i++) {
+        g_autofree char *setting = g_uri_unescape_string(items[i], NULL);
+        g_auto(GStrv) pair = g_strsplit(setting ? setting : "", "=", 2);
+
+        if (g_strv_length(pair) == 2 && g_str_has_prefix(pair[0], "PPW_"))
+            g_setenv(pair[0], pair[1], *run != ',');
+    }
+    return true;
 }
 
 static GOptionContext *new_context(ppw_options *options, char **argv0)
@@ -187,6 +204,7 @@ static GOptionContext *new_context(ppw_options *options, char **argv0)
         { "trace-handling", 0, hidden | bytes, G_OPTION_ARG_CALLBACK, take_trace_handling, "", "" },
         { "comm-stats", 0, hidden, G_OPTION_ARG_NONE, &always_on, "", NULL },
         { "line-comm-stats", 0, hidden, G_OPTION_ARG_NONE, &always_on, "", NULL },
+        { PPW_REMOTE_OPTION, 0, hidden | bytes, G_OPTION_ARG_CALLBACK, take_run, "", "" },
         { PPW_NESTED_OPTION, 0, hidden, G_OPTION_ARG_NONE, &options->nested, "", NULL },
         { 0 },
     };
@@ -240,11 +258,29 @@ static bool apply_defaults(ppw_options *options, GError **error)
     return true;
 }
 
+static bool take_more_folders(ppw_options *options, char **words, GError **error)
+{
+    g_autoptr(GStrvBuilder) targets = g_strv_builder_new();
+
+    g_strv_builder_addv(targets, (const char **)options->recover);
+    for (; *words; words++) {
+        if (!g_file_test(*words, G_FILE_TEST_IS_DIR))
+            return ppw_refuse(error,
+                              "--recover takes one file or several folders, and runs no "
+                              "program: %s is no folder",
+                              *words);
+        g_strv_builder_add(targets, *words);
+    }
+    g_strfreev(options->recover);
+    options->recover = g_strv_builder_end(targets);
+    return true;
+}
+
 static bool take_command(ppw_options *options, char **words, const char *argv0, GError **error)
 {
     words += g_strcmp0(words[0], "--") == 0;
-    if (options->action == PPW_ACTION_RECOVER && words[0])
-        return ppw_refuse(error, "--recover takes one file or folder, and runs no program");
+    if (options->action == PPW_ACTION_RECOVER)
+        return take_more_folders(options, words, error);
     if (options->action != PPW_ACTION_RECORD)
         return true;
     if (!words[0])
@@ -269,6 +305,9 @@ ppw_options *ppw_options_parse(char **argv, GError **error)
     g_auto(GStrv) words = g_strdupv(argv);
 
     options->settings = g_new0(char *, 1);
+    /* With no program to come, options may follow the folders. */
+    if (argv[0] && argv[1] && g_str_has_prefix(argv[1], "--recover"))
+        g_option_context_set_strict_posix(context, FALSE);
     if (!g_option_context_parse_strv(context, &words, error) ||
         !take_command(options, words + 1, argv0, error) || !apply_defaults(options, error))
         return NULL;
@@ -287,13 +326,14 @@ void ppw_options_free(ppw_options *options)
     g_strfreev(options->arguments);
     g_free(options->output);
     g_free(options->spool_dir);
-    g_free(options->recover);
+    g_strfreev(options->recover);
     g_strfreev(options->settings);
     g_free(options);
 }
 
 void ppw_options_forget_enclosing_run(void)
 {
+    g_unsetenv(PPW_ENV_RUN);
     g_unsetenv(PPW_ENV_SPOOL);
     g_unsetenv(PPW_ENV_SELECTION);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)

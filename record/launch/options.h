@@ -8,6 +8,8 @@
 /* Read by ppwrun alone, for a program that restarts itself and so cannot be given flags. */
 #define PPW_ENV_NODES "PPW_NODES"
 #define PPW_ENV_SPOOL_DIR "PPW_SPOOL_DIR"
+/* Among the settings in PPW_ENV_RUN: the name of the spool folder of the ppwrun that sent them. */
+#define PPW_ENV_FRONT "PPW_FRONT"
 
 /* Marks a ppwrun that has already left the recording within which it was started. */
 #define PPW_NESTED_OPTION "nested"
@@ -27,7 +29,7 @@ struct ppw_options {
     char **arguments; /* its argv */
     char *output;     /* NULL, or ending in a slash, for the default name */
     char *spool_dir;  /* or NULL */
-    char *recover;    /* a file, a spool folder, or NULL for all runs here */
+    char **recover;   /* a file, folders, or nothing for all runs here */
     char **settings;  /* NAME=VALUE for the recorder */
     uint32_t nodes;   /* 0 works it out */
     gboolean quiet, disabled, nested;

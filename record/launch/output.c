@@ -1,17 +1,15 @@
 /* Checks the output's path before a run, and packs the spools into it afterwards. */
 #include "record/launch/output.h"
 
+#include "record/launch/account.h"
+#include "record/launch/meeting.h"
 #include "record/launch/report.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-/* For processes that outlive the program: enough to finish exiting, too short to annoy. */
-#define STRAGGLER_PATIENCE_MS 1000
 
 static bool check_replaceable(const char *path, GError **error)
 {
@@ -44,59 +42,6 @@ char *ppw_output_resolve(const char *output, GError **error)
 
     g_autofree char *name = named ? g_path_get_basename(path) : g_strdup("/");
     return g_build_filename(real, name, NULL);
-}
-
-/* The launcher's share of ppw_pack_options. */
-struct account {
-    GArray *facts, *notices;
-    GStringChunk *strings;
-};
-
-static const char *keep(struct account *account, char *text)
-{
-    const char *kept = g_string_chunk_insert(account->strings, text);
-
-    g_free(text);
-    return kept;
-}
-
-static void add_fact(struct account *account, const char *key, char *value)
-{
-    struct ppw_fact fact = { key, keep(account, value) };
-
-    g_array_append_val(account->facts, fact);
-}
-
-static void add_notice(struct account *account, const char *id, char *text)
-{
-    struct ppw_run_notice notice = { id, keep(account, text) };
-
-    g_array_append_val(account->notices, notice);
-}
-
-static void fill_account(struct account *account, const ppw_manifest *manifest,
-                         const struct ppw_survey *survey, bool living)
-{
-    int status = survey->status;
-
-    for (char **fact = manifest->facts; *fact; fact += 2)
-        add_fact(account, fact[0], g_strdup(fact[1]));
-    if (status != PPW_STATUS_UNKNOWN)
-        add_fact(account, "exit_status",
-                 g_strdup_printf("%d", WIFSIGNALED(status) ? 128 + WTERMSIG(status)
-                                                           : WEXITSTATUS(status)));
-    if (status != PPW_STATUS_UNKNOWN && WIFSIGNALED(status))
-        add_fact(account, "signal", g_strdup(g_strsignal(WTERMSIG(status))));
-    if (survey->finished < survey->joined)
-        add_notice(account, "recovered",
-                   g_strdup("The run was killed, and recovered from what it had spooled."));
-    if (survey->joined < manifest->launchers)
-        add_notice(account, "missing_ranks",
-                   g_strdup_printf("Only %u of the job's %u ranks were recorded into this file.",
-                                   survey->joined, manifest->launchers));
-    if (living)
-        add_notice(account, "outlived",
-                   g_strdup("A process outlived the program; its later work is not recorded."));
 }
 
 /* Returns the path written. */
@@ -153,48 +98,95 @@ static void announce(const ppw_pack *pack, const char *path, const GArray *own_n
                 losses->str);
 }
 
-static void explain_failure(ppw_spool_folder *folder, const GError *error)
+static char *meeting_of(const ppw_spool_folder *folder)
+{
+    g_autofree char *above = g_path_get_dirname(folder->path);
+
+    /* A delivered part may have been moved along with its meeting folder. */
+    return g_str_has_prefix(strrchr(above, '/') + 1, PPW_MEETING_PREFIX)
+               ? g_steal_pointer(&above)
+               : ppw_spool_folder_read(folder, PPW_FILE_MEETING);
+}
+
+/* With what a killed attempt to write the file has left. */
+static void remove_run(const GPtrArray *folders, const char *staging_name)
+{
+    g_autoptr(GHashTable) meetings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; i < folders->len; i++) {
+        ppw_spool_folder *folder = folders->pdata[i];
+        char *meeting = meeting_of(folder);
+        g_autofree char *beside = g_path_get_dirname(folder->manifest->output);
+        g_autofree char *staged = g_build_filename(beside, staging_name, NULL);
+
+        if (meeting)
+            g_hash_table_add(meetings, meeting);
+        unlink(staged);
+        ppw_spool_folder_remove(folder);
+    }
+
+    g_autofree const char **paths = (const char **)g_hash_table_get_keys_as_array(meetings, NULL);
+    for (const char **meeting = paths; *meeting; meeting++)
+        ppw_meeting_remove(*meeting);
+}
+
+/* Any one of a run's folders leads --recover to those beside the output. */
+static char *keep_run(const GPtrArray *folders)
+{
+    const ppw_spool_folder *first = folders->pdata[0];
+
+    ppw_spool_folder_note(first, PPW_FILE_SETTLED, "");
+    return show_path(first->path);
+}
+
+static void explain_failure(const GPtrArray *folders, const char *staging_name, const GError *error)
 {
     if (g_error_matches(error, PPW_PACK_ERROR, PPW_PACK_ERROR_EMPTY)) {
         ppw_say("wrote no file: %s", error->message);
-        ppw_spool_folder_remove(folder);
+        remove_run(folders, staging_name);
         return;
     }
 
-    g_autofree char *shown = show_path(folder->path);
+    g_autofree char *kept = keep_run(folders);
     ppw_say("%s. The recording is kept; save it with: ppwrun --recover %s --output=F.ppw",
-            error->message, shown);
+            error->message, kept);
 }
 
-bool ppw_output_save(ppw_spool_folder *folder, const struct ppw_saving *saving)
+static bool may_have_more_elsewhere(const ppw_spool_folder *first, const ppw_pack *pack)
 {
-    bool living = ppw_spool_folder_is_live(folder, STRAGGLER_PATIENCE_MS);
-    struct ppw_survey survey = ppw_spool_folder_survey(folder);
-    g_autoptr(GArray) facts = g_array_new(FALSE, FALSE, sizeof(struct ppw_fact));
-    g_autoptr(GArray) notices = g_array_new(FALSE, FALSE, sizeof(struct ppw_run_notice));
-    g_autoptr(GStringChunk) strings = g_string_chunk_new(1024);
+    return ppw_pack_missing_ranks(pack) &&
+           (first->manifest->is_part || first->manifest->ranks == 1);
+}
 
-    fill_account(&(struct account){ facts, notices, strings }, folder->manifest, &survey, living);
+static void explain_missing_hosts(const GPtrArray *folders, const char *path)
+{
+    g_autofree char *meeting = meeting_of(folders->pdata[0]);
+    g_autoptr(ppw_attendance) attendance = meeting ? ppw_meeting_attendance(meeting) : NULL;
+    bool is_known = attendance && attendance->outstanding->len;
+    g_autofree char *kept = keep_run(folders), *shown = show_path(path);
+    ppw_say("the spools are kept, as other hosts may hold the missing ranks'%s%s. Bring those "
+            "folders here, then: ppwrun --recover %s FOLDER... --output=%s",
+            is_known ? ":" : "", is_known ? attendance->whereabouts->str : "", kept, shown);
+}
 
-    const struct ppw_pack_options options = {
-        .facts = (const struct ppw_fact *)facts->data,
-        .fact_count = facts->len,
-        .notices = (const struct ppw_run_notice *)notices->data,
-        .notice_count = notices->len,
-        .nodes = saving->nodes ? saving->nodes : folder->manifest->nodes,
-        .launched = folder->manifest->launched,
-        .last_alive = living ? ppw_clock_mark_now() : survey.last_alive,
-    };
-    const char *const folders[] = { folder->path, NULL };
+bool ppw_output_save(GPtrArray *folders, const struct ppw_saving *saving)
+{
+    g_autoptr(ppw_account) account = ppw_account_new(folders, saving->nodes);
     g_autoptr(GError) error = NULL;
-    g_autoptr(ppw_pack) pack = ppw_pack_open(folders, &options, &error);
+    g_autoptr(ppw_pack) pack = ppw_pack_open(&account->options, &error);
     g_autofree char *path = pack ? write_pack(pack, saving->output, &error) : NULL;
 
     if (!path) {
-        explain_failure(folder, error);
+        explain_failure(folders, account->options.staging_name, error);
         return false;
     }
-    ppw_spool_folder_remove(folder);
-    announce(pack, path, notices, saving->quiet);
+
+    /* Before we speak, which a closed pipe may cut short. */
+    bool is_kept = may_have_more_elsewhere(folders->pdata[0], pack);
+    if (!is_kept)
+        remove_run(folders, account->options.staging_name);
+    announce(pack, path, account->notices, saving->quiet);
+    if (is_kept)
+        explain_missing_hosts(folders, path);
     return true;
 }

@@ -13,6 +13,6 @@ struct ppw_saving {
     bool quiet;
 };
 
-/* Packs a folder that is ours alone, removes it, and says how that went. On failure the folder
- * stays, unless it holds nothing. */
-bool ppw_output_save(ppw_spool_folder *folder, const struct ppw_saving *saving);
+/* Packs the folders of one run, which are ours alone, removes them, and says how that went. They
+ * stay on failure, unless they hold nothing, and when another host may still have more. */
+bool ppw_output_save(GPtrArray *folders, const struct ppw_saving *saving);

@@ -2,6 +2,8 @@
 #include "record/launch/recover.h"
 
 #include "record/launch/child.h"
+#include "record/launch/conclude.h"
+#include "record/launch/leftovers.h"
 #include "record/launch/output.h"
 #include "record/launch/report.h"
 
@@ -19,33 +21,9 @@ static const char *intended_name(const ppw_spool_folder *folder)
     return strrchr(folder->manifest->output, '/') + 1;
 }
 
-static int latest_first(const void *left, const void *right)
+static ppw_spool_folder *leader(const GPtrArray *run)
 {
-    int64_t a = (*(ppw_spool_folder *const *)left)->manifest->started_us;
-    int64_t b = (*(ppw_spool_folder *const *)right)->manifest->started_us;
-
-    return (a < b) - (a > b);
-}
-
-static GPtrArray *find_folders(const char *parent)
-{
-    GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_spool_folder_close);
-    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
-
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (!g_str_has_prefix(name, PPW_SPOOL_FOLDER_PREFIX))
-            continue;
-
-        g_autofree char *path = g_build_filename(parent, name, NULL);
-        g_autoptr(GError) error = NULL;
-        ppw_spool_folder *folder = ppw_spool_folder_open(path, &error);
-        if (folder)
-            g_ptr_array_add(found, folder);
-        else
-            ppw_say("%s", error->message);
-    }
-    g_ptr_array_sort(found, latest_first);
-    return found;
+    return run->pdata[0];
 }
 
 static bool is_newer_than_run(const char *path, const ppw_spool_folder *folder)
@@ -67,24 +45,52 @@ static bool claim_dead(ppw_spool_folder *folder)
     return ppw_spool_folder_claim(folder, false);
 }
 
+/* It changes while a launcher on another host lives, whose locks we may not see. */
+static uint64_t pulse(const GPtrArray *run, bool *has_remote)
+{
+    uint64_t sum = 0;
+
+    for (guint i = 0; i < run->len; i++) {
+        const ppw_spool_folder *folder = run->pdata[i];
+        struct ppw_survey survey = ppw_spool_folder_survey(folder);
+
+        *has_remote |= survey.finished < survey.joined &&
+                       !g_str_equal(folder->manifest->host, g_get_host_name());
+        sum += survey.last_alive.ns;
+    }
+    return sum;
+}
+
+static bool claim_run(const GPtrArray *run)
+{
+    bool has_remote = false;
+    uint64_t before = pulse(run, &has_remote);
+
+    for (guint i = 0; i < run->len; i++)
+        if (!claim_dead(run->pdata[i]))
+            return false;
+    if (has_remote)
+        g_usleep(DYING_PATIENCE_MS * G_TIME_SPAN_MILLISECOND);
+    return !has_remote || pulse(run, &has_remote) == before;
+}
+
 /* Packs into --output if that is given, else into `intended`. */
-static bool recover_folder(ppw_spool_folder *folder, const char *intended,
-                           const ppw_options *options)
+static bool recover_run(GPtrArray *run, const char *intended, const ppw_options *options)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *output =
         ppw_output_resolve(options->output ? options->output : intended, &error);
+    const ppw_spool_folder *folder = leader(run);
 
     if (!output)
         ppw_say("%s; --output chooses another place", error->message);
-    else if (!claim_dead(folder))
+    else if (!claim_run(run))
         ppw_say("the run in %s is still alive; end it first, or let it finish", folder->path);
     else if (!options->output && is_newer_than_run(output, folder))
         ppw_say("%s is newer than the run in %s; --output chooses another name", output,
                 folder->path);
     else
-        return ppw_output_save(folder,
-                               &(struct ppw_saving){ output, options->nodes, options->quiet });
+        return ppw_output_save(run, &(struct ppw_saving){ output, options->nodes, options->quiet });
     return false;
 }
 
@@ -103,60 +109,61 @@ static bool fits_default_name(const ppw_spool_folder *folder, const char *name)
     return false;
 }
 
-static bool recover_file(const ppw_options *options)
+static bool recover_file(const char *file, char **folders, const ppw_options *options)
 {
-    g_autofree char *beside = g_path_get_dirname(options->recover);
-    g_autofree char *name = g_path_get_basename(options->recover);
-    g_autoptr(GPtrArray) found = find_folders(beside);
+    g_autofree char *beside = g_path_get_dirname(file);
+    g_autofree char *name = g_path_get_basename(file);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
-    for (guint i = 0; i < found->len; i++)
-        if (g_str_equal(intended_name(found->pdata[i]), name))
-            return recover_folder(found->pdata[i], options->recover, options);
+    g_strv_builder_add(builder, beside);
+    g_strv_builder_addv(builder, (const char **)folders);
+
+    g_auto(GStrv) places = g_strv_builder_end(builder);
+    g_autoptr(GPtrArray) runs = ppw_leftovers_find(places);
+    for (guint i = 0; i < runs->len; i++)
+        if (g_str_equal(intended_name(leader(runs->pdata[i])), name))
+            return recover_run(runs->pdata[i], file, options);
     /* A default name never replaces a file. */
-    for (guint i = 0; i < found->len && !g_file_test(options->recover, G_FILE_TEST_EXISTS); i++)
-        if (fits_default_name(found->pdata[i], name))
-            return recover_folder(found->pdata[i], options->recover, options);
-    ppw_say("nothing to recover for %s%s", options->recover,
-            found->len ? "; ppwrun --recover FOLDER saves every killed run in a folder" : "");
+    for (guint i = 0; i < runs->len && !g_file_test(file, G_FILE_TEST_EXISTS); i++)
+        if (fits_default_name(leader(runs->pdata[i]), name))
+            return recover_run(runs->pdata[i], file, options);
+    ppw_say("nothing to recover for %s%s", file,
+            runs->len ? "; ppwrun --recover FOLDER saves every killed run in a folder" : "");
     return false;
 }
 
-static bool recover_all(const char *parent, const ppw_options *options)
+/* Runs that are found within one folder are saved there, wherever it was when they ran. */
+static bool recover_folders(char **places, const ppw_options *options)
 {
-    g_autoptr(GPtrArray) found = find_folders(parent);
-    bool all = found->len > 0;
+    g_autoptr(GPtrArray) runs = ppw_leftovers_find(places);
+    g_autofree char *shown = g_strjoinv(" ", places);
+    bool is_around = !places[1] && !ppw_leftovers_is_ours(places[0]);
+    bool all = runs->len > 0;
 
-    if (!found->len)
-        ppw_say("nothing to recover in %s", parent);
-    if (found->len > 1 && options->output && !g_str_has_suffix(options->output, "/")) {
-        ppw_say("%s holds %u runs, and --output names one file", parent, found->len);
+    if (!runs->len)
+        ppw_say("nothing to recover in %s", shown);
+    if (runs->len > 1 && options->output && !g_str_has_suffix(options->output, "/")) {
+        ppw_say("%s holds %u runs, and --output names one file", shown, runs->len);
         return false;
     }
-    for (guint i = 0; i < found->len; i++) {
-        ppw_spool_folder *folder = found->pdata[i];
-        g_autofree char *intended = g_strconcat(parent, "/", intended_name(folder), NULL);
+    for (guint i = 0; i < runs->len; i++) {
+        const ppw_spool_folder *folder = leader(runs->pdata[i]);
+        g_autofree char *intended = is_around
+                                        ? g_strconcat(places[0], "/", intended_name(folder), NULL)
+                                        : g_strdup(folder->manifest->output);
 
-        all &= recover_folder(folder, intended, options);
+        all &= recover_run(runs->pdata[i], intended, options);
     }
     return all;
 }
 
 bool ppw_recover(const ppw_options *options)
 {
-    const char *target = options->recover ? options->recover : ".";
+    char **targets = *options->recover ? options->recover : (char *[]){ ".", NULL };
 
-    if (!g_file_test(target, G_FILE_TEST_IS_DIR))
-        return recover_file(options);
-
-    g_autofree char *name = g_path_get_basename(target);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(ppw_spool_folder) folder = ppw_spool_folder_open(target, &error);
-    if (folder)
-        return recover_folder(folder, folder->manifest->output, options);
-    if (!g_str_has_prefix(name, PPW_SPOOL_FOLDER_PREFIX))
-        return recover_all(target, options);
-    ppw_say("%s", error->message);
-    return false;
+    return g_file_test(targets[0], G_FILE_TEST_IS_DIR)
+               ? recover_folders(targets, options)
+               : recover_file(targets[0], targets + 1, options);
 }
 
 void ppw_recover_when_abandoned(ppw_spool_folder *folder, bool quiet)
@@ -175,7 +182,7 @@ void ppw_recover_when_abandoned(ppw_spool_folder *folder, bool quiet)
     /* Standard error stays open: mpirun shows our closing line, and may wait for it. */
     ppw_release_inherited_descriptors();
     ppw_spool_folder_close(folder);
-    if (ppw_spool_folder_claim(watched, true))
-        ppw_output_save(watched, &(struct ppw_saving){ watched->manifest->output, 0, quiet });
+    if (ppw_spool_folder_claim(watched, true) && !ppw_spool_folder_has(watched, PPW_FILE_SETTLED))
+        ppw_conclude(watched, true, quiet);
     _exit(0);
 }

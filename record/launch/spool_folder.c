@@ -2,23 +2,21 @@
 #include "record/launch/spool_folder.h"
 
 #include "format/wire/settings.h"
+#include "record/launch/disks.h"
 #include "record/launch/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MANIFEST "manifest"
 #define RUNNING "running"
 #define LAUNCHER "launcher-"
 #define POLL_US 5000
-
-/* A job's script may call ppwrun several times, and one rank may be this many calls ahead. */
-#define MAX_ROUNDS 64
 
 /* Rewritten in place, so that a full disk at worst leaves the one before. */
 struct heartbeat {
@@ -56,21 +54,68 @@ static int open_inside(const ppw_spool_folder *folder, const char *name, int fla
     return openat(folder->directory, name, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
+GPtrArray *ppw_spool_folders_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)ppw_spool_folder_close);
+}
+
+const char *ppw_spool_folder_name(const ppw_spool_folder *folder)
+{
+    return strrchr(folder->path, '/') + 1 + strlen(PPW_SPOOL_FOLDER_PREFIX);
+}
+
+static void write_inside(const ppw_spool_folder *folder, const char *name, const void *bytes,
+                         size_t size)
+{
+    int file = open_inside(folder, name, O_WRONLY | O_CREAT | O_TRUNC);
+
+    if (file >= 0 && write(file, bytes, size) != (ssize_t)size)
+        unlinkat(folder->directory, name, 0);
+    close_descriptor(&file);
+}
+
+void ppw_spool_folder_note(const ppw_spool_folder *folder, const char *name, const char *text)
+{
+    write_inside(folder, name, text, strlen(text));
+}
+
+char *ppw_spool_folder_read(const ppw_spool_folder *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder->path, name, NULL);
+    char *text = NULL;
+
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+bool ppw_spool_folder_has(const ppw_spool_folder *folder, const char *name)
+{
+    return faccessat(folder->directory, name, F_OK, 0) == 0;
+}
+
+void ppw_spool_folder_extend_life(const ppw_spool_folder *folder)
+{
+    struct heartbeat beat = { ppw_clock_mark_now(), 0 };
+
+    write_inside(folder, PPW_FILE_OUTLIVED, &beat, sizeof beat);
+}
+
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_spool_folder *ppw_spool_folder_open(const char *path, GError **error)
 {
     g_autoptr(ppw_spool_folder) folder = g_new(ppw_spool_folder, 1);
-    g_autofree char *manifest = g_build_filename(path, MANIFEST, NULL);
+    g_autofree char *manifest = g_build_filename(path, PPW_FILE_MANIFEST, NULL);
 
     *folder = (ppw_spool_folder){
         .path = realpath(path, NULL),
         .directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+        .is_on_network = ppw_is_on_network(path),
         .manifest_lock = -1,
         .running_lock = -1,
         .heartbeat = -1,
     };
     if (!folder->path || folder->directory < 0 ||
-        (folder->manifest_lock = open_inside(folder, MANIFEST, O_RDWR)) < 0) {
+        (folder->manifest_lock = open_inside(folder, PPW_FILE_MANIFEST, O_RDWR)) < 0) {
         ppw_refuse_errno(error, "%s is no usable spool folder", path);
         return NULL;
     }
@@ -78,7 +123,7 @@ ppw_spool_folder *ppw_spool_folder_open(const char *path, GError **error)
     return folder->manifest ? g_steal_pointer(&folder) : NULL;
 }
 
-static void remove_flat_folder(const char *path)
+void ppw_remove_flat_folder(const char *path)
 {
     g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
 
@@ -95,9 +140,9 @@ void ppw_spool_folder_remove(ppw_spool_folder *folder)
 {
     if (folder->manifest->link && g_file_test(folder->manifest->link, G_FILE_TEST_IS_SYMLINK))
         unlink(folder->manifest->link);
-    unlinkat(folder->directory, MANIFEST, 0);
+    unlinkat(folder->directory, PPW_FILE_MANIFEST, 0);
     release_files(folder); /* NFS keeps a stand-in for each open file */
-    remove_flat_folder(folder->path);
+    ppw_remove_flat_folder(folder->path);
 }
 
 static bool write_heartbeat(const ppw_spool_folder *folder, int status)
@@ -112,9 +157,14 @@ void ppw_spool_folder_beat(const ppw_spool_folder *folder, int status)
     write_heartbeat(folder, status);
 }
 
+/* Or delivered, after which a later round may have taken its name. */
 static bool is_removed(const ppw_spool_folder *folder)
 {
-    return faccessat(folder->directory, MANIFEST, F_OK, 0) != 0;
+    struct stat opened, named;
+
+    return !ppw_spool_folder_has(folder, PPW_FILE_MANIFEST) ||
+           fstat(folder->directory, &opened) != 0 || stat(folder->path, &named) != 0 ||
+           opened.st_ino != named.st_ino;
 }
 
 /* G_FILE_ERROR_EXIST says that this rank has been there, and _NOENT that the folder is gone. */
@@ -135,6 +185,7 @@ static ppw_spool_folder *join(const char *path, uint32_t rank, GError **error)
         ppw_refuse_errno(error, "cannot lock %s (--spool-dir chooses another place)", path);
         return NULL;
     }
+    errno = ENOENT;
     if (is_removed(folder) ||
         (folder->heartbeat = open_inside(folder, name, O_WRONLY | O_CREAT | O_EXCL)) < 0 ||
         !write_heartbeat(folder, PPW_STATUS_UNKNOWN)) {
@@ -165,8 +216,9 @@ static ppw_spool_folder *create(const char *parent, const char *shared, uint32_t
         return NULL;
     }
 
-    g_autofree char *manifest_path = g_build_filename(draft, MANIFEST, NULL);
-    g_autofree char *link = link_for(shared ? shared : draft, manifest.output);
+    g_autofree char *manifest_path = g_build_filename(draft, PPW_FILE_MANIFEST, NULL);
+    g_autofree char *link =
+        manifest.is_part ? NULL : link_for(shared ? shared : draft, manifest.output);
     manifest.link = link;
 
     g_autoptr(ppw_spool_folder) folder =
@@ -177,7 +229,7 @@ static ppw_spool_folder *create(const char *parent, const char *shared, uint32_t
         g_clear_pointer(&folder, ppw_spool_folder_close);
     }
     if (!folder) {
-        remove_flat_folder(draft);
+        ppw_remove_flat_folder(draft);
         return NULL;
     }
     if (shared) {
@@ -201,7 +253,7 @@ static ppw_spool_folder *enter_shared(const char *parent, const struct ppw_job *
 {
     int vacant = 1;
 
-    for (int round = 1; round <= MAX_ROUNDS; round++) {
+    for (int round = 1; round <= PPW_MAX_ROUNDS; round++) {
         g_autofree char *path = round_path(parent, job, round);
         g_autoptr(GError) refusal = NULL;
         ppw_spool_folder *folder = join(path, job->rank, &refusal);
@@ -244,15 +296,18 @@ static bool read_heartbeat(const ppw_spool_folder *folder, const char *name, str
 
 struct ppw_survey ppw_spool_folder_survey(const ppw_spool_folder *folder)
 {
-    struct ppw_survey survey = { .last_alive = folder->manifest->launched };
+    struct ppw_survey survey = { .last_alive = folder->manifest->launched,
+                                 .lowest_rank = UINT32_MAX };
+    struct heartbeat beat;
     g_autoptr(GDir) entries = g_dir_open(folder->path, 0, NULL);
     int64_t first_failure_ns = INT64_MAX;
 
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        struct heartbeat beat;
-
         if (!g_str_has_prefix(name, LAUNCHER) || !read_heartbeat(folder, name, &beat))
             continue;
+
+        uint32_t rank = g_ascii_strtoull(name + strlen(LAUNCHER), NULL, 10);
+        survey.lowest_rank = MIN(survey.lowest_rank, rank);
         survey.joined++;
         survey.finished += beat.status != PPW_STATUS_UNKNOWN;
         if (beat.mark.ns > survey.last_alive.ns)
@@ -260,8 +315,13 @@ struct ppw_survey ppw_spool_folder_survey(const ppw_spool_folder *folder)
         if (beat.status > 0 && beat.mark.ns < first_failure_ns) {
             first_failure_ns = beat.mark.ns;
             survey.status = beat.status;
+            survey.failed_rank = rank;
+            survey.failed_us = folder->manifest->started_us +
+                               (beat.mark.ns - folder->manifest->launched.ns) / 1000;
         }
     }
+    if (read_heartbeat(folder, PPW_FILE_OUTLIVED, &beat))
+        survey.last_alive = beat.mark;
     if (!survey.status && (!survey.joined || survey.finished < survey.joined))
         survey.status = PPW_STATUS_UNKNOWN;
     return survey;

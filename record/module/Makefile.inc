@@ -22,3 +22,10 @@ pkginclude_HEADERS = record/module/include/ppw.h record/module/include/ppw_famil
 nobase_dist_pkgdata_DATA = record/module/link.h record/module/upc_event.h \
 	record/module/gasp/adapter.c record/module/gasp/tags.h \
 	record/module/gasp/upcalls.h record/module/gasp/upcalls.upc
+
+# Preloaded beside the recorder. It runs before every other library's constructor, so that none
+# runs twice in a rank that it restarts.
+pkglib_LTLIBRARIES += libppw-restart.la
+libppw_restart_la_SOURCES = record/module/restart.c
+libppw_restart_la_CFLAGS = $(AM_CFLAGS) $(GUEST_CFLAGS) -DPPW_PRELOADED
+libppw_restart_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,initfirst

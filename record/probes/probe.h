@@ -111,6 +111,11 @@ PPW_EXPORT void ppw_probe_thread_node(uint32_t node, uint32_t world_size);
 /* Counts towards one of the run's notices. */
 PPW_EXPORT void ppw_probe_trouble(enum ppw_spool_trouble trouble);
 
+/* The folder of this host's spools, or NULL if the process is not being recorded. */
+PPW_EXPORT const char *ppw_probe_spool_folder(void);
+/* While this is on, a copy of the spool reads as that of a process that has just exited. */
+PPW_EXPORT void ppw_probe_look_finished(bool is_on);
+
 /* While this is on, the threads that the caller creates are a runtime's helpers, as are theirs:
  * they never count towards the run's size. Returns the setting to restore. */
 PPW_EXPORT bool ppw_probe_create_helpers(bool is_on);

@@ -108,6 +108,19 @@ void ppw_probe_trouble(enum ppw_spool_trouble trouble)
         ppw_trouble(trouble);
 }
 
+const char *ppw_probe_spool_folder(void)
+{
+    return may_define() ? ppw_process.settings.spool_folder : NULL;
+}
+
+void ppw_probe_look_finished(bool is_on)
+{
+    if (is_on)
+        ppw_process_end();
+    else
+        ppw_process_carry_on();
+}
+
 bool ppw_probe_create_helpers(bool is_on)
 {
     struct ppw_lane *lane = ppw_lane_begin(NULL);

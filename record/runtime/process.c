@@ -110,7 +110,7 @@ static void describe_process(struct ppw_spool_head *head)
     head->host = ppw_define_string(system.nodename, strlen(system.nodename));
     head->pid = our_pid;
     head->parent_pid = (int32_t)PPW_SYSCALL(SYS_getppid);
-    head->rank = ppw_settings_rank();
+    ppw_settings_read_rank(head);
 }
 
 static void resume_recording(void)

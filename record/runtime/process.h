@@ -71,5 +71,5 @@ void ppw_process_carry_on(void);
 bool ppw_process_is_ours(void);
 
 void ppw_settings_read(struct ppw_settings *settings);
-/* The rank that a launcher gave this process, or -1. */
-int32_t ppw_settings_rank(void);
+/* The rank and the job's size that a launcher gave this process, or -1 and 0. */
+void ppw_settings_read_rank(struct ppw_spool_head *head);

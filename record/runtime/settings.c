@@ -56,15 +56,10 @@ void ppw_settings_read(struct ppw_settings *settings)
     ppw_process.pause.is_paused = number(PPW_ENV_START_PAUSED, 0);
 }
 
-int32_t ppw_settings_rank(void)
+void ppw_settings_read_rank(struct ppw_spool_head *head)
 {
-    static const char *const names[] = { "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK" };
+    const struct ppw_starter *starter = ppw_environment_starter(environ);
 
-    for (size_t i = 0; i < PPW_LENGTH(names); i++)
-        if (ppw_environment_value(environ, names[i]))
-            return (int32_t)number(names[i], 0);
-    /* A batch script has a SLURM_PROCID too, but no step. */
-    if (ppw_environment_value(environ, "SLURM_STEP_ID"))
-        return (int32_t)number("SLURM_PROCID", (uint64_t)-1);
-    return -1;
+    head->rank = starter ? (int32_t)number(starter->rank, 0) : -1;
+    head->world_size = starter ? (uint32_t)number(starter->size, 0) : 0;
 }

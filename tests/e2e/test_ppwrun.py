@@ -99,7 +99,8 @@ def test_the_environment_changes_no_more_than_it_must():
     users = {"LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "detect_leaks=0"}
     seen = environment_under(env=users)
     changed = {name for name, value in seen.items() if os.environ.get(name) != value}
-    assert changed == {"LD_PRELOAD", "ASAN_OPTIONS", "PPW_SPOOL"}
+    assert changed == {"LD_PRELOAD", "ASAN_OPTIONS", "PPW_SPOOL", "OMPI_PPW_RUN",
+                       "OMPI_MCA_mca_base_envar_file_prefix"}
     assert all(seen[name].startswith(f"{value}:") for name, value in users.items())
 
 

@@ -95,6 +95,7 @@ def test_a_batch_script_is_no_rank():
     assert "missing_ranks" not in notices("info", "actor-1.ppw")
 
 
-def test_a_job_on_several_hosts_is_refused():
-    done = run("ppwrun", actor(), env=slurm_task(0, 4, SLURM_STEP_NUM_NODES="2"), status=125)
-    assert "several hosts" in done.stderr and left_here() == []
+def test_a_missing_rank_is_named_and_keeps_its_place_in_the_size():
+    run_tasks([1], 5)
+    assert "lacks ranks 0, 2-4." in notices("info", "r.ppw")["missing_ranks"]
+    assert (info("r.ppw")["nodes"], info("r.ppw")["complete"], left_here()) == (5, False, ["r.ppw"])

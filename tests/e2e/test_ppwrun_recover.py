@@ -87,6 +87,15 @@ def test_a_failed_write_keeps_the_spools_and_says_what_to_type():
     assert "recovered" not in notices("info", "F.ppw")
 
 
+def test_a_kill_while_packing_leaves_nothing_after_recovery():
+    run("gcc", "-shared", "-fPIC", "-x", "c", "-", "-o", "../die.so",
+        input="#include <signal.h>\nint fdatasync(int file) { return raise(SIGKILL); }")
+    run("ppwrun", "--output=r.ppw", actor(), env={"LD_PRELOAD": "../die.so"}, status=-9)
+    assert len(left_here()) == 2 and len(spool_folders()) == 1
+    run("ppwrun", "--recover", "r.ppw", "--output=s.ppw")
+    assert left_here() == ["s.ppw"]
+
+
 def test_a_damaged_manifest_is_named_and_nothing_is_deleted():
     killed_run("--output=r.ppw")
     folder, = spool_folders()

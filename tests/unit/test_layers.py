@@ -15,7 +15,7 @@ MAY_INCLUDE = {
     "record/module": ["format/wire"],
     "record/runtime": ["format/wire", "record/module"],
     "record/probes": ["format/wire", "record/module", "record/runtime"],
-    "record/probes/mpi": ["format/wire", "record/runtime", "record/probes"],
+    "record/probes/mpi": ["format/wire", "record/module", "record/runtime", "record/probes"],
     "record/probes/shmem": ["format/wire", "record/runtime", "record/probes"],
     "record/compile": FORMAT,
     "record/launch": FORMAT,

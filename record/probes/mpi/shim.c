@@ -72,10 +72,6 @@ static int ppw_mpi_init(struct ppw_mpi_call *call)
 static int ppw_mpi_finalize(struct ppw_mpi_call *call)
 {
     ppw_mpi_note_meeting(call, ppw_mpi_communicator(MPI_COMM_WORLD), PPW_COLLECTIVE_BARRIER);
-    if (has_seen_init) {
-        has_seen_init = false;
-        ppw_mpi_before_finalize();
-    }
 
     int result = ppw_mpi_real_with_helpers(call);
 

@@ -9,5 +9,3 @@
 
 /* On the thread that started MPI, as soon as that has succeeded. */
 void ppw_mpi_after_init(void);
-/* At the start of MPI_Finalize, while MPI still works. */
-void ppw_mpi_before_finalize(void);
