@@ -18,11 +18,11 @@ from support.product import info, notices, rows, run, view
 # Passes a message round a ring. Away from rank 0's host, the calendar is 5 s ahead, and "drift" or
 # "wobble" makes the clock lose 25 microseconds a round, for good or until half-way.
 RING_C = r"""
-#include <dlfcn.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 #define IS(word) (argc > 1 && strcmp(argv[1], word) == 0)
@@ -31,7 +31,7 @@ static long lag_ns;
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
     char host[65];
-    int result = ((int (*)())dlsym(RTLD_NEXT, "clock_gettime"))(clock, now);
+    int result = syscall(SYS_clock_gettime, clock, now); /* signal handlers come here too */
     if (clock == CLOCK_REALTIME && gethostname(host, 65) == 0 && strcmp(host, "alpha") != 0)
         now->tv_sec += 5;
     if (clock == CLOCK_MONOTONIC && (now->tv_nsec -= lag_ns) < 0)
