@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import constructs
 import defaults
 import every_call
 import messaging
@@ -24,6 +25,7 @@ SECTIONS = {
     "slowdown": defaults.slowdown,
     "agreement": defaults.perf_agreement,
     "fixed-cost": defaults.fixed_cost,
+    "constructs": constructs.constructs,
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,
 }

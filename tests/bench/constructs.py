@@ -1,0 +1,29 @@
+"""The section on locks, OpenMP, the heap and file I/O."""
+from functools import partial
+
+from measuring import Command, Plan, Table, medians, run
+from programs import SOURCES
+from tools import DEFAULTS
+
+OPENMP = ["region", "task", "critical"]
+OPTIONS = {"mutex": [], "malloc": ["--heap"], "write": ["--io"]}
+
+
+def nanoseconds(tool: Command, program: str, name: str) -> float:
+    return float(run([*tool, program, name, "20000"]).output)
+
+
+def constructs(plan: Plan) -> None:
+    """What recording adds to one construct on one thread of an unmodified program.
+
+    Each run gives its quickest batch.
+    """
+    table = Table("construct", "compiler", "option", "plain ns", "PPW adds")
+    for compiler in plan.compilers:
+        program = f"./constructs-{compiler}"
+        run([compiler, "-O2", "-fopenmp", SOURCES / "constructs.c", "-o", program])
+        for name in OPENMP + (list(OPTIONS) if compiler == plan.compilers[0] else []):
+            options = OPTIONS.get(name, [])
+            plain, ours = medians(plan.repeats, [
+                partial(nanoseconds, tool, program, name) for tool in ([], [*DEFAULTS, *options])])
+            table.add(name, compiler, " ".join(options), f"{plain:.0f}", f"{ours - plain:.0f}")
