@@ -8,9 +8,13 @@ void ppw_reals_find_all(void)
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
 
 extern __attribute__((visibility("hidden"))) struct ppw_real __start_ppw_reals[],
     __stop_ppw_reals[];
+
+struct timespec;
 
 struct search {
     const char *name, *version;
@@ -66,6 +70,18 @@ void *ppw_probe_real(const char *name, const char *version, const void *wrapper,
 void *ppw_real_find(struct ppw_real *real, const void *caller)
 {
     return real->function = ppw_probe_real(real->name, real->version, real, caller);
+}
+
+/* The recorder's own calls come here, since a program's clock_gettime may take a lock or lie. */
+__attribute__((visibility("hidden"))) int
+ppw_wrap_clock_gettime(clockid_t clock, struct timespec *time) __asm__("clock_gettime");
+PPW_DECLARE_REAL(clock_gettime);
+
+int ppw_wrap_clock_gettime(clockid_t clock, struct timespec *time)
+{
+    __typeof__(ppw_wrap_clock_gettime) *real = real_clock_gettime.function;
+
+    return real ? real(clock, time) : (int)PPW_SYSCALL(SYS_clock_gettime, clock, time);
 }
 
 void ppw_reals_find_all(void)

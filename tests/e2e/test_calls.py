@@ -256,3 +256,12 @@ def test_an_object_is_destroyed_once(compiler):
     ppwcc(compiler, "main.cc", wrapper="ppwc++")
     record()
     assert {"D::~D()": 100, "D::~D() [deleting]": 100}.items() <= calls().items()
+
+
+def test_the_recorder_does_not_use_the_programs_own_clock():
+    build("""
+        static long asked;
+        int clock_gettime(clockid_t clock, struct timespec *now) { asked++; return -1; }
+        int main(void) { spin(100000000); printf("%ld\\n", asked); return 0; }
+        """, "gcc", "-rdynamic")
+    assert run("ppwrun", "-o", "run.ppw", "./a.out", env={"PPW_SYSTEM_CLOCK": "1"}).stdout == "0\n"
