@@ -35,6 +35,7 @@ DOOMED = r"""
         pthread_mutex_lock(&held);
         pthread_create(&thread, NULL, waiter, NULL);
         pthread_barrier_wait(&ready);
+        while (*(volatile int *)&held != 2) usleep(100); /* until it has a waiter */
         TIMES(5000) step();
         doom(words[1]);
     }"""
@@ -67,7 +68,7 @@ def test_a_crash_leaves_a_whole_file(route):
     for how, number in ("fault", signal.SIGSEGV), ("abort", signal.SIGABRT):
         for recording in recordings(how, status=-number):
             recording.expect(DOOMED_TREE, ["unfinished"])
-            assert last_calls() == ["main;doom", "waiter;stuck"]
+            assert last_calls() == ["main;doom", "waiter;stuck;pthread_mutex_lock"]
     for recording in recordings("overflow", status=-signal.SIGSEGV, modes=[EVERY_EVENT],
                                 launcher=["prlimit", "--stack=1000000:"]):
         assert 200 < recording.calls["overflow"] < 250
@@ -83,7 +84,7 @@ def test_sigterm_and_ctrl_c_leave_a_whole_file(route, number, send):
             send(job.pid, number)
             assert job.wait(60) == -number
         Recording().expect(DOOMED_TREE, ["unfinished"])
-        assert last_calls() == ["main;doom", "waiter;stuck"]
+        assert last_calls() == ["main;doom", "waiter;stuck;pthread_mutex_lock"]
 
 
 @pytest.mark.parametrize("route, mode", zip(["gcc", "gcc-portable", "clang"], MODES))
@@ -95,7 +96,7 @@ def test_recovery_after_sigkill_shows_where_each_thread_had_long_stood(route, mo
     run("ppwrun", "--recover")
     recording = Recording()
     recording.expect(DOOMED_TREE, ["unfinished", "recovered"])
-    assert last_calls() == ["main;doom", "waiter;stuck"]
+    assert last_calls() == ["main;doom", "waiter;stuck;pthread_mutex_lock"]
     assert recording.total_ns("stuck") > 500 * MS
 
 

@@ -11,6 +11,8 @@ from support.product import PREFIX, info, notices, rows, run, view
 
 OSHRUN = ["oshrun", "--mca", "memory", "^patcher"]
 AWAIT, ALLOCATE, FREE = 8, 15, 16
+GLOBAL_LOCK = 3  # libraries take mutexes of their own as they load
+
 RING_C = r"""#include <shmem.h>
 #include <stdio.h>
 static long lock, flag, count, sync[SHMEM_SYNC_SIZE], spare[64], sum, one = 1, word[4], all[4];
@@ -93,7 +95,7 @@ def test_a_traced_ring_has_exact_counts_sites_and_events(oshrun):
              if event.kind == AWAIT or event.call == "shmem_long_p"]
     assert len(flags) == 12 and len(set(flags)) == 1
     locks = [(note.args[1], note.event) for note in trace.notes
-             if note.event in (mpi.ACQUIRE, mpi.RELEASE)]
+             if note.event in (mpi.ACQUIRE, mpi.RELEASE) and note.args[0] == GLOBAL_LOCK]
     assert [event for _, event in locks] == [mpi.ACQUIRE, mpi.RELEASE] * 6
     assert len({lock for lock, _ in locks[:8]}) == len({lock for lock, _ in locks[8:]}) == 1
     assert len({note.args[0] for note in trace.notes if note.event == FREE}) == 1

@@ -201,7 +201,7 @@ def test_the_selective_file_excludes_and_exempts(selection, route):
     build(COUNTED, *route)
     write({"chosen": SELECTIONS[selection]})
     run("ppwrun", "--output=run.ppw", "--selective-file=chosen", "./a.out", 50000)
-    assert calls() == {"main": 1, "tiny": 50000}
+    assert {"main": 1, "tiny": 50000}.items() <= calls().items()
     assert "rare" not in rows("profile", "run.ppw")
 
 

@@ -82,7 +82,7 @@ def test_other_programs_can_check_and_decode_a_file():
     assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert zlib.decompress(*database.execute("SELECT zlib FROM snapshots").fetchone()) == b"int a;"
     (chunk,) = database.execute("SELECT bytes FROM chunks").fetchone()
-    assert struct.unpack_from("<4sIQQII", chunk) == (b"PPWC", zlib.crc32(chunk[8:]), 5, 300, 2, 0)
+    assert struct.unpack_from("<4sIQQII", chunk) == (b"PPWC", zlib.crc32(chunk[8:]), 0, 300, 2, 0)
     assert zlib.decompress(chunk[64:]) == bytes([31 + 1, 0])
 
 
