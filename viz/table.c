@@ -307,5 +307,5 @@ void ppw_table_explain_marks(struct ppw_table *table)
     if (marks & PPW_MARK_LOWER_BOUND)
         ppw_table_add_notice(
             table, "throttled",
-            "Figures marked >= are lower bounds: hot, tiny functions were throttled.");
+            "Figures marked >= are lower bounds, as the calls of a throttled function are.");
 }

@@ -278,7 +278,7 @@ struct ppw_spool_thread {
 
     uint64_t next;
     uint32_t number;
-    uint32_t is_instrumented; /* it entered a hooked function */
+    uint32_t is_instrumented; /* it entered a hooked function, or began in the program's own code */
     uint32_t is_helper;       /* a runtime started it for itself */
     uint32_t node;            /* 1 + the node that it says it is, or 0 */
     struct ppw_spool_array counters;

@@ -93,4 +93,3 @@ BLOCKING(ssize_t, recv, (int file, void *bytes, size_t size, int flags), (file, 
 BLOCKING(int, accept, (int file, void *address, void *size), (file, address, size))
 BLOCKING(int, fsync, (int file), (file))
 BLOCKING(int, system, (const char *command), (command))
-BLOCKING(int, sem_wait, (void *semaphore), (semaphore))

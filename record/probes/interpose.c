@@ -8,7 +8,6 @@ void ppw_reals_find_all(void)
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <sys/syscall.h>
 #include <sys/types.h>
 
 extern __attribute__((visibility("hidden"))) struct ppw_real __start_ppw_reals[],
@@ -79,9 +78,7 @@ PPW_DECLARE_REAL(clock_gettime);
 
 int ppw_wrap_clock_gettime(clockid_t clock, struct timespec *time)
 {
-    __typeof__(ppw_wrap_clock_gettime) *real = real_clock_gettime.function;
-
-    return real ? real(clock, time) : (int)PPW_SYSCALL(SYS_clock_gettime, clock, time);
+    return PPW_REAL(clock_gettime)(clock, time); /* first called from a constructor */
 }
 
 void ppw_reals_find_all(void)

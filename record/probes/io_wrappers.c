@@ -153,6 +153,16 @@ REPLACE_ONE(FILE *, freopen, (long a, long b, FILE *stream), (a, b, stream), str
 REPLACE_ONE(FILE *, freopen64, (long a, long b, FILE *stream), (a, b, stream), stream->_fileno)
 REPLACE(int, close_range, (unsigned a, unsigned b, int flags), (a, b, flags), a, b)
 
+/* A mapped stream, or one from popen, closes its descriptor by a way of its own. */
+PPW_INTERPOSE(int, fclose, (FILE * stream))
+{
+    int descriptor = stream->_fileno, result = PPW_REAL(fclose)(stream);
+
+    if (descriptor >= 0)
+        ppw_probe_files_forget((unsigned)descriptor, (unsigned)descriptor);
+    return result;
+}
+
 PPW_INTERPOSE(void, closefrom, (int first))
 {
     PPW_REAL(closefrom)(first);

@@ -1,4 +1,4 @@
-/* The C library's mutexes, read-write and spin locks, conditions and barriers, POSIX and C11.
+/* The C library's locks, conditions, barriers and semaphores, POSIX and C11.
  *
  * A lock is tried first, and only a call that must wait reads the clock. */
 #include "record/probes/interpose.h"
@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <threads.h>
 
 /* In a mutex's kind: robust, or with a priority protocol. Trying those is not the same as locking
@@ -203,3 +204,21 @@ PPW_INTERPOSE(int, pthread_barrier_wait, (pthread_barrier_t * barrier))
     ppw_probe_end(&operation);
     return result;
 }
+
+/* A semaphore has no holder, so its wait is only an operation. */
+#define SEMAPHORE(name, parameters, arguments)                       \
+    LABEL(name, PPW_CLASS_PEER_SYNC);                                \
+    PPW_INTERPOSE(int, name, parameters)                             \
+    {                                                                \
+        struct ppw_operation operation;                              \
+                                                                     \
+        ppw_probe_begin(&operation, &name##_label, PPW_RETURN_SLOT); \
+                                                                     \
+        int result = PPW_CALL_REAL(name, arguments);                 \
+                                                                     \
+        ppw_probe_end(&operation);                                   \
+        return result;                                               \
+    }
+
+SEMAPHORE(sem_wait, (sem_t * semaphore), (semaphore))
+SEMAPHORE(sem_timedwait, (sem_t * semaphore, deadline until), (semaphore, until))

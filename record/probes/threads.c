@@ -5,8 +5,11 @@
 #include "record/probes/operation.h"
 #include "record/probes/samples.h"
 #include "record/runtime/life.h"
+#include "record/runtime/modules.h"
 
 #include <pthread.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <threads.h>
 
 struct start {
@@ -68,6 +71,16 @@ static void give_back(struct start *start)
     unlock(mask);
 }
 
+/* A thread that starts in the executable, or as a std::thread, is no library's helper however
+ * little it does. Needs the lock. */
+static bool is_the_programs(void *(*routine)(void *))
+{
+    const struct ppw_module *module = ppw_module_at((uintptr_t)routine);
+
+    return module && (getauxval(AT_PHDR) - module->begin < module->end - module->begin ||
+                      strstr(module->path, "/libstdc++."));
+}
+
 static __attribute__((noinline)) void begin_thread(struct start *start, uintptr_t stack_end)
 {
     uint64_t begun[] = { PPW_SUBJECT_THREAD, start->birth.number };
@@ -75,7 +88,10 @@ static __attribute__((noinline)) void begin_thread(struct start *start, uintptr_
     start->birth.stack_end = stack_end;
     start->birth.stack_begin = stack_end - start->stack_bytes;
     ppw_sample_signal_adopt(start->blocks_sample_signal);
-    ppw_lane_begin(&start->birth);
+
+    void *(*routine)(void *) = start->routine;
+    struct ppw_lane *lane = ppw_lane_begin(&start->birth);
+
     ppw_operation_note(PPW_EVENT_BEGIN, begun, PPW_LENGTH(begun), PPW_RETURN_SLOT);
     if (start->is_for_team)
         ppw_team_worker_starts();
@@ -84,6 +100,8 @@ static __attribute__((noinline)) void begin_thread(struct start *start, uintptr_
     uint64_t mask = lock();
 
     ppw_map_set(&threads.numbers, pthread_self(), 0, begun[1] + 1);
+    if (lane && !lane->thread.is_helper && is_the_programs(routine))
+        lane->thread.is_instrumented = true;
     unlock(mask);
 }
 

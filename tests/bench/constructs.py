@@ -6,7 +6,7 @@ from programs import SOURCES
 from tools import DEFAULTS
 
 OPENMP = ["region", "task", "critical"]
-OPTIONS = {"mutex": [], "malloc": ["--heap"], "write": ["--io"]}
+OPTIONS: dict[str, list[str]] = {"mutex": [], "malloc": ["--heap"], "write": ["--io"]}
 
 
 def nanoseconds(tool: Command, program: str, name: str) -> float:

@@ -22,22 +22,10 @@ RING_C = r"""
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 #define IS(word) (argc > 1 && strcmp(argv[1], word) == 0)
 #define ROUNDS 60
-static long lag_ns;
-int clock_gettime(clockid_t clock, struct timespec *now)
-{
-    char host[65];
-    int result = syscall(SYS_clock_gettime, clock, now); /* signal handlers come here too */
-    if (clock == CLOCK_REALTIME && gethostname(host, 65) == 0 && strcmp(host, "alpha") != 0)
-        now->tv_sec += 5;
-    if (clock == CLOCK_MONOTONIC && (now->tv_nsec -= lag_ns) < 0)
-        now->tv_nsec += 1000000000, now->tv_sec--;
-    return result;
-}
+extern long lag_ns;
 int main(int argc, char **argv)
 {
     int rank, size, token = 0;
@@ -68,6 +56,23 @@ int main(int argc, char **argv)
 """
 ORDERS = ["in front", "behind"]
 SYSTEM_CLOCK = ["env", "PPW_SYSTEM_CLOCK=1"]
+CLOCK_C = r"""
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+long lag_ns;
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    char host[65];
+    int result = syscall(SYS_clock_gettime, clock, now); /* signal handlers come here too */
+    if (clock == CLOCK_REALTIME && gethostname(host, 65) == 0 && strcmp(host, "alpha") != 0)
+        now->tv_sec += 5;
+    if (clock == CLOCK_MONOTONIC && (now->tv_nsec -= lag_ns) < 0)
+        now->tv_nsec += 1000000000, now->tv_sec--;
+    return result;
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -87,8 +92,9 @@ def ring(cluster, mpi):
     need(MPIRUN[mpi][0], f"mpicc.{mpi}")
     path = cluster.folder / f"ring-{mpi}"
     if not path.exists():
-        run(f"mpicc.{mpi}", "-D_GNU_SOURCE", "-O1", "-rdynamic", "-x", "c", "-", "-o", path,
-            input=RING_C)
+        clock = f"{path}-clock.so"  # a library, since the recorder passes over a program's own
+        run("gcc", "-O1", "-shared", "-fPIC", "-x", "c", "-", "-o", clock, input=CLOCK_C)
+        run(f"mpicc.{mpi}", "-O1", "-x", "c", "-", "-x", "none", clock, "-o", path, input=RING_C)
     return path
 
 

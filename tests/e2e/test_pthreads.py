@@ -2,7 +2,7 @@
 import pytest
 
 from support.building import ppwcc
-from support.product import info, run
+from support.product import info, run, view
 from support.threaded import (Profile, expect_trace_like_profile, line_of, load_balance, record,
                               waits, write_program)
 
@@ -187,3 +187,25 @@ def test_conditions_of_the_old_layout_are_left_alone():
         }""", "unmodified")
     assert record() == "0 110 "
     assert Profile().calls("pthread_cond") == 0
+
+
+def test_idle_workers_of_an_unmodified_program_count_and_their_waits_are_not_work():
+    build(r"""
+        #include <semaphore.h>
+        sem_t go;
+        void *wait_for_it(void *unused) { sem_wait(&go); return unused; }
+        void *work(void *unused) {
+            for (volatile long i = 0; i < 100000000; i++) continue;
+            for (int i = 0; i < 3; i++) sem_post(&go);
+            return unused;
+        }
+        int main(void) {
+            pthread_t threads[4];
+            sem_init(&go, 0, 0);
+            for (int i = 0; i < 4; i++)
+                pthread_create(&threads[i], 0, i < 3 ? wait_for_it : work, 0);
+            for (int i = 0; i < 4; i++) pthread_join(threads[i], 0);
+        }""", "unmodified")
+    run("ppwrun", "--output=run.ppw", "./a.out")
+    (row,) = view("scaling", "run.ppw")["rows"]
+    assert row["nodes"] == 4 and row["load_balance"] < 0.5
