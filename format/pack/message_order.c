@@ -221,11 +221,12 @@ void ppw_message_order_repair(struct ppw_clocks *clocks, const GArray *messages)
     place_by_messages(clocks, messages);
 
     g_autoptr(GHashTable) walks = plan_walks(clocks, messages);
-    g_autofree int64_t *sent_ns = g_new(int64_t, messages->len);
+    int64_t *sent_ns = g_new(int64_t, messages->len);
 
     for (unsigned i = 0; i < messages->len; i++)
         sent_ns[i] = NOT_SENT;
     for (unsigned i = 0; i < clocks->hosts->len; i++)
         finish_walk(clocks, walks, g_hash_table_lookup(walks, clocks->hosts->pdata[i]), messages,
                     sent_ns);
+    g_free(sent_ns);
 }

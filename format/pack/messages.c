@@ -168,7 +168,7 @@ GArray *ppw_messages_between_hosts(const GPtrArray *members)
     g_autoptr(GArray) ends = g_array_new(false, false, sizeof(struct end));
     g_autoptr(GArray) sends = g_array_new(false, false, sizeof(struct end));
     g_autoptr(GArray) receives = g_array_new(false, false, sizeof(struct end));
-    g_autofree struct ppw_deflater *deflater = g_new0(struct ppw_deflater, 1);
+    struct ppw_deflater *deflater = g_new0(struct ppw_deflater, 1);
     struct reading reading = { NULL, hosts, libdeflate_alloc_decompressor(), ends };
 
     for (unsigned i = 0; i < members->len; i++) {
@@ -192,5 +192,6 @@ GArray *ppw_messages_between_hosts(const GPtrArray *members)
         sort_out(ends, sends, receives);
     }
     libdeflate_free_decompressor(reading.decompressor);
+    g_free(deflater);
     return pair_up(sends, receives);
 }

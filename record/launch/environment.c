@@ -164,7 +164,7 @@ char *ppw_environment_script(const ppw_options *options)
     if (options->disabled) {
         append_variable(script, tcsh, wanted, PPW_ENV_OUTPUT);
     } else {
-        g_auto(GStrv) own = add_options(g_new0(char *, 1), options, output);
+        g_auto(GStrv) own = add_options(g_strdupv((char *[]){ NULL }), options, output);
 
         for (char **setting = own; *setting; setting++) {
             g_auto(GStrv) pair = g_strsplit(*setting, "=", 2);

@@ -173,9 +173,13 @@ void ppw_meeting_withdraw(const ppw_spool_folder *folder, const char *meeting)
     if (unlink(due) != 0)
         return;
 
-    g_autoptr(ppw_attendance) left = ppw_meeting_attendance(meeting);
-    if (left && !left->delivered->len && !left->outstanding->len)
+    ppw_attendance *left = ppw_meeting_attendance(meeting);
+
+    if (!left)
+        return;
+    if (!left->delivered->len && !left->outstanding->len)
         ppw_meeting_remove(meeting);
+    ppw_attendance_free(left);
 }
 
 static bool is_delivered(const char *part)

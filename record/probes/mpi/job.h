@@ -22,7 +22,7 @@ void ppw_mpi_gather_spools(const struct ppw_mpi_job *job);
 
 /* These sleep rather than spin, to leave the processors to the ranks that are busy. */
 void ppw_mpi_await(MPI_Request *request);
-void ppw_mpi_job_barrier(const struct ppw_mpi_job *job);
+void ppw_mpi_job_barrier(const struct ppw_mpi_job *of);
 
 /* Opens a file in a folder, close-on-exec and for its owner alone. */
 int ppw_mpi_open_in(const char *folder, const char *name, int flags);

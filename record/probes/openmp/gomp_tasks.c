@@ -90,7 +90,7 @@ static void wrap(struct making *making, void *room, struct header header)
         original->copy = (void (*)(void *, void *))making->copy;
         original->data = (void *)making->data;
         making->copy = (uintptr_t)copy_task;
-    } else if (making->size) {
+    } else if (making->size && making->data) {
         memcpy((char *)original + header.offset, (void *)making->data, making->size);
     }
     making->body = (uintptr_t)run_task;
