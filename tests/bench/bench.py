@@ -23,6 +23,7 @@ SECTIONS = {
     "replay": every_call.replay,
     "memory": every_call.memory,
     "slowdown": defaults.slowdown,
+    "cpu-slowdown": defaults.cpu_slowdown,
     "agreement": defaults.perf_agreement,
     "fixed-cost": defaults.fixed_cost,
     "constructs": constructs.constructs,

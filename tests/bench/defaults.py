@@ -1,10 +1,12 @@
 """The sections that use PPW's default settings."""
+import os
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import product
+from itertools import product, repeat
 from pathlib import Path
 
-from measuring import Plan, Table, medians
+from measuring import Command, Plan, Table, cpu_ratio, medians
 from programs import DUKTAPE, IMAGES, JSON, NUMERIC, Job, Workload, compile_once, job_lasting
 from tools import DEFAULTS, agreement, perf_shares, ppw_shares, time_ppw
 
@@ -23,6 +25,29 @@ def slowdown(plan: Plan) -> None:
             job.timer("plain"), job.timer("ppw"), partial(time_ppw, job, DEFAULTS),
             partial(time_ppw, job, [*DEFAULTS, "--trace"])])
         table.add(workload.name, compiler, f"{plain:.2f} s", *(f"{s / plain:.3f}x" for s in ours))
+
+
+def cpu_slowdown(plan: Plan) -> None:
+    """The same in CPU time, for a machine whose speed varies too much for wall times.
+
+    Each run takes turns with the plain build on one processor. The switches add to the cost of
+    sampling and of the recorder's cache misses, so this errs on the high side.
+    """
+    table = Table("workload", "compiler", "plain again", "no ppwrun", "ppwrun", "ppwrun --trace")
+    processors = sorted(os.sched_getaffinity(0))[:2]
+    for compiler, workload in product(plan.compilers, WORKLOADS):
+        job = job_lasting(workload, plan.seconds, compiler)
+        plain, ours = job.command("plain"), job.command("ppw")
+        record: Command = ["ppwrun", "--quiet"]
+        commands = [plain, ours, [*record, "--output=a.ppw", *ours],
+                    [*record, "--output=b.ppw", "--trace", *ours]]
+        ratios: list[list[float]] = [[] for _ in commands]
+        with ThreadPoolExecutor(len(processors)) as pool:
+            for _, first in product(range(plan.repeats), range(0, len(commands), len(processors))):
+                taken = pool.map(cpu_ratio, commands[first:], repeat(plain), processors)
+                for index, ratio in enumerate(taken, first):
+                    ratios[index].append(ratio)
+        table.add(workload.name, compiler, *(f"{statistics.median(r):.3f}x" for r in ratios))
 
 
 def perf_agreement(plan: Plan) -> None:

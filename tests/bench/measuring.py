@@ -46,6 +46,21 @@ def run(command: Command, env: Mapping[str, str] | None = None, text_in: str = "
     return Outcome(seconds, done.stdout)
 
 
+def cpu_ratio(command: Command, reference: Command, processor: int) -> float:
+    """The CPU time of a command and its children over that of another. The two take turns on one
+    processor, a few milliseconds at a time, so a change in the machine's speed falls on both."""
+    started = [subprocess.Popen(["taskset", "-c", str(processor), *words],
+                                stdout=subprocess.DEVNULL) for words in (command, reference)]
+    seconds = []
+    for process in started:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise Failure(f"{process.args!r} gave {process.returncode}")
+        seconds.append(usage.ru_utime + usage.ru_stime)
+    return seconds[0] / seconds[1]
+
+
 def timer(command: Command) -> Callable[[], float]:
     return lambda: run(command).seconds
 

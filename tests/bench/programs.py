@@ -77,12 +77,15 @@ class Job:
         self.workload, self.units, self.compiler = workload, units, compiler
         self.checksum: str | None = None
 
+    def command(self, flavour: str) -> Command:
+        return [build(self.workload, self.compiler, flavour), str(self.units),
+                *self.workload.files()]
+
     def run(self, flavour: str, tool: Command = ()) -> Outcome:
-        program = build(self.workload, self.compiler, flavour)
-        outcome = run([*tool, program, str(self.units), *self.workload.files()])
+        outcome = run([*tool, *self.command(flavour)])
         checksum = outcome.output.split()[0]
         if self.checksum not in (None, checksum):
-            raise Failure(f"{program} changed its result under {' '.join(map(str, tool))}")
+            raise Failure(f"{self.workload.name} changed its result under {tool}")
         self.checksum = checksum
         return outcome
 
