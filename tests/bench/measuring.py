@@ -51,7 +51,7 @@ def cpu_ratio(command: Command, reference: Command, processor: int) -> float:
     processor, a few milliseconds at a time, so a change in the machine's speed falls on both."""
     started = [subprocess.Popen(["taskset", "-c", str(processor), *words],
                                 stdout=subprocess.DEVNULL) for words in (command, reference)]
-    seconds = []
+    seconds: list[float] = []
     for process in started:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
