@@ -10,6 +10,7 @@ struct ppw_table {
     GArray *columns, *rows, *notices;
     GArray *cells; /* row after row */
     GHashTable *notice_texts;
+    GHashTable *moments; /* by row; most tables have none */
     uint32_t rank_column;
     bool searched_at_top;
     uint64_t minor_columns; /* a bit each */
@@ -26,6 +27,7 @@ struct ppw_table *ppw_table_new(const char *name)
     table->notices = g_array_new(false, false, sizeof(struct ppw_notice));
     table->cells = g_array_new(false, true, sizeof(struct ppw_cell));
     table->notice_texts = g_hash_table_new(g_str_hash, g_str_equal);
+    table->moments = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     table->rank_column = PPW_NO_COLUMN;
     return table;
 }
@@ -40,6 +42,7 @@ void ppw_table_free(struct ppw_table *table)
     g_array_unref(table->notices);
     g_array_unref(table->cells);
     g_hash_table_unref(table->notice_texts);
+    g_hash_table_unref(table->moments);
     g_free(table);
 }
 
@@ -95,6 +98,24 @@ void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_sour
 {
     g_assert(row < table->rows->len);
     g_array_index(table->rows, struct ppw_row, row).source = source;
+}
+
+void ppw_table_set_moment(struct ppw_table *table, uint32_t row, struct ppw_moment moment)
+{
+    g_hash_table_insert(table->moments, GUINT_TO_POINTER(row), g_memdup2(&moment, sizeof moment));
+}
+
+const struct ppw_moment *ppw_table_moment(const struct ppw_table *table, uint32_t row)
+{
+    return g_hash_table_lookup(table->moments, GUINT_TO_POINTER(row));
+}
+
+const char *ppw_table_function(const struct ppw_table *table, uint32_t row)
+{
+    uint32_t column = ppw_table_find_column(table, "name");
+    const struct ppw_cell *cell = column == PPW_NO_COLUMN ? NULL : cell_at(table, row, column);
+
+    return cell && cell->type == PPW_TYPE_TEXT ? cell->text : NULL;
 }
 
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column)

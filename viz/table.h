@@ -50,6 +50,13 @@ struct ppw_source {
     uint32_t file, line;
 };
 
+/* The stretch of a trace that a row stands for. `origin` is as in struct ppw_source. */
+struct ppw_moment {
+    const void *origin;
+    int64_t location; /* its place among the run's locations, or -1 for all */
+    int64_t from_ns, to_ns;
+};
+
 struct ppw_row {
     uint32_t parent; /* an earlier row, or PPW_NO_ROW */
     uint32_t depth;  /* 0 without a parent */
@@ -71,6 +78,9 @@ uint32_t ppw_table_find_column(const struct ppw_table *table, const char *id); /
 uint32_t ppw_table_row_count(const struct ppw_table *table);
 const struct ppw_row *ppw_table_row(const struct ppw_table *table, uint32_t row);
 const struct ppw_cell *ppw_table_cell(const struct ppw_table *table, uint32_t row, uint32_t column);
+const struct ppw_moment *ppw_table_moment(const struct ppw_table *table, uint32_t row); /* or NULL */
+/* The function that a row is about: its text in the column with the id "name", or NULL. */
+const char *ppw_table_function(const struct ppw_table *table, uint32_t row);
 uint32_t ppw_table_notice_count(const struct ppw_table *table);
 const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_t notice);
 /* The column whose largest values come first by default, or PPW_NO_COLUMN for the rows' order. */
@@ -99,6 +109,7 @@ uint32_t ppw_table_add_row(struct ppw_table *table, uint32_t parent);
 uint32_t ppw_table_add_detail_row(struct ppw_table *table, uint32_t parent);
 void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struct ppw_cell cell);
 void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_source source);
+void ppw_table_set_moment(struct ppw_table *table, uint32_t row, struct ppw_moment moment);
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
 void ppw_table_search_at_top(struct ppw_table *table);
 void ppw_table_make_minor(struct ppw_table *table, uint32_t column); /* among the first 64 */

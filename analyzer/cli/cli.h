@@ -14,9 +14,9 @@ enum status {
 
 /* Options beyond the query's enum ppw_option. */
 enum {
-    OPTION_OUTPUT = 1 << 16,
-    OPTION_TABLE = 1 << 17, /* how a table is written */
-    OPTION_WORKSPACE = 1 << 18,
+    OPTION_OUTPUT = 1 << 28,
+    OPTION_TABLE = 1 << 29, /* how a table is written */
+    OPTION_WORKSPACE = 1 << 30,
 };
 
 struct arguments {

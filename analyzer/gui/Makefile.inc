@@ -6,7 +6,7 @@ ppw_SOURCES = \
 	analyzer/gui/dialogs.c analyzer/gui/dialogs.h analyzer/gui/drops.c analyzer/gui/drops.h \
 	analyzer/gui/files.c analyzer/gui/files.h analyzer/gui/info_panel.c \
 	analyzer/gui/info_panel.h analyzer/gui/job.c analyzer/gui/job.h \
-	analyzer/gui/main.c \
+	analyzer/gui/custom_page.c analyzer/gui/custom_page.h analyzer/gui/main.c \
 	analyzer/gui/main_window.c analyzer/gui/main_window.h analyzer/gui/result.c \
 	analyzer/gui/result.h analyzer/gui/revision_panel.c analyzer/gui/revision_panel.h \
 	analyzer/gui/run.c analyzer/gui/run.h analyzer/gui/session.c analyzer/gui/session.h \

@@ -4,6 +4,7 @@
 #include "analyzer/gui/main_window.h"
 
 #include "analyzer/gui/commands.h"
+#include "analyzer/gui/custom_page.h"
 #include "analyzer/gui/drops.h"
 #include "analyzer/gui/info_panel.h"
 #include "analyzer/gui/revision_panel.h"
@@ -77,7 +78,9 @@ static GtkWidget *new_tabs(struct ppw_main_window *window)
     for (const struct ppw_view *view = ppw_views; view < ppw_views + ppw_view_count; view++) {
         if (g_str_equal(view->name, PPW_INFO_VIEW))
             continue;
-        GtkWidget *page = ppw_view_page_new(view, window->session, window->source);
+        const struct ppw_custom_page *custom = ppw_custom_page_find(view);
+        GtkWidget *page = custom ? custom->create(view, window->session)
+                                 : ppw_view_page_new(view, window->session, window->source);
         GtkWidget *label = gtk_label_new(view->title);
 
         gtk_widget_set_tooltip_text(label, view->help);
@@ -137,6 +140,11 @@ static gboolean on_close(GActionGroup *application)
     return GDK_EVENT_STOP;
 }
 
+static void show_source(void *data, struct ppw_open_run *run, uint32_t file, uint32_t line)
+{
+    ppw_source_panel_show(((struct ppw_main_window *)data)->source, run, file, line);
+}
+
 struct ppw_main_window *ppw_main_window_new(GtkApplication *application)
 {
     struct ppw_main_window *window = g_new0(struct ppw_main_window, 1);
@@ -144,6 +152,7 @@ struct ppw_main_window *ppw_main_window_new(GtkApplication *application)
     add_style();
     gtk_window_set_default_icon_name(PPW_ICON);
     window->session = ppw_session_new();
+    window->session->links = (struct ppw_links){ .show_source = show_source, .data = window };
     ppw_commands_install(application, window);
     window->widget = GTK_WINDOW(gtk_application_window_new(application));
     window->source = ppw_source_panel_new();

@@ -112,10 +112,48 @@ static void close_unlisted_runs(struct ppw_session *session)
 
 static void set_selection(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry)
 {
+    ppw_run_entry *shown =
+        entry || !ppw_revision_run_count(revision) ? entry : ppw_revision_run(revision, 0);
+
+    if (shown != session->entry || !shown)
+        session->from_ns = session->to_ns = PPW_ALL;
     session->revision = revision;
     session->revision_selected = !entry;
-    session->entry =
-        entry || !ppw_revision_run_count(revision) ? entry : ppw_revision_run(revision, 0);
+    session->entry = shown;
+}
+
+void ppw_session_set_range(struct ppw_session *session, int64_t from_ns, int64_t to_ns)
+{
+    session->from_ns = from_ns;
+    session->to_ns = to_ns;
+    report(session, PPW_CHANGE_RANGE);
+}
+
+void ppw_session_show_moment(struct ppw_session *session, const struct ppw_moment *moment)
+{
+    g_autoptr(GPtrArray) entries = ppw_session_entries(session);
+    const struct ppw_open_run *current = ppw_session_current_run(session);
+    bool selected = current && current->reader == moment->origin;
+    /* Its table may go when the selection changes. */
+    struct ppw_moment kept = *moment;
+
+    for (unsigned i = 0; !selected && i < entries->len; i++)
+        if ((selected = ppw_session_run(session, entries->pdata[i])->reader == kept.origin))
+            ppw_session_select(session, ppw_run_entry_revision(entries->pdata[i]),
+                               entries->pdata[i]);
+    if (selected)
+        session->links.show_moment(session->links.data, &kept);
+}
+
+void ppw_session_show_function(struct ppw_session *session, const char *name)
+{
+    session->links.show_function(session->links.data, name);
+}
+
+void ppw_session_show_source(struct ppw_session *session, struct ppw_open_run *run, uint32_t file,
+                             uint32_t line)
+{
+    session->links.show_source(session->links.data, run, file, line);
 }
 
 void ppw_session_select(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry)
@@ -145,6 +183,7 @@ void ppw_session_replace(struct ppw_session *session, ppw_workspace *workspace)
     ppw_workspace_free(session->workspace);
     session->workspace = workspace ? workspace : ppw_workspace_new();
     session->edited = false;
+    session->entry = NULL;
     g_hash_table_remove_all(session->runs);
 
     g_autoptr(GPtrArray) entries = ppw_session_entries(session);

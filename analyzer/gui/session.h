@@ -3,21 +3,34 @@
 #pragma once
 
 #include "analyzer/gui/run.h"
+#include "analyzer/views/view.h"
 #include "workspace/workspace.h"
 
 enum ppw_change {
     PPW_CHANGE_WORKSPACE = 1 << 0, /* revisions and entries seen before may be gone */
     PPW_CHANGE_SELECTION = 1 << 1,
     PPW_CHANGE_RUNS = 1 << 2, /* some have finished loading */
+    PPW_CHANGE_RANGE = 1 << 3,
 };
 
 typedef void ppw_listener(void *data, unsigned changes);
+
+/* What the window does when a link is followed. */
+struct ppw_links {
+    void (*show_moment)(void *data, const struct ppw_moment *moment);
+    void (*show_function)(void *data, const char *name);
+    void (*show_source)(void *data, struct ppw_open_run *run, uint32_t file, uint32_t line);
+    void *data;
+};
 
 struct ppw_session {
     ppw_workspace *workspace; /* has at least one revision */
     ppw_revision *revision;
     ppw_run_entry *entry;   /* the run on show; NULL only if the revision has none */
     bool revision_selected; /* the revision itself was picked, not one of its runs */
+    /* The part of the current run's trace that the tables cover, or PPW_ALL for both. */
+    int64_t from_ns, to_ns;
+    struct ppw_links links;
 
     /* The rest is the session's own. */
     bool edited;
@@ -36,6 +49,16 @@ void ppw_session_replace(struct ppw_session *session, ppw_workspace *workspace);
 void ppw_session_select(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry);
 /* Call this right after changing the workspace. A NULL `revision` stands for the first. */
 void ppw_session_edited(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry);
+
+/* Choosing another run sets it back to PPW_ALL. */
+void ppw_session_set_range(struct ppw_session *session, int64_t from_ns, int64_t to_ns);
+
+/* The first two turn to the view that shows such things. A moment selects its run too. */
+void ppw_session_show_moment(struct ppw_session *session, const struct ppw_moment *moment);
+void ppw_session_show_function(struct ppw_session *session, const char *name);
+/* In the source panel. `run` is NULL for something without a source, `line` 0 where unknown. */
+void ppw_session_show_source(struct ppw_session *session, struct ppw_open_run *run, uint32_t file,
+                             uint32_t line);
 
 /* Runs that were only named on the command line are no work to lose. */
 void ppw_session_forget_edits(struct ppw_session *session);

@@ -5,6 +5,7 @@ libviews_a_SOURCES = \
 	analyzer/views/grouped.c analyzer/views/grouped.h analyzer/views/locks.c \
 	analyzer/views/operations.c analyzer/views/sources.c analyzer/views/sources.h \
 	analyzer/views/transfers.c \
+	analyzer/views/option_values.c analyzer/views/options.c analyzer/views/options.h \
 	analyzer/views/files.c analyzer/views/heap.c \
 	analyzer/views/identity.c analyzer/views/identity.h analyzer/views/info.c \
 	analyzer/views/last_calls.c analyzer/views/lines.c analyzer/views/profile.c \

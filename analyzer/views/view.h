@@ -60,7 +60,16 @@ extern const char *const ppw_grouping_names[],
 
 #define PPW_ALL (-1)
 
-/* Start from PPW_QUERY_INIT. A view ignores the options that it does not list. */
+#define PPW_MAX_TEXTS 32
+
+/* The values of an option that may be repeated. */
+struct ppw_texts {
+    const char *items[PPW_MAX_TEXTS];
+    uint32_t count;
+};
+
+/* Start from PPW_QUERY_INIT. A view ignores the options that it does not list.
+ * options.c says how each field is spelt. */
 struct ppw_query {
     enum ppw_grouping by;
     enum ppw_aggregate aggregate;
@@ -117,10 +126,33 @@ struct ppw_view_job {
 
 typedef bool ppw_view_function(const struct ppw_view_job *job, GError **error);
 
+/* Views that answer one question stand together. */
+enum ppw_view_group {
+    PPW_GROUP_TIME,      /* where the time goes */
+    PPW_GROUP_TRACE,     /* what happened when */
+    PPW_GROUP_PARALLEL,  /* communication and waiting */
+    PPW_GROUP_RESOURCES, /* counters, memory and files */
+    PPW_GROUP_REVISIONS, /* scaling and change */
+    PPW_GROUP_RUN,       /* facts of the run */
+    PPW_GROUP_COUNT
+};
+
+extern const char *const ppw_group_titles[PPW_GROUP_COUNT];
+
+/* Where links from other views lead. */
+enum ppw_shows {
+    PPW_SHOWS_FUNCTIONS = 1 << 0, /* a row for each function */
+    PPW_SHOWS_MOMENTS = 1 << 1,
+};
+
 struct ppw_view {
     const char *name;  /* on the command line */
     const char *title; /* on a tab */
     const char *help;  /* one line */
+    enum ppw_view_group group;
+    unsigned shows; /* of enum ppw_shows */
+    /* What would fill it, for when it is empty: "Record with ppwrun --heap." Or NULL. */
+    const char *needs;
     enum ppw_view_input input;
     unsigned options;                    /* of enum ppw_option */
     const struct ppw_view_chart *charts; /* or NULL */

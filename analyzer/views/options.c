@@ -1,0 +1,61 @@
+/* The list of a query's options, and the rules for combining them. */
+#include "analyzer/views/options.h"
+
+#include "analyzer/views/runs.h"
+
+#define FIELD(field) \
+    .offset = offsetof(struct ppw_query, field), .size = sizeof((struct ppw_query){ 0 }.field)
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+const struct ppw_query_option ppw_query_options[] = {
+    { "aggregate", "HOW", "Combine threads by sum (default), mean, min or max",
+      PPW_OPTION_AGGREGATE, PPW_VALUE_CHOICE, FIELD(aggregate), .names = ppw_aggregate_names,
+      .title = "Aggregation", .titles = WORDS("Sum", "Mean", "Min", "Max") },
+    { "by", "GROUP", "A row for each function (default), callsite or thread", PPW_OPTION_BY,
+      PPW_VALUE_CHOICE, FIELD(by), .names = ppw_grouping_names, .title = "Grouping",
+      .titles = WORDS("By function", "By call site", "By thread") },
+    /* The window has its thread picker for these two, and its shared range for the next two. */
+    { "node", "N", "Only node N: a rank or process, else a thread", PPW_OPTION_LOCATION,
+      PPW_VALUE_WHOLE, FIELD(node) },
+    { "thread", "N", "Only thread N of each process; 0 is the main thread", PPW_OPTION_LOCATION,
+      PPW_VALUE_WHOLE, FIELD(thread) },
+    { "from", "SECONDS", "Only the part of a trace after this time", PPW_OPTION_WINDOW,
+      PPW_VALUE_SECONDS, FIELD(from_ns) },
+    { "to", "SECONDS", "Only the part of a trace before this time", PPW_OPTION_WINDOW,
+      PPW_VALUE_SECONDS, FIELD(to_ns) },
+    { "callers", NULL, "tree: show each function with its callers below it", PPW_OPTION_CALLERS,
+      PPW_VALUE_FLAG, FIELD(callers), .title = "By callers" },
+    { "group", "KEY,...", "transfers, locks: rows by pair, line, operation, size", PPW_OPTION_KEYS,
+      PPW_VALUE_CHOICES, FIELD(keys), .names = ppw_key_names, .title = "Rows by" },
+    { "operation", "KIND", "transfers: only send, put, get or atomic", PPW_OPTION_TRANSFERS,
+      PPW_VALUE_CHOICE, FIELD(operation), .names = ppw_operation_names, .title = "Operation",
+      .titles = WORDS("Sends", "Puts", "Gets", "Atomics"), .unset = "All operations" },
+    { "min-size", "BYTES", "transfers: only from this size up, such as 64K", PPW_OPTION_TRANSFERS,
+      PPW_VALUE_BYTES, FIELD(min_bytes), .title = "Least size", .unset = "such as 64K",
+      .minor = true },
+    { "max-size", "BYTES", "transfers: only up to this size", PPW_OPTION_TRANSFERS, PPW_VALUE_BYTES,
+      FIELD(max_bytes), .title = "Largest size", .unset = "such as 1M", .minor = true },
+    { "line", "FILE[:LINE]", "transfers: only calls from there", PPW_OPTION_TRANSFERS,
+      PPW_VALUE_LINE, FIELD(file), .title = "Calls from", .unset = "file.c:12", .minor = true },
+    { "fail-above", "PERCENT", "compare: exit with 3 if run time grew by more", PPW_OPTION_GATE,
+      PPW_VALUE_PERCENT, FIELD(fail_above) },
+};
+const uint32_t ppw_query_option_count = G_N_ELEMENTS(ppw_query_options);
+
+const struct ppw_query_option *ppw_query_option_find(const char *name)
+{
+    for (uint32_t i = 0; i < ppw_query_option_count; i++)
+        if (g_str_equal(ppw_query_options[i].name, name))
+            return &ppw_query_options[i];
+    return NULL;
+}
+
+bool ppw_query_check(const struct ppw_query *query, GError **error)
+{
+    if (query->max_bytes != PPW_ALL && query->min_bytes > query->max_bytes)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "--min-size is larger than --max-size");
+    if (query->by == PPW_BY_THREAD && query->aggregate != PPW_AGGREGATE_SUM)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
+                             "--by=thread keeps threads apart, so --aggregate has none to combine");
+    return true;
+}
