@@ -14,8 +14,12 @@ libviews_a_SOURCES = \
 	analyzer/views/shape.c analyzer/views/shape.h analyzer/views/statistics.c \
 	analyzer/views/statistics.h analyzer/views/totals.c analyzer/views/totals.h \
 	analyzer/views/view.h analyzer/views/window.c analyzer/views/window.h
-libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
-VIEWS_LIBS = libviews.a $(TABLE_LIBS) $(STORE_LIBS)
+libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(GIT2_CFLAGS)
+VIEWS_LIBS = libviews.a $(TABLE_LIBS) $(STORE_LIBS) $(GIT2_LIBS)
+
+# Across sizes and revisions
+libviews_a_SOURCES += \
+	analyzer/views/source_diff.c analyzer/views/source_diff.h
 
 check_PROGRAMS += tests/unit/statistics_test tests/unit/table_test tests/unit/view_test
 tests_unit_statistics_test_SOURCES = tests/unit/statistics_test.c

@@ -2,13 +2,8 @@
 #pragma once
 
 #include "analyzer/views/repeats.h"
+#include "analyzer/views/source_diff.h"
 #include "analyzer/views/statistics.h"
-
-enum {
-    PPW_BASE,
-    PPW_NEW,
-    PPW_SIDES
-};
 
 /* One function on one side. */
 struct ppw_presence {

@@ -1,0 +1,97 @@
+/* Diffs texts with libgit2, and finds a file's or function's counterpart in another run. */
+#include "analyzer/views/source_diff.h"
+
+#include <git2.h>
+#include <string.h>
+
+static int keep_hunk(const git_diff_delta *delta G_GNUC_UNUSED, const git_diff_hunk *found,
+                     void *hunks)
+{
+    /* An empty range is numbered by the line before it. */
+    struct ppw_hunk hunk = {
+        .before = { found->old_start - (found->old_lines > 0),
+                    found->new_start - (found->new_lines > 0) },
+        .count = { found->old_lines, found->new_lines },
+    };
+
+    g_array_append_val((GArray *)hunks, hunk);
+    return 0;
+}
+
+/* Starting takes milliseconds, so only those who need a diff pay for it. */
+static void *start_library(void *unused G_GNUC_UNUSED)
+{
+    return GINT_TO_POINTER(git_libgit2_init());
+}
+
+GArray *ppw_diff_texts(GBytes *base, GBytes *changed, GError **error)
+{
+    static GOnce started = G_ONCE_INIT;
+    g_autoptr(GArray) hunks = g_array_new(false, false, sizeof(struct ppw_hunk));
+    git_diff_options options = { .version = GIT_DIFF_OPTIONS_VERSION };
+
+    if (g_bytes_equal(base, changed))
+        return g_steal_pointer(&hunks);
+    options.flags =
+        GIT_DIFF_FORCE_TEXT | GIT_DIFF_IGNORE_WHITESPACE_EOL | GIT_DIFF_INDENT_HEURISTIC;
+    if (GPOINTER_TO_INT(g_once(&started, start_library, NULL)) > 0 &&
+        git_diff_buffers(g_bytes_get_data(base, NULL), g_bytes_get_size(base), NULL,
+                         g_bytes_get_data(changed, NULL), g_bytes_get_size(changed), NULL, &options,
+                         NULL, NULL, keep_hunk, NULL, hunks) == 0)
+        return g_steal_pointer(&hunks);
+    ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "the sources cannot be compared: %s",
+                  git_error_last() ? git_error_last()->message : "libgit2 does not start");
+    return NULL;
+}
+
+/* The components that two paths share at their ends, and UINT_MAX if they are equal. */
+static unsigned likeness(const char *a, const char *b)
+{
+    unsigned count = 0;
+
+    if (g_str_equal(a, b))
+        return UINT_MAX;
+    while (g_str_equal(ppw_path_tail(a, count + 1), ppw_path_tail(b, count + 1)))
+        count++;
+    return count;
+}
+
+uint32_t ppw_counterpart_file(const char *path, const struct ppw_records *other)
+{
+    uint32_t found = PPW_NO_ID;
+    unsigned best = 0;
+
+    for (uint32_t id = 0; id < other->file_count; id++) {
+        unsigned shared = likeness(path, other->files[id].path);
+
+        if (shared >= best)
+            found = shared > best ? id : PPW_NO_ID;
+        best = MAX(best, shared);
+    }
+    return found;
+}
+
+struct ppw_source ppw_counterpart(struct ppw_source source, const ppw_reader *other)
+{
+    const struct ppw_records *own = ppw_reader_records(source.origin);
+    const struct ppw_records *records = ppw_reader_records(other);
+    uint32_t file = ppw_counterpart_file(own->files[source.file].path, records), namesakes = 0;
+    const struct ppw_region *moved = NULL;
+    const char *name = NULL;
+
+    for (uint32_t id = 0; id < own->region_count && !name; id++)
+        if (own->regions[id].file == source.file && own->regions[id].line == source.line)
+            name = own->regions[id].name;
+    for (uint32_t id = 0; name && id < records->region_count; id++) {
+        const struct ppw_region *region = &records->regions[id];
+
+        if (region->file == PPW_NO_ID || !g_str_equal(region->name, name))
+            continue;
+        if (region->file == file)
+            return ppw_source_at(other, file, region->line);
+        moved = region;
+        namesakes++;
+    }
+    return namesakes == 1 ? ppw_source_at(other, moved->file, moved->line)
+                          : ppw_source_at(other, file, 0);
+}
