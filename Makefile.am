@@ -33,6 +33,7 @@ include record/compile/Makefile.inc
 include record/launch/Makefile.inc
 include workspace/Makefile.inc
 include viz/Makefile.inc
+include analyzer/sync/Makefile.inc
 include analyzer/views/Makefile.inc
 include analyzer/cli/Makefile.inc
 include analyzer/gui/Makefile.inc

@@ -1,5 +1,6 @@
 /* ppwprof: picks a view or command, runs it, and turns the outcome into an exit status. */
 #include "analyzer/cli/inputs.h"
+#include "analyzer/cli/watch.h"
 #include "config.h"
 
 #include <signal.h>
@@ -39,7 +40,7 @@ static enum status run_view(const struct ppw_view *view, const struct arguments 
 
     g_autoptr(inputs) opened = inputs_open(view, arguments, error);
     struct ppw_table *table =
-        opened ? ppw_view_run(view, &opened->input, &arguments->query, NULL, error) : NULL;
+        opened ? run_watched(view, &opened->input, &arguments->query, error) : NULL;
     enum status status = STATUS_FAILURE;
 
     if (table && opened->chosen)

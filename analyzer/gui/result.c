@@ -127,7 +127,7 @@ static void run_view(void *data, GCancellable *cancellable)
         revisions[i] = (struct ppw_input_revision){ result->revision_names->pdata[i], runs + first,
                                                     run_count(result, i) };
     computing->table = ppw_view_run(result->view, &(struct ppw_input){ revisions, count },
-                                    &result->query, cancellable, &computing->error);
+                                    &result->query, cancellable, NULL, &computing->error);
 }
 
 static void hand_over(void *data)

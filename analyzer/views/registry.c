@@ -224,12 +224,13 @@ static void add_notices_of_run(struct ppw_table *table, const struct ppw_records
 
 struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_input *input,
                                const struct ppw_query *query, GCancellable *cancellable,
-                               GError **error)
+                               const struct ppw_progress *progress, GError **error)
 {
     if (!check_input(view, input, error))
         return NULL;
 
-    struct ppw_view_job job = { input, query, cancellable, ppw_table_new(view->name) };
+    struct ppw_view_job job = { input, query, cancellable, ppw_table_new(view->name),
+                                progress ? *progress : (struct ppw_progress){ 0 } };
 
     if (view->input == PPW_INPUT_ONE_RUN)
         add_notices_of_run(job.table, ppw_reader_records(ppw_job_reader(&job)));

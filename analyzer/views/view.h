@@ -2,6 +2,7 @@
  * The command line and the window both offer whatever the registry lists. */
 #pragma once
 
+#include "analyzer/sync/progress.h"
 #include "viz/table.h"
 
 #include <gio/gio.h>
@@ -122,6 +123,7 @@ struct ppw_view_job {
     const struct ppw_query *query;
     GCancellable *cancellable;
     struct ppw_table *table;
+    struct ppw_progress progress; /* for ppw_progress_report(), in a view that may take long */
 };
 
 typedef bool ppw_view_function(const struct ppw_view_job *job, GError **error);
@@ -178,4 +180,4 @@ enum ppw_view_error {
  * for as long as the rows' sources are followed. Cancelling gives G_IO_ERROR_CANCELLED. */
 struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_input *input,
                                const struct ppw_query *query, GCancellable *cancellable,
-                               GError **error);
+                               const struct ppw_progress *progress /* or NULL */, GError **error);

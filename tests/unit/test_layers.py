@@ -6,7 +6,7 @@ import pytest
 from support.product import ROOT
 
 FORMAT = ["format/wire", "format/store", "format/symbols", "format/pack"]
-ANALYZER = FORMAT + ["workspace", "viz", "analyzer/views"]
+ANALYZER = FORMAT + ["workspace", "viz", "analyzer/sync", "analyzer/views"]
 MAY_INCLUDE = {
     "format/wire": [],
     "format/store": ["format/wire"],
@@ -21,6 +21,7 @@ MAY_INCLUDE = {
     "record/launch": FORMAT,
     "workspace": [],
     "viz": [],
+    "analyzer/sync": ["format/wire", "format/store"],
     "analyzer/views": ANALYZER,
     "analyzer/cli": ANALYZER,
     "analyzer/gui": ANALYZER,

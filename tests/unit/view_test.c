@@ -53,7 +53,7 @@ static struct ppw_table *run_view(const struct ppw_view *view, GCancellable *can
     struct ppw_query query = PPW_QUERY_INIT;
 
     query.details = true;
-    return ppw_view_run(view, &input, &query, cancellable, error);
+    return ppw_view_run(view, &input, &query, cancellable, NULL, error);
 }
 
 static void test_call_sites_fold_under_their_function(const void *name)

@@ -1,0 +1,61 @@
+/* Progress on a terminal, and Ctrl-C, while a view works. */
+#include "analyzer/cli/watch.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define QUIET_US (300 * G_TIME_SPAN_MILLISECOND) /* quick views show nothing */
+#define CLEAR_LINE "\r\033[K"
+
+struct meter {
+    const char *name;
+    int64_t start_us;
+    int percent;
+};
+
+static volatile sig_atomic_t shown;
+
+static void clear_line(void)
+{
+    if (shown && write(STDERR_FILENO, CLEAR_LINE, sizeof CLEAR_LINE - 1) >= 0)
+        shown = false;
+}
+
+/* A view changes no file, so there is nothing to wind down. */
+static void interrupt(int number)
+{
+    clear_line();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void show(void *data, double fraction)
+{
+    struct meter *meter = data;
+    int percent = (int)(100 * fraction);
+
+    if (percent == meter->percent || g_get_monotonic_time() - meter->start_us < QUIET_US)
+        return;
+    meter->percent = percent;
+    shown = true;
+    fprintf(stderr, CLEAR_LINE "%s: %d%%", meter->name, percent);
+}
+
+struct ppw_table *run_watched(const struct ppw_view *view, const struct ppw_input *input,
+                              const struct ppw_query *query, GError **error)
+{
+    struct meter meter = { view->name, g_get_monotonic_time(), -1 };
+    struct ppw_progress progress = { .report = show, .data = &meter };
+    bool in_front = tcgetpgrp(STDERR_FILENO) == getpgrp();
+
+    if (!in_front || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+        return ppw_view_run(view, input, query, NULL, NULL, error);
+    if (signal(SIGINT, interrupt) == SIG_IGN)
+        signal(SIGINT, SIG_IGN);
+
+    struct ppw_table *table = ppw_view_run(view, input, query, NULL, &progress, error);
+
+    clear_line();
+    return table;
+}

@@ -1,0 +1,8 @@
+/* Progress on a terminal, and Ctrl-C, while a view works. */
+#pragma once
+
+#include "analyzer/views/view.h"
+
+/* Runs the view. Ctrl-C clears the line of progress and ends the program by that signal. */
+struct ppw_table *run_watched(const struct ppw_view *view, const struct ppw_input *input,
+                              const struct ppw_query *query, GError **error);
