@@ -10,10 +10,10 @@ struct ppw_table {
     GArray *columns, *rows, *notices;
     GArray *cells; /* row after row */
     GHashTable *notice_texts;
-    GHashTable *moments; /* by row; most tables have none */
+    GHashTable *moments, *base_sources; /* by row; most tables have none */
     uint32_t rank_column;
     bool searched_at_top;
-    uint64_t minor_columns; /* a bit each */
+    uint64_t minor_columns, prose_columns; /* a bit each */
 };
 
 struct ppw_table *ppw_table_new(const char *name)
@@ -28,6 +28,7 @@ struct ppw_table *ppw_table_new(const char *name)
     table->cells = g_array_new(false, true, sizeof(struct ppw_cell));
     table->notice_texts = g_hash_table_new(g_str_hash, g_str_equal);
     table->moments = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    table->base_sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     table->rank_column = PPW_NO_COLUMN;
     return table;
 }
@@ -43,6 +44,7 @@ void ppw_table_free(struct ppw_table *table)
     g_array_unref(table->cells);
     g_hash_table_unref(table->notice_texts);
     g_hash_table_unref(table->moments);
+    g_hash_table_unref(table->base_sources);
     g_free(table);
 }
 
@@ -108,6 +110,28 @@ void ppw_table_set_moment(struct ppw_table *table, uint32_t row, struct ppw_mome
 const struct ppw_moment *ppw_table_moment(const struct ppw_table *table, uint32_t row)
 {
     return g_hash_table_lookup(table->moments, GUINT_TO_POINTER(row));
+}
+
+void ppw_table_set_base_source(struct ppw_table *table, uint32_t row, struct ppw_source source)
+{
+    g_hash_table_insert(table->base_sources, GUINT_TO_POINTER(row),
+                        g_memdup2(&source, sizeof source));
+}
+
+const struct ppw_source *ppw_table_base_source(const struct ppw_table *table, uint32_t row)
+{
+    return g_hash_table_lookup(table->base_sources, GUINT_TO_POINTER(row));
+}
+
+void ppw_table_make_prose(struct ppw_table *table, uint32_t column)
+{
+    g_assert(column < 64);
+    table->prose_columns |= UINT64_C(1) << column;
+}
+
+bool ppw_table_is_prose(const struct ppw_table *table, uint32_t column)
+{
+    return column < 64 && table->prose_columns >> column & 1;
 }
 
 const char *ppw_table_function(const struct ppw_table *table, uint32_t row)

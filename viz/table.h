@@ -89,6 +89,10 @@ uint32_t ppw_table_rank_column(const struct ppw_table *table);
 bool ppw_table_is_searched_at_top(const struct ppw_table *table);
 /* Whether a narrow terminal can do without the column. */
 bool ppw_table_is_minor(const struct ppw_table *table, uint32_t column);
+/* Whether the column holds sentences, which wrap where names would be shortened. */
+bool ppw_table_is_prose(const struct ppw_table *table, uint32_t column);
+/* Of a row that sets two revisions against each other: its line in the base. Or NULL. */
+const struct ppw_source *ppw_table_base_source(const struct ppw_table *table, uint32_t row);
 /* The cell, or for a PPW_TYPE_PATH column the path as text. That is built in `*buffer`, which is
  * created if it is NULL and which the caller frees. */
 struct ppw_cell ppw_table_value(const struct ppw_table *table, uint32_t row, uint32_t column,
@@ -110,9 +114,11 @@ uint32_t ppw_table_add_detail_row(struct ppw_table *table, uint32_t parent);
 void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struct ppw_cell cell);
 void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_source source);
 void ppw_table_set_moment(struct ppw_table *table, uint32_t row, struct ppw_moment moment);
+void ppw_table_set_base_source(struct ppw_table *table, uint32_t row, struct ppw_source source);
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
 void ppw_table_search_at_top(struct ppw_table *table);
 void ppw_table_make_minor(struct ppw_table *table, uint32_t column); /* among the first 64 */
+void ppw_table_make_prose(struct ppw_table *table, uint32_t column); /* likewise */
 /* A notice that the table already has is dropped. */
 void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
