@@ -30,18 +30,20 @@ end_function __return_keeping_flags__
 function ppw_module_idle_hook
     skip_hooked_function
     _CET_ENDBR
+    spare_popped_registers
     decl ppw_module_idle_countdown(%rip)
     js 1f
-    ret
+    return_past_spared
 1:  call_keeping_registers ppw_module_shed
-    ret
+    return_past_spared
 end_function ppw_module_idle_hook
 
 /* And where they lead when code cannot be made writable. */
 function ppw_module_idle_return
     skip_hooked_function
     _CET_ENDBR
-    ret
+    spare_popped_registers
+    return_past_spared
 end_function ppw_module_idle_return
 
     .section .note.GNU-stack, "", @progbits

@@ -3,8 +3,9 @@
 #pragma once
 
 /* What the hook's C code sees of the stack: rax, rcx, rdx, rsi, rdi and r8 to r11, the hook's
- * return address, then the hooked function's. */
+ * return address, at an exit the spared words, then the hooked function's return address. */
 #define PPW_SAVED_REGISTERS 9
+#define PPW_SPARED_WORDS 6
 
 #ifdef __ASSEMBLER__
 /* clang-format off */
@@ -22,6 +23,26 @@
  * such as a signal handler's backtrace(), is led straight to the function's caller. */
 .macro skip_hooked_function
     .cfi_adjust_cfa_offset 8
+.endm
+
+/* Those rules apply again for the one instruction that follows the hook. So the hook works below
+ * the six places that they may name, and puts rbp, by which an unwinder finds the caller's frame,
+ * in the first, where the call left its return address. Flags stay as they are. */
+.macro spare_popped_registers
+    lea -8 * (PPW_SPARED_WORDS - 1)(%rsp), %rsp
+    .cfi_adjust_cfa_offset 8 * (PPW_SPARED_WORDS - 1)
+    push 8 * (PPW_SPARED_WORDS - 1)(%rsp)
+    .cfi_adjust_cfa_offset 8
+    mov %rbp, 8 * PPW_SPARED_WORDS(%rsp)
+.endm
+
+/* For code that such a hook jumps to. */
+.macro registers_are_spared
+    .cfi_adjust_cfa_offset 8 * (1 + PPW_SPARED_WORDS)
+.endm
+
+.macro return_past_spared
+    ret $8 * PPW_SPARED_WORDS
 .endm
 
 .macro end_function name

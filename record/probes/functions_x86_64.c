@@ -180,7 +180,7 @@ static void handle_exit_with_flags(struct ppw_lane *lane, const struct ppw_hook_
 void ppw_hooked_exit(const uintptr_t *saved)
 {
     uintptr_t site = saved[PPW_SAVED_REGISTERS],
-              stack = (uintptr_t)(saved + PPW_SAVED_REGISTERS + 1);
+              stack = (uintptr_t)(saved + PPW_SAVED_REGISTERS + 1 + PPW_SPARED_WORDS);
     uintptr_t target = ppw_jump_target((const uint8_t *)site, saved);
     struct ppw_lane *lane = ppw_lane_try(stack);
 
@@ -210,11 +210,12 @@ void ppw_hooked_full(void)
 void ppw_hooked_exit_with_flags(const uintptr_t *saved)
 {
     const uintptr_t *site = saved + PPW_SAVED_REGISTERS + 1;
+    uintptr_t stack = (uintptr_t)(site + 1 + PPW_SPARED_WORDS);
     struct ppw_lane *lane = ppw_lane_peek();
 
-    if (lane && !lane->busy && ppw_lane_top(lane)->stack > (uintptr_t)(site + 1))
+    if (lane && !lane->busy && ppw_lane_top(lane)->stack > stack)
         return; /* the function is not timed */
-    ppw_lane_submit(&(struct ppw_hook_event){ handle_exit_with_flags, *site, (uintptr_t)(site + 1),
+    ppw_lane_submit(&(struct ppw_hook_event){ handle_exit_with_flags, *site, stack,
                                               ppw_jump_target((const uint8_t *)*site, saved),
                                               .flags = 0 });
 }

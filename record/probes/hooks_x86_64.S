@@ -11,22 +11,22 @@ function ppw_hook_enter
 end_function ppw_hook_enter
 
 function ppw_hook_leave
-    skip_hooked_function
-    _CET_ENDBR
+    registers_are_spared
     call_keeping_registers ppw_hooked_exit
-    ret
+    return_past_spared
 end_function ppw_hook_leave
 
 /* Before a conditional tail call, the flags are live. */
 function ppw_hook_leave_keeping_flags
     skip_hooked_function
     _CET_ENDBR
+    spare_popped_registers
     pushfq
     .cfi_adjust_cfa_offset 8
     call_keeping_registers ppw_hooked_exit_with_flags
     popfq
     .cfi_adjust_cfa_offset -8
-    ret
+    return_past_spared
 end_function ppw_hook_leave_keeping_flags
 
     .section .note.GNU-stack, "", @progbits

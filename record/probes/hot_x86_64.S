@@ -12,6 +12,7 @@
 #define NODE %rcx
 #define HOOK_RETURN 48(%rsp)
 #define SLOT 56(%rsp)
+#define EXIT_SLOT 56 + 8 * PPW_SPARED_WORDS(%rsp)
 
 .macro save
     .irp register, rax, rcx, rdx, rsi, rdi, r8
@@ -32,7 +33,7 @@
 .endm
 
 /* ppw_lane_try(). Leaves the depth in eax and the address of the slot in rdx. */
-.macro claim refused
+.macro claim refused, slot:vararg
     mov ppw_process(%rip), %rax
     cmpb $RECORDING_HOT, (%rax)
     jne \refused
@@ -46,7 +47,7 @@
     or LANE_DETOUR(LANE), %eax
     or LANE_BUSY(LANE), %rax
     jnz \refused
-    lea SLOT, %rdx
+    lea \slot, %rdx
     mov %rdx, LANE_BUSY(LANE)
     mov LANE_DEPTH(LANE), %eax
     imul $FRAME_BYTES, %rax, FRAME
@@ -86,7 +87,7 @@
 .endm
 
 /* ppw_emit() of the op in ecx and the ticks in rax; then the hook's end. */
-.macro emit_and_return
+.macro emit_and_return return, flush
     incq LANE_EVENTS(LANE)
     mov LANE_OPS(LANE), %rdx
     test %rdx, %rdx
@@ -108,7 +109,7 @@
     test %r8, LANE_FULL_MASK(LANE)
     jnz 4f
 2:  movq $0, LANE_BUSY(LANE)
-    restore_and ret
+    restore_and \return
 3:  mov %eax, %esi
     or $0x80, %esi
     mov %sil, (%rdx, %r8)
@@ -117,7 +118,7 @@
     cmp $0x7f, %rax
     ja 3b
     jmp 1b
-4:  restore_and jmp flush
+4:  restore_and jmp \flush
 .endm
 
     .hidden ppw_process, ppw_current_lane
@@ -126,7 +127,7 @@
 function ppw_hot_enter
     _CET_ENDBR
     save
-    claim .Lenter_refused
+    claim .Lenter_refused, SLOT
     cmp LANE_LAST_FRAME(LANE), %eax
     jae .Lenter_elsewhere
     cmp FRAME_STACK(FRAME), %rdx
@@ -184,7 +185,7 @@ function ppw_hot_enter
 1:  mov FRAME_BYTES + FRAME_CARRIED_TICKS(FRAME), %ecx
     movq $0, FRAME_BYTES + FRAME_CARRIED_TICKS(FRAME)
     incl LANE_DEPTH(LANE)
-    emit_and_return
+    emit_and_return ret, flush_at_entry
 
 .Lenter_backwards:
     stand_still .Lenter_timed
@@ -202,8 +203,9 @@ end_function ppw_hot_enter
 function ppw_hot_leave
     skip_hooked_function
     _CET_ENDBR
+    spare_popped_registers
     save
-    claim .Lleave_refused
+    claim .Lleave_refused, EXIT_SLOT
     cmp FRAME_STACK(FRAME), %rdx
     jne .Lleave_elsewhere
     cmp FRAME_STACK - FRAME_BYTES(FRAME), %rdx /* the frame of one that tail-called it */
@@ -231,7 +233,7 @@ function ppw_hot_leave
     ja .Llongest
 .Lnot_longer:
     mov $1 << 24, %ecx
-    emit_and_return
+    emit_and_return return_past_spared, flush_at_exit
 
 .Lrecursive:
     sub FRAME_ENTER_TICKS(FRAME), %rdx
@@ -250,13 +252,20 @@ function ppw_hot_leave
     restore_and jmp ppw_hook_leave
 end_function ppw_hot_leave
 
-    .type flush, @function
-flush:
+    .type flush_at_entry, @function
+flush_at_entry:
     .cfi_startproc
-    skip_hooked_function
     call_keeping_registers ppw_hooked_full
     ret
-end_function flush
+end_function flush_at_entry
+
+    .type flush_at_exit, @function
+flush_at_exit:
+    .cfi_startproc
+    registers_are_spared
+    call_keeping_registers ppw_hooked_full
+    return_past_spared
+end_function flush_at_exit
 
     .section .rodata
     .p2align 3

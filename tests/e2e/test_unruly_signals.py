@@ -2,7 +2,7 @@
 import pytest
 
 from support.product import run
-from support.unruly import EVERY_EVENT, build, check, each_route, recordings, told
+from support.unruly import EVERY_EVENT, build, check, each_route, recordings, told, x86_only
 
 FAST_SAMPLES = ["--sample-rate=20000"]
 STORM = r"""
@@ -109,6 +109,44 @@ def test_a_handler_can_unwind_through_any_hook(route):
     run("hooked/program")
     for recording in recordings(modes=[[], EVERY_EVENT], options=["--trace-buffer=8K"]):
         recording.expect_calls({"handler": told("handled")})
+
+
+@x86_only
+@each_route
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_handler_can_unwind_from_every_instruction_of_a_call(route, level):
+    """A trap that is blocked is fatal, so the steps avoid all that makes the recorder block it."""
+    build(route, r"""
+        #include <execinfo.h>
+        #define FLAGS(how) __asm__ volatile("pushfq; " how "; popfq" ::: "memory")
+        void *frames[64], *outermost;
+        volatile long steps;
+        __attribute__((no_instrument_function))
+        #ifdef __clang__
+        __attribute__((xray_never_instrument))
+        #endif
+        void step(int number) {
+            MUST(frames[backtrace(frames, 64) - 1] == outermost);
+            steps++;
+        }
+        FN void leaf(void) { WORK(); }
+        FN void jumper(void) { leaf(); leaf(); }
+        FN void framed(int size, int is_stepping) {
+            volatile char room[size];
+            if (is_stepping) FLAGS("orq $0x100, (%%rsp)");
+            jumper();
+            FLAGS("andq $~0x100, (%%rsp)");
+            room[0] = 0;
+        }
+        int main(int count, char **words) {
+            outermost = frames[backtrace(frames, 64) - 1];
+            signal(SIGTRAP, step);
+            TIMES(4) framed(count, turn == 3);
+            MUST(steps > 10);
+        }""", level, "-fno-omit-frame-pointer")
+    run("hooked/program")
+    for recording in recordings(modes=[[], EVERY_EVENT], options=["--disable-sampling"]):
+        recording.expect_calls({"leaf": 8})
 
 
 @each_route
