@@ -1,28 +1,85 @@
-/* Lays out a table as a chart of a given size. Columns are named by their ids, and must exist. */
+/* Charts: a table laid out as a scene of a given size. A view lists its charts, and the command
+ * line, the window and the report show whatever it lists. */
 #pragma once
 
 #include "viz/order.h"
 #include "viz/scene.h"
 
-struct ppw_line_chart {
-    const char *title;
-    const char *x, *y;
-    const char *series; /* one line for each of its values */
-    const char *ideal;  /* drawn dashed, or NULL */
+#define PPW_CHART_VALUES 10
+
+enum ppw_zoom {
+    PPW_ZOOM_X = 1 << 0,
+    PPW_ZOOM_Y = 1 << 1,
 };
 
-/* A row whose x or y is unknown has no point. */
-ppw_scene *ppw_chart_lines(const struct ppw_table *table, const struct ppw_line_chart *chart,
-                           double width, double height);
-
-struct ppw_bar_chart {
-    const char *title;
-    const char *label;
-    const char *qualifier; /* joins the label where it differs between rows, or NULL */
-    const char *values[2]; /* a bar each, on one scale */
-    const char *legend[2];
+/* What a layout is given. Start from PPW_CHART_FRAME(). */
+struct ppw_chart_frame {
+    const struct ppw_table *table;
+    const struct ppw_order *order; /* the rows as the user sorted and searched them */
+    double width, height;
+    /* The part of a chart that zooms to fill its plot (see ppw_scene_set_plot()), as shares of
+     * the whole from the top left. Text keeps its size. */
+    struct ppw_point from, to;
+    uint32_t selected; /* a row to mark, or PPW_NO_ROW */
 };
 
-/* Shows as many of the order's first top-level rows as fit. */
-ppw_scene *ppw_chart_bars(const struct ppw_table *table, const struct ppw_order *order,
-                          const struct ppw_bar_chart *chart, double width, double height);
+#define PPW_CHART_FRAME(table, order, width, height) \
+    ((struct ppw_chart_frame){ table, order, width, height, { 0, 0 }, { 1, 1 }, PPW_NO_ROW })
+
+enum ppw_chart_place {
+    PPW_CHART_ABOVE,  /* the table */
+    PPW_CHART_BESIDE, /* for a chart that runs down the rows, or a square one */
+    PPW_CHART_MAIN,   /* the picture is the point of the view, and the table serves it */
+};
+
+enum ppw_chart_colours {
+    PPW_COLOUR_SERIES, /* in order of appearance */
+    PPW_COLOUR_NAME,   /* of a function */
+    PPW_COLOUR_CLASS,  /* `values` are the classes of operation, in order */
+};
+
+struct ppw_chart;
+
+/* Adds to an empty scene that has the frame's size. Any thread may call it. */
+typedef void ppw_chart_function(ppw_scene *scene, const struct ppw_chart *chart,
+                                const struct ppw_chart_frame *frame);
+
+struct ppw_chart {
+    const char *name; /* for --chart; NULL ends a list */
+    /* "{key}" in it stands for that fact of the table (see ppw_table_set_fact()). */
+    const char *title;
+    ppw_chart_function *lay_out; /* one of the kinds below, or the view's own */
+    /* Its word on a switch, or NULL. Neighbours that have one take turns in one place. */
+    const char *variant;
+    enum ppw_chart_place place;
+    unsigned zoom;        /* of enum ppw_zoom */
+    double width, height; /* in a file or report, unless the user says; 0 for the usual */
+
+    /* What the kinds below draw, as column ids. Each value of the column `series` is a series;
+     * without it, each of `values` is. Such a column is named by the table's fact of the same id,
+     * if there is one, and else by its title. Rows without the values are left out. */
+    const char *x, *series, *values[PPW_CHART_VALUES];
+    const char *qualifier;  /* joins x's label where it differs between rows */
+    const char *reference;  /* drawn dashed: an ideal, or a model */
+    const char *low, *high; /* the ends of error bars */
+    enum ppw_chart_colours colours;
+    bool stacked;
+    bool shares; /* of each stack's sum */
+};
+
+/* A line for each series over x, which is a number, or text in order of appearance. */
+ppw_chart_function ppw_chart_lines;
+/* Horizontal bars for as many of the order's first rows as fit, labelled by x. Values may be
+ * negative. */
+ppw_chart_function ppw_chart_bars;
+/* Upright bars for each value of x, side by side or stacked. The largest series are named and the
+ * others summed. Thousands of x fold to the pixels there are; it zooms along x. */
+ppw_chart_function ppw_chart_columns;
+/* A slice for each of the largest values of x, or without x for each of `values`, summed. */
+ppw_chart_function ppw_chart_pie;
+
+ppw_scene *ppw_chart_lay_out(const struct ppw_chart *chart, const struct ppw_chart_frame *frame);
+/* With the facts filled in. The table may be NULL. */
+char *ppw_chart_title(const struct ppw_chart *chart, const struct ppw_table *table);
+/* In a list, which may be NULL. NULL if there is none of that name. */
+const struct ppw_chart *ppw_chart_find(const struct ppw_chart *charts, const char *name);

@@ -2,7 +2,6 @@
 #include "viz/chart.h"
 
 #include "viz/chart_parts.h"
-#include "viz/paint_cairo.h"
 
 #include <math.h>
 
@@ -12,7 +11,7 @@
 
 struct plot {
     const struct ppw_table *table;
-    const struct ppw_bar_chart *chart;
+    const struct ppw_chart *chart;
     uint32_t label_column, qualifier_column, value_columns[BARS];
     struct ppw_axis axis;
     ppw_scene *scene;
@@ -49,7 +48,7 @@ static void add_row(const struct plot *plot, uint32_t row, double top)
     double left = plot->axis.from_px, right = plot->axis.to_px;
     g_autofree char *name = ppw_chart_cell_text(plot->table, row, plot->label_column);
     g_autofree char *qualifier = qualify(plot, row);
-    g_autofree char *fitted = ppw_chart_fit(name, right - left - ppw_scene_text_width(qualifier));
+    g_autofree char *fitted = ppw_scene_fit(name, right - left - ppw_scene_text_width(qualifier));
     g_autoptr(GString) tooltip = g_string_new(name);
     struct ppw_point label = { left + 4, top + PPW_CHART_LINE_HEIGHT / 2 };
 
@@ -89,26 +88,28 @@ static void add_axis(const struct plot *plot, double top, double bottom)
     }
 }
 
-ppw_scene *ppw_chart_bars(const struct ppw_table *table, const struct ppw_order *order,
-                          const struct ppw_bar_chart *chart, double width, double height)
+void ppw_chart_bars(ppw_scene *scene, const struct ppw_chart *chart,
+                    const struct ppw_chart_frame *frame)
 {
-    struct plot plot = { table, chart, ppw_table_find_column(table, chart->label),
-                         .scene = ppw_scene_new() };
+    const struct ppw_table *table = frame->table;
+    const struct ppw_order *order = frame->order;
+    double width = frame->width, height = frame->height;
+    struct plot plot = { table, chart, ppw_table_find_column(table, chart->x), .scene = scene };
     struct ppw_legend_entry legend[BARS];
     double high = 0;
 
     plot.qualifier_column = find_qualifier(&plot);
     for (unsigned bar = 0; bar < BARS; bar++) {
         plot.value_columns[bar] = ppw_table_find_column(table, chart->values[bar]);
-        legend[bar] = (struct ppw_legend_entry){ chart->legend[bar], PPW_INK_SERIES + bar,
-                                                 PPW_MARKER_SQUARE };
+        legend[bar] = (struct ppw_legend_entry){ ppw_table_fact(table, chart->values[bar])->text,
+                                                 PPW_INK_SERIES + bar, PPW_MARKER_SQUARE };
     }
     double top = ppw_chart_add_heading(plot.scene, chart->title, legend, BARS, width) - 4;
     double room = height - top - PPW_CHART_LINE_HEIGHT - PPW_CHART_MARGIN / 2;
     uint32_t count = MIN(ppw_order_child_count(order, PPW_NO_ROW), fmax(0, room / ROW_HEIGHT));
 
     if (!count)
-        return plot.scene;
+        return;
     for (uint32_t i = 0; i < count; i++)
         for (unsigned bar = 0; bar < BARS; bar++)
             high = fmax(
@@ -120,5 +121,4 @@ ppw_scene *ppw_chart_bars(const struct ppw_table *table, const struct ppw_order 
     add_axis(&plot, top, top + count * ROW_HEIGHT);
     for (uint32_t i = 0; i < count; i++)
         add_row(&plot, ppw_order_child(order, PPW_NO_ROW, i), top + i * ROW_HEIGHT);
-    return plot.scene;
 }

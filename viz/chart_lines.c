@@ -2,7 +2,6 @@
 #include "viz/chart.h"
 
 #include "viz/chart_parts.h"
-#include "viz/paint_cairo.h"
 
 #include <math.h>
 
@@ -64,7 +63,7 @@ static void collect(struct plot *plot)
     g_array_sort(plot->samples, compare_x);
 }
 
-static enum ppw_ink series_ink(unsigned series)
+static ppw_ink series_ink(unsigned series)
 {
     return PPW_INK_SERIES + series % PPW_SERIES_INKS;
 }
@@ -188,20 +187,23 @@ static void add_point(const struct plot *plot, const struct sample *sample)
                          (struct ppw_point){ at.x + TARGET_RADIUS, at.y + TARGET_RADIUS }, tooltip);
 }
 
-ppw_scene *ppw_chart_lines(const struct ppw_table *table, const struct ppw_line_chart *chart,
-                           double width, double height)
+void ppw_chart_lines(ppw_scene *scene, const struct ppw_chart *chart,
+                     const struct ppw_chart_frame *frame)
 {
+    const struct ppw_table *table = frame->table;
+    double width = frame->width, height = frame->height;
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     struct plot plot = {
         .table = table,
         .x_column = ppw_table_find_column(table, chart->x),
-        .y_column = ppw_table_find_column(table, chart->y),
+        .y_column = ppw_table_find_column(table, chart->values[0]),
         .series_column = ppw_table_find_column(table, chart->series),
-        .ideal_column = chart->ideal ? ppw_table_find_column(table, chart->ideal) : PPW_NO_COLUMN,
+        .ideal_column =
+            chart->reference ? ppw_table_find_column(table, chart->reference) : PPW_NO_COLUMN,
         .samples = samples,
         .names = names,
-        .scene = ppw_scene_new(),
+        .scene = scene,
     };
 
     collect(&plot);
@@ -209,7 +211,7 @@ ppw_scene *ppw_chart_lines(const struct ppw_table *table, const struct ppw_line_
     if (!samples->len) {
         ppw_scene_add_text(plot.scene, (struct ppw_point){ width / 2, (top + height) / 2 }, 0.5,
                            PPW_INK_FAINT, "Nothing to draw");
-        return plot.scene;
+        return;
     }
     add_axes(&plot, top + 4, width, height);
     for (unsigned series = 0; series < names->len; series++)
@@ -218,5 +220,4 @@ ppw_scene *ppw_chart_lines(const struct ppw_table *table, const struct ppw_line_
         add_line(&plot, series, false);
     for (unsigned i = 0; i < samples->len; i++)
         add_point(&plot, sample_at(&plot, i));
-    return plot.scene;
 }

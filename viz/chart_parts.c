@@ -2,7 +2,6 @@
 #include "viz/chart_parts.h"
 
 #include "viz/cell_text.h"
-#include "viz/paint_cairo.h"
 
 #include <math.h>
 
@@ -86,7 +85,7 @@ bool ppw_chart_add_x_label(ppw_scene *scene, const struct ppw_axis *axis, double
     return true;
 }
 
-void ppw_chart_add_marker(ppw_scene *scene, struct ppw_point at, int marker, enum ppw_ink ink)
+void ppw_chart_add_marker(ppw_scene *scene, struct ppw_point at, int marker, ppw_ink ink)
 {
     static const struct {
         unsigned corners;
@@ -123,7 +122,7 @@ double ppw_chart_add_heading(ppw_scene *scene, const char *title,
                   (struct ppw_shape){ PPW_SHAPE_TEXT, PPW_INK_TEXT, &at, 1, title, .bold = true });
     at.y += PPW_CHART_LINE_HEIGHT + 2;
     for (unsigned i = 0; i < count; i++) {
-        g_autofree char *name = ppw_chart_fit(entries[i].name, 0.6 * width);
+        g_autofree char *name = ppw_scene_fit(entries[i].name, 0.6 * width);
         double needed = LEGEND_KEY_WIDTH + ppw_scene_text_width(name);
 
         if (at.x + needed > right && lines < LEGEND_MAX_LINES) {
@@ -144,21 +143,6 @@ double ppw_chart_add_heading(ppw_scene *scene, const char *title,
         at.x += needed + LEGEND_GAP;
     }
     return at.y + PPW_CHART_LINE_HEIGHT;
-}
-
-char *ppw_chart_fit(const char *name, double width)
-{
-    GString *text = g_string_new("");
-
-    /* No letter is narrower than a quarter of the font's size. */
-    for (unsigned columns = (unsigned)fmax(4, width * 4 / PPW_SCENE_FONT_PX);;) {
-        ppw_format_name(g_string_truncate(text, 0), name, columns);
-        double found = ppw_scene_text_width(text->str);
-
-        if (found <= width || columns <= 4)
-            return g_string_free(text, FALSE);
-        columns = (unsigned)fmax(4, fmin(columns - 1, ppw_text_width(text->str) * width / found));
-    }
 }
 
 char *ppw_chart_cell_text(const struct ppw_table *table, uint32_t row, uint32_t column)

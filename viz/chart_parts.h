@@ -32,7 +32,7 @@ bool ppw_chart_add_x_label(ppw_scene *scene, const struct ppw_axis *axis, double
 
 struct ppw_legend_entry {
     const char *name; /* any bytes */
-    enum ppw_ink ink;
+    ppw_ink ink;
     int marker; /* for ppw_chart_add_marker(), or PPW_MARKER_DASH */
 };
 
@@ -40,13 +40,11 @@ struct ppw_legend_entry {
 #define PPW_MARKER_SQUARE 1
 
 /* Markers differ in shape, so that series can be told apart without colour. */
-void ppw_chart_add_marker(ppw_scene *scene, struct ppw_point at, int marker, enum ppw_ink ink);
+void ppw_chart_add_marker(ppw_scene *scene, struct ppw_point at, int marker, ppw_ink ink);
 
 /* Adds the title and the legend, and returns the height that they take. */
 double ppw_chart_add_heading(ppw_scene *scene, const char *title,
                              const struct ppw_legend_entry *entries, unsigned count, double width);
 
-/* A name of any bytes, shortened to fit. */
-char *ppw_chart_fit(const char *name, double width);
 /* A cell as tables show it. */
 char *ppw_chart_cell_text(const struct ppw_table *table, uint32_t row, uint32_t column);

@@ -11,6 +11,9 @@ struct ppw_table {
     GArray *cells; /* row after row */
     GHashTable *notice_texts;
     GHashTable *moments, *base_sources; /* by row; most tables have none */
+    GHashTable *facts;
+    void *attachment;
+    GDestroyNotify destroy_attachment;
     uint32_t rank_column;
     bool searched_at_top;
     uint64_t minor_columns, prose_columns; /* a bit each */
@@ -29,6 +32,7 @@ struct ppw_table *ppw_table_new(const char *name)
     table->notice_texts = g_hash_table_new(g_str_hash, g_str_equal);
     table->moments = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     table->base_sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    table->facts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     table->rank_column = PPW_NO_COLUMN;
     return table;
 }
@@ -45,7 +49,34 @@ void ppw_table_free(struct ppw_table *table)
     g_hash_table_unref(table->notice_texts);
     g_hash_table_unref(table->moments);
     g_hash_table_unref(table->base_sources);
+    g_hash_table_unref(table->facts);
+    if (table->attachment)
+        table->destroy_attachment(table->attachment);
     g_free(table);
+}
+
+void ppw_table_set_fact(struct ppw_table *table, const char *key, struct ppw_cell cell)
+{
+    if (cell.type == PPW_TYPE_TEXT)
+        cell.text = g_string_chunk_insert(table->strings, cell.text);
+    g_hash_table_insert(table->facts, g_string_chunk_insert(table->strings, key),
+                        g_memdup2(&cell, sizeof cell));
+}
+
+const struct ppw_cell *ppw_table_fact(const struct ppw_table *table, const char *key)
+{
+    return g_hash_table_lookup(table->facts, key);
+}
+
+void ppw_table_attach(struct ppw_table *table, void *data, GDestroyNotify destroy)
+{
+    table->attachment = data;
+    table->destroy_attachment = destroy;
+}
+
+const void *ppw_table_attachment(const struct ppw_table *table)
+{
+    return table->attachment;
 }
 
 void ppw_table_add_columns(struct ppw_table *table, const struct ppw_column *columns,

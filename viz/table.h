@@ -98,6 +98,11 @@ const struct ppw_source *ppw_table_base_source(const struct ppw_table *table, ui
 struct ppw_cell ppw_table_value(const struct ppw_table *table, uint32_t row, uint32_t column,
                                 GString **buffer);
 
+/* What holds for the whole table and only charts need, such as the run's size. NULL if unset. */
+const struct ppw_cell *ppw_table_fact(const struct ppw_table *table, const char *key);
+/* What a view left for its own chart's layout, or NULL. */
+const void *ppw_table_attachment(const struct ppw_table *table);
+
 /* A cell as a number to chart; NAN for null and text. */
 double ppw_cell_number(const struct ppw_cell *cell);
 
@@ -115,6 +120,9 @@ void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struc
 void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_source source);
 void ppw_table_set_moment(struct ppw_table *table, uint32_t row, struct ppw_moment moment);
 void ppw_table_set_base_source(struct ppw_table *table, uint32_t row, struct ppw_source source);
+void ppw_table_set_fact(struct ppw_table *table, const char *key, struct ppw_cell cell);
+/* Once. The table then owns `data`. */
+void ppw_table_attach(struct ppw_table *table, void *data, GDestroyNotify destroy);
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
 void ppw_table_search_at_top(struct ppw_table *table);
 void ppw_table_make_minor(struct ppw_table *table, uint32_t column); /* among the first 64 */

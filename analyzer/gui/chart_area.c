@@ -6,11 +6,10 @@
 #include "viz/paint_cairo.h"
 
 #define AREA_KEY "ppw-chart"
-#define BARS_TITLE "Self time"
 
 struct area {
     GtkWidget *widget;
-    const struct ppw_view_chart *lines; /* NULL for the bars of a comparison */
+    const struct ppw_chart *chart;
     PpwTableModel *model;
     ppw_scene *scene;
 };
@@ -18,23 +17,10 @@ struct area {
 static ppw_scene *lay_out(const struct area *area, double width, double height)
 {
     const struct ppw_result *result = ppw_table_model_result(area->model);
-    const struct ppw_view_chart *lines = area->lines;
 
-    if (lines) {
-        struct ppw_line_chart chart = { lines->title, lines->x, lines->y, lines->series,
-                                        lines->ideal };
-
-        return ppw_chart_lines(result->table, &chart, width, height);
-    }
-    struct ppw_bar_chart chart = {
-        .title = BARS_TITLE,
-        .label = "name",
-        .qualifier = "nodes",
-        .values = { "base_ns", "new_ns" },
-        .legend = { result->revision_names->pdata[0], result->revision_names->pdata[1] },
-    };
-
-    return ppw_chart_bars(result->table, ppw_table_model_order(area->model), &chart, width, height);
+    return ppw_chart_lay_out(
+        area->chart,
+        &PPW_CHART_FRAME(result->table, ppw_table_model_order(area->model), width, height));
 }
 
 static void update_scene(struct area *area)
@@ -69,14 +55,14 @@ static gboolean explain(const struct area *area, int x, int y, G_GNUC_UNUSED gbo
     return text != NULL;
 }
 
-static void add_area(GtkWidget *box, const struct ppw_view_chart *lines)
+static void add_area(GtkWidget *box, const struct ppw_chart *chart)
 {
     struct area *area = g_new0(struct area, 1);
 
-    area->lines = lines;
+    area->chart = chart;
     area->widget = g_object_new(GTK_TYPE_DRAWING_AREA, "has-tooltip", TRUE, "width-request", 220,
                                 "height-request", 150, NULL);
-    ppw_named(ppw_styled(area->widget, GTK_STYLE_CLASS_VIEW), lines ? lines->title : BARS_TITLE);
+    ppw_named(ppw_styled(area->widget, GTK_STYLE_CLASS_VIEW), chart->title);
     atk_object_set_role(gtk_widget_get_accessible(area->widget), ATK_ROLE_CHART);
     g_object_set_data(G_OBJECT(area->widget), AREA_KEY, area);
     g_signal_connect_swapped(area->widget, "size-allocate", G_CALLBACK(update_scene), area);
@@ -87,16 +73,12 @@ static void add_area(GtkWidget *box, const struct ppw_view_chart *lines)
 
 GtkWidget *ppw_charts_new(const struct ppw_view *view)
 {
-    bool compares = g_str_equal(view->name, "compare");
-
-    if (!view->charts && !compares)
+    if (!view->charts)
         return NULL;
     GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
 
-    for (const struct ppw_view_chart *chart = view->charts; chart && chart->title; chart++)
+    for (const struct ppw_chart *chart = view->charts; chart->name; chart++)
         add_area(box, chart);
-    if (compares)
-        add_area(box, NULL);
     return box;
 }
 

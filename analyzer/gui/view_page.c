@@ -216,7 +216,7 @@ static GtkWidget *new_bar(struct page *page, struct ppw_session *session)
 /* Line charts lie above their table. Bars stand beside it, since they too run down the rows. */
 static GtkWidget *with_charts(const struct page *page, GtkWidget *table)
 {
-    bool above = page->view->charts != NULL;
+    bool above = page->view->charts->place != PPW_CHART_BESIDE;
     GtkWidget *paned = gtk_paned_new(above ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
 
     gtk_paned_pack1(GTK_PANED(paned), above ? page->charts : table, TRUE, FALSE);

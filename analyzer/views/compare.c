@@ -222,6 +222,9 @@ static void run_gate(const struct ppw_view_job *job, const GArray *pairs, guint 
 
 bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
 {
+    ppw_table_set_fact(job->table, "base_ns", ppw_text(job->input->revisions[0].name));
+    ppw_table_set_fact(job->table, "new_ns", ppw_text(job->input->revisions[1].name));
+
     const struct ppw_input_revision *revisions = job->input->revisions;
     g_autoptr(GArray) base = ppw_repeats_of(&revisions[PPW_BASE], job->table);
     g_autoptr(GArray) changed = ppw_repeats_of(&revisions[PPW_NEW], job->table);

@@ -57,7 +57,7 @@ static bool has_field(const struct ppw_cost_rows *rows, enum field field)
     switch (field) {
     case PATH:
     case DEPTH:
-        return rows->shape->kind != PPW_SHAPE_FLAT;
+        return rows->shape->kind != PPW_BUCKETS_FLAT;
     case NODE:
     case THREAD:
         return rows->job->query->by == PPW_BY_THREAD;
@@ -71,7 +71,7 @@ static bool has_field(const struct ppw_cost_rows *rows, enum field field)
 }
 
 void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *job,
-                         ppw_shape *shape)
+                         ppw_buckets *shape)
 {
     *rows = (struct ppw_cost_rows){
         .job = job,
@@ -94,8 +94,9 @@ void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *
     ppw_table_make_minor(job->table, rows->columns[MIN_TIME]);
     ppw_table_make_minor(job->table, rows->columns[MAX_TIME]);
     ppw_table_make_minor(job->table, rows->columns[SUB_CALLS]);
-    ppw_table_rank_by(job->table, rows->columns[shape->kind == PPW_SHAPE_TOP_DOWN ? TOTAL : SELF]);
-    if (shape->kind == PPW_SHAPE_CALLERS)
+    ppw_table_rank_by(job->table,
+                      rows->columns[shape->kind == PPW_BUCKETS_TOP_DOWN ? TOTAL : SELF]);
+    if (shape->kind == PPW_BUCKETS_CALLERS)
         ppw_table_search_at_top(job->table);
 }
 
@@ -162,7 +163,7 @@ static void set_identity(const struct ppw_cost_rows *rows, uint32_t row,
     struct ppw_table *table = rows->job->table;
     struct ppw_source definition = ppw_source_at(reader, region->file, region->line);
     struct ppw_source place = definition;
-    bool is_call = bucket->by_site || rows->shape->kind == PPW_SHAPE_CALLERS;
+    bool is_call = bucket->by_site || rows->shape->kind == PPW_BUCKETS_CALLERS;
 
     if (bucket->site != PPW_NO_ID && records->sites[bucket->site].file != PPW_NO_ID)
         place = ppw_site_source(reader, &records->sites[bucket->site]);
@@ -175,7 +176,7 @@ static void set_identity(const struct ppw_cost_rows *rows, uint32_t row,
 }
 
 /* Leaves out a lone call site, which would repeat its function, and a root that took no time. */
-static bool is_shown(const ppw_shape *shape, const struct ppw_bucket *bucket,
+static bool is_shown(const ppw_buckets *shape, const struct ppw_bucket *bucket,
                      const struct ppw_totals *totals)
 {
     if (shape->records->regions[bucket->region].kind == PPW_REGION_THREAD &&
@@ -184,7 +185,7 @@ static bool is_shown(const ppw_shape *shape, const struct ppw_bucket *bucket,
     return !bucket->detail || ppw_shape_bucket(shape, bucket->parent)->site == PPW_NO_ID;
 }
 
-static double time_of_sheet(const ppw_shape *shape, const ppw_sheet *sheet)
+static double time_of_sheet(const ppw_buckets *shape, const ppw_sheet *sheet)
 {
     double all_ns = 0;
 
@@ -192,7 +193,7 @@ static double time_of_sheet(const ppw_shape *shape, const ppw_sheet *sheet)
         const struct ppw_bucket *bucket =
             ppw_shape_bucket(shape, g_array_index(sheet->reached, uint32_t, i));
 
-        if (bucket->parent == PPW_NO_ID || (shape->kind == PPW_SHAPE_TOP_DOWN && !bucket->detail))
+        if (bucket->parent == PPW_NO_ID || (shape->kind == PPW_BUCKETS_TOP_DOWN && !bucket->detail))
             all_ns += (double)ppw_sheet_totals(sheet, bucket->id)->amounts[PPW_SELF];
     }
     return all_ns;

@@ -7,7 +7,7 @@
 
 struct ppw_cost_rows {
     const struct ppw_view_job *job;
-    ppw_shape *shape;
+    ppw_buckets *shape;
     enum ppw_aggregate aggregate;
     uint32_t columns[PPW_COST_FIELDS]; /* PPW_NO_COLUMN for those that the query leaves out */
     GArray *row_of_bucket;             /* uint32_t */
@@ -15,7 +15,7 @@ struct ppw_cost_rows {
 
 /* Adds the columns to the job's table. */
 void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *job,
-                         ppw_shape *shape);
+                         ppw_buckets *shape);
 /* `location` is the one that the sheet describes, where rows are by thread. */
 void ppw_cost_rows_add(struct ppw_cost_rows *rows, const ppw_sheet *sheet,
                        const struct ppw_location *location);

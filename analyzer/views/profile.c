@@ -52,12 +52,12 @@ static void add_rows_from_stored_sums(struct ppw_cost_rows *rows)
     ppw_cost_rows_add(rows, sheet, NULL);
 }
 
-static bool fill(const struct ppw_view_job *job, enum ppw_shape_kind kind, GError **error)
+static bool fill(const struct ppw_view_job *job, enum ppw_buckets_kind kind, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     const struct ppw_query *query = job->query;
     g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
-    g_autoptr(ppw_shape) shape = ppw_shape_new(kind, records, query);
+    g_autoptr(ppw_buckets) shape = ppw_buckets_new(kind, records, query);
     struct ppw_cost_rows rows;
     bool done = true;
 
@@ -79,10 +79,10 @@ static bool fill(const struct ppw_view_job *job, enum ppw_shape_kind kind, GErro
 
 bool ppw_fill_profile(const struct ppw_view_job *job, GError **error)
 {
-    return fill(job, PPW_SHAPE_FLAT, error);
+    return fill(job, PPW_BUCKETS_FLAT, error);
 }
 
 bool ppw_fill_tree(const struct ppw_view_job *job, GError **error)
 {
-    return fill(job, job->query->callers ? PPW_SHAPE_CALLERS : PPW_SHAPE_TOP_DOWN, error);
+    return fill(job, job->query->callers ? PPW_BUCKETS_CALLERS : PPW_BUCKETS_TOP_DOWN, error);
 }

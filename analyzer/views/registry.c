@@ -16,13 +16,17 @@ const char *const ppw_group_titles[] = {
 #define COST_OPTIONS \
     (PPW_OPTION_BY | PPW_OPTION_AGGREGATE | PPW_OPTION_LOCATION | PPW_OPTION_WINDOW)
 
-static const struct ppw_view_chart scaling_charts[] = {
-    { .title = "Run time", .x = "nodes", .y = "wall_ns", .series = "revision" },
-    { .title = "Speedup",
-      .x = "nodes",
-      .y = "speedup",
-      .series = "revision",
-      .ideal = "ideal_speedup" },
+static const struct ppw_chart scaling_charts[] = {
+    { "time", "Run time", ppw_chart_lines, .x = "nodes", .series = "revision",
+      .values = { "wall_ns" } },
+    { "speedup", "Speedup", ppw_chart_lines, .x = "nodes", .series = "revision",
+      .values = { "speedup" }, .reference = "ideal_speedup" },
+    { 0 },
+};
+
+static const struct ppw_chart compare_charts[] = {
+    { "times", "Self time", ppw_chart_bars, .place = PPW_CHART_BESIDE, .x = "name",
+      .qualifier = "nodes", .values = { "base_ns", "new_ns" } },
     { 0 },
 };
 
@@ -94,6 +98,7 @@ const struct ppw_view ppw_views[] = {
       .input = PPW_INPUT_TWO_SIDES,
       .options = PPW_OPTION_GATE,
       .ranked = true,
+      .charts = compare_charts,
       .fill = ppw_fill_compare },
     { .name = "allocations",
       .title = "Allocations",

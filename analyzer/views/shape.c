@@ -40,16 +40,16 @@ static uint32_t caller_levels_that_fit(const struct ppw_records *records)
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
-ppw_shape *ppw_shape_new(enum ppw_shape_kind kind, const struct ppw_records *records,
-                         const struct ppw_query *query)
+ppw_buckets *ppw_buckets_new(enum ppw_buckets_kind kind, const struct ppw_records *records,
+                             const struct ppw_query *query)
 {
-    ppw_shape *shape = g_new(ppw_shape, 1);
+    ppw_buckets *shape = g_new(ppw_buckets, 1);
 
-    *shape = (ppw_shape){
+    *shape = (ppw_buckets){
         .kind = kind,
         .records = records,
         .query = query,
-        .most_levels = kind == PPW_SHAPE_CALLERS ? caller_levels_that_fit(records) : UINT32_MAX,
+        .most_levels = kind == PPW_BUCKETS_CALLERS ? caller_levels_that_fit(records) : UINT32_MAX,
         .buckets = g_ptr_array_new_with_free_func(g_free),
         .index = g_hash_table_new(hash_bucket, same_bucket),
         .targets = g_array_new(false, false, sizeof(struct ppw_target)),
@@ -57,7 +57,7 @@ ppw_shape *ppw_shape_new(enum ppw_shape_kind kind, const struct ppw_records *rec
     return shape;
 }
 
-void ppw_shape_free(ppw_shape *shape)
+void ppw_buckets_free(ppw_buckets *shape)
 {
     g_hash_table_unref(shape->index);
     g_ptr_array_unref(shape->buckets);
@@ -65,7 +65,7 @@ void ppw_shape_free(ppw_shape *shape)
     g_free(shape);
 }
 
-static uint32_t find_bucket(ppw_shape *shape, uint32_t parent, uint32_t region, uint32_t site,
+static uint32_t find_bucket(ppw_buckets *shape, uint32_t parent, uint32_t region, uint32_t site,
                             bool detail)
 {
     struct ppw_bucket wanted = { .id = shape->buckets->len,
@@ -93,7 +93,7 @@ static bool has_caller(const struct ppw_path *paths, uint32_t path)
 }
 
 /* A caller's bucket has the site where it makes the call, which lies in its own source. */
-static uint32_t find_callers(ppw_shape *shape, const struct ppw_path *paths, uint32_t path)
+static uint32_t find_callers(ppw_buckets *shape, const struct ppw_path *paths, uint32_t path)
 {
     const struct ppw_site *sites = shape->records->sites;
     uint32_t bucket =
@@ -108,14 +108,15 @@ static uint32_t find_callers(ppw_shape *shape, const struct ppw_path *paths, uin
     return bucket;
 }
 
-static struct ppw_target find_target(ppw_shape *shape, const struct ppw_path *paths, uint32_t path)
+static struct ppw_target find_target(ppw_buckets *shape, const struct ppw_path *paths,
+                                     uint32_t path)
 {
     uint32_t site = paths[path].site, region = shape->records->sites[site].region;
     uint32_t parent = PPW_NO_ID;
 
-    if (shape->kind == PPW_SHAPE_CALLERS)
+    if (shape->kind == PPW_BUCKETS_CALLERS)
         return (struct ppw_target){ find_callers(shape, paths, path), PPW_NO_ID };
-    if (shape->kind == PPW_SHAPE_TOP_DOWN && has_caller(paths, path))
+    if (shape->kind == PPW_BUCKETS_TOP_DOWN && has_caller(paths, path))
         parent = g_array_index(shape->targets, struct ppw_target, paths[path].parent).bucket;
 
     struct ppw_target target = { find_bucket(shape, parent, region, site, false), PPW_NO_ID };
@@ -125,7 +126,7 @@ static struct ppw_target find_target(ppw_shape *shape, const struct ppw_path *pa
     return target;
 }
 
-void ppw_shape_extend(ppw_shape *shape, const struct ppw_path *paths, uint32_t count)
+void ppw_buckets_extend(ppw_buckets *shape, const struct ppw_path *paths, uint32_t count)
 {
     for (uint32_t path = shape->targets->len; path < count; path++) {
         struct ppw_target target = find_target(shape, paths, path);

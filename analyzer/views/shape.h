@@ -16,31 +16,31 @@ struct ppw_target {
     uint32_t bucket, detail; /* the detail may be PPW_NO_ID */
 };
 
-enum ppw_shape_kind {
-    PPW_SHAPE_FLAT,
-    PPW_SHAPE_TOP_DOWN,
-    PPW_SHAPE_CALLERS, /* a path's cost also goes to every ancestor of its bucket */
+enum ppw_buckets_kind {
+    PPW_BUCKETS_FLAT,
+    PPW_BUCKETS_TOP_DOWN,
+    PPW_BUCKETS_CALLERS, /* a path's cost also goes to every ancestor of its bucket */
 };
 
-typedef struct ppw_shape {
-    enum ppw_shape_kind kind;
+typedef struct ppw_buckets {
+    enum ppw_buckets_kind kind;
     const struct ppw_records *records;
     const struct ppw_query *query;
-    uint32_t most_levels; /* of PPW_SHAPE_CALLERS; UINT32_MAX if none are cut off */
+    uint32_t most_levels; /* of PPW_BUCKETS_CALLERS; UINT32_MAX if none are cut off */
     GPtrArray *buckets;
     GHashTable *index;
     GArray *targets; /* struct ppw_target, by path */
-} ppw_shape;
+} ppw_buckets;
 
-ppw_shape *ppw_shape_new(enum ppw_shape_kind kind, const struct ppw_records *records,
-                         const struct ppw_query *query);
-void ppw_shape_free(ppw_shape *shape);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_shape, ppw_shape_free)
+ppw_buckets *ppw_buckets_new(enum ppw_buckets_kind kind, const struct ppw_records *records,
+                             const struct ppw_query *query);
+void ppw_buckets_free(ppw_buckets *shape);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_buckets, ppw_buckets_free)
 
 /* Finds targets for the paths that earlier calls have not seen. */
-void ppw_shape_extend(ppw_shape *shape, const struct ppw_path *paths, uint32_t count);
+void ppw_buckets_extend(ppw_buckets *shape, const struct ppw_path *paths, uint32_t count);
 
-static inline const struct ppw_bucket *ppw_shape_bucket(const ppw_shape *shape, uint32_t id)
+static inline const struct ppw_bucket *ppw_shape_bucket(const ppw_buckets *shape, uint32_t id)
 {
     return shape->buckets->pdata[id];
 }

@@ -46,7 +46,7 @@ static void merge(ppw_sheet *sheet, uint32_t bucket, const struct ppw_totals *fr
     into->extremes_estimated |= from->extremes_estimated;
 }
 
-static void add_to_path(ppw_sheet *sheet, const ppw_shape *shape, uint32_t path,
+static void add_to_path(ppw_sheet *sheet, const ppw_buckets *shape, uint32_t path,
                         const struct ppw_totals *share)
 {
     struct ppw_target target = g_array_index(shape->targets, struct ppw_target, path);
@@ -55,18 +55,18 @@ static void add_to_path(ppw_sheet *sheet, const ppw_shape *shape, uint32_t path,
     do {
         merge(sheet, bucket, share, PPW_AGGREGATE_SUM);
         bucket = ppw_shape_bucket(shape, bucket)->parent;
-    } while (shape->kind == PPW_SHAPE_CALLERS && bucket != PPW_NO_ID);
+    } while (shape->kind == PPW_BUCKETS_CALLERS && bucket != PPW_NO_ID);
     if (target.detail != PPW_NO_ID)
         merge(sheet, target.detail, share, PPW_AGGREGATE_SUM);
 }
 
-static void add_cost(ppw_sheet *sheet, const ppw_shape *shape, const struct ppw_path *path,
+static void add_cost(ppw_sheet *sheet, const ppw_buckets *shape, const struct ppw_path *path,
                      const struct ppw_cost *cost)
 {
     const struct ppw_region *region =
         &shape->records->regions[shape->records->sites[path->site].region];
     bool is_root = path->parent == PPW_NO_ID;
-    int64_t total_ns = shape->kind == PPW_SHAPE_TOP_DOWN ? cost->total_ns : cost->outer_ns;
+    int64_t total_ns = shape->kind == PPW_BUCKETS_TOP_DOWN ? cost->total_ns : cost->outer_ns;
     /* No call and yet exact self time is a frame resumed, as after a fork: the clock timed it. */
     bool sampled = cost->calls == 0 && (cost->estimated || cost->self_ns == 0);
     struct ppw_totals own = {
@@ -103,12 +103,12 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-void ppw_sheet_fill(ppw_sheet *sheet, ppw_shape *shape, const struct ppw_costs *costs)
+void ppw_sheet_fill(ppw_sheet *sheet, ppw_buckets *shape, const struct ppw_costs *costs)
 {
     for (guint i = 0; i < sheet->reached->len; i++)
         ppw_sheet_totals(sheet, g_array_index(sheet->reached, uint32_t, i))->threads = 0;
     g_array_set_size(sheet->reached, 0);
-    ppw_shape_extend(shape, costs->paths, costs->path_count);
+    ppw_buckets_extend(shape, costs->paths, costs->path_count);
     g_array_set_size(sheet->totals, shape->buckets->len);
 
     for (uint32_t i = 0; i < costs->count; i++)

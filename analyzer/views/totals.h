@@ -44,6 +44,6 @@ struct ppw_costs {
 };
 
 /* Replaces what the sheet holds. */
-void ppw_sheet_fill(ppw_sheet *sheet, ppw_shape *shape, const struct ppw_costs *costs);
+void ppw_sheet_fill(ppw_sheet *sheet, ppw_buckets *shape, const struct ppw_costs *costs);
 /* A mean is kept as a sum, to be divided by `threads`. */
 void ppw_sheet_combine(ppw_sheet *into, const ppw_sheet *from, enum ppw_aggregate aggregate);

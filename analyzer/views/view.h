@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/sync/progress.h"
-#include "viz/table.h"
+#include "viz/chart.h"
 
 #include <gio/gio.h>
 
@@ -85,6 +85,7 @@ struct ppw_query {
     int64_t min_bytes, max_bytes;
     const char *file; /* the end of the calling file's path, or NULL */
     int64_t line;
+    const char *function; /* its full name, or NULL for the view's own choice */
 };
 
 #define PPW_QUERY_INIT                                                                      \
@@ -109,13 +110,6 @@ enum ppw_option {
 #define PPW_NOTICE_GATE_PASSED "gate_passed"
 #define PPW_NOTICE_GATE_FAILED "gate_failed"
 #define PPW_NOTICE_GATE_UNCLEAR "gate_unclear"
-
-/* A line chart of a view's table, by column ids: one line for each value of `series`. */
-struct ppw_view_chart {
-    const char *title; /* NULL ends a list */
-    const char *x, *y, *series;
-    const char *ideal; /* a column to draw as a reference line, or NULL */
-};
 
 /* What a view works with. It fills `table`, which is empty but for the runs' notices. */
 struct ppw_view_job {
@@ -156,9 +150,11 @@ struct ppw_view {
     /* What would fill it, for when it is empty: "Record with ppwrun --heap." Or NULL. */
     const char *needs;
     enum ppw_view_input input;
-    unsigned options;                    /* of enum ppw_option */
-    const struct ppw_view_chart *charts; /* or NULL */
-    bool ranked;                         /* the first rows matter most, so text may stop early */
+    unsigned options;               /* of enum ppw_option */
+    const struct ppw_chart *charts; /* or NULL */
+    /* The view that a double-click on a row opens, with the row's name as the query's function. */
+    const char *row_view;
+    bool ranked; /* the first rows matter most, so text may stop early */
     ppw_view_function *fill;
     /* Whether a run has anything for it, so that it deserves a tab. NULL for every run. */
     bool (*applies)(const struct ppw_records *records);

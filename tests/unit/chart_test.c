@@ -7,11 +7,28 @@
 #define WIDTH 480
 #define HEIGHT 320
 
-static const struct ppw_line_chart times = { "Run time", "nodes", "wall_ns", "name", NULL };
-static const struct ppw_line_chart speedups = { "Speedup", "nodes", "speedup", "name", "ideal" };
-static const struct ppw_bar_chart bars = {
-    "Times", "name", "nodes", { "wall_ns", "other_ns" }, { "old", "new" }
-};
+static const struct ppw_chart times = { "time",       "Run time",       ppw_chart_lines,
+                                        .x = "nodes", .series = "name", .values = { "wall_ns" } };
+static const struct ppw_chart speedups = { "speedup",           "Speedup",
+                                           ppw_chart_lines,     .x = "nodes",
+                                           .series = "name",    .values = { "speedup" },
+                                           .reference = "ideal" };
+static const struct ppw_chart bars = { "bars",
+                                       "Times",
+                                       ppw_chart_bars,
+                                       .x = "name",
+                                       .qualifier = "nodes",
+                                       .values = { "wall_ns", "other_ns" } };
+
+static ppw_scene *lay_out(const struct ppw_table *table, const struct ppw_chart *chart,
+                          double width, double height)
+{
+    struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, false, NULL);
+    ppw_scene *scene = ppw_chart_lay_out(chart, &PPW_CHART_FRAME(table, order, width, height));
+
+    ppw_order_free(order);
+    return scene;
+}
 
 static struct ppw_table *new_table(void)
 {
@@ -26,6 +43,8 @@ static struct ppw_table *new_table(void)
     struct ppw_table *table = ppw_table_new("test");
 
     ppw_table_add_columns(table, columns, G_N_ELEMENTS(columns));
+    ppw_table_set_fact(table, "wall_ns", ppw_text("old"));
+    ppw_table_set_fact(table, "other_ns", ppw_text("new"));
     return table;
 }
 
@@ -40,8 +59,8 @@ static void add_row(struct ppw_table *table, const char *name, int nodes, int64_
         ppw_table_set(table, row, column, cells[column]);
 }
 
-static const struct ppw_shape *find(const ppw_scene *scene, enum ppw_shape_kind kind,
-                                    enum ppw_ink ink, const char *text)
+static const struct ppw_shape *find(const ppw_scene *scene, enum ppw_shape_kind kind, ppw_ink ink,
+                                    const char *text)
 {
     for (unsigned i = ppw_scene_shape_count(scene); i--;) {
         const struct ppw_shape *shape = ppw_scene_shape(scene, i);
@@ -63,7 +82,7 @@ static void test_points_lie_at_their_ticks(void)
 
     add_row(table, "A", 4, 200000000, 4);
     add_row(table, "A", 1, 800000000, 1);
-    g_autoptr(ppw_scene) scene = ppw_chart_lines(table, &times, WIDTH, HEIGHT);
+    g_autoptr(ppw_scene) scene = lay_out(table, &times, WIDTH, HEIGHT);
     const struct ppw_point *points = find(scene, PPW_SHAPE_LINE, PPW_INK_SERIES, NULL)->points;
     g_autofree char *tooltip = ppw_scene_tooltips(scene, &points[1]);
 
@@ -82,7 +101,7 @@ static void test_wide_range_keeps_the_ideal_straight(void)
 
     for (int nodes = 1; nodes <= 1024; nodes *= 32)
         add_row(table, "A", nodes, 1, nodes);
-    g_autoptr(ppw_scene) scene = ppw_chart_lines(table, &speedups, WIDTH, HEIGHT);
+    g_autoptr(ppw_scene) scene = lay_out(table, &speedups, WIDTH, HEIGHT);
     const struct ppw_point *points = find(scene, PPW_SHAPE_LINE, PPW_INK_SERIES, NULL)->points;
 
     g_assert_cmpfloat_with_epsilon(points[1].x, (points[0].x + points[2].x) / 2, 0.01);
@@ -96,12 +115,12 @@ static void test_bars_end_at_their_values(void)
 
     add_row(table, "f", 1, 4000, 1);
     struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, false, NULL);
-    g_autoptr(ppw_scene) scene = ppw_chart_bars(table, order, &bars, WIDTH, HEIGHT);
+    g_autoptr(ppw_scene) scene = lay_out(table, &bars, WIDTH, HEIGHT);
 
-    g_assert_cmpfloat_with_epsilon(find(scene, PPW_SHAPE_AREA, PPW_INK_SERIES, NULL)->points[1].x,
+    g_assert_cmpfloat_with_epsilon(find(scene, PPW_SHAPE_BOX, PPW_INK_SERIES, NULL)->points[1].x,
                                    tick(scene, "4 µs").x, 0.01);
     g_assert_cmpfloat_with_epsilon(
-        find(scene, PPW_SHAPE_AREA, PPW_INK_SERIES + 1, NULL)->points[1].x, tick(scene, "1 µs").x,
+        find(scene, PPW_SHAPE_BOX, PPW_INK_SERIES + 1, NULL)->points[1].x, tick(scene, "1 µs").x,
         0.01);
     ppw_order_free(order);
     ppw_table_free(table);
@@ -150,9 +169,9 @@ static void test_random_charts_stay_inside(void)
         }
         struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, false, NULL);
 
-        assert_inside_and_paint(ppw_chart_lines(table, &times, width, height), width, height);
-        assert_inside_and_paint(ppw_chart_lines(table, &speedups, width, height), width, height);
-        assert_inside_and_paint(ppw_chart_bars(table, order, &bars, width, height), width, height);
+        assert_inside_and_paint(lay_out(table, &times, width, height), width, height);
+        assert_inside_and_paint(lay_out(table, &speedups, width, height), width, height);
+        assert_inside_and_paint(lay_out(table, &bars, width, height), width, height);
         ppw_order_free(order);
         ppw_table_free(table);
     }

@@ -84,8 +84,9 @@ static void test_every_view_cancels_and_charts_its_own_columns(void)
         g_autoptr(GError) error = NULL;
         struct ppw_table *table = run_view(view, NULL, NULL);
 
-        for (const struct ppw_view_chart *chart = view->charts; chart && chart->title; chart++) {
-            const char *ids[] = { chart->x, chart->y, chart->series, chart->ideal, NULL };
+        for (const struct ppw_chart *chart = view->charts; chart && chart->title; chart++) {
+            const char *ids[] = { chart->values[0], chart->x, chart->series, chart->reference,
+                                  NULL };
 
             for (const char **id = ids; *id; id++)
                 g_assert_cmpuint(ppw_table_find_column(table, *id), !=, PPW_NO_COLUMN);
