@@ -25,6 +25,7 @@ include format/store/Makefile.inc
 include format/symbols/Makefile.inc
 include format/pack/Makefile.inc
 include record/module/Makefile.inc
+include record/counters/Makefile.inc
 include record/runtime/Makefile.inc
 include record/probes/Makefile.inc
 include record/probes/mpi/Makefile.inc

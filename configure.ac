@@ -41,6 +41,14 @@ PKG_CHECK_MODULES([GIT2], [libgit2])
 PKG_CHECK_MODULES([XML], [libxml-2.0])
 PKG_CHECK_MODULES([CAIRO], [cairo pangocairo])
 
+dnl Both only resolve counters' names. PAPI's answers are libpfm4's names.
+AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h], [AC_CHECK_LIB([pfm], [pfm_initialize], [
+    AC_DEFINE([HAVE_LIBPFM], [1], [Native events have names.])
+    AC_SUBST([PFM_LIBS], [-lpfm])
+    AC_CHECK_HEADER([papi.h], [AC_CHECK_LIB([papi], [PAPI_library_init], [
+        AC_DEFINE([HAVE_LIBPAPI], [1], [PAPI defines its presets.])
+        AC_SUBST([PAPI_LIBS], [-lpapi])])])])])
+
 dnl PPW_CHECK_MPI(NAME, name, MACRO): the flags and soname of the MPI whose header defines MACRO.
 AC_DEFUN([PPW_CHECK_MPI], [
     AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2=MPICC], [record MPI programs of this $2])])

@@ -14,11 +14,12 @@ MAY_INCLUDE = {
     "format/pack": FORMAT,
     "record/module": ["format/wire"],
     "record/runtime": ["format/wire", "record/module"],
-    "record/probes": ["format/wire", "record/module", "record/runtime"],
+    "record/counters": ["record/runtime"],
+    "record/probes": ["format/wire", "record/module", "record/runtime", "record/counters"],
     "record/probes/mpi": ["format/wire", "record/module", "record/runtime", "record/probes"],
     "record/probes/shmem": ["format/wire", "record/runtime", "record/probes"],
     "record/compile": FORMAT,
-    "record/launch": FORMAT,
+    "record/launch": FORMAT + ["record/counters"],
     "workspace": [],
     "viz": [],
     "analyzer/sync": ["format/wire", "format/store"],
@@ -26,7 +27,8 @@ MAY_INCLUDE = {
     "analyzer/cli": ANALYZER,
     "analyzer/gui": ANALYZER,
 }
-INSIDE_THE_PROGRAM = ["format/wire", "record/module", "record/runtime", "record/probes"]
+INSIDE_THE_PROGRAM = ["format/wire", "record/module", "record/runtime", "record/probes",
+                      "record/counters"]
 
 
 def includes(folder, pattern):

@@ -1,0 +1,32 @@
+/* Turns counters' names into a plan, and lists what this machine can count.
+ *
+ * This half of the engine uses the C library freely, and libpfm4 and PAPI where they were found at
+ * build time. One thread at a time may call it. To keep those libraries out of a process, run
+ * PPW_COUNTERS_HELPER instead. */
+#pragma once
+
+#include "record/counters/plan.h"
+
+/* `count-names plan FILE DOMAIN LIST [SET...]` writes a struct ppw_counter_plan to the file, which
+ * may be - for the standard output. `count-names list DOMAIN [WORD]` prints a table. */
+#define PPW_COUNTERS_HELPER PPW_PKGLIBDIR "/count-names"
+
+/* A folder that stands in for /sys. */
+#define PPW_ENV_SYSFS "PPW_SYSFS"
+
+/* "user", "kernel" or "all", in any case; 0 for other text. */
+enum ppw_counter_domain ppw_domain_parse(const char *text);
+
+/* Resolves a name and tries the counter out. One that fails has PPW_SOURCE_NONE and a problem. */
+void ppw_counter_resolve(struct ppw_counter_spec *spec, const char *name,
+                         enum ppw_counter_domain domain);
+
+/* Adds a list of names, separated by commas, to a plan that starts zeroed. A name that it has
+ * already is passed over. Returns NULL, or why the list is refused. */
+const char *ppw_plan_add(struct ppw_counter_plan *plan, const char *list,
+                         enum ppw_counter_domain domain, uint32_t set);
+
+typedef void ppw_counter_visitor(const char *name, const char *description, void *data);
+
+/* Every name that this machine knows of. Resolving it tells whether it can be counted. */
+void ppw_counters_each(ppw_counter_visitor *visit, void *data);
