@@ -83,7 +83,8 @@ static void add_cost(ppw_sheet *sheet, const ppw_buckets *shape, const struct pp
         .extremes_estimated = cost->ended_unseen,
         .total_estimated =
             is_root ? cost->estimated
-                    : sampled || cost->ended_unseen || (region->throttled && cost->estimated),
+                    : sampled || cost->ended_unseen ||
+                          ((region->throttled || cost->untimed_calls) && cost->estimated),
     };
     struct ppw_totals callers = { .amounts = { [PPW_SUB_CALLS] = cost->calls },
                                   .min_ns = PPW_UNKNOWN,

@@ -178,6 +178,11 @@ static bool window_costs(ppw_window *window, uint32_t id, struct ppw_costs *cost
 
     if (!whole || whole->len == 0)
         return whole != NULL;
+    for (unsigned i = 0; i < whole->len; i++)
+        if (g_array_index(whole, struct ppw_cost, i).untimed_calls)
+            ppw_table_add_notice(window->job->table, "untraced_polls",
+                                 "Polls that found nothing are not in the trace, so a window's "
+                                 "calls leave them out.");
     if (!replay_location(window, id,
                          records->paths[g_array_index(whole, struct ppw_cost, 0).path].site,
                          &failure)) {

@@ -155,6 +155,7 @@ static void add_timed(struct ppw_ledger *ledger, struct tree *tree, size_t index
     cost->outer_ns += ppw_member_duration_ns(tree->member, node->outer);
     cost->calls += (int64_t)node->calls;
     cost->ended_unseen |= node->has_ended_unseen;
+    cost->untimed_calls |= node->has_untimed_calls;
     /* What a forked child inherits is the rest of its parent's call. */
     if (node->min <= node->max && (node->calls || !tree->member->spool->head.is_fork)) {
         int64_t min_ns = ppw_member_duration_ns(tree->member, (int64_t)node->min);

@@ -97,6 +97,7 @@ struct ppw_cost {
     /* Some call ended unseen, as by a tail call into code without hooks, and was timed until the
      * next event. Samples mend the sums on average, but min_ns and max_ns may be too high. */
     bool ended_unseen;
+    bool untimed_calls; /* some, such as empty polls, were only counted, and are in no trace */
 };
 
 struct ppw_line_cost {

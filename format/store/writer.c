@@ -294,6 +294,7 @@ static bool add_to_total(struct ppw_cost *total, const struct ppw_cost *cost)
     total->max_ns = MAX(total->max_ns, cost->max_ns);
     total->estimated |= cost->estimated;
     total->ended_unseen |= cost->ended_unseen;
+    total->untimed_calls |= cost->untimed_calls;
     return !__builtin_add_overflow(total->self_ns, cost->self_ns, &total->self_ns) &&
            !__builtin_add_overflow(total->total_ns, cost->total_ns, &total->total_ns) &&
            !__builtin_add_overflow(total->outer_ns, cost->outer_ns, &total->outer_ns) &&

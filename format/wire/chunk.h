@@ -48,7 +48,7 @@ struct ppw_chunk_raw {
 
 static inline uint8_t *ppw_varint_put(uint8_t *at, uint64_t value)
 {
-    for (; value >= 0x80; value >>= 7)
+    for (; __builtin_expect(value >= 0x80, 0); value >>= 7)
         *at++ = (uint8_t)(value | 0x80);
     *at++ = (uint8_t)value;
     return at;

@@ -17,7 +17,7 @@
 /* Of a large block without matches, one stretch in eight is counted to choose the codes. */
 #define COUNTED_STRETCH 64
 #define COUNTED_SHARE 8
-#define MIN_BYTES_TO_SAMPLE 32768
+#define MIN_BYTES_TO_SAMPLE 16384
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) word;
 

@@ -207,7 +207,8 @@ struct ppw_spool_node {
     uint64_t calls, min, max;
     uint32_t parent, site;
     uint32_t kind;
-    uint32_t has_ended_unseen; /* so the clock ran on for it until the next event */
+    uint16_t has_ended_unseen; /* so the clock ran on for it until the next event */
+    uint16_t has_untimed_calls;
 };
 
 enum ppw_frame_flag {

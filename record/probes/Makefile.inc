@@ -1,4 +1,5 @@
-RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/blocking.c \
+RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/attempt.h \
+	record/probes/blocking.c \
 	record/probes/children.c record/probes/children.h record/probes/exec.c \
 	record/probes/fibers.c \
 	record/probes/brackets.c record/probes/brackets.h record/probes/pgas.h \

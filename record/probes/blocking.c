@@ -21,7 +21,8 @@ static void sight(struct ppw_lane *lane, void *wait)
     ppw_sample_wait_begins(lane, ((struct wait *)wait)->slot);
 }
 
-/* Samples have already placed the part that the kernel spent working. */
+/* Samples have already placed the part that the kernel spent working. The next one must not take
+ * the rest for a stall. */
 static void account(struct ppw_lane *lane, void *argument)
 {
     const struct wait *wait = argument;
@@ -30,8 +31,11 @@ static void account(struct ppw_lane *lane, void *argument)
                                      ppw_ticks_from_ns(second_ns));
     uint64_t sampled_ns = lane->sampled_ns - wait->sampled_ns;
 
-    if (elapsed_ns > sampled_ns)
+    if (elapsed_ns > sampled_ns) {
         ppw_sample_wait_ended(lane, wait->slot, elapsed_ns - sampled_ns);
+        if (lane->sampler.idle_ns)
+            lane->sampler.idle_ns += (int64_t)(elapsed_ns - sampled_ns);
+    }
 }
 
 static struct wait begin_wait(const uintptr_t *slot)
@@ -75,6 +79,21 @@ static void end_wait(struct wait *wait)
         end_wait(&wait);                                \
         return result;                                  \
     }
+
+/* With more ranks than cores, a poll yields. That time without a processor is the poll's. */
+PPW_INTERPOSE(int, sched_yield, (void))
+{
+    struct ppw_lane *lane = ppw_lane_peek();
+
+    if (!lane || !lane->attempt.stack)
+        return PPW_CALL_REAL(sched_yield, ());
+
+    struct wait wait = begin_wait(PPW_RETURN_SLOT);
+    int result = PPW_CALL_REAL(sched_yield, ());
+
+    end_wait(&wait);
+    return result;
+}
 
 /* Pointers pass through untouched, so their types do not matter. */
 BLOCKING(unsigned, sleep, (unsigned seconds), (seconds))

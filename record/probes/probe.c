@@ -1,6 +1,7 @@
 /* Operations and their events. */
 #include "record/probes/probe.h"
 
+#include "record/probes/attempt.h"
 #include "record/probes/operation.h"
 #include "record/runtime/counters.h"
 #include "record/runtime/events.h"
@@ -35,6 +36,17 @@ INLINE bool is_settled(const struct ppw_lane *lane, const uintptr_t *slot)
             *(const uintptr_t *)top->stack == top->return_address);
 }
 
+/* The lane, claimed, if nothing has to be settled first. */
+INLINE struct ppw_lane *try_plainly(const uintptr_t *slot)
+{
+    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+
+    if (PPW_LIKELY(!lane || is_settled(lane, slot)))
+        return lane;
+    ppw_lane_close(lane);
+    return NULL;
+}
+
 /* An attempt that a jump or an exception has left no longer has its return address in place. */
 INLINE bool is_nested(const struct ppw_lane *lane, const uintptr_t *slot)
 {
@@ -52,13 +64,13 @@ INLINE bool is_nested(const struct ppw_lane *lane, const uintptr_t *slot)
 }
 
 /* The node of a plain call from the innermost frame by the first route known, or 0. */
-INLINE uint32_t find_quickly(const struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
+INLINE uint32_t find_quickly(struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
 {
     uint32_t scope = lane->nodes[ppw_lane_top(lane)->node].scope;
     uint32_t id = ppw_lane_recent(lane, *slot);
 
     if (PPW_UNLIKELY(!ppw_node_is(&lane->nodes[id], scope, key, *slot)))
-        id = ppw_tree_find(lane, scope, key, *slot);
+        id = lane->recent[*slot % PPW_RECENT_SITES] = ppw_tree_find(lane, scope, key, *slot);
 
     uint32_t route = lane->nodes[id].route;
 
@@ -98,16 +110,12 @@ INLINE void assign(struct ppw_operation *operation, const struct ppw_lane *lane,
 INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct ppw_label *label,
                                    const uintptr_t *slot, struct ppw_lane **claimed)
 {
-    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
-    bool is_plain = lane && is_settled(lane, slot);
+    struct ppw_lane *lane = try_plainly(slot);
+    bool is_plain = lane;
 
     reset(operation, label, slot);
-    if (PPW_UNLIKELY(!is_plain)) {
-        if (lane)
-            ppw_lane_close(lane);
-        if (!(lane = ppw_operation_open(slot)))
-            return PPW_UNRECORDED;
-    }
+    if (PPW_UNLIKELY(!is_plain) && !(lane = ppw_operation_open(slot)))
+        return PPW_UNRECORDED;
     if (!label->runs_program && is_nested(lane, slot)) {
         ppw_lane_close(lane);
         return PPW_NESTED;
@@ -125,29 +133,58 @@ INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct
     return PPW_RECORDED;
 }
 
-enum ppw_probe_status ppw_probe_begin(struct ppw_operation *operation,
-                                      const struct ppw_label *label, const uintptr_t *slot)
+INLINE void open_frame(struct ppw_lane *lane, struct ppw_operation *operation, uint64_t now)
 {
-    struct ppw_lane *lane;
+    struct ppw_spool_node *node = &lane->nodes[operation->node];
+
+    node->calls++;
+    operation->begin_ticks = operation->ticks =
+        ppw_open_frame(lane, operation->node, node->op,
+                       (struct ppw_spool_frame){ .stack = (uintptr_t)operation->slot,
+                                                 .return_address = *operation->slot,
+                                                 .enter_ticks = now });
+    ppw_trace_check(lane);
+}
+
+/* `lane` is claimed, or NULL. */
+static __attribute__((noinline)) enum ppw_probe_status begin_anew(struct ppw_operation *operation,
+                                                                  const struct ppw_label *label,
+                                                                  const uintptr_t *slot,
+                                                                  struct ppw_lane *lane)
+{
+    if (lane)
+        ppw_lane_close(lane);
+
     enum ppw_probe_status status = place(operation, label, slot, &lane);
 
     if (status != PPW_RECORDED)
         return status;
-    if (PPW_LIKELY(lane->thread.depth < lane->last_frame) || ppw_stack_make_room(lane)) {
-        struct ppw_spool_node *node = &lane->nodes[operation->node];
-
-        node->calls++;
-        operation->begin_ticks = operation->ticks = ppw_open_frame(
-            lane, operation->node, node->op,
-            (struct ppw_spool_frame){
-                .stack = (uintptr_t)slot, .return_address = *slot, .enter_ticks = ppw_ticks() });
-        ppw_trace_check(lane);
+    if (lane->thread.depth < lane->last_frame || ppw_stack_make_room(lane)) {
+        open_frame(lane, operation, ppw_ticks());
     } else {
         operation->spool = NULL;
         status = PPW_UNRECORDED;
     }
     ppw_lane_close(lane);
     return status;
+}
+
+enum ppw_probe_status ppw_probe_begin(struct ppw_operation *operation,
+                                      const struct ppw_label *label, const uintptr_t *slot)
+{
+    struct ppw_lane *lane = try_plainly(slot);
+    /* First, so that the search runs beside it. A slow search is no part of the operation. */
+    uint64_t now = lane ? ppw_ticks() : 0;
+    uint32_t id =
+        lane && !is_nested(lane, slot) ? find_quickly(lane, ppw_label_key(label), slot) : 0;
+
+    if (PPW_UNLIKELY(!id || lane->thread.depth >= lane->last_frame))
+        return begin_anew(operation, label, slot, lane);
+    reset(operation, label, slot);
+    assign(operation, lane, id);
+    open_frame(lane, operation, now);
+    ppw_lane_close(lane);
+    return PPW_RECORDED;
 }
 
 INLINE bool is_innermost(const struct ppw_lane *lane, const struct ppw_operation *operation)
@@ -200,71 +237,46 @@ attempt_anew(struct ppw_operation *operation, const struct ppw_label *label, con
 
     if (status == PPW_RECORDED) {
         lane->attempt = (struct ppw_attempt){ (uintptr_t)slot, *slot, lane->thread.depth };
-        lane->last_attempt.slot = slot;
-        lane->last_attempt.label = label->code ? NULL : label;
-        lane->last_attempt.events = lane->thread.events;
-        lane->last_attempt.node = operation->node;
+        if (!label->code)
+            *ppw_known_attempt(lane, *slot) =
+                (struct ppw_known_attempt){ label, slot, lane->thread.events, operation->node };
         ppw_lane_close(lane);
     }
     return status;
 }
 
-/* With no event since the last attempt, the same call from the same place has the same node. */
-INLINE bool repeats_attempt(const struct ppw_lane *lane, const struct ppw_label *label,
-                            const uintptr_t *slot)
-{
-    if (lane->last_attempt.label != label || lane->last_attempt.slot != slot ||
-        lane->last_attempt.events != lane->thread.events)
-        return false;
-
-    const struct ppw_spool_node *node = &lane->nodes[lane->last_attempt.node];
-
-    return node->caller == *slot && node->key &&
-           (!node->route || ppw_route_holds(lane, node->route, (uintptr_t)slot));
-}
-
 enum ppw_probe_status ppw_probe_attempt(struct ppw_operation *operation,
                                         const struct ppw_label *label, const uintptr_t *slot)
 {
-    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+    uint32_t id = ppw_attempt_repeat(label, slot);
 
-    if (!lane || !repeats_attempt(lane, label, slot)) {
-        if (lane)
-            ppw_lane_close(lane);
+    if (!id)
         return attempt_anew(operation, label, slot);
-    }
     reset(operation, label, slot);
-    assign(operation, lane, lane->last_attempt.node);
-    lane->attempt.stack = (uintptr_t)slot;
-    ppw_lane_close(lane);
+    operation->spool = ppw_process.head;
+    operation->node = id;
     return PPW_RECORDED;
-}
-
-static void end_attempt(const struct ppw_operation *operation)
-{
-    struct ppw_lane *lane = ppw_lane_peek();
-
-    if (lane && operation->spool)
-        lane->attempt.stack = 0;
 }
 
 void ppw_probe_count(struct ppw_operation *operation)
 {
     struct ppw_lane *lane = claim_for(operation);
 
-    end_attempt(operation);
     if (lane) {
-        lane->nodes[operation->node].calls++;
-        lane->nodes[operation->node].min = 0;
+        assign(operation, lane, operation->node);
+        ppw_attempt_count(lane, operation->node);
         ppw_lane_close(lane);
+    } else if (operation->spool) {
+        ppw_attempt_end();
     }
 }
 
 void ppw_probe_commit(struct ppw_operation *operation, bool has_returned)
 {
-    end_attempt(operation);
-    if (operation->spool)
+    if (operation->spool) {
+        ppw_attempt_end();
         ppw_probe_begin(operation, operation->label, operation->slot);
+    }
     operation->has_returned = has_returned;
 }
 
@@ -275,6 +287,7 @@ INLINE void note_numbers(struct ppw_lane *lane, enum ppw_event_kind kind, const 
 {
     uint8_t *at = ppw_varint_put(lane->args + lane->thread.args_bytes, count * 2);
 
+#pragma GCC unroll 6
     for (unsigned i = 0; i < count; i++)
         at = ppw_varint_put(at, args[i]);
     ppw_trace_arguments_end(lane, at);
@@ -286,7 +299,6 @@ INLINE void note_numbers(struct ppw_lane *lane, enum ppw_event_kind kind, const 
     ppw_trace_check(lane);
 }
 
-/* Missing arguments read as 0, so those at the end cost nothing. */
 INLINE void note(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64_t *args,
                  unsigned count, const char *text, uint64_t now)
 {
@@ -294,8 +306,6 @@ INLINE void note(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64_t
         lane->thread.events++;
         return;
     }
-    while (count && !args[count - 1])
-        count--;
     if (text)
         ppw_lane_note(lane, kind, args, count, text, now);
     else
@@ -307,6 +317,8 @@ void ppw_probe_event(const struct ppw_operation *operation, enum ppw_event_kind 
 {
     struct ppw_lane *lane = claim_for(operation);
 
+    while (count && !args[count - 1]) /* missing arguments read as 0 */
+        count--;
     if (lane) {
         note(lane, kind, args, count, text,
              operation   ? operation->ticks

@@ -104,7 +104,7 @@ void ppw_trace_arguments(struct ppw_lane *lane, const uint64_t *args, unsigned c
 /* The size of the args column that calls for a flush. */
 static inline uint32_t ppw_trace_args_mark(void)
 {
-    return ppw_process.settings.column_bytes / 2;
+    return ppw_process.settings.column_bytes;
 }
 
 /* Arguments have been written into their column up to `end`. */

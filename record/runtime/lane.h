@@ -13,6 +13,7 @@
 
 #define PPW_STACK_FLOOR UINTPTR_MAX /* a frame's `stack` that no event reaches past */
 #define PPW_RECENT_SITES 256
+#define PPW_KNOWN_ATTEMPTS 16
 #define PPW_DEFERRED_BLOCKS 256
 #define PPW_LOCK_TABLE_BITS 6
 #define PPW_MAX_CHAIN (PPW_EVENT_MAX_ARGS - 2)
@@ -61,6 +62,14 @@ struct ppw_hook_event {
 struct ppw_attempt {
     uintptr_t stack, return_address; /* `stack` is 0 when there is none */
     uint32_t depth;
+};
+
+/* The call path that an attempt from one place had. */
+struct ppw_known_attempt {
+    const struct ppw_label *label;
+    const uintptr_t *slot; /* NULL when there was none */
+    uint64_t events;       /* the thread's, at that time */
+    uint32_t node;
 };
 
 struct ppw_chain_link {
@@ -170,12 +179,7 @@ struct ppw_lane {
     uint64_t suspect_ticks; /* the entry of a frame that one sample has found ended */
 
     struct ppw_attempt attempt;
-    struct {
-        const struct ppw_label *label; /* NULL when there was none */
-        const uintptr_t *slot;
-        uint64_t events; /* the thread's, at that time */
-        uint32_t node;
-    } last_attempt;
+    struct ppw_known_attempt known_attempts[PPW_KNOWN_ATTEMPTS]; /* by their return addresses */
     uint32_t recent[PPW_RECENT_SITES]; /* operations' nodes, by their return addresses */
     struct ppw_mapping counter_space;
     uint32_t *counter_index, counter_mask;

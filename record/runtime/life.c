@@ -111,7 +111,7 @@ static void begin(struct ppw_lane *none, void *argument)
     lane->busy = lane->exit_rounds = lane->fiber_floor = lane->deferred_count = 0;
     lane->is_paused = lane->creates_helpers = false;
     lane->attempt.stack = 0;
-    lane->last_attempt.label = NULL;
+    memset(lane->known_attempts, 0, sizeof lane->known_attempts);
     lane->start_return_address = birth->start_return_address;
     lane->teams = (struct ppw_lane_teams){ .root = lane, .spare = lane->teams.spare };
     lane->routed_lock_calls = 0;

@@ -214,8 +214,9 @@ void ppw_sample_wait_ended(struct ppw_lane *lane, uintptr_t slot, uint64_t waite
     struct ppw_location place;
     unsigned first = locate_wait(lane, slot, &place);
 
-    /* Below a timed call, only what would have been timed but for throttling takes a wait over. */
-    for (; place.depth && first < place.count; first++) {
+    /* Below a timed call, only an attempt takes a wait over, or what would have been timed but for
+     * throttling. */
+    for (; place.depth && lane->attempt.stack <= slot && first < place.count; first++) {
         const struct ppw_tally *tally = ppw_tally_find(lane, lane->scratch->chain[first].function);
 
         if (tally && ppw_callee_is_throttled(tally->callee))

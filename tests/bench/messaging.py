@@ -87,7 +87,7 @@ def time_hpcc(tool: Command) -> float:
 def hpcc(plan: Plan) -> None:
     if not HPCC_EXAMPLE.exists():
         raise Failure(f"{HPCC_EXAMPLE} is missing")
-    text = re.sub(r"(?m)^\d+(\s+Ns)", rf"{2500 if plan.seconds > 1 else 200}\1",
+    text = re.sub(r"(?m)^\d+(\s+Ns)", rf"{3000 if plan.seconds > 1 else 200}\1",
                   HPCC_EXAMPLE.read_text())
     Path("hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ps)", r"1\1", text))
     plain, traced = medians(min(plan.repeats, 3),

@@ -1,9 +1,11 @@
 """Point-to-point MPI: exact counts, exact matrices, and traces in which every message pairs up."""
+import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from support.mpi import CANCEL, RUN, matrix, mpi_calls, record, record_scenario
+from support.mpi import CANCEL, RECEIVE, RUN, matrix, mpi_calls, record, record_scenario
 from support.product import info, notices, rows
 
 EVERY_FORM = r"""
@@ -214,9 +216,98 @@ def test_empty_polls_collapse_and_nothing_is_throttled(mpirun, monkeypatch):
     assert not {"pthread_create", "pthread_join"} & set(profile)
     assert info(RUN)["events"] < 2 * 300000 + 20000
     assert info(RUN)["nodes"] == info(RUN)["threads"] == 1
+    assert "untraced_polls" in notices("profile", RUN, "--from=0")
     if "no_samples" not in notices("profile", RUN):
         for name in ("MPI_Test", "MPI_Iprobe"):
             assert profile[name]["samples"] and profile[name]["total_ns"] > 0
+
+
+POLLED = r"""
+#define UNTIL_FOUND(tag, count, poll, status) \
+    MPI_Irecv(in, 4096, MPI_CHAR, MPI_ANY_SOURCE, tag, WORLD, &r[count - 1]); \
+    for (int i = 0; i <= 100; i++) { \
+        if (i == 100) \
+            MPI_Send(out, tag, MPI_CHAR, 0, tag, WORLD); \
+        poll; \
+        assert(!!found == (i == 100)); \
+    } \
+    assert(r[count - 1] == MPI_REQUEST_NULL && (status))
+static void scenario(void)
+{
+    MPI_Request r[40];
+    MPI_Status s[40];
+    int found, at[40];
+
+    for (int i = 0; i < 40; i++)
+        r[i] = MPI_REQUEST_NULL;
+    UNTIL_FOUND(1, 1, MPI_Test(r, &found, IGNORE), 1);
+    UNTIL_FOUND(2, 1, MPI_Test(r, &found, s), s->MPI_TAG == 2);
+    UNTIL_FOUND(3, 3, MPI_Testany(3, r, at, &found, IGNORE), *at == 2);
+    UNTIL_FOUND(4, 32, MPI_Testall(32, r, &found, MPI_STATUSES_IGNORE), 1);
+    UNTIL_FOUND(5, 5, MPI_Testsome(5, r, &found, at, s), *at == 4 && s->MPI_TAG == 5);
+    UNTIL_FOUND(6, 40, MPI_Testany(40, r, at, &found, s), *at == 39 && s->MPI_TAG == 6);
+}
+"""
+
+
+def test_a_poll_that_succeeds_after_empty_ones_receives_its_message(mpirun):
+    trace = record_scenario(mpirun, 1, POLLED)
+    assert [(receipt.call, receipt.tag, receipt.bytes) for receipt in trace.transfers
+            if receipt.kind == RECEIVE] == [
+                (f"MPI_{call}", tag, tag) for tag, call in enumerate(
+                    ["Test", "Test", "Testany", "Testall", "Testsome", "Testany"], 1)]
+    calls = mpi_calls()
+    assert [calls[call] for call in ("Test", "Testany", "Testall", "Testsome")] == [
+        202, 202, 101, 101]
+
+
+YIELDING = r"""
+#include <time.h>
+static double cpu_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec + now.tv_nsec / 1e9;
+}
+__attribute__((noinline)) static void work(double seconds)
+{
+    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
+        for (volatile int i = 0; i < 10000; i++)
+            ;
+}
+static void scenario(void)
+{
+    double polled = 0;
+
+    for (int round = 0; round < 10; round++) {
+        MPI_Request request;
+
+        work(rank ? 0.002 : 0.03);
+        if (rank == 0) {
+            MPI_Send(out, 1, MPI_CHAR, 1, 0, WORLD);
+            continue;
+        }
+        MPI_Irecv(in, 1, MPI_CHAR, 0, 0, WORLD, &request);
+        polled -= MPI_Wtime();
+        for (int found = 0; !found;)
+            MPI_Test(&request, &found, IGNORE);
+        polled += MPI_Wtime();
+    }
+    if (rank)
+        fprintf(fopen("polled", "w"), "%f", polled);
+}
+"""
+
+
+@pytest.mark.parametrize("mpirun", ["openmpi"], indirect=True)
+def test_a_poll_that_yields_its_processor_gets_the_time(mpirun):
+    one_processor = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    record_scenario([*one_processor, *mpirun], 2, YIELDING)
+    if "no_samples" in notices("profile", RUN):
+        pytest.skip("this machine gives no samples")
+    assert rows("profile", RUN)["MPI_Test"]["self_ns"] == pytest.approx(
+        float(Path("polled").read_text()) * 1e9, rel=0.15)
 
 
 VERSION_4 = r"""

@@ -1,7 +1,8 @@
 # The entry points, which are in the preloaded recorder only.
 libppw_la_SOURCES += record/probes/mpi/binding.c record/probes/mpi/call.h \
 	record/probes/mpi/entries.c record/probes/mpi/forward.c record/probes/mpi/gate.c \
-	record/probes/mpi/gate.h record/probes/mpi/table.h record/probes/mpi/words.h
+	record/probes/mpi/gate.h record/probes/mpi/polls.h \
+	record/probes/mpi/table.h record/probes/mpi/words.h
 
 # One shim for each MPI that configure found, from the same files.
 MPI_SHIM_FILES = record/probes/mpi/shim.c record/probes/mpi/shim.h record/probes/mpi/handlers.h \

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#define FEW 32
-
 /* The requests of one call as they were before it, since MPI clears those that complete. */
 struct batch {
     const MPI_Request *after;
@@ -13,20 +11,20 @@ struct batch {
     int count;
     uint64_t serial;
     void *memory;
-    MPI_Request few_requests[FEW];
-    MPI_Status few_statuses[FEW];
+    MPI_Request few_requests[PPW_MPI_FEW_REQUESTS];
+    MPI_Status few_statuses[PPW_MPI_FEW_REQUESTS];
 };
 
 /* False if there is nothing to follow. */
-static inline bool copy_handles(struct batch *batch, int count, const MPI_Request *requests,
-                                int status_count)
+static inline bool copy_handles(struct batch *batch, const struct ppw_mpi_call *call, int count,
+                                const MPI_Request *requests, int status_count)
 {
     if (count <= 0 || !requests || !__atomic_load_n(&ppw_mpi_requests.count, __ATOMIC_RELAXED))
         return false;
     batch->memory = NULL;
     batch->before = batch->few_requests;
     batch->statuses = batch->few_statuses;
-    if (count > FEW) {
+    if (count > PPW_MPI_FEW_REQUESTS) {
         batch->memory =
             malloc((size_t)count * sizeof(MPI_Request) + (size_t)status_count * sizeof(MPI_Status));
         if (!batch->memory) {
@@ -38,7 +36,11 @@ static inline bool copy_handles(struct batch *batch, int count, const MPI_Reques
     }
     batch->after = requests;
     batch->count = count;
-    batch->serial = ppw_mpi_request_serial();
+    batch->serial = __atomic_load_n(&ppw_mpi_request_serial, __ATOMIC_RELAXED);
+    if (PPW_UNLIKELY(call->outcome)) {
+        batch->serial = call->outcome->serial;
+        requests = call->outcome->requests;
+    }
     for (int i = 0; i < count; i++)
         batch->before[i] = requests[i];
     return true;
@@ -48,7 +50,7 @@ static inline bool copy_handles(struct batch *batch, int count, const MPI_Reques
 static inline bool prepare(struct batch *batch, struct ppw_mpi_call *call, int count,
                            const MPI_Request *requests, bool has_many_statuses)
 {
-    if (!copy_handles(batch, count, requests, has_many_statuses ? count : 1))
+    if (!copy_handles(batch, call, count, requests, has_many_statuses ? count : 1))
         return false;
     batch->statuses = ppw_mpi_status(call, batch->statuses);
     return true;
@@ -183,7 +185,7 @@ int ppw_mpi_start(struct ppw_mpi_call *call)
     int count = call->function == PPW_MPI_Start ? 1 : PPW_MPI_ARG(int, call, 0);
     struct batch batch;
 
-    if (!copy_handles(&batch, count, PPW_MPI_LAST(MPI_Request *, call), 0))
+    if (!copy_handles(&batch, call, count, PPW_MPI_LAST(MPI_Request *, call), 0))
         return ppw_mpi_real(call);
     for (int i = 0; i < count; i++) {
         struct ppw_mpi_request *request =

@@ -3,8 +3,7 @@
  *
  * The PMPI_ names are here because Fortran bindings and a program's own profiling layer call them.
  */
-#include "record/probes/mpi/gate.h"
-#include "record/probes/mpi/words.h"
+#include "record/probes/mpi/polls.h"
 
 #define PARAMETER(index) uintptr_t word##index
 #define ARGUMENT(index) word##index
@@ -15,8 +14,25 @@
         uintptr_t args[] = { words(ARGUMENT) };                                                  \
                                                                                                  \
         return ppw_mpi_gate(args, PPW_LENGTH(args), PPW_MPI_ENTRY(function, PPW_MPI_##spelling), \
-                            #symbol, PPW_RETURN_SLOT);                                           \
+                            #symbol, PPW_RETURN_SLOT, NULL);                                     \
     }
+
+#define POLL_ENTRY(symbol, function, spelling, words, requests, found_at)              \
+    PPW_EXPORT uintptr_t symbol(words(PARAMETER))                                      \
+    {                                                                                  \
+        uintptr_t args[] = { words(ARGUMENT) };                                        \
+                                                                                       \
+        return ppw_mpi_poll_gate(args, PPW_LENGTH(args),                               \
+                                 PPW_MPI_ENTRY(function, PPW_MPI_##spelling), #symbol, \
+                                 PPW_RETURN_SLOT, requests, found_at);                 \
+    }
+
+#define REQUESTS_poll PPW_MPI_NO_REQUEST
+#define REQUESTS_match PPW_MPI_NO_REQUEST
+#define REQUESTS_complete_one PPW_MPI_ONE_REQUEST
+#define REQUESTS_complete_any PPW_MPI_MANY_REQUESTS
+#define REQUESTS_complete_all PPW_MPI_MANY_REQUESTS
+#define REQUESTS_complete_some PPW_MPI_MANY_REQUESTS
 
 /* Fortran adds the error code, and the lengths of up to two strings. */
 #define FORTRAN_WORDS_0 PPW_WORDS_3
@@ -34,11 +50,19 @@
 #define FORTRAN_WORDS_12 PPW_WORDS_15
 #define FORTRAN_WORDS_13 PPW_WORDS_16
 
-#define PLAIN(name, fortran, count, ...)                                    \
-    ENTRY(MPI_##name, PPW_MPI_##name, C, PPW_WORDS_##count)                 \
-    ENTRY(PMPI_##name, PPW_MPI_##name, C_PROFILING, PPW_WORDS_##count)      \
+#define FORTRAN(name, fortran, count)                                       \
     ENTRY(mpi_##fortran##_, PPW_MPI_##name, FORTRAN, FORTRAN_WORDS_##count) \
     ENTRY(mpi_##fortran##_f08_, PPW_MPI_##name, F08, FORTRAN_WORDS_##count)
+
+#define PLAIN(name, fortran, count, ...)                               \
+    ENTRY(MPI_##name, PPW_MPI_##name, C, PPW_WORDS_##count)            \
+    ENTRY(PMPI_##name, PPW_MPI_##name, C_PROFILING, PPW_WORDS_##count) \
+    FORTRAN(name, fortran, count)
+
+#define POLL(name, fortran, count, class, handler, found_at)                                   \
+    POLL_ENTRY(MPI_##name, PPW_MPI_##name, C, PPW_WORDS_##count, REQUESTS_##handler, found_at) \
+    ENTRY(PMPI_##name, PPW_MPI_##name, C_PROFILING, PPW_WORDS_##count)                         \
+    FORTRAN(name, fortran, count)
 
 #define DATA(name, fortran, count, ...)                                              \
     PLAIN(name, fortran, count, __VA_ARGS__)                                         \
@@ -47,4 +71,4 @@
     ENTRY(mpi_##fortran##_f08ts_, PPW_MPI_##name, F08_ARRAYS, FORTRAN_WORDS_##count) \
     ENTRY(mpi_##fortran##_f08ts_large_, PPW_MPI_##name, F08_LARGE, FORTRAN_WORDS_##count)
 
-PPW_MPI_FUNCTIONS(PLAIN, DATA)
+PPW_MPI_FUNCTIONS(PLAIN, DATA, POLL)

@@ -18,7 +18,7 @@ struct outer_call {
 };
 
 static PPW_THREAD_LOCAL struct outer_call outer;
-static struct ppw_mpi_binding *bindings[PPW_MPI_ENTRY(PPW_MPI_FUNCTION_COUNT, 0)];
+struct ppw_mpi_binding *ppw_mpi_bindings[PPW_MPI_ENTRY(PPW_MPI_FUNCTION_COUNT, 0)];
 static const struct ppw_mpi_shim *shim_in_use;
 static bool has_missed;
 
@@ -29,14 +29,16 @@ bind(unsigned entry, const char *symbol, uintptr_t caller, struct ppw_mpi_bindin
     *found = ppw_mpi_bind(symbol, caller);
     if (!found->real)
         return found;
-    if (found->shim)
+    if (found->shim) {
+        found->label = found->shim->label(entry / PPW_MPI_SPELLINGS);
         __atomic_store_n(&shim_in_use, found->shim, __ATOMIC_RELEASE);
+    }
 
     uint64_t mask = ppw_signals_block();
 
     ppw_mutex_lock(&ppw_process.lock);
 
-    struct ppw_mpi_binding *kept = ppw_memory_keep(sizeof *kept), **end = &bindings[entry];
+    struct ppw_mpi_binding *kept = ppw_memory_keep(sizeof *kept), **end = &ppw_mpi_bindings[entry];
 
     if (kept) {
         *kept = *found;
@@ -94,19 +96,18 @@ static __attribute__((noinline)) uintptr_t pass_on(struct ppw_mpi_call *call, bo
 }
 
 uintptr_t ppw_mpi_gate(uintptr_t *args, unsigned count, unsigned entry, const char *symbol,
-                       const uintptr_t *slot)
+                       const uintptr_t *slot, const struct ppw_mpi_outcome *outcome)
 {
-    const struct ppw_mpi_binding *binding = __atomic_load_n(&bindings[entry], __ATOMIC_ACQUIRE);
+    const struct ppw_mpi_binding *binding = ppw_mpi_binding_for(entry, *slot);
     enum ppw_mpi_spelling spelling = entry % PPW_MPI_SPELLINGS;
     struct ppw_mpi_binding fresh;
     struct ppw_mpi_call call;
 
-    while (binding && *slot - binding->callers >= binding->callers_size)
-        binding = __atomic_load_n(&binding->next, __ATOMIC_ACQUIRE);
     if (PPW_UNLIKELY(!binding))
         binding = bind(entry, symbol, *slot, &fresh);
     call.args = args;
     call.real = binding->real;
+    call.outcome = outcome;
     call.slot = slot;
     call.function = (uint16_t)(entry / PPW_MPI_SPELLINGS);
     call.count = (uint8_t)count;

@@ -24,11 +24,25 @@ struct ppw_mpi_binding {
     uintptr_t callers, callers_size;
     void *real;
     const struct ppw_mpi_shim *shim; /* if `real` is the C binding of an MPI that we know */
+    const struct ppw_label *label;   /* and the shim's for the function */
     bool is_fortran;                 /* it is the Fortran binding of one */
 };
 
+extern __attribute__((visibility("hidden"))) struct ppw_mpi_binding *ppw_mpi_bindings[];
+
+/* NULL before the first call from that code. */
+static inline const struct ppw_mpi_binding *ppw_mpi_binding_for(unsigned entry, uintptr_t caller)
+{
+    const struct ppw_mpi_binding *binding =
+        __atomic_load_n(&ppw_mpi_bindings[entry], __ATOMIC_ACQUIRE);
+
+    while (binding && PPW_UNLIKELY(caller - binding->callers >= binding->callers_size))
+        binding = __atomic_load_n(&binding->next, __ATOMIC_ACQUIRE);
+    return binding;
+}
+
 uintptr_t ppw_mpi_gate(uintptr_t *args, unsigned count, unsigned entry, const char *symbol,
-                       const uintptr_t *slot);
+                       const uintptr_t *slot, const struct ppw_mpi_outcome *outcome);
 
 /* Slow. Leaves `real` NULL if no library has the symbol. */
 struct ppw_mpi_binding ppw_mpi_bind(const char *symbol, uintptr_t caller);

@@ -70,7 +70,7 @@ extern __attribute__((visibility("hidden"))) struct ppw_mpi_state ppw_mpi;
 
 static inline int ppw_mpi_real(struct ppw_mpi_call *call)
 {
-    return (int)ppw_mpi_forward(call);
+    return PPW_UNLIKELY(call->outcome) ? call->outcome->result : (int)ppw_mpi_forward(call);
 }
 
 /* For calls in which MPI may start threads of its own. */

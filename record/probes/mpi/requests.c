@@ -6,7 +6,8 @@
 
 struct ppw_mpi_handles ppw_mpi_requests;
 static struct ppw_mpi_request *spare;
-static uint64_t last_serial, last_id;
+uint64_t ppw_mpi_request_serial;
+static uint64_t last_id;
 
 /* Field by field, since a wide load of what was just stored in parts stalls. A transfer fills the
  * whole union. */
@@ -58,19 +59,14 @@ void ppw_mpi_request_keep(struct ppw_mpi_handles *table, uintptr_t handle,
     struct ppw_mpi_handle *entry = ppw_mpi_handle_add(table, handle);
 
     if (entry) {
-        request->serial = last_serial + 1;
-        __atomic_store_n(&last_serial, request->serial, __ATOMIC_RELAXED);
+        request->serial = ppw_mpi_request_serial + 1;
+        __atomic_store_n(&ppw_mpi_request_serial, request->serial, __ATOMIC_RELAXED);
         request->older = entry->value;
         entry->value = request;
     }
     ppw_mpi_release();
     if (!entry)
         ppw_mpi_request_free(request);
-}
-
-uint64_t ppw_mpi_request_serial(void)
-{
-    return __atomic_load_n(&last_serial, __ATOMIC_RELAXED);
 }
 
 struct ppw_mpi_request *ppw_mpi_request_find(struct ppw_mpi_handles *table, uintptr_t handle,

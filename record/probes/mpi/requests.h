@@ -68,7 +68,7 @@ void ppw_mpi_request_free(struct ppw_mpi_request *request);
 void ppw_mpi_request_keep(struct ppw_mpi_handles *table, uintptr_t handle,
                           struct ppw_mpi_request *request);
 /* To be read before a call that frees handles, which other threads may be given at once. */
-uint64_t ppw_mpi_request_serial(void);
+extern __attribute__((visibility("hidden"))) uint64_t ppw_mpi_request_serial;
 /* The record that had the handle as of `serial`, or NULL. With `is_freed` the caller takes it. */
 struct ppw_mpi_request *ppw_mpi_request_find(struct ppw_mpi_handles *table, uintptr_t handle,
                                              uint64_t serial, bool is_freed);

@@ -1,7 +1,7 @@
 /* A shim's entry point: opens an operation around each call, and runs its handler. */
 #include "record/probes/mpi/shim.h"
 
-#include "record/probes/mpi/communicators.h"
+#include "record/probes/mpi/requests.h"
 
 struct row {
     struct ppw_label label;
@@ -16,11 +16,14 @@ static ppw_mpi_handler ppw_mpi_init, ppw_mpi_finalize;
 #define IMMEDIATE PPW_MPI_IMMEDIATE
 #define PERSISTENT PPW_MPI_PERSISTENT
 #define SHAPE(shape, form) (PPW_MPI_SHAPE_##shape << PPW_MPI_SHAPE_SHIFT | (form))
-#define POLL(flag) (PPW_MPI_POLL | (flag))
 #define ROW(name, fortran, count, class, handler, detail) \
     { PPW_LABEL("MPI_" #name, PPW_REGION_OPERATION, PPW_CLASS_##class), ppw_mpi_##handler, detail },
+#define POLL(name, fortran, count, class, handler, found_at) \
+    ROW(name, fortran, count, class, handler, PPW_MPI_POLL | (found_at))
 
-static const struct row rows[] = { PPW_MPI_FUNCTIONS(ROW, ROW) };
+static const struct row rows[] = { PPW_MPI_FUNCTIONS(ROW, ROW, POLL) };
+
+_Static_assert(sizeof(MPI_Status) <= PPW_MPI_STATUS_WORDS * sizeof(uintptr_t), "a status");
 
 struct ppw_mpi_state ppw_mpi;
 static bool has_seen_init;
@@ -138,4 +141,11 @@ static void count(struct ppw_mpi_call *call)
     ppw_probe_end(&call->operation);
 }
 
-PPW_EXPORT const struct ppw_mpi_shim ppw_mpi_shim = { record, count };
+static const struct ppw_label *label(enum ppw_mpi_function function)
+{
+    return &rows[function].label;
+}
+
+PPW_EXPORT const struct ppw_mpi_shim ppw_mpi_shim = {
+    record, count, label, sizeof(MPI_Request), MPI_STATUS_IGNORE, &ppw_mpi_request_serial,
+};

@@ -2,11 +2,12 @@
  * number of arguments in C, the class, the shim's handler and a detail for that handler.
  *
  * A DATA function takes a buffer or a size, so it has forms for large counts and array descriptors
- * too. An MPI need not have every row. */
+ * too. A POLL's detail is the argument that says whether it found anything. An MPI need not have
+ * every row. */
 #pragma once
 
 /* clang-format off */
-#define PPW_MPI_FUNCTIONS(PLAIN, DATA) \
+#define PPW_MPI_FUNCTIONS(PLAIN, DATA, POLL) \
     /* Start and end */ \
     PLAIN(Init, init, 2, GLOBAL_SYNC, init, 0) \
     PLAIN(Init_thread, init_thread, 4, GLOBAL_SYNC, init, 0) \
@@ -37,11 +38,11 @@
     PLAIN(Pready, pready, 2, OUTBOUND, timed, 0) \
     PLAIN(Pready_range, pready_range, 3, OUTBOUND, timed, 0) \
     PLAIN(Pready_list, pready_list, 3, OUTBOUND, timed, 0) \
-    PLAIN(Parrived, parrived, 3, INBOUND, poll, POLL(2)) \
+    POLL(Parrived, parrived, 3, INBOUND, poll, 2) \
     PLAIN(Probe, probe, 4, INBOUND, timed, 0) \
-    PLAIN(Iprobe, iprobe, 5, INBOUND, poll, POLL(3)) \
+    POLL(Iprobe, iprobe, 5, INBOUND, poll, 3) \
     PLAIN(Mprobe, mprobe, 5, INBOUND, match, 0) \
-    PLAIN(Improbe, improbe, 6, INBOUND, match, POLL(3)) \
+    POLL(Improbe, improbe, 6, INBOUND, match, 3) \
     DATA(Mrecv, mrecv, 5, INBOUND, receive_matched, BLOCKING) \
     DATA(Imrecv, imrecv, 5, INBOUND, receive_matched, IMMEDIATE) \
     DATA(Buffer_detach, buffer_detach, 2, OUTBOUND, timed, 0) \
@@ -49,14 +50,14 @@
     PLAIN(Start, start, 1, OUTBOUND, start, 0) \
     PLAIN(Startall, startall, 2, OUTBOUND, start, 0) \
     PLAIN(Wait, wait, 2, PEER_SYNC, complete_one, 0) \
-    PLAIN(Test, test, 3, PEER_SYNC, complete_one, POLL(1)) \
+    POLL(Test, test, 3, PEER_SYNC, complete_one, 1) \
     PLAIN(Waitany, waitany, 4, PEER_SYNC, complete_any, 0) \
-    PLAIN(Testany, testany, 5, PEER_SYNC, complete_any, POLL(3)) \
+    POLL(Testany, testany, 5, PEER_SYNC, complete_any, 3) \
     PLAIN(Waitall, waitall, 3, PEER_SYNC, complete_all, 0) \
-    PLAIN(Testall, testall, 4, PEER_SYNC, complete_all, POLL(2)) \
+    POLL(Testall, testall, 4, PEER_SYNC, complete_all, 2) \
     PLAIN(Waitsome, waitsome, 5, PEER_SYNC, complete_some, 0) \
-    PLAIN(Testsome, testsome, 5, PEER_SYNC, complete_some, POLL(2)) \
-    PLAIN(Request_get_status, request_get_status, 3, PEER_SYNC, poll, POLL(1)) \
+    POLL(Testsome, testsome, 5, PEER_SYNC, complete_some, 2) \
+    POLL(Request_get_status, request_get_status, 3, PEER_SYNC, poll, 1) \
     PLAIN(Cancel, cancel, 1, PEER_SYNC, cancel, 0) \
     PLAIN(Request_free, request_free, 1, PEER_SYNC, free_request, 0) \
     /* Collectives */ \
@@ -178,7 +179,7 @@
     PLAIN(Win_flush_all, win_flush_all, 1, PEER_SYNC, timed, 0) \
     PLAIN(Win_flush_local, win_flush_local, 2, PEER_SYNC, timed, 0) \
     PLAIN(Win_flush_local_all, win_flush_local_all, 1, PEER_SYNC, timed, 0) \
-    PLAIN(Win_test, win_test, 2, PEER_SYNC, poll, POLL(1)) \
+    POLL(Win_test, win_test, 2, PEER_SYNC, poll, 1) \
     /* Files */ \
     PLAIN(File_open, file_open, 5, IO, open_file, 0) \
     PLAIN(File_close, file_close, 1, IO, close_file, 0) \
@@ -227,5 +228,5 @@
 #define PPW_MPI_NUMBER(name, ...) PPW_MPI_##name,
 
 enum ppw_mpi_function {
-    PPW_MPI_FUNCTIONS(PPW_MPI_NUMBER, PPW_MPI_NUMBER) PPW_MPI_FUNCTION_COUNT
+    PPW_MPI_FUNCTIONS(PPW_MPI_NUMBER, PPW_MPI_NUMBER, PPW_MPI_NUMBER) PPW_MPI_FUNCTION_COUNT
 };
