@@ -51,5 +51,5 @@ lint-flags:
 		-isystem $(abs_top_srcdir)/tests/support/upc \
 		-isystem $(abs_top_srcdir)/tests/support/upc/berkeley \
 		$(filter -D%,$(AM_CPPFLAGS)) $(OPENMPI_CFLAGS) \
-		$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS) $(CAIRO_CFLAGS) $(GTK_CFLAGS))
+		$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS) $(RSVG_CFLAGS) $(CAIRO_CFLAGS) $(GTK_CFLAGS))
 .PHONY: lint-flags

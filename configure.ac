@@ -40,6 +40,7 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [:], [AC_MSG_ERROR([libiberty is missin
 PKG_CHECK_MODULES([GIT2], [libgit2])
 PKG_CHECK_MODULES([XML], [libxml-2.0])
 PKG_CHECK_MODULES([CAIRO], [cairo pangocairo])
+PKG_CHECK_MODULES([RSVG], [librsvg-2.0 >= 2.52 cairo-pdf])
 
 dnl Both only resolve counters' names. PAPI's answers are libpfm4's names.
 AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h], [AC_CHECK_LIB([pfm], [pfm_initialize], [

@@ -2,15 +2,36 @@
 #include "viz/chart.h"
 
 #include "viz/cell_text.h"
+#include "viz/chart_parts.h"
 
 #include <string.h>
+
+/* A query may leave out a column that a chart draws. */
+static const char *missing_column(const struct ppw_chart *chart, const struct ppw_table *table)
+{
+    const char *ids[] = { chart->x, chart->series, chart->values[0] };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
+        if (ids[i] && ppw_table_find_column(table, ids[i]) == PPW_NO_COLUMN)
+            return ids[i];
+    return NULL;
+}
 
 ppw_scene *ppw_chart_lay_out(const struct ppw_chart *chart, const struct ppw_chart_frame *frame)
 {
     ppw_scene *scene = ppw_scene_new();
+    const char *missing = missing_column(chart, frame->table);
 
     ppw_scene_set_size(scene, (struct ppw_point){ frame->width, frame->height });
-    chart->lay_out(scene, chart, frame);
+    if (missing) {
+        g_autofree char *text = g_strdup_printf(
+            "This chart draws the column \"%s\", which the chosen options leave out.", missing);
+
+        ppw_chart_add_title(scene, chart, frame->table);
+        ppw_chart_add_message(scene, text);
+    } else {
+        chart->lay_out(scene, chart, frame);
+    }
     return scene;
 }
 
@@ -39,4 +60,13 @@ const struct ppw_chart *ppw_chart_find(const struct ppw_chart *charts, const cha
         if (g_str_equal(charts->name, name))
             return charts;
     return NULL;
+}
+
+char *ppw_chart_names(const struct ppw_chart *charts)
+{
+    GString *names = g_string_new("");
+
+    for (; charts && charts->name; charts++)
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", charts->name);
+    return g_string_free(names, FALSE);
 }

@@ -36,6 +36,8 @@ enum ppw_chart_colours {
     PPW_COLOUR_SERIES, /* in order of appearance */
     PPW_COLOUR_NAME,   /* of a function */
     PPW_COLOUR_CLASS,  /* `values` are the classes of operation, in order */
+    PPW_COLOUR_RAMP,   /* for series that have an order and may be many, such as threads */
+    PPW_COLOUR_SIGN,   /* of bars: red for a rise, blue for a fall */
 };
 
 struct ppw_chart;
@@ -61,20 +63,25 @@ struct ppw_chart {
     const char *x, *series, *values[PPW_CHART_VALUES];
     const char *qualifier;  /* joins x's label where it differs between rows */
     const char *reference;  /* drawn dashed: an ideal, or a model */
-    const char *low, *high; /* the ends of error bars */
+    const char *low, *high; /* the ends of a band and its error bars, or of a bin */
     enum ppw_chart_colours colours;
     bool stacked;
-    bool shares; /* of each stack's sum */
+    bool shares;   /* of each stack's sum */
+    bool mean;     /* mark that of a lone series of columns */
+    unsigned most; /* the number of series, slices or bars to keep: the largest. 0 for the usual */
 };
 
-/* A line for each series over x, which is a number, or text in order of appearance. */
+/* A line for each series over x, which is a number, or text in order of appearance.
+ * Detail rows give the points where they have them. */
 ppw_chart_function ppw_chart_lines;
 /* Horizontal bars for as many of the order's first rows as fit, labelled by x. Values may be
  * negative. */
 ppw_chart_function ppw_chart_bars;
-/* Upright bars for each value of x, side by side or stacked. The largest series are named and the
- * others summed. Thousands of x fold to the pixels there are; it zooms along x. */
+/* Upright bars for each value of x, side by side or stacked. A stack sums the series past
+ * `most`. Thousands of x fold to the pixels there are; it zooms along x. */
 ppw_chart_function ppw_chart_columns;
+/* Columns for the bins that x names, from `low` to `high` inclusive on a logarithmic axis. */
+ppw_chart_function ppw_chart_histogram;
 /* A slice for each of the largest values of x, or without x for each of `values`, summed. */
 ppw_chart_function ppw_chart_pie;
 
@@ -83,3 +90,5 @@ ppw_scene *ppw_chart_lay_out(const struct ppw_chart *chart, const struct ppw_cha
 char *ppw_chart_title(const struct ppw_chart *chart, const struct ppw_table *table);
 /* In a list, which may be NULL. NULL if there is none of that name. */
 const struct ppw_chart *ppw_chart_find(const struct ppw_chart *charts, const char *name);
+/* Those of a list, with commas between. */
+char *ppw_chart_names(const struct ppw_chart *charts);

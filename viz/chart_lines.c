@@ -1,223 +1,253 @@
 /* The line chart: one line for each series, over an axis that is ticked where there is data. */
-#include "viz/chart.h"
-
-#include "viz/chart_parts.h"
+#include "viz/chart_data.h"
 
 #include <math.h>
 
 /* Past this ratio of the largest x to the smallest, the small ones would crowd on a linear axis. */
 #define MAX_LINEAR_SPREAD 16
 #define TARGET_RADIUS 9
-
-struct sample {
-    double x, y, ideal;
-    uint32_t row;
-    unsigned series;
-};
+#define MARKER_ROOM 10 /* pixels along x that a point needs to get a marker */
+#define BAND_OPACITY 0.18
 
 struct plot {
-    const struct ppw_table *table;
-    uint32_t x_column, y_column, series_column, ideal_column;
-    GArray *samples;  /* in order of x */
-    GPtrArray *names; /* of the series */
-    struct ppw_axis x, y;
     ppw_scene *scene;
+    ppw_chart_data *data;
+    uint32_t reference_column, low_column, high_column;
+    bool named; /* x is text */
+    struct ppw_axis x, y;
 };
 
-static const struct sample *sample_at(const struct plot *plot, unsigned index)
+static double x_of(const struct plot *plot, const struct ppw_datum *datum)
 {
-    return &g_array_index(plot->samples, struct sample, index);
+    return plot->named ? datum->place
+                       : ppw_chart_number(plot->data->table, datum->row, plot->data->x_column);
 }
 
-static int compare_x(const void *left, const void *right)
+static double number(const struct plot *plot, const struct ppw_datum *datum, uint32_t column)
 {
-    const struct sample *a = left, *b = right;
-
-    return (a->x > b->x) - (a->x < b->x);
+    return ppw_chart_number(plot->data->table, datum->row, column);
 }
 
-static double number(const struct plot *plot, uint32_t row, uint32_t column)
+static int by_x(const void *left, const void *right, void *plot)
 {
-    return column == PPW_NO_COLUMN ? NAN
-                                   : ppw_cell_number(ppw_table_cell(plot->table, row, column));
+    double a = x_of(plot, left), b = x_of(plot, right);
+
+    return (a > b) - (a < b);
 }
 
-static void collect(struct plot *plot)
+static void choose_axes(struct plot *plot, double width, double height)
 {
-    for (uint32_t row = 0; row < ppw_table_row_count(plot->table); row++) {
-        struct sample sample = { number(plot, row, plot->x_column),
-                                 number(plot, row, plot->y_column),
-                                 number(plot, row, plot->ideal_column), .row = row };
-        char *name = ppw_chart_cell_text(plot->table, row, plot->series_column);
+    const ppw_chart_data *data = plot->data;
+    const struct ppw_column *x_column = ppw_table_column(data->table, data->x_column);
+    double x_low = x_of(plot, ppw_datum_at(data, 0));
+    double x_high = x_of(plot, ppw_datum_at(data, data->data->len - 1));
+    double y_low = INFINITY, y_high = -INFINITY, steps = height / 36;
+    double slack = plot->named ? 0.5 : x_high > x_low ? (x_high - x_low) / 25 : 1;
+    bool wide = x_column->type != PPW_TYPE_DURATION && !plot->named && x_low > 0 &&
+                x_high > MAX_LINEAR_SPREAD * x_low && data->places->len < 4 * log2(x_high / x_low);
 
-        /* A series without points still takes its colour, so that all charts of a table agree. */
-        if (g_ptr_array_find_with_equal_func(plot->names, name, g_str_equal, &sample.series)) {
-            g_free(name);
-        } else {
-            sample.series = plot->names->len;
-            g_ptr_array_add(plot->names, name);
-        }
-        if (!isnan(sample.x) && !isnan(sample.y))
-            g_array_append_val(plot->samples, sample);
+    for (unsigned i = 0; i < data->data->len; i++) {
+        const struct ppw_datum *datum = ppw_datum_at(data, i);
+        double reference = number(plot, datum, plot->reference_column);
+
+        y_low = fmin(y_low, fmin(datum->value, reference));
+        y_high = fmax(y_high,
+                      fmax(fmax(datum->value, reference), number(plot, datum, plot->high_column)));
     }
-    g_array_sort(plot->samples, compare_x);
-}
-
-static ppw_ink series_ink(unsigned series)
-{
-    return PPW_INK_SERIES + series % PPW_SERIES_INKS;
-}
-
-static double add_heading(const struct plot *plot, const char *title, double width)
-{
-    struct ppw_legend_entry *entries = g_new(struct ppw_legend_entry, plot->names->len + 1);
-    unsigned count = 0;
-
-    for (; count < plot->names->len; count++)
-        entries[count] =
-            (struct ppw_legend_entry){ plot->names->pdata[count], series_ink(count), (int)count };
-    if (plot->ideal_column != PPW_NO_COLUMN)
-        entries[count++] = (struct ppw_legend_entry){ "Ideal", PPW_INK_FAINT, PPW_MARKER_DASH };
-    double height = ppw_chart_add_heading(plot->scene, title, entries, count, width);
-
-    g_free(entries);
-    return height;
-}
-
-static void choose_axes(struct plot *plot, double height)
-{
-    enum ppw_type x_type = ppw_table_column(plot->table, plot->x_column)->type;
-    enum ppw_type y_type = ppw_table_column(plot->table, plot->y_column)->type;
-    double x_low = sample_at(plot, 0)->x, x_high = sample_at(plot, plot->samples->len - 1)->x;
-    double y_low = INFINITY, y_high = 0, steps = height / 36;
-    bool wide = x_low > 0 && x_high > MAX_LINEAR_SPREAD * x_low;
-
-    for (unsigned i = 0; i < plot->samples->len; i++) {
-        y_low = fmin(y_low, fmin(sample_at(plot, i)->y, sample_at(plot, i)->ideal));
-        y_high = fmax(y_high, fmax(sample_at(plot, i)->y, sample_at(plot, i)->ideal));
-    }
-    plot->x =
-        wide ? ppw_axis_doubling(x_type, x_low, x_high, 1) : ppw_axis_linear(x_type, x_high, 1);
-    double slack = x_high > x_low ? (x_high - x_low) / 25 : 1;
-
-    plot->x.low = wide ? x_low / 1.2 : x_low - slack;
-    plot->x.high = wide ? x_high * 1.2 : x_high + slack;
+    plot->x = wide ? ppw_axis_between(x_column, x_low / 1.2, x_high * 1.2, 1)
+                   : ppw_axis_between(x_column, x_low - slack, x_high + slack, width / 90);
+    plot->x.logarithmic = wide;
     /* Both axes double, so that an ideal speedup stays a straight line. */
-    plot->y = wide && y_type == PPW_TYPE_NUMBER && y_low > 0
-                  ? ppw_axis_doubling(y_type, y_low, y_high, steps)
-                  : ppw_axis_linear(y_type, y_high, steps);
+    plot->y = wide && data->unit->type == PPW_TYPE_NUMBER && y_low > 0
+                  ? ppw_axis_doubling(data->unit, y_low, y_high, steps)
+                  : ppw_axis_linear(data->unit, y_low, y_high, steps);
+}
+
+static double room_of_place(const struct plot *plot)
+{
+    return (plot->x.to_px - plot->x.from_px) / plot->data->places->len;
+}
+
+static void add_ticks_at_data(const struct plot *plot, double bottom)
+{
+    double taken_px = -INFINITY;
+
+    for (unsigned i = 0; i < plot->data->data->len; i++) {
+        const struct ppw_datum *datum = ppw_datum_at(plot->data, i);
+        double x = ppw_axis_place(&plot->x, x_of(plot, datum));
+        g_autofree char *text = ppw_place_label(plot->data, datum->place);
+        g_autofree char *label = ppw_scene_fit(text, fmax(90, room_of_place(plot) - 10));
+
+        if (ppw_axis_add_label(plot->scene, (struct ppw_point){ x, bottom + 14 }, label, &taken_px))
+            ppw_scene_add_rule(plot->scene, (struct ppw_point){ x, bottom },
+                               (struct ppw_point){ x, bottom + 4 }, PPW_INK_FAINT);
+    }
 }
 
 static void add_axes(struct plot *plot, double top, double width, double height)
 {
     double bottom = height - PPW_CHART_MARGIN / 2 - 2 * PPW_CHART_LINE_HEIGHT;
-    double label_width = 0, taken_px = -INFINITY;
 
-    choose_axes(plot, bottom - top);
+    choose_axes(plot, width, bottom - top);
     plot->y.from_px = bottom;
     plot->y.to_px = fmin(top, bottom - 1);
-    for (unsigned tick = 0; tick < plot->y.tick_count; tick++) {
-        g_autofree char *label = ppw_axis_label(&plot->y, ppw_axis_tick(&plot->y, tick));
-
-        label_width = fmax(label_width, ppw_scene_text_width(label));
-    }
-    plot->x.from_px = PPW_CHART_MARGIN + label_width + 8;
     plot->x.to_px = width - 2 * PPW_CHART_MARGIN;
-    for (unsigned tick = 0; tick < plot->y.tick_count; tick++) {
-        double value = ppw_axis_tick(&plot->y, tick), y = ppw_axis_place(&plot->y, value);
-        g_autofree char *label = ppw_axis_label(&plot->y, value);
+    plot->x.from_px = ppw_axis_add_vertical(plot->scene, &plot->y, plot->x.to_px);
+    if (plot->named || plot->x.logarithmic || room_of_place(plot) > 2 * MARKER_ROOM)
+        add_ticks_at_data(plot, bottom);
+    else
+        ppw_axis_add_horizontal(plot->scene, &plot->x, bottom + 14, bottom, bottom + 4);
+    g_autofree char *name =
+        g_strconcat(plot->x.column->title, plot->x.logarithmic ? " (log scale)" : "", NULL);
 
-        ppw_scene_add_rule(plot->scene, (struct ppw_point){ plot->x.from_px, y },
-                           (struct ppw_point){ plot->x.to_px, y },
-                           tick ? PPW_INK_GRID : PPW_INK_FAINT);
-        ppw_scene_add_text(plot->scene, (struct ppw_point){ plot->x.from_px - 8, y }, 1,
-                           PPW_INK_FAINT, label);
-    }
-    for (unsigned i = 0; i < plot->samples->len; i++) {
-        double value = sample_at(plot, i)->x, x = ppw_axis_place(&plot->x, value);
-
-        if (ppw_chart_add_x_label(plot->scene, &plot->x, value, bottom + 14, &taken_px))
-            ppw_scene_add_rule(plot->scene, (struct ppw_point){ x, bottom },
-                               (struct ppw_point){ x, bottom + 4 }, PPW_INK_FAINT);
-    }
-    g_autofree char *name = g_strconcat(ppw_table_column(plot->table, plot->x_column)->title,
-                                        plot->x.logarithmic ? " (log scale)" : "", NULL);
     ppw_scene_add_text(plot->scene,
                        (struct ppw_point){ (plot->x.from_px + plot->x.to_px) / 2, bottom + 30 },
                        0.5, PPW_INK_FAINT, name);
 }
 
-static struct ppw_point place(const struct plot *plot, double x, double y)
+static struct ppw_point place(const struct plot *plot, const struct ppw_datum *datum, double y)
 {
-    return (struct ppw_point){ ppw_axis_place(&plot->x, x), ppw_axis_place(&plot->y, y) };
+    return (struct ppw_point){ ppw_axis_place(&plot->x, x_of(plot, datum)),
+                               ppw_axis_place(&plot->y, y) };
 }
 
-static void add_line(const struct plot *plot, unsigned series, bool ideal)
+/* A series' points in a column, or for PPW_NO_COLUMN its values. */
+static GArray *trace(const struct plot *plot, unsigned series, uint32_t column)
 {
-    struct ppw_point *points = g_new(struct ppw_point, plot->samples->len);
-    unsigned count = 0;
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(struct ppw_point));
 
-    for (unsigned i = 0; i < plot->samples->len; i++) {
-        const struct sample *sample = sample_at(plot, i);
-        double y = ideal ? sample->ideal : sample->y;
+    for (unsigned i = 0; i < plot->data->data->len; i++) {
+        const struct ppw_datum *datum = ppw_datum_at(plot->data, i);
 
-        if (sample->series == series && !isnan(y))
-            points[count++] = place(plot, sample->x, y);
+        if (datum->series != series)
+            continue;
+        double y = column == PPW_NO_COLUMN ? datum->value : number(plot, datum, column);
+
+        if (!isnan(y))
+            g_array_append_vals(points, (struct ppw_point[]){ place(plot, datum, y) }, 1);
     }
-    if (count > 1)
-        ppw_scene_add(plot->scene, (struct ppw_shape){
-                                       PPW_SHAPE_LINE, ideal ? PPW_INK_FAINT : series_ink(series),
-                                       points, count, .width = ideal ? 1.2 : 2, .dashed = ideal });
-    g_free(points);
+    return points;
 }
 
-static void add_point(const struct plot *plot, const struct sample *sample)
+static void add_path(const struct plot *plot, const GArray *points, struct ppw_shape shape)
 {
-    struct ppw_point at = place(plot, sample->x, sample->y);
-    g_autofree char *x = ppw_chart_cell_text(plot->table, sample->row, plot->x_column);
-    g_autofree char *y = ppw_chart_cell_text(plot->table, sample->row, plot->y_column);
-    g_autofree char *tooltip =
-        g_strdup_printf("%s: %s %s, %s %s", (char *)plot->names->pdata[sample->series],
-                        ppw_table_column(plot->table, plot->x_column)->title, x,
-                        ppw_table_column(plot->table, plot->y_column)->title, y);
+    shape.points = (struct ppw_point *)points->data;
+    shape.point_count = points->len;
+    if (points->len > 1)
+        ppw_scene_add(plot->scene, shape);
+}
 
-    ppw_chart_add_marker(plot->scene, at, (int)sample->series, series_ink(sample->series));
-    ppw_scene_add_target(plot->scene,
-                         (struct ppw_point){ at.x - TARGET_RADIUS, at.y - TARGET_RADIUS },
-                         (struct ppw_point){ at.x + TARGET_RADIUS, at.y + TARGET_RADIUS }, tooltip);
+static void add_backdrop(const struct plot *plot, unsigned series)
+{
+    if (plot->low_column != PPW_NO_COLUMN && plot->high_column != PPW_NO_COLUMN) {
+        g_autoptr(GArray) band = trace(plot, series, plot->low_column);
+        g_autoptr(GArray) highs = trace(plot, series, plot->high_column);
+
+        for (unsigned i = highs->len; i--;)
+            g_array_append_val(band, g_array_index(highs, struct ppw_point, i));
+        add_path(plot, band,
+                 (struct ppw_shape){ PPW_SHAPE_AREA, ppw_series_at(plot->data, series)->look.ink,
+                                     .opacity = BAND_OPACITY });
+    }
+    if (plot->reference_column != PPW_NO_COLUMN) {
+        g_autoptr(GArray) points = trace(plot, series, plot->reference_column);
+
+        add_path(plot, points,
+                 (struct ppw_shape){ PPW_SHAPE_LINE, PPW_INK_FAINT, .width = 1.2, .dashed = true });
+    }
+}
+
+static void add_line(const struct plot *plot, unsigned series)
+{
+    g_autoptr(GArray) points = trace(plot, series, PPW_NO_COLUMN);
+
+    /* Functions' colours are made for fills, and some are too pale for a bare line. */
+    if (plot->data->chart->colours == PPW_COLOUR_NAME)
+        add_path(plot, points,
+                 (struct ppw_shape){ PPW_SHAPE_LINE, PPW_INK_FAINT, .width = 3.4, .opacity = 0.5 });
+    add_path(plot, points,
+             (struct ppw_shape){ PPW_SHAPE_LINE, ppw_series_at(plot->data, series)->look.ink,
+                                 .width = 2 });
+}
+
+static void add_point(const struct plot *plot, const struct ppw_datum *datum, bool selected)
+{
+    const ppw_chart_data *data = plot->data;
+    const struct ppw_legend_entry *look = &ppw_series_at(data, datum->series)->look;
+    struct ppw_point at = place(plot, datum, datum->value);
+    struct ppw_point from = { at.x - TARGET_RADIUS, at.y - TARGET_RADIUS },
+                     to = { at.x + TARGET_RADIUS, at.y + TARGET_RADIUS };
+    double low = number(plot, datum, plot->low_column),
+           high = number(plot, datum, plot->high_column);
+    g_autofree char *x = ppw_place_label(data, datum->place);
+    g_autofree char *y = ppw_value_text(data->unit, datum->value, datum->marks);
+    g_autoptr(GString) tooltip = g_string_new("");
+
+    if (data->chart->series)
+        g_string_printf(tooltip, "%s: ", look->name);
+    g_string_append_printf(tooltip, "%s %s, %s %s", plot->x.column->title, x,
+                           data->chart->series ? data->unit->title : look->name, y);
+    if (low < high) {
+        g_autofree char *least = ppw_value_text(data->unit, low, 0);
+        g_autofree char *most = ppw_value_text(data->unit, high, 0);
+        struct ppw_point ends[] = { place(plot, datum, low), place(plot, datum, high) };
+
+        g_string_append_printf(tooltip, " (%s to %s)", least, most);
+        ppw_scene_add(plot->scene,
+                      (struct ppw_shape){ PPW_SHAPE_LINE, look->ink, ends, 2, .width = 1 });
+    }
+    if (room_of_place(plot) >= MARKER_ROOM)
+        ppw_chart_add_marker(plot->scene, at, look->marker, look->ink);
+    if (selected)
+        ppw_scene_add_outline(plot->scene, from, to, PPW_INK_ACCENT, 1);
+    ppw_scene_add_link(plot->scene, from, to, tooltip->str, datum->row);
+}
+
+/* Where points crowd, a series gets a target only every few pixels. */
+static void add_points(const struct plot *plot, uint32_t selected)
+{
+    g_autofree double *free_from = g_new0(double, plot->data->series->len);
+
+    for (unsigned i = 0; i < plot->data->data->len; i++) {
+        const struct ppw_datum *datum = ppw_datum_at(plot->data, i);
+        double x = place(plot, datum, 0).x;
+
+        if (room_of_place(plot) < MARKER_ROOM && x < free_from[datum->series] &&
+            datum->row != selected)
+            continue;
+        free_from[datum->series] = x + TARGET_RADIUS;
+        add_point(plot, datum, datum->row == selected);
+    }
 }
 
 void ppw_chart_lines(ppw_scene *scene, const struct ppw_chart *chart,
                      const struct ppw_chart_frame *frame)
 {
     const struct ppw_table *table = frame->table;
-    double width = frame->width, height = frame->height;
-    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(ppw_chart_data) data = ppw_chart_data_new(chart, frame, false);
     struct plot plot = {
-        .table = table,
-        .x_column = ppw_table_find_column(table, chart->x),
-        .y_column = ppw_table_find_column(table, chart->values[0]),
-        .series_column = ppw_table_find_column(table, chart->series),
-        .ideal_column =
-            chart->reference ? ppw_table_find_column(table, chart->reference) : PPW_NO_COLUMN,
-        .samples = samples,
-        .names = names,
         .scene = scene,
+        .data = data,
+        .reference_column = ppw_chart_column(table, chart->reference),
+        .low_column = ppw_chart_column(table, chart->low),
+        .high_column = ppw_chart_column(table, chart->high),
+        .named = ppw_table_column(table, data->x_column)->type == PPW_TYPE_TEXT,
     };
+    double top = ppw_chart_add_title(scene, chart, table);
 
-    collect(&plot);
-    double top = add_heading(&plot, chart->title, width);
-    if (!samples->len) {
-        ppw_scene_add_text(plot.scene, (struct ppw_point){ width / 2, (top + height) / 2 }, 0.5,
-                           PPW_INK_FAINT, "Nothing to draw");
+    if (!data->data->len) {
+        ppw_chart_add_message(scene, "Nothing to draw");
         return;
     }
-    add_axes(&plot, top + 4, width, height);
-    for (unsigned series = 0; series < names->len; series++)
-        add_line(&plot, series, true);
-    for (unsigned series = 0; series < names->len; series++)
-        add_line(&plot, series, false);
-    for (unsigned i = 0; i < samples->len; i++)
-        add_point(&plot, sample_at(&plot, i));
+    g_array_sort_with_data(data->data, by_x, &plot);
+    top = ppw_chart_data_add_legend(scene, data, top,
+                                    plot.reference_column == PPW_NO_COLUMN
+                                        ? NULL
+                                        : ppw_chart_value_name(table, plot.reference_column));
+    add_axes(&plot, top + PPW_CHART_MARGIN, frame->width, frame->height);
+    for (unsigned series = 0; series < data->series->len; series++)
+        add_backdrop(&plot, series);
+    for (unsigned series = 0; series < data->series->len; series++)
+        add_line(&plot, series);
+    add_points(&plot, frame->selected);
 }

@@ -1,50 +1,51 @@
-/* What all charts have: an axis with round steps and a unit, a title, a legend, labels. */
+/* What all charts have: a title, a legend, fills, and words for when there is nothing to draw. */
 #pragma once
 
-#include "viz/scene.h"
-#include "viz/table.h"
+#include "viz/axis.h"
+#include "viz/chart.h"
 
 #define PPW_CHART_MARGIN 12.0
 #define PPW_CHART_LINE_HEIGHT 18.0
 
-struct ppw_axis {
-    double low, high;
-    double step; /* between ticks; a factor on a logarithmic axis */
-    unsigned tick_count;
-    bool logarithmic;
-    double unit_size;
-    const char *unit;
-    double from_px, to_px; /* where low and high lie; the caller sets these */
-};
-
-/* From 0 to `high` or a little more, in about `steps` steps. */
-struct ppw_axis ppw_axis_linear(enum ppw_type type, double high, double steps);
-/* Between the powers of two around two positive values. */
-struct ppw_axis ppw_axis_doubling(enum ppw_type type, double low, double high, double steps);
-double ppw_axis_tick(const struct ppw_axis *axis, unsigned tick);
-double ppw_axis_place(const struct ppw_axis *axis, double value);
-char *ppw_axis_label(const struct ppw_axis *axis, double value);
-
-/* Labels a horizontal axis at `value`, unless that would touch the last label, which ended at
- * `*taken_px`. */
-bool ppw_chart_add_x_label(ppw_scene *scene, const struct ppw_axis *axis, double value, double y,
-                           double *taken_px);
-
 struct ppw_legend_entry {
     const char *name; /* any bytes */
     ppw_ink ink;
-    int marker; /* for ppw_chart_add_marker(), or PPW_MARKER_DASH */
+    int marker;       /* for ppw_chart_add_marker(), or one of those below */
+    unsigned stripes; /* of a swatch */
 };
 
 #define PPW_MARKER_DASH (-1)
-#define PPW_MARKER_SQUARE 1
+#define PPW_MARKER_SWATCH (-2)
 
 /* Markers differ in shape, so that series can be told apart without colour. */
 void ppw_chart_add_marker(ppw_scene *scene, struct ppw_point at, int marker, ppw_ink ink);
+/* A box. Stripes tell apart the functions of one chart whose names give the same colour. */
+void ppw_chart_add_fill(ppw_scene *scene, struct ppw_point from, struct ppw_point to, ppw_ink ink,
+                        unsigned stripes);
 
-/* Adds the title and the legend, and returns the height that they take. */
-double ppw_chart_add_heading(ppw_scene *scene, const char *title,
-                             const struct ppw_legend_entry *entries, unsigned count, double width);
+/* These fill the scene's width from the top down, and return where they end. */
+double ppw_chart_add_title(ppw_scene *scene, const struct ppw_chart *chart,
+                           const struct ppw_table *table);
+double ppw_chart_add_legend(ppw_scene *scene, double top, const struct ppw_legend_entry *entries,
+                            unsigned count);
+/* Faint text of any bytes, broken into lines. */
+double ppw_chart_add_note(ppw_scene *scene, double top, const char *text);
 
+/* A horizontal key to a ramp. */
+void ppw_chart_add_ramp(ppw_scene *scene, struct ppw_point from, struct ppw_point to,
+                        enum ppw_ramp ramp);
+/* In the middle of the scene. */
+void ppw_chart_add_message(ppw_scene *scene, const char *text);
+
+/* PPW_NO_COLUMN for a NULL id, too. */
+uint32_t ppw_chart_column(const struct ppw_table *table, const char *id);
+/* NAN where the column is PPW_NO_COLUMN. */
+double ppw_chart_number(const struct ppw_table *table, uint32_t row, uint32_t column);
 /* A cell as tables show it. */
 char *ppw_chart_cell_text(const struct ppw_table *table, uint32_t row, uint32_t column);
+/* The same as a name in a tooltip, which must stay smaller than a screen. */
+char *ppw_chart_tooltip_name(const struct ppw_table *table, uint32_t row, uint32_t column);
+/* What a column of values is called: the table's fact of its id, or else its title. */
+const char *ppw_chart_value_name(const struct ppw_table *table, uint32_t column);
+/* The colour of the function that a cell names. */
+ppw_ink ppw_chart_name_ink(const struct ppw_table *table, uint32_t row, uint32_t column);

@@ -12,6 +12,7 @@ enum ppw_theme {
 typedef uint32_t ppw_ink;
 
 #define PPW_SERIES_INKS 7
+#define PPW_INK_NONE UINT32_MAX /* only in an image: a cell that stays clear */
 
 enum {
     PPW_INK_TEXT,

@@ -1,6 +1,8 @@
 /* The painter for windows. */
 #include "viz/paint_cairo.h"
 
+#include "viz/png.h"
+
 #include <math.h>
 #include <pango/pangocairo.h>
 
@@ -67,6 +69,34 @@ static void trace(cairo_t *cr, const struct ppw_shape *shape)
         cairo_line_to(cr, shape->points[i].x, shape->points[i].y);
 }
 
+static void paint_image(const struct painter *painter, const struct ppw_shape *shape)
+{
+    cairo_t *cr = painter->cr;
+    const struct ppw_point *corners = shape->points;
+    uint32_t *pixels = ppw_pixels_of_image(shape, painter->theme);
+    static const cairo_user_data_key_t owned;
+
+    if (!(corners[1].x > corners[0].x && corners[1].y > corners[0].y)) {
+        g_free(pixels);
+        return;
+    }
+    cairo_surface_t *image = cairo_image_surface_create_for_data(
+        (unsigned char *)pixels, CAIRO_FORMAT_ARGB32, (int)shape->columns, (int)shape->rows,
+        4 * (int)shape->columns);
+
+    cairo_surface_set_user_data(image, &owned, pixels, g_free);
+    cairo_save(cr);
+    trace_box(painter, corners);
+    cairo_translate(cr, corners[0].x, corners[0].y);
+    cairo_scale(cr, (corners[1].x - corners[0].x) / shape->columns,
+                (corners[1].y - corners[0].y) / shape->rows);
+    cairo_set_source_surface(cr, image, 0, 0);
+    cairo_pattern_set_filter(cairo_get_source(cr), CAIRO_FILTER_NEAREST);
+    cairo_fill(cr);
+    cairo_restore(cr);
+    cairo_surface_destroy(image);
+}
+
 static void paint(const struct painter *painter, const struct ppw_shape *shape)
 {
     static const double dashes[] = { 5, 4 };
@@ -117,6 +147,8 @@ void ppw_scene_paint(const ppw_scene *scene, cairo_t *cr, enum ppw_theme theme)
                 trace_box(&painter, shape->points);
                 cairo_clip(cr);
             }
+        } else if (shape->kind == PPW_SHAPE_IMAGE) {
+            paint_image(&painter, shape);
         } else if (shape->kind != PPW_SHAPE_TARGET) {
             paint(&painter, shape);
         }

@@ -9,7 +9,7 @@
 struct ppw_scene {
     GArray *shapes;
     GStringChunk *texts;
-    GPtrArray *blocks; /* of points, which never move */
+    GPtrArray *blocks; /* of points and cells, which never move */
     struct ppw_point *spare;
     unsigned spare_count;
     struct ppw_point size, plot[2];
@@ -86,6 +86,20 @@ void ppw_scene_add_box(ppw_scene *scene, struct ppw_point from, struct ppw_point
     struct ppw_point corners[] = { from, to };
 
     ppw_scene_add(scene, (struct ppw_shape){ PPW_SHAPE_BOX, ink, corners, .point_count = 2 });
+}
+
+void ppw_scene_add_image(ppw_scene *scene, struct ppw_point from, struct ppw_point to,
+                         const ppw_ink *cells, unsigned columns, unsigned rows)
+{
+    struct ppw_point corners[] = { from, to };
+
+    if (!columns || !rows)
+        return;
+    ppw_ink *copy = g_memdup2(cells, sizeof *cells * columns * rows);
+
+    g_ptr_array_add(scene->blocks, copy);
+    ppw_scene_add(scene, (struct ppw_shape){ PPW_SHAPE_IMAGE, .points = corners, .point_count = 2,
+                                             .cells = copy, .columns = columns, .rows = rows });
 }
 
 void ppw_scene_add_outline(ppw_scene *scene, struct ppw_point from, struct ppw_point to,

@@ -20,6 +20,7 @@ enum ppw_shape_kind {
     PPW_SHAPE_TARGET, /* unseen, with a tooltip: two corners of a box, or a polygon */
     PPW_SHAPE_BOX,    /* two corners. The cheapest shape: painters snap it to their pixels */
     PPW_SHAPE_CLIP,   /* later shapes stay within two corners; with no points, anywhere again */
+    PPW_SHAPE_IMAGE,  /* a grid of cells, stretched between two corners */
 };
 
 struct ppw_point {
@@ -35,9 +36,11 @@ struct ppw_shape {
     double width;     /* of a line's stroke */
     double align;     /* of a text: 0 starts at the point, 0.5 centres on it, 1 ends there */
     bool dashed, bold;
-    double angle;   /* of a text, in degrees clockwise about its point: -90 reads upwards */
-    double opacity; /* 0 stands for 1 */
-    uint32_t link;  /* of a target: the table's row that it stands for, or PPW_NO_LINK */
+    double angle;         /* of a text, in degrees clockwise about its point: -90 reads upwards */
+    double opacity;       /* 0 stands for 1 */
+    uint32_t link;        /* of a target: the table's row that it stands for, or PPW_NO_LINK */
+    const ppw_ink *cells; /* of an image, row after row */
+    unsigned columns, rows;
 };
 
 typedef struct ppw_scene ppw_scene;
@@ -58,6 +61,9 @@ void ppw_scene_plot(const ppw_scene *scene, struct ppw_point corners[2]);
 void ppw_scene_add(ppw_scene *scene, struct ppw_shape shape);
 /* Costs no allocation of its own. `from` is the top left. */
 void ppw_scene_add_box(ppw_scene *scene, struct ppw_point from, struct ppw_point to, ppw_ink ink);
+/* Copies the cells. Far cheaper than a box for each. */
+void ppw_scene_add_image(ppw_scene *scene, struct ppw_point from, struct ppw_point to,
+                         const ppw_ink *cells, unsigned columns, unsigned rows);
 void ppw_scene_add_outline(ppw_scene *scene, struct ppw_point from, struct ppw_point to,
                            ppw_ink ink, double width);
 void ppw_scene_add_rule(ppw_scene *scene, struct ppw_point from, struct ppw_point to, ppw_ink ink);

@@ -78,7 +78,8 @@ uint32_t ppw_table_find_column(const struct ppw_table *table, const char *id); /
 uint32_t ppw_table_row_count(const struct ppw_table *table);
 const struct ppw_row *ppw_table_row(const struct ppw_table *table, uint32_t row);
 const struct ppw_cell *ppw_table_cell(const struct ppw_table *table, uint32_t row, uint32_t column);
-const struct ppw_moment *ppw_table_moment(const struct ppw_table *table, uint32_t row); /* or NULL */
+const struct ppw_moment *ppw_table_moment(const struct ppw_table *table,
+                                          uint32_t row); /* or NULL */
 /* The function that a row is about: its text in the column with the id "name", or NULL. */
 const char *ppw_table_function(const struct ppw_table *table, uint32_t row);
 uint32_t ppw_table_notice_count(const struct ppw_table *table);

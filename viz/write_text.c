@@ -64,7 +64,7 @@ static void keep_heaviest(const struct ppw_table *table, GArray *rows, uint32_t 
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
-static void keep_top(const struct ppw_table *table, GArray *rows, uint32_t top)
+void ppw_keep_top_rows(const struct ppw_table *table, GArray *rows, uint32_t top)
 {
     bool nested = false;
 
@@ -216,7 +216,7 @@ void ppw_write_text(FILE *out, const struct ppw_table *table,
     guint all = rows->len;
 
     if (options->top > 0 && all > options->top)
-        keep_top(table, rows, options->top);
+        ppw_keep_top_rows(table, rows, options->top);
     measure(&layout, rows, text);
 
     bool narrowed = drop_minor_columns(&layout, options->width);

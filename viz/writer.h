@@ -19,3 +19,6 @@ ppw_write_function ppw_write_text, ppw_write_csv, ppw_write_json;
 
 /* The notices as lines of text. CSV has no place for them, so its caller shows them elsewhere. */
 void ppw_write_notices(FILE *out, const struct ppw_table *table);
+
+/* Cuts a longer list from ppw_order_list() down to the `top` rows that matter most. */
+void ppw_keep_top_rows(const struct ppw_table *table, GArray *rows, uint32_t top);

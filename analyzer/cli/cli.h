@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/views/runs.h"
-#include "viz/writer.h"
+#include "viz/export.h"
 
 enum status {
     STATUS_DONE,
@@ -14,6 +14,8 @@ enum status {
 
 /* Options beyond the query's enum ppw_option. */
 enum {
+    OPTION_CHART = 1 << 26, /* which one, and how large */
+    OPTION_PAGE = 1 << 27,  /* a theme, and the number of rows */
     OPTION_OUTPUT = 1 << 28,
     OPTION_TABLE = 1 << 29, /* how a table is written */
     OPTION_WORKSPACE = 1 << 30,
@@ -23,9 +25,9 @@ struct arguments {
     char **words; /* what is no option; the view or command is taken off the front */
     int word_count;
     struct ppw_query query;
-    ppw_write_function *write;
-    const char *output, *workspace, *sort, *search; /* or NULL */
-    int64_t top, width;                             /* or PPW_ALL for the default */
+    struct ppw_export export;                               /* its format, theme and size */
+    const char *output, *workspace, *sort, *search, *chart; /* or NULL */
+    int64_t top, width;                                     /* or PPW_ALL for the default */
     bool help, version;
 };
 
@@ -52,7 +54,9 @@ void print_help(void);
 #define fail_usage(error, ...) ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, __VA_ARGS__)
 #define fail_data(error, ...) ppw_view_fail(error, PPW_VIEW_ERROR_DATA, __VA_ARGS__)
 void report_error(const GError *error);
-/* These write to --output or standard output. Text stops early by default if `ranked`. */
-bool write_table(const struct arguments *arguments, const struct ppw_table *table, bool ranked,
-                 GError **error);
+/* Fails if the format or the chart is none that the view has. A command's `view` is NULL. */
+bool check_format(const struct arguments *arguments, const struct ppw_view *view, GError **error);
+/* These write to --output or standard output. */
+bool write_table(const struct arguments *arguments, const struct ppw_table *table,
+                 const struct ppw_view *view, GError **error);
 bool write_bytes(const struct arguments *arguments, GBytes *bytes, GError **error);

@@ -34,8 +34,10 @@ static enum status gate_status(const struct ppw_table *table)
 static enum status run_view(const struct ppw_view *view, const struct arguments *arguments,
                             GError **error)
 {
-    if (!check_options(view->name, view->options | OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE,
-                       error))
+    unsigned options = view->options | OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE |
+                       (view->charts ? OPTION_CHART : 0);
+
+    if (!check_options(view->name, options, error) || !check_format(arguments, view, error))
         return STATUS_USAGE;
 
     g_autoptr(inputs) opened = inputs_open(view, arguments, error);
@@ -47,7 +49,7 @@ static enum status run_view(const struct ppw_view *view, const struct arguments 
         ppw_table_add_notice(table, "run_chosen",
                              "This is %s, the largest run of %s. Name a run to see another.",
                              opened->chosen, opened->input.revisions->name);
-    if (table && write_table(arguments, table, view->ranked, error))
+    if (table && write_table(arguments, table, view, error))
         status = arguments->query.fail_above >= 0 ? gate_status(table) : STATUS_DONE;
     ppw_table_free(table);
     return status;
@@ -65,8 +67,10 @@ static enum status dispatch(const struct arguments *arguments, GError **error)
         return run_view(view, &rest, error);
     for (const struct command *command = commands; command->name; command++)
         if (g_str_equal(command->name, word))
-            return check_options(word, command->options, error) ? command->run(&rest, error)
-                                                                : STATUS_USAGE;
+            return check_options(word, command->options, error) &&
+                           check_format(arguments, NULL, error)
+                       ? command->run(&rest, error)
+                       : STATUS_USAGE;
     if (arguments->word_count > 1 && !g_file_test(word, G_FILE_TEST_EXISTS) &&
         !strpbrk(word, "./")) {
         fail_usage(error, "'%s' is no view, command or file", word);

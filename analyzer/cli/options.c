@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+#define SMALLEST_PICTURE 160
+#define LARGEST_PICTURE 8192
+
 /* Those that are no part of a query. */
 enum option {
     FORMAT,
@@ -14,6 +17,9 @@ enum option {
     SEARCH,
     TOP,
     WIDTH,
+    CHART,
+    SIZE,
+    THEME,
     HELP,
     VERSION,
     OPTION_COUNT
@@ -26,7 +32,7 @@ static const struct {
     const char *value, *help; /* a flag has no value */
 } options[OPTION_COUNT] = {
     [FORMAT] = { "format", 0, OPTION_TABLE, "FORMAT",
-                 "text, csv or json (default: by the --output name, else text)" },
+                 "text, csv, json, html, svg, png or pdf (default: by --output, else text)" },
     [OUTPUT] = { "output", 'o', OPTION_OUTPUT, "FILE",
                  "Write to FILE, replacing it only once all is written" },
     [WORKSPACE] = { "workspace", 0, OPTION_WORKSPACE, "W.pbw",
@@ -35,9 +41,15 @@ static const struct {
                "Sort by a column: text upwards, numbers downwards" },
     [SEARCH] = { "search", 0, OPTION_TABLE, "TEXT",
                  "Only rows that hold TEXT, and the paths to them" },
-    [TOP] = { "top", 0, OPTION_TABLE, "N", "Text stops at N rows (default 40; 0 for all)" },
+    [TOP] = { "top", 0, OPTION_TABLE | OPTION_PAGE, "N",
+              "Text and HTML stop at N rows (default 40 and 200; 0 for all)" },
     [WIDTH] = { "width", 0, OPTION_TABLE, "N",
                 "Text shortens names to fit N columns (0 for never)" },
+    [CHART] = { "chart", 0, OPTION_CHART, "NAME",
+                "Which of the view's charts to draw (default: its first)" },
+    [SIZE] = { "size", 0, OPTION_CHART, "WIDTHxHEIGHT", "The size of a chart, in pixels" },
+    [THEME] = { "theme", 0, OPTION_TABLE | OPTION_PAGE, "THEME",
+                "light or dark (default: light; HTML follows the browser)" },
     [HELP] = { "help", 'h', 0, NULL, "Show this help" },
     [VERSION] = { "version", 'V', 0, NULL, "Show the version" },
 };
@@ -47,6 +59,7 @@ static const char examples[] =
     "  ppwprof run.ppw                                 where the time went\n"
     "  ppwprof tree --callers --search=malloc run.ppw  who calls malloc\n"
     "  ppwprof --by=thread --output=p.csv run.ppw      every thread, for a spreadsheet\n"
+    "  ppwprof flame --output=flame.svg run.ppw        a flame graph\n"
     "  ppwprof workspace w.pbw add v1 a-1.ppw a-2.ppw  make two runs a revision\n"
     "  ppwprof scaling w.pbw                           speedup of each revision\n"
     "  ppwprof compare --workspace=w.pbw v1 v2 --fail-above=5\n"
@@ -61,13 +74,24 @@ static gboolean flags[OPTION_COUNT];
 static struct given {
     char **values;
     gboolean flag;
-} *given;
+} * given;
 
 static void print_option(const char *name, const char *value, const char *help)
 {
     g_autofree char *spelling = g_strconcat(name, value ? "=" : NULL, value, NULL);
 
     printf("  --%-19s %s\n", spelling, help);
+}
+
+static void print_charts(void)
+{
+    puts("\nCharts, for --chart:");
+    for (const struct ppw_view *view = ppw_views; view < ppw_views + ppw_view_count; view++) {
+        g_autofree char *names = ppw_chart_names(view->charts);
+
+        if (view->charts)
+            printf("  %-18s%s\n", view->name, names);
+    }
 }
 
 void print_help(void)
@@ -77,6 +101,7 @@ void print_help(void)
          "Analyses runs (.ppw) and workspaces (.pbw). The default view is profile.\n\nViews:");
     for (uint32_t i = 0; i < ppw_view_count; i++)
         printf("  %-12s%s\n", ppw_views[i].name, ppw_views[i].help);
+    print_charts();
     puts("\nCommands:");
     for (const struct command *command = commands; command->name; command++)
         printf("  %s %s\n              %s\n", command->name, command->operands, command->help);
@@ -104,23 +129,45 @@ static bool parse_whole(enum option option, int64_t *number, GError **error)
 
 static bool parse_format(struct arguments *arguments, GError **error)
 {
-    static const char *const names[] = { "text", "csv", "json", NULL };
-    static const char *const pictures[] = { "html", "svg", "png", "pdf", NULL };
-    static ppw_write_function *const writers[] = { ppw_write_text, ppw_write_csv, ppw_write_json };
+    const char *const *names = ppw_file_format_names;
     const char *dot = values[OUTPUT] && !values[FORMAT] ? strrchr(values[OUTPUT], '.') : NULL;
     g_autofree char *suffix = g_ascii_strdown(dot ? dot + 1 : "", -1);
     int format = 0;
 
-    if (g_strv_contains(pictures, suffix))
-        return fail_usage(error, "%s cannot be written as %s: the formats are text, csv and json",
-                          values[OUTPUT], suffix);
     for (int i = 0; names[i]; i++)
         if (g_str_equal(names[i], suffix))
             format = i;
     if (!parse_choice(FORMAT, names, &format, error))
         return false;
-    arguments->write = writers[format];
+    arguments->export.format = format;
     return true;
+}
+
+static bool parse_size(struct ppw_point *size, GError **error)
+{
+    g_auto(GStrv) sides = values[SIZE] ? g_strsplit_set(values[SIZE], "xX", -1) : NULL;
+    gint64 width, height;
+
+    if (!sides)
+        return true;
+    if (g_strv_length(sides) != 2 ||
+        !g_ascii_string_to_signed(sides[0], 10, SMALLEST_PICTURE, LARGEST_PICTURE, &width, NULL) ||
+        !g_ascii_string_to_signed(sides[1], 10, SMALLEST_PICTURE, LARGEST_PICTURE, &height, NULL))
+        return fail_usage(error, "--size takes WIDTHxHEIGHT, each from %d to %d, not '%s'",
+                          SMALLEST_PICTURE, LARGEST_PICTURE, values[SIZE]);
+    *size = (struct ppw_point){ (double)width, (double)height };
+    return true;
+}
+
+static bool parse_look(struct ppw_export *export, GError **error)
+{
+    int theme = PPW_THEME_LIGHT;
+
+    if (!parse_choice(THEME, ppw_theme_names, &theme, error))
+        return false;
+    export->theme = theme;
+    export->themed = values[THEME] != NULL;
+    return parse_size(&export->size, error);
 }
 
 static bool parse_query(struct ppw_query *query, GError **error)
@@ -183,6 +230,7 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
         .workspace = values[WORKSPACE],
         .sort = values[SORT],
         .search = values[SEARCH],
+        .chart = values[CHART],
         .top = PPW_ALL,
         .width = PPW_ALL,
         .help = flags[HELP],
@@ -190,8 +238,9 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
     };
     if (values[OUTPUT] && !*values[OUTPUT])
         return fail_usage(error, "--output takes a file name");
-    return parse_format(arguments, error) && parse_query(&arguments->query, error) &&
-           parse_whole(TOP, &arguments->top, error) && parse_whole(WIDTH, &arguments->width, error);
+    return parse_format(arguments, error) && parse_look(&arguments->export, error) &&
+           parse_query(&arguments->query, error) && parse_whole(TOP, &arguments->top, error) &&
+           parse_whole(WIDTH, &arguments->width, error);
 }
 
 bool check_options(const char *name, unsigned allowed, GError **error)

@@ -62,11 +62,10 @@ static bool open_output(struct output *output, const char *path, GError **error)
     return output->file || ppw_store_fail_errno(error, path, "written", errno);
 }
 
-/* A reader that has seen enough and closed its pipe is no failure. */
-static bool close_output(struct output *output, GError **error)
+/* Keeps the file if all is `done`. A reader that has seen enough and closed its pipe is no failure.
+ */
+static bool close_output(struct output *output, bool done, GError **error)
 {
-    bool done = output->file != NULL;
-
     if (done && (fflush(output->file) != 0 || ferror(output->file)) && errno != EPIPE)
         done = ppw_store_fail_errno(error, output->name, "written", errno);
     if (output->file && output->file != stdout)
@@ -107,28 +106,69 @@ static struct ppw_order *arrange(const struct arguments *arguments, const struct
     return NULL;
 }
 
-bool write_table(const struct arguments *arguments, const struct ppw_table *table, bool ranked,
-                 GError **error)
+bool check_format(const struct arguments *arguments, const struct ppw_view *view, GError **error)
+{
+    const struct ppw_export *export = &arguments->export;
+    const struct ppw_chart *charts = view ? view->charts : NULL;
+    const char *format = ppw_file_format_names[export->format];
+    g_autofree char *names = ppw_chart_names(charts);
+
+    if (ppw_is_picture(export->format) && !charts)
+        return fail_usage(error, "%s has no chart to draw as %s", view ? view->name : "a command",
+                          format);
+    if (view && arguments->chart && !ppw_chart_find(charts, arguments->chart))
+        return fail_usage(error, "--chart of %s takes one of %s, not '%s'", view->name, names,
+                          arguments->chart);
+    if (view && export->format < PPW_FORMAT_HTML &&
+        (arguments->chart || export->size.x || export->themed))
+        return fail_usage(
+            error, "--chart, --size and --theme need the format svg, png, pdf or html, not %s",
+            format);
+    if (export->format > PPW_FORMAT_SVG && goes_to_stdout(arguments->output) &&
+        isatty(STDOUT_FILENO))
+        return fail_usage(error, "a %s is not for a terminal; name a file with --output", format);
+    return true;
+}
+
+static uint32_t rows_to_write(const struct arguments *arguments, const struct ppw_view *view)
+{
+    if (arguments->top != PPW_ALL)
+        return MIN(arguments->top, UINT32_MAX);
+    if (!view || !view->ranked)
+        return 0;
+    if (arguments->export.format == PPW_FORMAT_HTML)
+        return PPW_USUAL_PAGE_ROWS;
+    return goes_to_stdout(arguments->output) ? DEFAULT_TOP : 0;
+}
+
+bool write_table(const struct arguments *arguments, const struct ppw_table *table,
+                 const struct ppw_view *view, GError **error)
 {
     struct ppw_order *order = arrange(arguments, table, error);
-    uint32_t top = ranked && goes_to_stdout(arguments->output) ? DEFAULT_TOP : 0;
+    struct ppw_export export = arguments->export;
+    g_autofree char *inputs = g_strjoinv(", ", arguments->words);
     struct output output;
 
     if (!order)
         return false;
-    if (open_output(&output, arguments->output, error)) {
-        struct ppw_write_options options = {
+    if (view) {
+        export.title = view->title;
+        export.subtitle = inputs;
+        export.charts = view->charts;
+        export.chart = arguments->chart ? ppw_chart_find(view->charts, arguments->chart) : NULL;
+    }
+    bool done = open_output(&output, arguments->output, error);
+
+    if (done) {
+        export.table = (struct ppw_write_options){
             .order = order,
-            .top = arguments->top == PPW_ALL ? top : arguments->top,
+            .top = rows_to_write(arguments, view),
             .width = arguments->width == PPW_ALL ? default_width(output.file) : arguments->width,
         };
-
-        arguments->write(output.file, table, &options);
+        done = ppw_export(output.file, table, &export, error);
     }
-
-    bool done = close_output(&output, error);
-
-    if (done && arguments->write == ppw_write_csv)
+    done = close_output(&output, done, error);
+    if (done && export.format == PPW_FORMAT_CSV)
         ppw_write_notices(stderr, table);
     ppw_order_free(order);
     return done;
@@ -137,8 +177,9 @@ bool write_table(const struct arguments *arguments, const struct ppw_table *tabl
 bool write_bytes(const struct arguments *arguments, GBytes *bytes, GError **error)
 {
     struct output output;
+    bool done = open_output(&output, arguments->output, error);
 
-    if (open_output(&output, arguments->output, error) && g_bytes_get_size(bytes) > 0)
+    if (done && g_bytes_get_size(bytes) > 0)
         fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), output.file);
-    return close_output(&output, error);
+    return close_output(&output, done, error);
 }

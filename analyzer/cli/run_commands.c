@@ -137,7 +137,7 @@ enum status run_check(const struct arguments *arguments, GError **error)
     ppw_table_add_columns(table, check_columns, G_N_ELEMENTS(check_columns));
     for (char **path = arguments->words; *path; path++)
         intact &= check_file(table, *path);
-    intact &= write_table(arguments, table, false, error);
+    intact &= write_table(arguments, table, NULL, error);
     ppw_table_free(table);
     return intact ? STATUS_DONE : STATUS_FAILURE;
 }

@@ -105,7 +105,7 @@ static bool list(const struct arguments *arguments, GError **error)
         }
     }
 
-    bool done = write_table(arguments, table, false, error);
+    bool done = write_table(arguments, table, NULL, error);
 
     ppw_table_free(table);
     return done;
