@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Records two revisions of an example at four sizes into FOLDER, and opens them as a workspace.
+# REPEATS in the environment replaces the five runs of each size that a sound verdict needs.
 set -euo pipefail
 
 usage() {
@@ -31,24 +32,20 @@ cd -- "$1"
 workspace=$program.pbw
 rm -f "$workspace"
 
-# record_revision NAME [COMPILER-FLAG...]
-record_revision() {
-    local name=$1 size runs=()
-    shift
-    "${compile[@]}" -O2 "$@" "$source" -o "$program-$name"
-    for size in 1 2 4 8; do
-        runs+=("$name-$size.ppw")
-        record "${runs[-1]}" "./$program-$name" "$size" >"$name-$size.txt"
+"${compile[@]}" -O2 "$source" -o "$program-$before"
+"${compile[@]}" -O2 "$change" "$source" -o "$program-$after"
+# The revisions take turns, so that a drift in the machine's speed falls on both.
+repeats=${REPEATS:-5}
+for size in 1 2 4 8; do
+    echo "Recording $before and $after at size $size, runs of each: $repeats"
+    for ((repeat = 1; repeat <= repeats; repeat++)); do
+        for name in "$before" "$after"; do
+            record "$name-$size-$repeat.ppw" "./$program-$name" "$size" >"$name-$size.txt"
+            ppwprof workspace "$workspace" add "$name" "$name-$size-$repeat.ppw"
+        done
     done
-    ppwprof workspace "$workspace" add "$name" "${runs[@]}"
-}
-
-record_revision "$before"
-record_revision "$after" "$change"
+done
 echo "The workspace is $PWD/$workspace"
-if (($(nproc) < 8)); then
-    echo "This machine has $(nproc) processors, so runs that are larger than that cannot be faster."
-fi
 
 if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]] && command -v ppw >/dev/null; then
     exec ppw "$workspace"
@@ -56,4 +53,4 @@ fi
 echo
 ppwprof scaling "$workspace"
 echo
-ppwprof compare --workspace="$workspace" "$before" "$after"
+ppwprof compare --workspace="$workspace" "$before" "$after" --top=12

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #define SIDE 1024
-#define STEPS 200
+#define STEPS 100
 #define SETTLED 1e-6
 #define STAGE __attribute__((noinline)) static
 

@@ -7,7 +7,7 @@ libviews_a_SOURCES = \
 	analyzer/views/transfers.c \
 	analyzer/views/option_values.c analyzer/views/options.c analyzer/views/options.h \
 	analyzer/views/files.c analyzer/views/heap.c \
-	analyzer/views/identity.c analyzer/views/identity.h analyzer/views/info.c \
+	analyzer/views/info.c \
 	analyzer/views/last_calls.c analyzer/views/lines.c analyzer/views/profile.c \
 	analyzer/views/registry.c analyzer/views/repeats.c analyzer/views/repeats.h \
 	analyzer/views/runs.c analyzer/views/runs.h analyzer/views/scaling.c \
@@ -20,7 +20,18 @@ VIEWS_LIBS = libviews.a $(SYNC_LIBS) $(TABLE_LIBS) $(STORE_LIBS) $(GIT2_LIBS)
 
 # Across sizes and revisions
 libviews_a_SOURCES += \
-	analyzer/views/source_diff.c analyzer/views/source_diff.h
+	analyzer/views/comparison.c analyzer/views/comparison.h analyzer/views/diff.c \
+	analyzer/views/edits.c analyzer/views/edits.h analyzer/views/function_scaling.c \
+	analyzer/views/laws.c analyzer/views/laws.h analyzer/views/lineup.c analyzer/views/lineup.h \
+	analyzer/views/model.c analyzer/views/model.h analyzer/views/revision_charts.c \
+	analyzer/views/source_diff.c analyzer/views/source_diff.h analyzer/views/spending.c \
+	analyzer/views/spending.h analyzer/views/study.c analyzer/views/study.h \
+	analyzer/views/together.c analyzer/views/together.h analyzer/views/trend.c
+
+check_PROGRAMS += tests/unit/laws_test
+tests_unit_laws_test_SOURCES = tests/unit/laws_test.c tests/unit/noise.h
+tests_unit_laws_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_unit_laws_test_LDADD = $(VIEWS_LIBS)
 
 check_PROGRAMS += tests/unit/statistics_test tests/unit/table_test tests/unit/view_test
 tests_unit_statistics_test_SOURCES = tests/unit/statistics_test.c

@@ -7,6 +7,10 @@ ppw_view_function ppw_fill_compare, ppw_fill_info, ppw_fill_last_calls, ppw_fill
     ppw_fill_profile, ppw_fill_scaling, ppw_fill_tree;
 ppw_view_function ppw_fill_arrays, ppw_fill_locks, ppw_fill_operations, ppw_fill_transfers;
 ppw_view_function ppw_fill_allocations, ppw_fill_files, ppw_fill_leaks;
+ppw_view_function ppw_fill_diff, ppw_fill_function_scaling, ppw_fill_model, ppw_fill_trend;
+
+extern const struct ppw_chart ppw_compare_charts[], ppw_function_scaling_charts[],
+    ppw_scaling_charts[], ppw_trend_charts[];
 
 bool ppw_has_arrays(const struct ppw_records *records);
 bool ppw_has_files(const struct ppw_records *records);

@@ -1,7 +1,7 @@
-/* The compare view: what changed between two sides at each size in common, and the gate. */
+/* The compare view: the change in each function or call path, at each size in common. */
 #include "analyzer/views/catalog.h"
-#include "analyzer/views/changes.h"
-#include "viz/cell_text.h"
+#include "analyzer/views/comparison.h"
+#include "analyzer/views/edits.h"
 
 #include <math.h>
 
@@ -14,8 +14,12 @@ enum {
     CHANGE,
     RATIO,
     VERDICT,
+    CAUSE,
     BASE_CALLS,
     NEW_CALLS,
+    EDIT,
+    BY_CALLS,
+    BY_SPEED,
     THROTTLED,
     ESTIMATED,
     IMPACT,
@@ -24,6 +28,12 @@ enum {
     WALL_VERDICT,
     FILE_PATH,
     LINE,
+    PATH, /* from here on, only by path */
+    DEPTH,
+    BASE_TOTAL,
+    NEW_TOTAL,
+    TOTAL_CHANGE,
+    TOTAL_VERDICT,
 };
 
 static const struct ppw_column columns[] = {
@@ -35,8 +45,12 @@ static const struct ppw_column columns[] = {
     [CHANGE] = { "change_ns", "Change", PPW_TYPE_DURATION, false },
     [RATIO] = { "change_ratio", "Change %", PPW_TYPE_RATIO, false },
     [VERDICT] = { "verdict", "Verdict", PPW_TYPE_TEXT, false },
+    [CAUSE] = { "cause", "Cause", PPW_TYPE_TEXT, false },
     [BASE_CALLS] = { "base_calls", "Base calls", PPW_TYPE_COUNT, false },
     [NEW_CALLS] = { "new_calls", "New calls", PPW_TYPE_COUNT, false },
+    [EDIT] = { "edit", "Source lines", PPW_TYPE_TEXT, false },
+    [BY_CALLS] = { "change_by_calls_ns", "From the count of calls", PPW_TYPE_DURATION, true },
+    [BY_SPEED] = { "change_by_speed_ns", "From the time of a call", PPW_TYPE_DURATION, true },
     [THROTTLED] = { "throttled", "Throttled", PPW_TYPE_FLAG, true },
     [ESTIMATED] = { "estimated", "Estimated", PPW_TYPE_FLAG, true },
     [IMPACT] = { "absolute_change_ns", "Size of change", PPW_TYPE_DURATION, true },
@@ -45,217 +59,170 @@ static const struct ppw_column columns[] = {
     [WALL_VERDICT] = { "wall_verdict", "Run time verdict", PPW_TYPE_TEXT, true },
     [FILE_PATH] = { "file", "File", PPW_TYPE_TEXT, true },
     [LINE] = { "line", "Line", PPW_TYPE_COUNT, true },
+    [PATH] = { "path", "Path", PPW_TYPE_PATH, true },
+    [DEPTH] = { "depth", "Depth", PPW_TYPE_COUNT, true },
+    [BASE_TOTAL] = { "base_total_ns", "Base total", PPW_TYPE_DURATION, true },
+    [NEW_TOTAL] = { "new_total_ns", "New total", PPW_TYPE_DURATION, true },
+    [TOTAL_CHANGE] = { "total_change_ns", "Total change", PPW_TYPE_DURATION, false },
+    [TOTAL_VERDICT] = { "total_verdict", "Total verdict", PPW_TYPE_TEXT, false },
 };
 
-/* The two sides at one size. */
-struct pair {
-    const struct ppw_repeats *sides[PPW_SIDES];
-    struct ppw_spread wall[PPW_SIDES];
-    bool same_size, finished;
+struct listing {
+    const struct ppw_view_job *job;
+    const ppw_comparison *comparison;
+    ppw_library *library;
+    GPtrArray *edits; /* each entry's summary, once it is known */
+    bool any_edit;
+    /* Of the pair in hand. */
+    struct ppw_cell nodes, wall[PPW_SIDES], wall_verdict;
 };
 
-static void add_pair(GArray *pairs, const struct ppw_repeats *base,
-                     const struct ppw_repeats *changed)
+static void set_times(const struct listing *listing, uint32_t row, const struct ppw_change *change)
 {
-    struct pair pair = { .sides = { base, changed },
-                         .same_size = base->nodes == changed->nodes,
-                         .finished = true };
+    const struct ppw_presence *const *sides = change->sides;
+    struct ppw_table *table = listing->job->table;
+    unsigned all_marks = 0;
 
-    for (int side = 0; side < PPW_SIDES; side++)
-        for (guint i = 0; i < pair.sides[side]->runs->len; i++) {
-            const struct ppw_input_run *run = pair.sides[side]->runs->pdata[i];
+    for (int side = 0; side < PPW_SIDES; side++) {
+        const struct ppw_presence *own = sides[side];
+        unsigned marks = ppw_time_marks(own->estimated, own->throttled);
 
-            ppw_spread_add(&pair.wall[side], (double)ppw_run_records(run)->summary.wall_ns, 0);
-            pair.finished &= ppw_run_finished(run);
-        }
-    g_array_append_val(pairs, pair);
-}
-
-static const struct ppw_repeats *size_at(const GArray *sizes, guint index)
-{
-    return index < sizes->len ? &g_array_index(sizes, struct ppw_repeats, index) : NULL;
-}
-
-static GArray *pair_sizes(const struct ppw_view_job *job, const GArray *base, const GArray *changed)
-{
-    GArray *pairs = g_array_new(false, false, sizeof(struct pair));
-
-    if (base->len == 1 && changed->len == 1) {
-        add_pair(pairs, size_at(base, 0), size_at(changed, 0));
-        return pairs;
+        all_marks |= marks;
+        ppw_table_set(table, row, BASE + side, ppw_marked(ppw_rounded(own->self.mean_ns), marks));
+        ppw_table_set(table, row, BASE_WALL + side, listing->wall[side]);
+        if (own->calls > 0 || (!own->present && sides[!side]->calls > 0))
+            ppw_table_set(table, row, BASE_CALLS + side,
+                          ppw_marked(ppw_count(llround(own->calls / own->self.count)),
+                                     own->throttled ? PPW_MARK_LOWER_BOUND : 0));
     }
-    for (guint i = 0, j = 0; i < base->len || j < changed->len;) {
-        const struct ppw_repeats *a = size_at(base, i), *b = size_at(changed, j);
-        bool in_base = a && (!b || a->nodes <= b->nodes),
-             in_new = b && (!a || b->nodes <= a->nodes);
+    ppw_table_set(table, row, CHANGE,
+                  ppw_marked(ppw_rounded(change->change_ns), all_marks ? PPW_MARK_ESTIMATED : 0));
+    ppw_table_set(table, row, RATIO,
+                  ppw_ratio(change->change_ns / round(sides[PPW_BASE]->self.mean_ns)));
+    ppw_table_set(table, row, IMPACT, ppw_rounded(fabs(change->change_ns)));
+    ppw_table_set(table, row, VERDICT, ppw_text(ppw_verdict_name(change->verdict)));
+    ppw_table_set(table, row, CAUSE, ppw_text(change->cause));
+    ppw_table_set(table, row, BY_CALLS, ppw_rounded(change->by_calls_ns));
+    ppw_table_set(table, row, BY_SPEED,
+                  ppw_rounded(change->change_ns - round(change->by_calls_ns)));
+    ppw_table_set(table, row, THROTTLED,
+                  ppw_flag(sides[PPW_BASE]->throttled || sides[PPW_NEW]->throttled));
+    ppw_table_set(table, row, ESTIMATED, ppw_flag(all_marks & PPW_MARK_ESTIMATED));
+    ppw_table_set(table, row, NODES, listing->nodes);
+    ppw_table_set(table, row, WALL_VERDICT, listing->wall_verdict);
+}
 
-        if (in_base && in_new)
-            add_pair(pairs, a, b);
-        else
-            ppw_table_add_notice(job->table, "size_unmatched",
-                                 "Only %s has a run of size %u, so that size is left out.",
-                                 job->input->revisions[in_new].name,
-                                 size_at(in_base ? base : changed, in_base ? i : j)->nodes);
-        i += in_base;
-        j += in_new;
+static void set_totals(struct ppw_table *table, uint32_t row, const struct ppw_change *change)
+{
+    double base_ns = round(change->sides[PPW_BASE]->total.mean_ns);
+    double new_ns = round(change->sides[PPW_NEW]->total.mean_ns);
+
+    ppw_table_set(table, row, DEPTH, ppw_count(ppw_table_row(table, row)->depth));
+    ppw_table_set(table, row, BASE_TOTAL, ppw_rounded(base_ns));
+    ppw_table_set(table, row, NEW_TOTAL, ppw_rounded(new_ns));
+    ppw_table_set(table, row, TOTAL_CHANGE, ppw_rounded(new_ns - base_ns));
+    ppw_table_set(table, row, TOTAL_VERDICT, ppw_text(ppw_verdict_name(change->total_verdict)));
+    ppw_table_set(table, row, IMPACT,
+                  ppw_rounded(fmax(fabs(new_ns - base_ns), fabs(change->change_ns))));
+}
+
+static bool set_sources(struct listing *listing, uint32_t row, uint32_t entry,
+                        const struct ppw_change *change, GError **error)
+{
+    struct ppw_source base = change->sides[PPW_BASE]->source,
+                      changed = change->sides[PPW_NEW]->source;
+    struct ppw_source shown = changed.origin ? changed : base;
+    struct ppw_table *table = listing->job->table;
+    g_auto(ppw_edit) edit = { 0 };
+
+    ppw_set_place(table, row, PLACE, shown);
+    ppw_set_file_and_line(table, row, FILE_PATH, shown);
+    ppw_table_set_source(table, row, shown);
+    if (base.origin && changed.origin)
+        ppw_table_set_base_source(table, row, base);
+    if (!listing->edits->pdata[entry]) {
+        if (!ppw_find_edit(listing->library, base, changed, false, &edit, error))
+            return false;
+        listing->edits->pdata[entry] = ppw_sum_up_edit(&edit);
+        listing->any_edit |= edit.hunks && edit.hunks->len > 0;
     }
-    return pairs;
+    ppw_table_set(table, row, EDIT, ppw_text(listing->edits->pdata[entry]));
+    return true;
 }
 
-static enum ppw_verdict wall_verdict(const struct pair *pair)
-{
-    if (!pair->finished)
-        return PPW_VERDICT_UNCLEAR;
-    return ppw_judge_change(&pair->wall[PPW_BASE], &pair->wall[PPW_NEW]);
-}
-
-static void describe_pair(struct ppw_table *table, const struct pair *pair)
-{
-    const struct ppw_spread *base = &pair->wall[PPW_BASE], *changed = &pair->wall[PPW_NEW];
-    struct ppw_cell ratio = ppw_ratio(changed->mean_ns / base->mean_ns - 1);
-    g_autoptr(GString) text = g_string_new("Run time");
-
-    if (pair->same_size)
-        g_string_append_printf(text, " at size %u", pair->sides[PPW_NEW]->nodes);
-    g_string_append(text, " went from ");
-    ppw_format_duration(text, llround(base->mean_ns));
-    g_string_append(text, " to ");
-    ppw_format_duration(text, llround(changed->mean_ns));
-    g_string_append(text, ratio.type == PPW_TYPE_RATIO && ratio.real > 0 ? " (+" : " (");
-    ppw_format_cell(text, &ratio);
-    ppw_table_add_notice(table, "wall_time", "%s, runs: %u and %u): %s.", text->str, base->count,
-                         changed->count, ppw_verdict_name(wall_verdict(pair)));
-}
-
-static void notice_doubts(struct ppw_table *table, const struct pair *pair, unsigned *told)
+static void begin_pair(struct listing *listing, const struct ppw_pair *pair)
 {
     const struct ppw_repeats *base = pair->sides[PPW_BASE], *changed = pair->sides[PPW_NEW];
 
-    if (!pair->same_size)
-        ppw_table_add_notice(table, "sizes_differ", "The runs differ in size: %u and %u nodes.",
-                             base->nodes, changed->nodes);
-    if (base->runs->len == 1 || changed->runs->len == 1)
-        ppw_table_add_notice(table, "no_repeats",
-                             "Without repeats the noise is unknown, so only a large change gets a "
-                             "verdict. Put five runs of each size into each revision.");
-    ppw_notice_different_conditions(table, base->runs->pdata[0], changed->runs->pdata[0], told);
+    listing->nodes = base->nodes == changed->nodes ? ppw_count(base->nodes) : ppw_text(NULL);
+    for (int side = 0; side < PPW_SIDES; side++)
+        listing->wall[side] = ppw_rounded(ppw_wall_spread(pair->sides[side]).mean_ns);
+    listing->wall_verdict =
+        ppw_text(ppw_verdict_name(ppw_judge_runs(base, changed, listing->comparison->share)));
 }
 
-static unsigned time_marks(const struct ppw_presence *presence)
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
+static bool add_pair(struct listing *listing, const struct ppw_pair *pair, GError **error)
 {
-    return presence->estimated   ? PPW_MARK_ESTIMATED
-           : presence->throttled ? PPW_MARK_LOWER_BOUND
-                                 : 0;
-}
+    const struct ppw_view_job *job = listing->job;
+    const ppw_lineup *lineup = listing->comparison->lineup;
+    g_autoptr(ppw_side) base = ppw_side_new(job, lineup, pair->sides[PPW_BASE], error);
+    g_autoptr(ppw_side) changed =
+        base ? ppw_side_new(job, lineup, pair->sides[PPW_NEW], error) : NULL;
+    g_autofree uint32_t *rows = g_new(uint32_t, lineup->entries->len + 1);
 
-static void add_change(struct ppw_table *table, const struct pair *pair,
-                       const struct ppw_change *change)
-{
-    const struct ppw_presence *sides = change->sides;
-    uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
-    int64_t base_ns = llround(sides[PPW_BASE].self.mean_ns);
-    int64_t change_ns = llround(sides[PPW_NEW].self.mean_ns) - base_ns;
-    unsigned marks = time_marks(&sides[PPW_BASE]) | time_marks(&sides[PPW_NEW]);
+    if (!changed)
+        return false;
+    begin_pair(listing, pair);
+    for (uint32_t id = 0; id < lineup->entries->len; id++) {
+        const struct ppw_entry *entry = ppw_lineup_entry(lineup, id);
 
-    for (int side = 0; side < PPW_SIDES; side++) {
-        const struct ppw_presence *presence = &sides[side];
+        rows[id] = PPW_NO_ROW;
+        if (!base->presences[id].present && !changed->presences[id].present)
+            continue;
 
-        ppw_table_set(
-            table, row, BASE + side,
-            ppw_marked(ppw_duration(llround(presence->self.mean_ns)), time_marks(presence)));
-        ppw_table_set(table, row, BASE_WALL + side,
-                      ppw_duration(llround(pair->wall[side].mean_ns)));
-        if (presence->calls > 0 || (!presence->present && sides[!side].calls > 0))
-            ppw_table_set(table, row, BASE_CALLS + side,
-                          ppw_marked(ppw_count(llround(presence->calls / pair->wall[side].count)),
-                                     presence->throttled ? PPW_MARK_LOWER_BOUND : 0));
+        struct ppw_change change = ppw_change_of(base, changed, id, listing->comparison->share);
+
+        rows[id] = ppw_table_add_row(job->table,
+                                     entry->parent == PPW_NO_ID ? PPW_NO_ROW : rows[entry->parent]);
+        ppw_table_set(job->table, rows[id], NAME, ppw_text(entry->name));
+        set_times(listing, rows[id], &change);
+        if (job->query->paths)
+            set_totals(job->table, rows[id], &change);
+        if (!set_sources(listing, rows[id], id, &change, error))
+            return false;
     }
-    ppw_table_set(table, row, NAME, ppw_text(change->name));
-    if (pair->same_size)
-        ppw_table_set(table, row, NODES, ppw_count(pair->sides[PPW_NEW]->nodes));
-    ppw_table_set(table, row, CHANGE,
-                  ppw_marked(ppw_duration(change_ns), marks & PPW_MARK_ESTIMATED));
-    ppw_table_set(table, row, RATIO, ppw_ratio((double)change_ns / (double)base_ns));
-    ppw_table_set(table, row, IMPACT, ppw_duration(ABS(change_ns)));
-    ppw_table_set(table, row, VERDICT, ppw_text(ppw_verdict_name(change->verdict)));
-    ppw_table_set(table, row, WALL_VERDICT, ppw_text(ppw_verdict_name(wall_verdict(pair))));
-    ppw_table_set(table, row, THROTTLED,
-                  ppw_flag(sides[PPW_BASE].throttled || sides[PPW_NEW].throttled));
-    ppw_table_set(table, row, ESTIMATED, ppw_flag(marks & PPW_MARK_ESTIMATED));
-    ppw_set_place(table, row, PLACE, change->source);
-    ppw_set_file_and_line(table, row, FILE_PATH, change->source);
-    ppw_table_set_source(table, row, change->source);
+    return true;
 }
-
-static bool has_missing_run(const struct ppw_input *input)
-{
-    for (uint32_t i = 0; i < input->revision_count; i++)
-        for (uint32_t j = 0; j < input->revisions[i].run_count; j++)
-            if (!input->revisions[i].runs[j].reader)
-                return true;
-    return false;
-}
-
-/* `sizes` is the most that either side has. */
-static void run_gate(const struct ppw_view_job *job, const GArray *pairs, guint sizes)
-{
-    static const struct ppw_notice outcomes[] = {
-        [PPW_GATE_PASSED] = { PPW_NOTICE_GATE_PASSED, "passed: run time did not grow" },
-        [PPW_GATE_UNCLEAR] = { PPW_NOTICE_GATE_UNCLEAR, "cannot tell whether run time grew" },
-        [PPW_GATE_FAILED] = { PPW_NOTICE_GATE_FAILED, "failed: run time grew" },
-    };
-    bool size_lost = pairs->len < sizes && has_missing_run(job->input);
-    enum ppw_gate worst = pairs->len == 0 || size_lost ? PPW_GATE_UNCLEAR : PPW_GATE_PASSED;
-
-    for (guint i = 0; i < pairs->len; i++) {
-        const struct pair *pair = &g_array_index(pairs, struct pair, i);
-        enum ppw_gate outcome = PPW_GATE_UNCLEAR;
-
-        if (pair->finished && pair->same_size)
-            outcome = ppw_judge_gate(&pair->wall[PPW_BASE], &pair->wall[PPW_NEW],
-                                     job->query->fail_above, pairs->len);
-        worst = MAX(worst, outcome);
-    }
-    ppw_table_add_notice(job->table, outcomes[worst].id, "The gate %s by more than %g%%.",
-                         outcomes[worst].text, job->query->fail_above * 100);
-}
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
 {
-    ppw_table_set_fact(job->table, "base_ns", ppw_text(job->input->revisions[0].name));
-    ppw_table_set_fact(job->table, "new_ns", ppw_text(job->input->revisions[1].name));
+    static const uint32_t minor[] = { PLACE, RATIO, CAUSE, BASE_CALLS, NEW_CALLS, EDIT };
+    g_autoptr(ppw_comparison) comparison = ppw_comparison_new(job, error);
+    g_autoptr(ppw_library) library = ppw_library_new(job->cancellable);
+    g_autoptr(GPtrArray) edits = g_ptr_array_new_with_free_func(g_free);
+    struct listing listing = {
+        .job = job, .comparison = comparison, .library = library, .edits = edits
+    };
 
-    const struct ppw_input_revision *revisions = job->input->revisions;
-    g_autoptr(GArray) base = ppw_repeats_of(&revisions[PPW_BASE], job->table);
-    g_autoptr(GArray) changed = ppw_repeats_of(&revisions[PPW_NEW], job->table);
-    g_autoptr(GArray) pairs = pair_sizes(job, base, changed);
-    unsigned told = 0;
-
-    if (pairs->len == 0 && job->query->fail_above < 0)
-        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s and %s have no size in common",
-                             revisions[PPW_BASE].name, revisions[PPW_NEW].name);
-    ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
-    ppw_table_make_minor(job->table, PLACE);
-    ppw_table_make_minor(job->table, RATIO);
-    ppw_table_make_minor(job->table, BASE_CALLS);
-    ppw_table_make_minor(job->table, NEW_CALLS);
+    if (!comparison)
+        return false;
+    g_ptr_array_set_size(edits, (int)comparison->lineup->entries->len);
+    ppw_table_add_columns(job->table, columns, job->query->paths ? G_N_ELEMENTS(columns) : PATH);
+    for (size_t i = 0; i < G_N_ELEMENTS(minor); i++)
+        ppw_table_make_minor(job->table, minor[i]);
     ppw_table_rank_by(job->table, IMPACT);
-    for (guint i = 0; i < pairs->len; i++) {
-        const struct pair *pair = &g_array_index(pairs, struct pair, i);
-        g_autoptr(GArray) changes = ppw_changes_between(job, pair->sides, error);
-
-        if (!changes)
+    ppw_table_set_fact(job->table, "base_ns", ppw_text(job->input->revisions[PPW_BASE].name));
+    ppw_table_set_fact(job->table, "new_ns", ppw_text(job->input->revisions[PPW_NEW].name));
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        ppw_progress_report(&job->progress, (double)i / comparison->pairs->len);
+        if (!add_pair(&listing, ppw_pair_at(comparison, i), error))
             return false;
-        for (guint nth = 0; nth < changes->len; nth++)
-            add_change(job->table, pair, &g_array_index(changes, struct ppw_change, nth));
-        notice_doubts(job->table, pair, &told);
     }
-    uint32_t doubts = ppw_table_notice_count(job->table);
-
-    for (guint i = 0; i < pairs->len; i++)
-        describe_pair(job->table, &g_array_index(pairs, struct pair, i));
-    ppw_table_lead_with_notices(job->table, doubts);
-    if (job->query->fail_above >= 0)
-        run_gate(job, pairs, MAX(base->len, changed->len));
+    if (listing.any_edit)
+        ppw_table_add_notice(job->table, "source_edited",
+                             "The diff view shows each edit beside its function's change in time.");
+    ppw_conclude_comparison(job, comparison);
     return true;
 }

@@ -1,6 +1,8 @@
 /* Groups a revision's runs by size, and says where runs do not belong together. */
 #include "analyzer/views/repeats.h"
 
+#include <math.h>
+
 /* Among which runs a fact should be the same. Each scope includes those before it. */
 enum scope {
     SAME_SIZE,
@@ -124,4 +126,97 @@ GArray *ppw_repeats_of(const struct ppw_input_revision *revision, struct ppw_tab
                                  run->name);
     }
     return sizes;
+}
+
+double ppw_growth_in_size(const GArray *sizes, guint size)
+{
+    return (double)MAX(ppw_repeats_at(sizes, size)->nodes, 1) /
+           MAX(ppw_repeats_at(sizes, 0)->nodes, 1);
+}
+
+void ppw_gather_runs(GPtrArray *runs, const GArray *sizes)
+{
+    for (guint size = 0; size < sizes->len; size++)
+        g_ptr_array_extend(runs, ppw_repeats_at(sizes, size)->runs, NULL, NULL);
+}
+
+static int compare_run_times(const void *left, const void *right)
+{
+    int64_t a = ppw_run_records(*(const struct ppw_input_run *const *)left)->summary.wall_ns;
+    int64_t b = ppw_run_records(*(const struct ppw_input_run *const *)right)->summary.wall_ns;
+
+    return (a > b) - (a < b);
+}
+
+GArray *ppw_middle_runs(const GArray *sizes)
+{
+    GArray *middles = g_array_new(false, false, sizeof(struct ppw_repeats));
+
+    g_array_set_clear_func(middles, clear_repeats);
+    for (guint size = 0; size < sizes->len; size++) {
+        struct ppw_repeats middle = *ppw_repeats_at(sizes, size);
+        guint outer = (middle.runs->len - 1) / 2;
+
+        middle.runs = g_ptr_array_copy(middle.runs, NULL, NULL);
+        g_ptr_array_sort(middle.runs, compare_run_times);
+        g_ptr_array_remove_range(middle.runs, middle.runs->len - outer, outer);
+        g_ptr_array_remove_range(middle.runs, 0, outer);
+        g_array_append_val(middles, middle);
+    }
+    return middles;
+}
+
+struct ppw_spread ppw_wall_spread(const struct ppw_repeats *repeats)
+{
+    struct ppw_spread wall = { 0 };
+
+    for (guint i = 0; i < repeats->runs->len; i++)
+        ppw_spread_add(&wall, (double)ppw_run_records(repeats->runs->pdata[i])->summary.wall_ns, 0);
+    return wall;
+}
+
+/* The facts describe the host of ppwrun. */
+static bool ran_on_that_host(const struct ppw_input_run *run)
+{
+    const struct ppw_records *records = ppw_run_records(run);
+
+    for (uint32_t id = 0; id < records->process_count; id++)
+        if (g_strcmp0(records->processes[id].host, ppw_reader_fact(run->reader, "host")) != 0)
+            return false;
+    return true;
+}
+
+void ppw_notice_crowding(struct ppw_table *table, const GArray *sizes)
+{
+    for (guint size = 0; size < sizes->len; size++) {
+        const struct ppw_input_run *run = ppw_repeats_at(sizes, size)->runs->pdata[0];
+        const char *fact = ppw_reader_fact(run->reader, "processors");
+        guint64 processors = fact ? g_ascii_strtoull(fact, NULL, 10) : 0;
+
+        if (processors && nodes_of(run) > processors && ran_on_that_host(run)) {
+            ppw_table_add_notice(table, "oversubscribed",
+                                 "From %u nodes up, the runs share %s processors. Waiting for a "
+                                 "processor counts as time in the function that waits.",
+                                 nodes_of(run), fact);
+            return;
+        }
+    }
+}
+
+bool ppw_repeats_finished(const struct ppw_repeats *repeats)
+{
+    for (guint i = 0; i < repeats->runs->len; i++)
+        if (!ppw_run_finished(repeats->runs->pdata[i]))
+            return false;
+    return true;
+}
+
+struct ppw_cell ppw_rounded(double ns)
+{
+    return fabs(ns) < (double)INT64_MAX ? ppw_duration(llround(ns)) : ppw_text(NULL);
+}
+
+unsigned ppw_time_marks(bool estimated, bool throttled)
+{
+    return estimated ? PPW_MARK_ESTIMATED : throttled ? PPW_MARK_LOWER_BOUND : 0;
 }

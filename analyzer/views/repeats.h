@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/views/runs.h"
+#include "analyzer/views/statistics.h"
 
 /* The runs of one revision at one size. */
 struct ppw_repeats {
@@ -13,6 +14,21 @@ struct ppw_repeats {
  * revision's runs differ although they should not. */
 GArray *ppw_repeats_of(const struct ppw_input_revision *revision, struct ppw_table *table);
 
+static inline const struct ppw_repeats *ppw_repeats_at(const GArray *sizes, guint size)
+{
+    return &g_array_index(sizes, struct ppw_repeats, size);
+}
+
+/* The nodes of a size over those of the smallest. */
+double ppw_growth_in_size(const GArray *sizes, guint size);
+/* Appends the runs of every size. */
+void ppw_gather_runs(GPtrArray *runs, const GArray *sizes);
+/* The same sizes, each with only the one or two runs that give its median run time. */
+GArray *ppw_middle_runs(const GArray *sizes);
+struct ppw_spread ppw_wall_spread(const struct ppw_repeats *repeats);
+/* Adds a notice if a size has more nodes than its one host has processors. */
+void ppw_notice_crowding(struct ppw_table *table, const GArray *sizes);
+
 /* Adds a notice for each difference in build, machine or recording between two revisions' runs.
  * `told` starts at 0 and remembers the kinds of difference that need no second example. */
 void ppw_notice_different_conditions(struct ppw_table *table, const struct ppw_input_run *base,
@@ -20,3 +36,9 @@ void ppw_notice_different_conditions(struct ppw_table *table, const struct ppw_i
 
 /* Whether the run's wall time is that of the whole job: it is complete and did not fail. */
 bool ppw_run_finished(const struct ppw_input_run *run);
+bool ppw_repeats_finished(const struct ppw_repeats *repeats);
+
+/* A time that was worked out, as a cell: null for NAN and for what no integer holds. */
+struct ppw_cell ppw_rounded(double ns);
+/* The marks of a self time. */
+unsigned ppw_time_marks(bool estimated, bool throttled);

@@ -1,146 +1,235 @@
 /* The scaling view: each revision's run time, speedup and POP efficiencies at each size. */
 #include "analyzer/views/catalog.h"
-#include "analyzer/views/repeats.h"
 #include "analyzer/views/statistics.h"
+#include "analyzer/views/study.h"
+#include "analyzer/views/together.h"
+#include "analyzer/views/traced.h"
+#include "viz/cell_text.h"
 
 #include <math.h>
+
+#define PATHS_NAMED 4
+#define NOTABLE_LOSS 0.05 /* of the run time, and for a path, of that loss */
 
 enum {
     REVISION,
     NODES,
     RUNS,
     WALL,
+    SPREAD,
+    SPEEDUP,
+    EFFICIENCY,
+    COMPUTATION,
+    PARALLEL,
+    BALANCE,
+    COMMUNICATION,
+    SERIALISATION,
+    TRANSFER,
     FASTEST,
     SLOWEST,
-    SPEEDUP,
     IDEAL,
-    EFFICIENCY,
-    BALANCE,
-    COMMUNICATION
+    LOST,
+    IDEAL_NETWORK,
 };
 
 static const struct ppw_column columns[] = {
-    [REVISION] = { "revision", "Revision", PPW_TYPE_TEXT, false },
-    [NODES] = { "nodes", "Nodes", PPW_TYPE_COUNT, false },
-    [RUNS] = { "runs", "Runs", PPW_TYPE_COUNT, false },
-    [WALL] = { "wall_ns", "Run time", PPW_TYPE_DURATION, false },
-    [FASTEST] = { "min_wall_ns", "Fastest", PPW_TYPE_DURATION, false },
-    [SLOWEST] = { "max_wall_ns", "Slowest", PPW_TYPE_DURATION, false },
-    [SPEEDUP] = { "speedup", "Speedup", PPW_TYPE_NUMBER, false },
-    [IDEAL] = { "ideal_speedup", "Ideal speedup", PPW_TYPE_NUMBER, true },
-    [EFFICIENCY] = { "efficiency", "Efficiency", PPW_TYPE_RATIO, false },
-    [BALANCE] = { "load_balance", "Load balance", PPW_TYPE_RATIO, false },
-    [COMMUNICATION] = { "communication_efficiency", "Communication", PPW_TYPE_RATIO, false },
+    [REVISION] = { .id = "revision", .title = "Revision", .type = PPW_TYPE_TEXT },
+    [NODES] = { .id = "nodes", .title = "Nodes", .type = PPW_TYPE_COUNT },
+    [RUNS] = { .id = "runs", .title = "Runs", .type = PPW_TYPE_COUNT },
+    [WALL] = { .id = "wall_ns", .title = "Run time", .type = PPW_TYPE_DURATION },
+    [SPREAD] = { .id = "spread", .title = "Spread", .type = PPW_TYPE_RATIO },
+    [SPEEDUP] = { .id = "speedup", .title = "Speedup", .type = PPW_TYPE_NUMBER },
+    [EFFICIENCY] = { .id = "efficiency", .title = "Efficiency", .type = PPW_TYPE_RATIO },
+    [COMPUTATION] = { .id = "computation_scaling", .title = "Computation", .type = PPW_TYPE_RATIO },
+    [PARALLEL] = { "parallel_efficiency", "Parallel", PPW_TYPE_RATIO, .hidden = true },
+    [BALANCE] = { .id = "load_balance", .title = "Load balance", .type = PPW_TYPE_RATIO },
+    [COMMUNICATION] = { "communication_efficiency", "Communication", .type = PPW_TYPE_RATIO },
+    [SERIALISATION] = { "serialisation_efficiency", "Serialisation", .type = PPW_TYPE_RATIO },
+    [TRANSFER] = { .id = "transfer_efficiency", .title = "Transfer", .type = PPW_TYPE_RATIO },
+    [FASTEST] = { "min_wall_ns", "Fastest", PPW_TYPE_DURATION, .hidden = true },
+    [SLOWEST] = { "max_wall_ns", "Slowest", PPW_TYPE_DURATION, .hidden = true },
+    [IDEAL] = { "ideal_speedup", "Ideal speedup", PPW_TYPE_NUMBER, .hidden = true },
+    [LOST] = { "lost_ns", "Lost", PPW_TYPE_DURATION, .hidden = true },
+    [IDEAL_NETWORK] = { "ideal_network_ns", "On an ideal network", PPW_TYPE_DURATION,
+                        .hidden = true },
 };
 
-/* Arrays of doubles, with one for each repeat that has the measure. */
+/* Means over the one or two runs that give a size's median. Taking every measure from the same
+ * runs keeps the efficiencies' products exact, and spares reading the other repeats. */
 struct measures {
-    GArray *wall_ns, *balance, *communication;
+    double wall_ns, mean_useful_ns, most_useful_ns;
+    double ideal_network_ns; /* NAN without a usable trace */
+    const struct ppw_input_run *untraced, *unmatched;
 };
 
-static void add_if_known(GArray *values, double value)
+struct measuring {
+    const struct ppw_view_job *job;
+    GArray *middles; /* struct ppw_repeats */
+    struct measures *measures;
+};
+
+static bool replay(const struct ppw_view_job *job, const struct ppw_input_run *run,
+                   struct measures *measures, double *ideal_ns, GError **error)
 {
-    if (isfinite(value))
-        g_array_append_val(values, value);
+    *ideal_ns = NAN;
+    if (!ppw_run_records(run)->summary.has_trace)
+        measures->untraced = run;
+    return ppw_job_continues(job, error);
 }
 
-/* Threads that come and go take over from one another, so the run's size bounds the shares. */
-static void add_share(GArray *shares, const struct ppw_summary *summary, double useful_ns)
+static bool measure_size(void *data, uint32_t size, GError **error)
 {
-    double *least = NULL;
+    const struct measuring *measuring = data;
+    const GPtrArray *runs = ppw_repeats_at(measuring->middles, size)->runs;
+    struct measures *measures = &measuring->measures[size];
 
-    for (guint i = 0; shares->len >= summary->nodes && i < shares->len; i++)
-        if (!least || g_array_index(shares, double, i) < *least)
-            least = &g_array_index(shares, double, i);
-    if (least && *least + useful_ns <= (double)summary->wall_ns)
-        *least += useful_ns;
-    else
-        g_array_append_val(shares, useful_ns);
-}
+    for (guint i = 0; i < runs->len; i++) {
+        double wall_ns = (double)ppw_run_records(runs->pdata[i])->summary.wall_ns, ideal_ns;
+        struct ppw_spending spending;
 
-static bool measure_run(const struct ppw_view_job *job, const struct ppw_input_run *run,
-                        const struct measures *measures, GError **error)
-{
-    const struct ppw_records *records = ppw_run_records(run);
-    double wall_ns = (double)records->summary.wall_ns, sum_ns = 0, most_ns = NAN;
-    g_autoptr(GArray) shares = g_array_new(false, false, sizeof(double));
-
-    for (uint32_t id = 0; id < records->location_count; id++) {
-        if (!records->locations[id].working)
-            continue;
-
-        g_autoptr(GArray) costs = ppw_reader_load_costs(run->reader, id, error);
-        double useful_ns = 0;
-
-        if (!costs || !ppw_job_continues(job, error))
+        if (!ppw_measure_spending(measuring->job, runs->pdata[i], &spending, NULL, NULL, error) ||
+            !replay(measuring->job, runs->pdata[i], measures, &ideal_ns, error))
             return false;
-        for (guint i = 0; i < costs->len; i++) {
-            const struct ppw_cost *cost = &g_array_index(costs, struct ppw_cost, i);
-
-            if (ppw_path_region(records, cost->path)->class == PPW_CLASS_COMPUTE)
-                useful_ns += (double)cost->self_ns;
-        }
-        add_share(shares, &records->summary, useful_ns);
-        sum_ns += useful_ns;
+        measures->wall_ns += wall_ns / runs->len;
+        measures->mean_useful_ns += spending.workers ? spending.mean_useful_ns / runs->len : NAN;
+        measures->most_useful_ns += spending.workers ? spending.most_useful_ns / runs->len : NAN;
+        /* Samples move time that a replay of the events does not see. */
+        measures->ideal_network_ns +=
+            (isnan(ideal_ns) ? NAN : fmin(fmax(ideal_ns, spending.most_useful_ns), wall_ns)) /
+            runs->len;
     }
-    for (guint i = 0; i < shares->len; i++)
-        most_ns = fmax(most_ns, g_array_index(shares, double, i));
-    add_if_known(measures->wall_ns, wall_ns);
-    add_if_known(measures->balance, sum_ns / shares->len / most_ns);
-    add_if_known(measures->communication, most_ns / wall_ns);
     return true;
 }
 
-/* `baseline` is the row of the revision's smallest size, and may be the new row itself. */
-static bool add_size(const struct ppw_view_job *job, const char *revision,
-                     const struct ppw_repeats *repeats, uint32_t baseline, GError **error)
+static void add_size(const struct ppw_view_job *job, const char *revision, const GArray *sizes,
+                     const struct measures *all, uint32_t size)
 {
-    g_autoptr(GArray) walls = g_array_new(false, false, sizeof(double));
-    g_autoptr(GArray) balances = g_array_new(false, false, sizeof(double));
-    g_autoptr(GArray) communications = g_array_new(false, false, sizeof(double));
-    struct measures measures = { walls, balances, communications };
+    const struct ppw_repeats *repeats = ppw_repeats_at(sizes, size);
+    const struct measures *own = &all[size];
+    struct ppw_spread wall = ppw_wall_spread(repeats);
     struct ppw_table *table = job->table;
-
-    for (guint i = 0; i < repeats->runs->len; i++)
-        if (!measure_run(job, repeats->runs->pdata[i], &measures, error))
-            return false;
-
     uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
-    int64_t wall_ns = llround(ppw_sort_for_median(walls));
+    double growth = ppw_growth_in_size(sizes, size), shrinking = job->query->weak ? 1 : growth;
+    double speedup = all->wall_ns / own->wall_ns * (growth / shrinking);
 
     ppw_table_set(table, row, REVISION, ppw_text(revision));
     ppw_table_set(table, row, NODES, ppw_count(repeats->nodes));
-    ppw_table_set(table, row, RUNS, ppw_count(repeats->runs->len));
-    ppw_table_set(table, row, WALL, ppw_duration(wall_ns));
-    ppw_table_set(table, row, FASTEST, ppw_duration(llround(g_array_index(walls, double, 0))));
-    ppw_table_set(table, row, SLOWEST,
-                  ppw_duration(llround(g_array_index(walls, double, walls->len - 1))));
-
-    double speedup = ppw_cell_number(ppw_table_cell(table, baseline, WALL)) / (double)wall_ns;
-    double ideal = repeats->nodes / ppw_cell_number(ppw_table_cell(table, baseline, NODES));
-
+    ppw_table_set(table, row, RUNS, ppw_count(wall.count));
+    ppw_table_set(table, row, WALL, ppw_rounded(own->wall_ns));
+    ppw_table_set(table, row, FASTEST, ppw_rounded(wall.least_ns));
+    ppw_table_set(table, row, SLOWEST, ppw_rounded(wall.greatest_ns));
+    if (wall.count > 1)
+        ppw_table_set(table, row, SPREAD,
+                      ppw_ratio((wall.greatest_ns - wall.least_ns) / own->wall_ns));
     ppw_table_set(table, row, SPEEDUP, ppw_number(speedup));
-    ppw_table_set(table, row, IDEAL, ppw_number(ideal));
-    ppw_table_set(table, row, EFFICIENCY, ppw_ratio(speedup / ideal));
-    ppw_table_set(table, row, BALANCE, ppw_ratio(ppw_sort_for_median(balances)));
-    ppw_table_set(table, row, COMMUNICATION, ppw_ratio(ppw_sort_for_median(communications)));
+    ppw_table_set(table, row, IDEAL, ppw_number(growth));
+    ppw_table_set(table, row, EFFICIENCY, ppw_ratio(speedup / growth));
+    ppw_table_set(table, row, LOST, ppw_rounded(own->wall_ns - all->wall_ns / shrinking));
+    ppw_table_set(table, row, COMPUTATION,
+                  ppw_ratio(all->mean_useful_ns / shrinking / own->mean_useful_ns));
+    ppw_table_set(table, row, PARALLEL, ppw_ratio(own->mean_useful_ns / own->wall_ns));
+    ppw_table_set(table, row, BALANCE, ppw_ratio(own->mean_useful_ns / own->most_useful_ns));
+    ppw_table_set(table, row, COMMUNICATION, ppw_ratio(own->most_useful_ns / own->wall_ns));
+    ppw_table_set(table, row, SERIALISATION,
+                  ppw_ratio(own->most_useful_ns / own->ideal_network_ns));
+    ppw_table_set(table, row, TRANSFER, ppw_ratio(own->ideal_network_ns / own->wall_ns));
+    ppw_table_set(table, row, IDEAL_NETWORK, ppw_rounded(own->ideal_network_ns));
+    if (own->untraced)
+        ppw_table_add_notice(table, "no_trace",
+                             "Serialisation and transfer efficiency are unknown for runs without a "
+                             "trace. Record with ppwrun --trace.");
+    if (own->unmatched)
+        ppw_table_add_notice(table, "trace_unmatched",
+                             "The trace of %s has gaps or unmatched messages, so its serialisation "
+                             "and transfer efficiency are unknown.",
+                             own->unmatched->name);
+}
+
+/* The entry that loses the most, among those that are not yet named; or PPW_NO_ID. */
+static uint32_t next_loser(const ppw_study *study, bool weak, double least_ns, GHashTable *named)
+{
+    uint32_t found = PPW_NO_ID;
+
+    for (uint32_t entry = 0; entry < study->run; entry++) {
+        struct ppw_loss_of_time loss = ppw_study_loss(study, 1, entry, weak);
+
+        if (loss.cause && loss.lost_ns > least_ns &&
+            !g_hash_table_contains(named, GUINT_TO_POINTER(entry))) {
+            found = entry;
+            least_ns = loss.lost_ns;
+        }
+    }
+    g_hash_table_add(named, GUINT_TO_POINTER(found));
+    return found;
+}
+
+static bool name_losing_paths(const struct ppw_view_job *job, const char *revision,
+                              const GArray *middles, GError **error)
+{
+    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(struct ppw_repeats));
+
+    g_array_append_vals(ends, ppw_repeats_at(middles, 0), 1);
+    g_array_append_vals(ends, ppw_repeats_at(middles, middles->len - 1), 1);
+
+    g_autoptr(ppw_study) study = ppw_study_new(job, ends, true, error);
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool weak = job->query->weak;
+
+    if (!study)
+        return false;
+
+    struct ppw_loss_of_time whole = ppw_study_loss(study, 1, study->run, weak);
+
+    if (whole.lost_ns < NOTABLE_LOSS * whole.time_ns)
+        return true;
+    ppw_format_duration(text, llround(whole.lost_ns));
+    g_string_append_printf(text, " against ideal %s scaling", weak ? "weak" : "strong");
+    for (uint32_t entry, nth = 0;
+         nth < PATHS_NAMED &&
+         (entry = next_loser(study, weak, NOTABLE_LOSS * whole.lost_ns, named)) != PPW_NO_ID;
+         nth++) {
+        struct ppw_loss_of_time loss = ppw_study_loss(study, 1, entry, weak);
+        g_autofree char *path = ppw_lineup_path(study->lineup, entry);
+
+        g_string_append_printf(text, "%s %s (%s, ", nth ? "," : ". Most is lost in", path,
+                               loss.cause);
+        ppw_format_duration(text, llround(loss.lost_ns));
+        g_string_append_c(text, ')');
+    }
+    ppw_table_add_notice(job->table, "time_lost",
+                         "At %u nodes, %s loses %s. The function-scaling view has the rest.",
+                         ppw_repeats_at(ends, 1)->nodes, revision, text->str);
     return true;
 }
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
+static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_revision *revision,
+                         GError **error)
+{
+    g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);
+    g_autoptr(GArray) middles = ppw_middle_runs(sizes);
+    g_autofree struct measures *measures = g_new0(struct measures, sizes->len);
+    struct measuring measuring = { job, middles, measures };
+
+    if (!ppw_take_steps(job, sizes->len, measure_size, &measuring, error))
+        return false;
+    for (uint32_t size = 0; size < sizes->len; size++)
+        add_size(job, revision->name, sizes, measures, size);
+    ppw_notice_crowding(job->table, sizes);
+    return sizes->len < 2 || name_losing_paths(job, revision->name, middles, error);
+}
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 bool ppw_fill_scaling(const struct ppw_view_job *job, GError **error)
 {
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
-    ppw_table_make_minor(job->table, FASTEST);
-    ppw_table_make_minor(job->table, SLOWEST);
-    for (uint32_t i = 0; i < job->input->revision_count; i++) {
-        const struct ppw_input_revision *revision = &job->input->revisions[i];
-        g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);
-        uint32_t baseline = ppw_table_row_count(job->table);
-
-        for (guint nth = 0; nth < sizes->len; nth++)
-            if (!add_size(job, revision->name, &g_array_index(sizes, struct ppw_repeats, nth),
-                          baseline, error))
-                return false;
-    }
+    ppw_table_make_minor(job->table, SPREAD);
+    ppw_table_make_minor(job->table, COMPUTATION);
+    ppw_table_make_minor(job->table, SERIALISATION);
+    ppw_table_make_minor(job->table, TRANSFER);
+    for (uint32_t i = 0; i < job->input->revision_count; i++)
+        if (!add_revision(job, &job->input->revisions[i], error))
+            return false;
     return true;
 }

@@ -2,19 +2,18 @@
 #include "analyzer/views/statistics.h"
 
 #include <math.h>
-#include <stdbool.h>
+#include <stdlib.h>
 
-#define CHANGE_RISK                                                                           \
-    0.005              /* of calling equal things slower, and the same of calling them faster \
-                        */
-#define BOUND_RISK 0.1 /* of being on the other side of a limit than is claimed */
+/* Of calling equal things slower, and the same of calling them faster. */
+#define CHANGE_RISK 0.005 /* in one test */
+#define TABLE_RISK 0.025  /* in any test of a table */
+#define BOUND_RISK 0.1    /* of being on the other side of a limit than is claimed */
 #define SMALLEST_CHANGE 0.02
 #define SAME_WITHIN 0.05
 
 /* One run cannot show its own noise, so assume a busy machine's. */
 #define ASSUMED_NOISE 0.15
 #define ASSUMED_NOISE_NS 1e6
-#define MOST_FREEDOM 100
 
 static int compare_doubles(const void *left, const void *right)
 {
@@ -23,24 +22,26 @@ static int compare_doubles(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double ppw_sort_for_median(GArray *values)
+double ppw_median(double *values, unsigned count)
 {
-    if (values->len == 0)
-        return NAN;
-    g_array_sort(values, compare_doubles);
-    return (g_array_index(values, double, (values->len - 1) / 2) +
-            g_array_index(values, double, values->len / 2)) /
-           2;
+    qsort(values, count, sizeof *values, compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-void ppw_spread_add(struct ppw_spread *spread, double ns, double samples)
+void ppw_spread_add(struct ppw_spread *spread, double ns, double sampling_variance)
 {
     double step = ns - spread->mean_ns; /* Welford's method */
 
+    spread->least_ns = spread->count ? MIN(spread->least_ns, ns) : ns;
+    spread->greatest_ns = MAX(spread->greatest_ns, ns);
     spread->mean_ns += step / ++spread->count;
     spread->squares += step * (ns - spread->mean_ns);
-    if (samples > 0)
-        spread->sampling_variance += ns * ns / samples;
+    spread->sampling_variance += sampling_variance;
+}
+
+double ppw_spread_deviation(const struct ppw_spread *spread)
+{
+    return spread->count > 1 ? sqrt(spread->squares / (spread->count - 1)) : 0;
 }
 
 const char *ppw_verdict_name(enum ppw_verdict verdict)
@@ -62,7 +63,7 @@ static double variance_of_mean(const struct ppw_spread *spread)
 
 static double freedom_of(const struct ppw_spread *spread)
 {
-    return spread->count > 1 ? spread->count - 1 : MOST_FREEDOM;
+    return spread->count > 1 ? spread->count - 1 : PPW_MOST_FREEDOM;
 }
 
 /* The chance that Student's t exceeds `t`, by the finite series for whole degrees of freedom. */
@@ -79,6 +80,15 @@ static double upper_tail(double t, unsigned freedom)
     return (1 - (odd ? (angle + sin(angle) * sum) * M_2_PI : sin(angle) * sum)) / 2;
 }
 
+double ppw_student_bound(double chance, unsigned freedom)
+{
+    double low = 0, high = M_PI_2; /* the angle whose tangent is the bound */
+
+    for (int step = 0; step < 40; step++)
+        *(upper_tail(tan((low + high) / 2), freedom) > chance ? &low : &high) = (low + high) / 2;
+    return tan(low);
+}
+
 /* The one-sided p-value for "changed takes longer than base times factor". One minus it is that
  * for "takes less". */
 static double p_above(const struct ppw_spread *base, const struct ppw_spread *changed,
@@ -93,18 +103,21 @@ static double p_above(const struct ppw_spread *base, const struct ppw_spread *ch
     double freedom = (a + b) * (a + b) / (a * a / freedom_of(base) + b * b / freedom_of(changed));
 
     /* Rounding down errs towards "unclear"; the nudge keeps an exact whole number whole. */
-    return upper_tail(excess_ns / sqrt(a + b), (unsigned)CLAMP(freedom + 1e-9, 1, MOST_FREEDOM));
+    return upper_tail(excess_ns / sqrt(a + b),
+                      (unsigned)CLAMP(freedom + 1e-9, 1, PPW_MOST_FREEDOM));
 }
 
-enum ppw_verdict ppw_judge_change(const struct ppw_spread *base, const struct ppw_spread *changed)
+enum ppw_verdict ppw_judge_change(const struct ppw_spread *base, const struct ppw_spread *changed,
+                                  double share)
 {
     double change_ns = changed->mean_ns - base->mean_ns, p = p_above(base, changed, 1);
+    double risk = fmin(CHANGE_RISK, TABLE_RISK * share);
 
-    if (change_ns > SMALLEST_CHANGE * base->mean_ns && p < CHANGE_RISK)
+    if (change_ns > SMALLEST_CHANGE * base->mean_ns && p < risk)
         return PPW_VERDICT_SLOWER;
-    if (-change_ns > SMALLEST_CHANGE * base->mean_ns && 1 - p < CHANGE_RISK)
+    if (-change_ns > SMALLEST_CHANGE * base->mean_ns && 1 - p < risk)
         return PPW_VERDICT_FASTER;
-    if (change_ns == 0 && base->squares + changed->squares == 0)
+    if (change_ns == 0 && base->squares + changed->squares == 0 && base->sampling_variance == 0)
         return PPW_VERDICT_SAME;
     if (p_above(base, changed, 1 - SAME_WITHIN) < BOUND_RISK &&
         1 - p_above(base, changed, 1 + SAME_WITHIN) < BOUND_RISK)

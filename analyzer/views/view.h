@@ -79,6 +79,10 @@ struct ppw_query {
     bool callers;           /* the tree upside down */
     bool details;           /* add detail rows: a function's call sites, folded under it */
     double fail_above; /* the slowdown, as a ratio, that the gate allows; negative for no gate */
+    bool weak;         /* the problem grows with the number of nodes */
+    bool paths;        /* across runs, a tree of call paths in place of functions */
+    int64_t size;      /* only the runs of this many nodes, or PPW_ALL */
+    int64_t predict;   /* the size to predict for, or PPW_ALL for the view's own choice */
     unsigned keys;     /* of enum ppw_key; 0 for the view's own choice */
     /* Filters of transfers. A number may be PPW_ALL. */
     int64_t operation; /* a place in ppw_operation_names */
@@ -88,11 +92,11 @@ struct ppw_query {
     const char *function; /* its full name, or NULL for the view's own choice */
 };
 
-#define PPW_QUERY_INIT                                                                      \
-    {                                                                                       \
-        .node = PPW_ALL, .thread = PPW_ALL, .from_ns = PPW_ALL, .to_ns = PPW_ALL,           \
-        .fail_above = -1, .operation = PPW_ALL, .min_bytes = PPW_ALL, .max_bytes = PPW_ALL, \
-        .line = PPW_ALL                                                                     \
+#define PPW_QUERY_INIT                                                                             \
+    {                                                                                              \
+        .node = PPW_ALL, .thread = PPW_ALL, .from_ns = PPW_ALL, .to_ns = PPW_ALL, .size = PPW_ALL, \
+        .predict = PPW_ALL, .fail_above = -1, .operation = PPW_ALL, .min_bytes = PPW_ALL,          \
+        .max_bytes = PPW_ALL, .line = PPW_ALL                                                      \
     }
 
 enum ppw_option {
@@ -102,6 +106,11 @@ enum ppw_option {
     PPW_OPTION_WINDOW = 1 << 3,   /* from_ns and to_ns */
     PPW_OPTION_CALLERS = 1 << 4,
     PPW_OPTION_GATE = 1 << 5,
+    PPW_OPTION_WEAK = 1 << 20,
+    PPW_OPTION_PATHS = 1 << 21,
+    PPW_OPTION_SIZE = 1 << 22,
+    PPW_OPTION_PREDICT = 1 << 23,
+    PPW_OPTION_FUNCTION = 1 << 24,
     PPW_OPTION_KEYS = 1 << 6,
     PPW_OPTION_TRANSFERS = 1 << 7, /* their filters */
 };

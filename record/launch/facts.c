@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 /* Files get passed around, and environments hold secrets. docs/recording.md repeats this list. */
 static const char *const shared_variables[] = {
@@ -88,10 +89,13 @@ char **ppw_facts_gather(char *const *command)
     uname(&system);
 
     g_autofree char *kernel = g_strjoin(" ", system.sysname, system.release, system.machine, NULL);
+    g_autofree char *processors = g_strdup_printf("%ld", sysconf(_SC_NPROCESSORS_ONLN));
+
     add_command(facts, command);
     add(facts, "date", date);
     add(facts, "host", system.nodename);
     add_cpu(facts, system.machine);
+    add(facts, "processors", processors);
     add(facts, "kernel", kernel);
     add_variables(facts);
     g_ptr_array_add(facts, NULL);

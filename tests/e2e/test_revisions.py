@@ -43,7 +43,7 @@ def test_scaling_takes_medians_from_the_smallest_size():
         ["v1", 8, 1, 50 * MS, 2.4, 0.6],
         ["v2", 4, 2, 20 * MS, 1, 1],
     ]
-    assert notices("scaling", "w.pbw") == {}
+    assert set(notices("scaling", "w.pbw")) == {"time_lost"}
 
 
 def test_pop_efficiencies_count_compute_time_of_working_threads():
@@ -59,7 +59,7 @@ def test_pop_efficiencies_count_compute_time_of_working_threads():
 
 
 def test_runs_that_do_not_belong_together_get_a_notice():
-    timed("a.ppw", {"f": 9}, "fact program a; fact command 'a 1'; fact cpu x")
+    timed("a.ppw", {"f": 10}, "fact program a; fact command 'a 1'; fact cpu x")
     timed("b.ppw", {"f": 5}, "fact program a; fact command 'a 2'; fact cpu x", nodes=2)
     timed("c.ppw", {"f": 1}, "fact program c; fact command c; fact cpu y; fact exit_status 1", 2)
     assert notices("scaling", "a.ppw", "b.ppw") == {}

@@ -1,7 +1,6 @@
 /* How often verdicts and the gate are right, on seeded noise. */
 #include "analyzer/views/statistics.h"
-
-#include <math.h>
+#include "tests/unit/noise.h"
 
 #define TRIALS 20000
 
@@ -9,12 +8,8 @@ static struct ppw_spread noisy_runs(GRand *random, unsigned count, double second
 {
     struct ppw_spread spread = { 0 };
 
-    while (spread.count < count) {
-        double radius = sqrt(-2 * log(1 - g_rand_double(random))); /* Box and Muller */
-        double normal = radius * cos(2 * G_PI * g_rand_double(random));
-
-        ppw_spread_add(&spread, seconds * 1e9 * (1 + noise * normal), 0);
-    }
+    while (spread.count < count)
+        ppw_spread_add(&spread, seconds * 1e9 * (1 + noise * draw_normal(random)), 0);
     return spread;
 }
 
@@ -63,11 +58,62 @@ static void test_verdict_turns_at_the_tabled_value(void)
         struct ppw_spread changed = { .count = freedom + 1, .squares = freedom * (freedom + 1) };
 
         changed.mean_ns = 10 + critical[freedom] + 0.01;
-        g_assert_cmpint(ppw_judge_change(&steady, &changed), ==, PPW_VERDICT_SLOWER);
-        g_assert_cmpint(ppw_judge_change(&changed, &steady), ==, PPW_VERDICT_FASTER);
+        g_assert_cmpint(ppw_judge_change(&steady, &changed, 1), ==, PPW_VERDICT_SLOWER);
+        g_assert_cmpint(ppw_judge_change(&changed, &steady, 1), ==, PPW_VERDICT_FASTER);
         changed.mean_ns -= 0.02;
-        g_assert_cmpint(ppw_judge_change(&steady, &changed), ==, PPW_VERDICT_UNCLEAR);
+        g_assert_cmpint(ppw_judge_change(&steady, &changed, 1), ==, PPW_VERDICT_UNCLEAR);
     }
+}
+
+#define TABLES 1000
+#define FUNCTIONS 200
+
+/* Times fall off as in a real profile, and only the first function may change. Returns the share of
+ * tables in which any other gets a verdict of change; `caught` is that in which the first does. */
+static double share_misjudged(unsigned count, double slowdown, double *caught)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(count);
+    unsigned wrong = 0, right = 0;
+
+    for (int table = 0; table < TABLES; table++) {
+        struct ppw_spread base[FUNCTIONS], changed[FUNCTIONS];
+        double all_ns = 0;
+        bool any = false;
+
+        for (int i = 0; i < FUNCTIONS; i++) {
+            base[i] = noisy_runs(random, count, 1.0 / (i + 1), 0.05);
+            changed[i] = noisy_runs(random, count, (1 + (i ? 0 : slowdown)) / (i + 1), 0.05);
+            all_ns += base[i].mean_ns + changed[i].mean_ns;
+        }
+        for (int i = 0; i < FUNCTIONS; i++) {
+            enum ppw_verdict verdict = ppw_judge_change(
+                &base[i], &changed[i], (base[i].mean_ns + changed[i].mean_ns) / all_ns);
+
+            right += i == 0 && verdict == PPW_VERDICT_SLOWER;
+            any |= i > 0 && (verdict == PPW_VERDICT_SLOWER || verdict == PPW_VERDICT_FASTER);
+        }
+        wrong += any;
+    }
+    *caught = (double)right / TABLES;
+    g_test_message("%u runs: %u of %d tables have a false verdict, %u catch the change", count,
+                   wrong, TABLES, right);
+    return (double)wrong / TABLES;
+}
+
+static void test_many_functions_share_one_risk(void)
+{
+    double caught;
+
+    g_assert_cmpfloat(share_misjudged(2, 0.3, &caught), <, 0.05);
+    g_assert_cmpfloat(share_misjudged(3, 0.3, &caught), <, 0.05);
+    g_assert_cmpfloat(share_misjudged(5, 0.3, &caught), <, 0.05);
+    g_assert_cmpfloat(caught, >, 0.98);
+}
+
+static void test_bounds_are_the_tabled_ones(void)
+{
+    g_assert_cmpfloat_with_epsilon(ppw_student_bound(0.025, 1), 12.706, 0.001);
+    g_assert_cmpfloat_with_epsilon(ppw_student_bound(0.025, 10), 2.228, 0.001);
 }
 
 int main(int argc, char **argv)
@@ -76,5 +122,7 @@ int main(int argc, char **argv)
     g_test_add_func("/gate/equal-revisions", test_equal_revisions_rarely_fail);
     g_test_add_func("/gate/slowdown", test_five_repeats_catch_a_tenth);
     g_test_add_func("/verdict/critical-value", test_verdict_turns_at_the_tabled_value);
+    g_test_add_func("/verdict/many-functions", test_many_functions_share_one_risk);
+    g_test_add_func("/student/bounds", test_bounds_are_the_tabled_ones);
     return g_test_run();
 }

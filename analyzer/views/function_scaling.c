@@ -1,0 +1,202 @@
+/* The function-scaling view: how each function or call path scales, and the time that it loses. */
+#include "analyzer/views/catalog.h"
+#include "analyzer/views/study.h"
+
+#include <math.h>
+
+enum {
+    NAME,
+    REVISION,
+    NODES,
+    TIME,
+    SPREAD,
+    EFFICIENCY,
+    LOST,
+    LOST_SHARE,
+    CAUSE,
+    CALLS,
+    PLACE,
+    MEAN,
+    MOST,
+    IDEAL,
+    EXCESS,
+    RANK,
+    SERIES,
+    THROTTLED,
+    ESTIMATED,
+    FILE_PATH,
+    LINE,
+    PATH, /* this and the next only by path */
+    DEPTH,
+};
+
+static const struct ppw_column columns[] = {
+    [NAME] = { "name", "Name", PPW_TYPE_TEXT, false },
+    [REVISION] = { "revision", "Revision", PPW_TYPE_TEXT, false },
+    [NODES] = { "nodes", "Nodes", PPW_TYPE_COUNT, false },
+    [TIME] = { "time_ns", "Time", PPW_TYPE_DURATION, false },
+    [SPREAD] = { "spread", "Spread", PPW_TYPE_RATIO, false },
+    [EFFICIENCY] = { "efficiency", "Efficiency", PPW_TYPE_RATIO, false },
+    [LOST] = { "lost_ns", "Lost", PPW_TYPE_DURATION, false },
+    [LOST_SHARE] = { "lost_share", "Of the run", PPW_TYPE_RATIO, false },
+    [CAUSE] = { "cause", "Cause", PPW_TYPE_TEXT, false },
+    [CALLS] = { "calls", "Calls", PPW_TYPE_COUNT, false },
+    [PLACE] = { "place", "Defined at", PPW_TYPE_TEXT, false },
+    [MEAN] = { "mean_ns", "Mean node", PPW_TYPE_DURATION, true },
+    [MOST] = { "max_ns", "Busiest node", PPW_TYPE_DURATION, true },
+    [IDEAL] = { "ideal_ns", "Ideal", PPW_TYPE_DURATION, true },
+    [EXCESS] = { "excess_ns", "Mean node's loss", PPW_TYPE_DURATION, true },
+    [RANK] = { "final_lost_ns", "Lost at the largest size", PPW_TYPE_DURATION, true },
+    [SERIES] = { "series", "Series", PPW_TYPE_TEXT, true },
+    [THROTTLED] = { "throttled", "Throttled", PPW_TYPE_FLAG, true },
+    [ESTIMATED] = { "estimated", "Estimated", PPW_TYPE_FLAG, true },
+    [FILE_PATH] = { "file", "File", PPW_TYPE_TEXT, true },
+    [LINE] = { "line", "Line", PPW_TYPE_COUNT, true },
+    [PATH] = { "path", "Path", PPW_TYPE_PATH, true },
+    [DEPTH] = { "depth", "Depth", PPW_TYPE_COUNT, true },
+};
+
+struct listing {
+    const struct ppw_view_job *job;
+    const char *revision;
+    const ppw_study *study;
+    uint32_t first_size, last_size;
+};
+
+static void name_row(const struct listing *listing, uint32_t row, const struct ppw_entry *entry)
+{
+    struct ppw_table *table = listing->job->table;
+    g_autofree char *series = listing->job->input->revision_count > 1
+                                  ? g_strconcat(entry->name, " in ", listing->revision, NULL)
+                                  : NULL;
+
+    ppw_table_set(table, row, NAME, ppw_text(entry->name));
+    ppw_table_set(table, row, REVISION, ppw_text(listing->revision));
+    ppw_table_set(table, row, SERIES, ppw_text(series ? series : entry->name));
+    ppw_set_place(table, row, PLACE, entry->source);
+    ppw_set_file_and_line(table, row, FILE_PATH, entry->source);
+    ppw_table_set_source(table, row, entry->source);
+    if (listing->job->query->paths)
+        ppw_table_set(table, row, DEPTH, ppw_count(ppw_table_row(table, row)->depth));
+}
+
+static uint32_t add_row(const struct listing *listing, uint32_t entry, uint32_t size,
+                        uint32_t parent)
+{
+    const ppw_study *study = listing->study;
+    const struct ppw_usual *usual = ppw_study_at(study, size, entry);
+    const struct ppw_spent *spent = &usual->median, *base = &ppw_study_at(study, 0, entry)->median;
+    const struct ppw_repeats *repeats = ppw_repeats_at(study->sizes, size);
+    bool weak = listing->job->query->weak;
+    struct ppw_loss_of_time loss = ppw_study_loss(study, size, entry, weak);
+    unsigned marks = ppw_time_marks(spent->estimated, spent->throttled);
+    unsigned loss_marks = marks || base->estimated || base->throttled ? PPW_MARK_ESTIMATED : 0;
+    struct ppw_table *table = listing->job->table;
+    uint32_t row = ppw_table_add_row(table, parent);
+
+    name_row(listing, row, ppw_lineup_entry(study->lineup, entry));
+    ppw_table_set(table, row, NODES, ppw_count(repeats->nodes));
+    ppw_table_set(table, row, TIME, ppw_marked(ppw_rounded(loss.time_ns), marks));
+    if (repeats->runs->len > 1)
+        ppw_table_set(table, row, SPREAD,
+                      ppw_ratio((usual->greatest_ns - usual->least_ns) / loss.time_ns));
+    ppw_table_set(table, row, EFFICIENCY, ppw_ratio(loss.ideal_ns / loss.time_ns));
+    ppw_table_set(table, row, LOST, ppw_marked(ppw_rounded(loss.lost_ns), size ? loss_marks : 0));
+    ppw_table_set(table, row, LOST_SHARE,
+                  ppw_ratio(loss.lost_ns / ppw_study_at(study, size, study->run)->median.most_ns));
+    ppw_table_set(table, row, CAUSE, ppw_text(loss.cause));
+    if (spent->calls > 0)
+        ppw_table_set(table, row, CALLS,
+                      ppw_marked(ppw_count(llround(spent->calls)),
+                                 spent->throttled ? PPW_MARK_LOWER_BOUND : 0));
+    ppw_table_set(table, row, MEAN, ppw_rounded(spent->mean_ns));
+    ppw_table_set(table, row, MOST, ppw_rounded(spent->most_ns));
+    ppw_table_set(table, row, IDEAL, ppw_rounded(loss.ideal_ns));
+    ppw_table_set(table, row, EXCESS, ppw_rounded(loss.excess_ns));
+    ppw_table_set(table, row, RANK,
+                  ppw_rounded(ppw_study_loss(study, listing->last_size, entry, weak).lost_ns));
+    ppw_table_set(table, row, THROTTLED, ppw_flag(spent->throttled));
+    ppw_table_set(table, row, ESTIMATED, ppw_flag(spent->estimated));
+    return row;
+}
+
+/* Call paths make a tree for one size. Functions have a row for each size, unless one is chosen. */
+static bool choose_sizes(struct listing *listing, const GArray *sizes)
+{
+    const struct ppw_query *query = listing->job->query;
+
+    listing->last_size = sizes->len - 1;
+    while (query->size != PPW_ALL &&
+           ppw_repeats_at(sizes, listing->last_size)->nodes != query->size)
+        if (listing->last_size-- == 0)
+            return false;
+    listing->first_size = query->paths || query->size != PPW_ALL ? listing->last_size : 0;
+    return true;
+}
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
+static void add_rows(const struct listing *listing)
+{
+    const ppw_study *study = listing->study;
+    g_autofree uint32_t *rows = g_new(uint32_t, study->run);
+    g_autofree bool *shown = g_new0(bool, study->run);
+
+    for (uint32_t entry = study->run; entry-- > 0;) {
+        uint32_t parent = ppw_lineup_entry(study->lineup, entry)->parent;
+
+        shown[entry] |= ppw_study_reached(study, entry);
+        if (parent != PPW_NO_ID)
+            shown[parent] |= shown[entry];
+    }
+    for (uint32_t entry = 0; entry < study->run; entry++) {
+        uint32_t parent = ppw_lineup_entry(study->lineup, entry)->parent;
+
+        for (uint32_t size = listing->first_size; shown[entry] && size <= listing->last_size;
+             size++)
+            rows[entry] =
+                add_row(listing, entry, size, parent == PPW_NO_ID ? PPW_NO_ROW : rows[parent]);
+    }
+}
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
+
+static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_revision *revision,
+                         GError **error)
+{
+    g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);
+    struct listing listing = { .job = job, .revision = revision->name };
+
+    if (sizes->len == 0)
+        return true;
+    if (!choose_sizes(&listing, sizes)) {
+        ppw_table_add_notice(job->table, "size_missing", "%s has no run of size %u.",
+                             revision->name, (unsigned)job->query->size);
+        return true;
+    }
+    if (sizes->len == 1)
+        ppw_table_add_notice(job->table, "one_size",
+                             "%s has runs of one size only, so nothing shows how it scales.",
+                             revision->name);
+    ppw_notice_crowding(job->table, sizes);
+
+    g_autoptr(ppw_study) study = ppw_study_new(job, sizes, job->query->paths, error);
+
+    listing.study = study;
+    if (study)
+        add_rows(&listing);
+    return study != NULL;
+}
+
+bool ppw_fill_function_scaling(const struct ppw_view_job *job, GError **error)
+{
+    ppw_table_add_columns(job->table, columns, job->query->paths ? G_N_ELEMENTS(columns) : PATH);
+    ppw_table_make_minor(job->table, SPREAD);
+    ppw_table_make_minor(job->table, CALLS);
+    ppw_table_make_minor(job->table, PLACE);
+    ppw_table_rank_by(job->table, RANK);
+    for (uint32_t i = 0; i < job->input->revision_count; i++) {
+        ppw_progress_report(&job->progress, (double)i / job->input->revision_count);
+        if (!add_revision(job, &job->input->revisions[i], error))
+            return false;
+    }
+    return true;
+}
