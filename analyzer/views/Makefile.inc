@@ -23,7 +23,8 @@ libviews_a_SOURCES += \
 	analyzer/views/comparison.c analyzer/views/comparison.h analyzer/views/diff.c \
 	analyzer/views/edits.c analyzer/views/edits.h analyzer/views/function_scaling.c \
 	analyzer/views/laws.c analyzer/views/laws.h analyzer/views/lineup.c analyzer/views/lineup.h \
-	analyzer/views/model.c analyzer/views/model.h analyzer/views/revision_charts.c \
+	analyzer/views/model.c analyzer/views/model.h analyzer/views/model_chart.c \
+	analyzer/views/revision_charts.c \
 	analyzer/views/source_diff.c analyzer/views/source_diff.h analyzer/views/spending.c \
 	analyzer/views/spending.h analyzer/views/study.c analyzer/views/study.h \
 	analyzer/views/together.c analyzer/views/together.h analyzer/views/trend.c

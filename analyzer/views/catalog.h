@@ -10,7 +10,8 @@ ppw_view_function ppw_fill_allocations, ppw_fill_files, ppw_fill_leaks;
 ppw_view_function ppw_fill_diff, ppw_fill_function_scaling, ppw_fill_model, ppw_fill_trend;
 
 extern const struct ppw_chart ppw_compare_charts[], ppw_function_scaling_charts[],
-    ppw_scaling_charts[], ppw_trend_charts[];
+    ppw_scaling_charts[], ppw_trend_charts[], ppw_model_charts[];
+ppw_chart_function ppw_chart_model;
 
 bool ppw_has_arrays(const struct ppw_records *records);
 bool ppw_has_files(const struct ppw_records *records);

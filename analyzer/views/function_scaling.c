@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define NOTABLE_TIME 0.01 /* of the run */
+
 enum {
     NAME,
     REVISION,
@@ -66,13 +68,17 @@ struct listing {
 static void name_row(const struct listing *listing, uint32_t row, const struct ppw_entry *entry)
 {
     struct ppw_table *table = listing->job->table;
-    g_autofree char *series = listing->job->input->revision_count > 1
-                                  ? g_strconcat(entry->name, " in ", listing->revision, NULL)
-                                  : NULL;
+    g_autoptr(GString) series = g_string_new(NULL);
 
+    if (listing->job->input->revision_count > 1)
+        g_string_append_printf(series, "%s: ", listing->revision);
+    if (entry->parent != PPW_NO_ID)
+        g_string_append_printf(series, "%s;",
+                               ppw_lineup_entry(listing->study->lineup, entry->parent)->name);
+    g_string_append(series, entry->name);
     ppw_table_set(table, row, NAME, ppw_text(entry->name));
     ppw_table_set(table, row, REVISION, ppw_text(listing->revision));
-    ppw_table_set(table, row, SERIES, ppw_text(series ? series : entry->name));
+    ppw_table_set(table, row, SERIES, ppw_text(series->str));
     ppw_set_place(table, row, PLACE, entry->source);
     ppw_set_file_and_line(table, row, FILE_PATH, entry->source);
     ppw_table_set_source(table, row, entry->source);
@@ -80,8 +86,7 @@ static void name_row(const struct listing *listing, uint32_t row, const struct p
         ppw_table_set(table, row, DEPTH, ppw_count(ppw_table_row(table, row)->depth));
 }
 
-static uint32_t add_row(const struct listing *listing, uint32_t entry, uint32_t size,
-                        uint32_t parent)
+static void fill_row(const struct listing *listing, uint32_t entry, uint32_t size, uint32_t row)
 {
     const ppw_study *study = listing->study;
     const struct ppw_usual *usual = ppw_study_at(study, size, entry);
@@ -92,7 +97,6 @@ static uint32_t add_row(const struct listing *listing, uint32_t entry, uint32_t 
     unsigned marks = ppw_time_marks(spent->estimated, spent->throttled);
     unsigned loss_marks = marks || base->estimated || base->throttled ? PPW_MARK_ESTIMATED : 0;
     struct ppw_table *table = listing->job->table;
-    uint32_t row = ppw_table_add_row(table, parent);
 
     name_row(listing, row, ppw_lineup_entry(study->lineup, entry));
     ppw_table_set(table, row, NODES, ppw_count(repeats->nodes));
@@ -117,6 +121,22 @@ static uint32_t add_row(const struct listing *listing, uint32_t entry, uint32_t 
                   ppw_rounded(ppw_study_loss(study, listing->last_size, entry, weak).lost_ns));
     ppw_table_set(table, row, THROTTLED, ppw_flag(spent->throttled));
     ppw_table_set(table, row, ESTIMATED, ppw_flag(spent->estimated));
+}
+
+/* Returns the last row. A call path that matters has its sizes as details, for the charts. */
+static uint32_t add_entry(const struct listing *listing, uint32_t entry, uint32_t parent)
+{
+    const ppw_study *study = listing->study;
+    struct ppw_table *table = listing->job->table;
+    uint32_t row = PPW_NO_ROW, last = listing->last_size;
+    bool detailed = listing->job->query->paths && last > 0 &&
+                    ppw_study_at(study, last, entry)->median.most_ns >
+                        NOTABLE_TIME * ppw_study_at(study, last, study->run)->median.most_ns;
+
+    for (uint32_t size = listing->first_size; size <= last; size++)
+        fill_row(listing, entry, size, row = ppw_table_add_row(table, parent));
+    for (uint32_t size = 0; detailed && size <= last; size++)
+        fill_row(listing, entry, size, ppw_table_add_detail_row(table, row));
     return row;
 }
 
@@ -151,10 +171,9 @@ static void add_rows(const struct listing *listing)
     for (uint32_t entry = 0; entry < study->run; entry++) {
         uint32_t parent = ppw_lineup_entry(study->lineup, entry)->parent;
 
-        for (uint32_t size = listing->first_size; shown[entry] && size <= listing->last_size;
-             size++)
+        if (shown[entry])
             rows[entry] =
-                add_row(listing, entry, size, parent == PPW_NO_ID ? PPW_NO_ROW : rows[parent]);
+                add_entry(listing, entry, parent == PPW_NO_ID ? PPW_NO_ROW : rows[parent]);
     }
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -95,6 +95,7 @@ const struct ppw_view ppw_views[] = {
       .input = PPW_INPUT_REVISIONS,
       .options = PPW_OPTION_PREDICT,
       .ranked = true,
+      .charts = ppw_model_charts,
       .fill = ppw_fill_model },
     { .name = "compare",
       .title = "Compare",

@@ -25,9 +25,14 @@ const struct ppw_chart ppw_scaling_charts[] = {
 
 const struct ppw_chart ppw_function_scaling_charts[] = {
     { "time", "Time of each function", ppw_chart_lines, .x = "nodes", .series = "series",
-      .values = { "time_ns" } },
+      .values = { "time_ns" }, .most = 6 },
     { "lost", "Time lost against ideal scaling", ppw_chart_lines, .x = "nodes", .series = "series",
-      .values = { "lost_ns" } },
+      .values = { "lost_ns" }, .most = 6 },
+    { 0 },
+};
+
+const struct ppw_chart ppw_model_charts[] = {
+    { "law", "Law and 95% interval {of}", .lay_out = ppw_chart_model },
     { 0 },
 };
 
@@ -35,7 +40,8 @@ const struct ppw_chart ppw_compare_charts[] = {
     { "times", "Self time", ppw_chart_bars, .variant = "Times", .place = PPW_CHART_BESIDE,
       .x = "name", .qualifier = "nodes", .values = { "base_ns", "new_ns" } },
     { "change", "Change in self time", ppw_chart_bars, .variant = "Change",
-      .place = PPW_CHART_BESIDE, .x = "name", .qualifier = "nodes", .values = { "change_ns" } },
+      .place = PPW_CHART_BESIDE, .x = "name", .qualifier = "nodes", .values = { "change_ns" },
+      .colours = PPW_COLOUR_SIGN },
     { 0 },
 };
 
