@@ -159,6 +159,13 @@ struct ppw_order *ppw_order_new(const struct ppw_table *table, uint32_t column, 
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
+bool ppw_sorts_downwards(const struct ppw_table *table, uint32_t column)
+{
+    enum ppw_type type = ppw_table_column(table, column)->type;
+
+    return type != PPW_TYPE_TEXT && type != PPW_TYPE_PATH;
+}
+
 void ppw_order_free(struct ppw_order *order)
 {
     if (!order)

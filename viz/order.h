@@ -13,6 +13,9 @@ struct ppw_order *ppw_order_new(const struct ppw_table *table, uint32_t column, 
                                 const char *search);
 void ppw_order_free(struct ppw_order *order);
 
+/* The usual direction of a column: numbers run downwards, and text upwards. */
+bool ppw_sorts_downwards(const struct ppw_table *table, uint32_t column);
+
 /* Each takes constant time. A `parent` of PPW_NO_ROW stands for the top level. */
 uint32_t ppw_order_child_count(const struct ppw_order *order, uint32_t parent);
 uint32_t ppw_order_child(const struct ppw_order *order, uint32_t parent,

@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define ESCAPED_SUFFIX "-escaped"
+#define LAYOUT_ELEMENT "layout"
+#define LAYOUT_PART "of"
 #define RECOGNISE_BYTES (64 << 10)
 
 static bool fail_errno(int number, GError **error)
@@ -123,6 +125,45 @@ static xmlNode *find_element(xmlNode *node, const char *name)
                      xmlStrEqual(node->name, BAD_CAST name)))
         node = node->next;
     return node;
+}
+
+static xmlNode *find_layout(const ppw_workspace *workspace, const char *part)
+{
+    xmlNode *element = xmlDocGetRootElement(workspace->document)->children;
+
+    for (; (element = find_element(element, LAYOUT_ELEMENT)); element = element->next) {
+        g_autofree char *name = get_bytes(element, LAYOUT_PART, NULL);
+
+        if (g_strcmp0(name, part) == 0)
+            break;
+    }
+    return element;
+}
+
+char *ppw_workspace_layout(const ppw_workspace *workspace, const char *part, const char *key)
+{
+    xmlNode *element = find_layout(workspace, part);
+
+    return element ? get_bytes(element, key, NULL) : NULL;
+}
+
+void ppw_workspace_set_layout(ppw_workspace *workspace, const char *part, const char *key,
+                              const char *value)
+{
+    xmlNode *element = find_layout(workspace, part);
+    g_autofree char *escaped_key = g_strconcat(key, ESCAPED_SUFFIX, NULL);
+
+    if (value && *value) {
+        if (!element) {
+            element = xmlNewChild(xmlDocGetRootElement(workspace->document), NULL,
+                                  BAD_CAST LAYOUT_ELEMENT, NULL);
+            set_bytes(element, LAYOUT_PART, part);
+        }
+        set_bytes(element, key, value);
+    } else if (element) {
+        xmlUnsetProp(element, BAD_CAST key);
+        xmlUnsetProp(element, BAD_CAST escaped_key);
+    }
 }
 
 static bool adopt_runs(ppw_revision *revision, const char *folder, GError **error)

@@ -50,6 +50,13 @@ bool ppw_workspace_is_dirty(const ppw_workspace *workspace);
 /* Whether another program has rewritten the file since it was loaded or saved. */
 bool ppw_workspace_changed_on_disk(const ppw_workspace *workspace);
 
+/* The layout: what a window wants to find again, as a value for each key of each of its parts.
+ * A key is a name that XML allows. Setting a value, or removing it with NULL or "", does not make
+ * the workspace dirty. */
+char *ppw_workspace_layout(const ppw_workspace *workspace, const char *part, const char *key);
+void ppw_workspace_set_layout(ppw_workspace *workspace, const char *part, const char *key,
+                              const char *value);
+
 /* Revisions. A name is any bytes but NUL, not empty, and unique in its workspace. */
 unsigned ppw_workspace_revision_count(const ppw_workspace *workspace);
 ppw_revision *ppw_workspace_revision(const ppw_workspace *workspace, unsigned index);

@@ -28,7 +28,7 @@ struct arguments {
     struct ppw_export export;                               /* its format, theme and size */
     const char *output, *workspace, *sort, *search, *chart; /* or NULL */
     int64_t top, width;                                     /* or PPW_ALL for the default */
-    bool help, version;
+    bool reverse, help, version;
 };
 
 /* A command is what is no view. It sets `error`, or reports for itself and returns a status. */

@@ -14,6 +14,7 @@ enum option {
     OUTPUT,
     WORKSPACE,
     SORT,
+    REVERSE,
     SEARCH,
     TOP,
     WIDTH,
@@ -39,6 +40,7 @@ static const struct {
                     "The inputs are names of revisions in W.pbw" },
     [SORT] = { "sort", 0, OPTION_TABLE, "COLUMN",
                "Sort by a column: text upwards, numbers downwards" },
+    [REVERSE] = { "reverse", 0, OPTION_TABLE, NULL, "With --sort: the other way round" },
     [SEARCH] = { "search", 0, OPTION_TABLE, "TEXT",
                  "Only rows that hold TEXT, and the paths to them" },
     [TOP] = { "top", 0, OPTION_TABLE | OPTION_PAGE, "N",
@@ -233,9 +235,12 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
         .chart = values[CHART],
         .top = PPW_ALL,
         .width = PPW_ALL,
+        .reverse = flags[REVERSE],
         .help = flags[HELP],
         .version = flags[VERSION],
     };
+    if (flags[REVERSE] && !values[SORT])
+        return fail_usage(error, "--reverse needs --sort");
     if (values[OUTPUT] && !*values[OUTPUT])
         return fail_usage(error, "--output takes a file name");
     return parse_format(arguments, error) && parse_look(&arguments->export, error) &&

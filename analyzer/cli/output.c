@@ -97,8 +97,7 @@ static struct ppw_order *arrange(const struct arguments *arguments, const struct
         const struct ppw_column *column = ppw_table_column(table, i);
 
         if (g_str_equal(column->id, arguments->sort))
-            return ppw_order_new(table, i,
-                                 column->type != PPW_TYPE_TEXT && column->type != PPW_TYPE_PATH,
+            return ppw_order_new(table, i, ppw_sorts_downwards(table, i) != arguments->reverse,
                                  arguments->search);
         g_string_append_printf(ids, "%s%s", i ? ", " : "", column->id);
     }

@@ -1,19 +1,43 @@
 if GUI
 bin_PROGRAMS += ppw
 ppw_SOURCES = \
-	analyzer/gui/chart_area.c analyzer/gui/chart_area.h analyzer/gui/commands.c \
-	analyzer/gui/commands.h analyzer/gui/controls.c analyzer/gui/controls.h \
-	analyzer/gui/dialogs.c analyzer/gui/dialogs.h analyzer/gui/drops.c analyzer/gui/drops.h \
-	analyzer/gui/files.c analyzer/gui/files.h analyzer/gui/info_panel.c \
-	analyzer/gui/info_panel.h analyzer/gui/job.c analyzer/gui/job.h \
-	analyzer/gui/custom_page.c analyzer/gui/custom_page.h analyzer/gui/main.c \
-	analyzer/gui/main_window.c analyzer/gui/main_window.h analyzer/gui/result.c \
-	analyzer/gui/result.h analyzer/gui/revision_panel.c analyzer/gui/revision_panel.h \
-	analyzer/gui/run.c analyzer/gui/run.h analyzer/gui/session.c analyzer/gui/session.h \
-	analyzer/gui/source_panel.c analyzer/gui/source_panel.h analyzer/gui/table_columns.c \
-	analyzer/gui/table_columns.h analyzer/gui/table_model.c analyzer/gui/table_model.h \
-	analyzer/gui/table_view.c analyzer/gui/table_view.h analyzer/gui/thread_picker.c \
-	analyzer/gui/thread_picker.h analyzer/gui/view_page.c analyzer/gui/view_page.h \
+	analyzer/gui/bar_cell.c analyzer/gui/bar_cell.h \
+	analyzer/gui/chart_area.c analyzer/gui/chart_area.h \
+	analyzer/gui/chart_canvas.c analyzer/gui/chart_canvas.h \
+	analyzer/gui/commands.c analyzer/gui/commands.h \
+	analyzer/gui/controls.c analyzer/gui/controls.h \
+	analyzer/gui/cost_gutter.c analyzer/gui/cost_gutter.h \
+	analyzer/gui/custom_page.c analyzer/gui/custom_page.h \
+	analyzer/gui/dialogs.c analyzer/gui/dialogs.h \
+	analyzer/gui/drops.c analyzer/gui/drops.h \
+	analyzer/gui/export.c analyzer/gui/export.h \
+	analyzer/gui/files.c analyzer/gui/files.h \
+	analyzer/gui/info_panel.c analyzer/gui/info_panel.h \
+	analyzer/gui/job.c analyzer/gui/job.h \
+	analyzer/gui/links.c analyzer/gui/links.h \
+	analyzer/gui/look.c analyzer/gui/look.h \
+	analyzer/gui/main.c \
+	analyzer/gui/main_window.c analyzer/gui/main_window.h \
+	analyzer/gui/menus.c analyzer/gui/menus.h \
+	analyzer/gui/option_control.c analyzer/gui/option_control.h \
+	analyzer/gui/page_states.c analyzer/gui/page_states.h \
+	analyzer/gui/recent.c analyzer/gui/recent.h \
+	analyzer/gui/result.c analyzer/gui/result.h \
+	analyzer/gui/revision_panel.c analyzer/gui/revision_panel.h \
+	analyzer/gui/run.c analyzer/gui/run.h \
+	analyzer/gui/session.c analyzer/gui/session.h \
+	analyzer/gui/shortcuts.c analyzer/gui/shortcuts.h \
+	analyzer/gui/sides_picker.c analyzer/gui/sides_picker.h \
+	analyzer/gui/source_panel.c analyzer/gui/source_panel.h \
+	analyzer/gui/source_view.c analyzer/gui/source_view.h \
+	analyzer/gui/table_columns.c analyzer/gui/table_columns.h \
+	analyzer/gui/table_model.c analyzer/gui/table_model.h \
+	analyzer/gui/table_tools.c analyzer/gui/table_tools.h \
+	analyzer/gui/table_view.c analyzer/gui/table_view.h \
+	analyzer/gui/thread_picker.c analyzer/gui/thread_picker.h \
+	analyzer/gui/view_page.c analyzer/gui/view_page.h \
+	analyzer/gui/view_tabs.c analyzer/gui/view_tabs.h \
+	analyzer/gui/welcome.c analyzer/gui/welcome.h \
 	analyzer/gui/widgets.c analyzer/gui/widgets.h
 ppw_CFLAGS = $(AM_CFLAGS) $(GTK_CFLAGS)
 ppw_LDADD = $(VIEWS_LIBS) $(WORKSPACE_LIBS) $(CHARTS_LIBS) $(GTK_LIBS)

@@ -1,95 +1,227 @@
-/* Lays a chart out anew when its table or its size changes, and otherwise only paints it. */
+/* Shares a page's room between its table and the chosen charts. */
 #include "analyzer/gui/chart_area.h"
 
 #include "analyzer/gui/widgets.h"
-#include "viz/chart.h"
-#include "viz/paint_cairo.h"
 
-#define AREA_KEY "ppw-chart"
+#define ALL_CHARTS "all"
+#define NO_CHART "none"
+#define MAX_AT_ONCE 3
+#define BUTTON_ZOOM 2.0
 
-struct area {
-    GtkWidget *widget;
-    const struct ppw_chart *chart;
+struct ppw_chart_area {
+    const struct ppw_view *view;
+    struct ppw_session *session;
+    GtkWidget *paned, *table, *box, *table_switch, *zoom;
+    GtkComboBoxText *chooser;
+    struct ppw_canvas *canvases[MAX_AT_ONCE];
+    const struct ppw_chart *shown[MAX_AT_ONCE]; /* NULL for those not in use */
     PpwTableModel *model;
-    ppw_scene *scene;
+    double share; /* of the room, for the first of the two panes */
+    bool setting;
 };
 
-static ppw_scene *lay_out(const struct area *area, double width, double height)
+GtkWidget *ppw_chart_area_widget(const struct ppw_chart_area *area)
 {
-    const struct ppw_result *result = ppw_table_model_result(area->model);
-
-    return ppw_chart_lay_out(
-        area->chart,
-        &PPW_CHART_FRAME(result->table, ppw_table_model_order(area->model), width, height));
+    return area->paned;
 }
 
-static void update_scene(struct area *area)
+void ppw_chart_area_describe(const struct ppw_chart_area *area, struct ppw_export *export)
 {
-    g_clear_pointer(&area->scene, ppw_scene_free);
-    if (area->model)
-        area->scene = lay_out(area, gtk_widget_get_allocated_width(area->widget),
-                              gtk_widget_get_allocated_height(area->widget));
-    g_autofree char *values = area->scene ? ppw_scene_tooltips(area->scene, NULL) : NULL;
-
-    atk_object_set_description(gtk_widget_get_accessible(area->widget), values ? values : "");
-    gtk_widget_queue_draw(area->widget);
+    ppw_canvas_describe(area->canvases[0], export);
 }
 
-static gboolean draw(const struct area *area, cairo_t *cr)
+/* The charts that fit side by side above the table: of each set of variants, the first. */
+static unsigned list_together(const struct ppw_chart *charts,
+                              const struct ppw_chart *together[MAX_AT_ONCE])
 {
-    gtk_render_background(gtk_widget_get_style_context(area->widget), cr, 0, 0,
-                          gtk_widget_get_allocated_width(area->widget),
-                          gtk_widget_get_allocated_height(area->widget));
-    if (area->scene)
-        ppw_scene_paint(area->scene, cr, ppw_widget_theme(area->widget));
-    return GDK_EVENT_STOP;
+    unsigned count = 0;
+
+    for (const struct ppw_chart *chart = charts; chart->name && count < MAX_AT_ONCE; chart++)
+        if (chart->place == PPW_CHART_ABOVE && !chart->zoom &&
+            !(chart > charts && chart->variant && chart[-1].variant))
+            together[count++] = chart;
+    return count;
 }
 
-static gboolean explain(const struct area *area, int x, int y, G_GNUC_UNUSED gboolean by_keyboard,
-                        GtkTooltip *tooltip)
+/* A view whose rows lead to charts of their own has its bars in its cells. */
+static const char *first_choice(const struct ppw_view *view)
 {
-    g_autofree char *text =
-        area->scene ? ppw_scene_tooltips(area->scene, &(struct ppw_point){ x, y }) : NULL;
+    const struct ppw_chart *together[MAX_AT_ONCE];
 
-    gtk_tooltip_set_text(tooltip, text);
-    return text != NULL;
+    if (view->row_view)
+        return NO_CHART;
+    return list_together(view->charts, together) > 1 && together[0] == view->charts
+               ? ALL_CHARTS
+               : view->charts->name;
 }
 
-static void add_area(GtkWidget *box, const struct ppw_chart *chart)
+static void share_room(struct ppw_chart_area *area)
 {
-    struct area *area = g_new0(struct area, 1);
+    bool beside =
+        gtk_orientable_get_orientation(GTK_ORIENTABLE(area->paned)) == GTK_ORIENTATION_HORIZONTAL;
+    int room = beside ? gtk_widget_get_allocated_width(area->paned)
+                      : gtk_widget_get_allocated_height(area->paned);
 
-    area->chart = chart;
-    area->widget = g_object_new(GTK_TYPE_DRAWING_AREA, "has-tooltip", TRUE, "width-request", 220,
-                                "height-request", 150, NULL);
-    ppw_named(ppw_styled(area->widget, GTK_STYLE_CLASS_VIEW), chart->title);
-    atk_object_set_role(gtk_widget_get_accessible(area->widget), ATK_ROLE_CHART);
-    g_object_set_data(G_OBJECT(area->widget), AREA_KEY, area);
-    g_signal_connect_swapped(area->widget, "size-allocate", G_CALLBACK(update_scene), area);
-    g_signal_connect_swapped(area->widget, "draw", G_CALLBACK(draw), area);
-    g_signal_connect_swapped(area->widget, "query-tooltip", G_CALLBACK(explain), area);
-    gtk_box_pack_start(GTK_BOX(box), area->widget, TRUE, TRUE, 0);
+    if (room > 1 && area->share > 0)
+        gtk_paned_set_position(GTK_PANED(area->paned), (int)(room * area->share));
+    if (room > 1)
+        area->share = 0; /* from now on the user moves it */
 }
 
-GtkWidget *ppw_charts_new(const struct ppw_view *view)
+static void place(struct ppw_chart_area *area, enum ppw_chart_place where)
 {
-    if (!view->charts)
-        return NULL;
-    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
+    bool beside = where == PPW_CHART_BESIDE;
+    GtkWidget *first = beside ? area->table : area->box, *second = beside ? area->box : area->table;
+    GtkPaned *paned = GTK_PANED(area->paned);
 
-    for (const struct ppw_chart *chart = view->charts; chart->name; chart++)
-        add_area(box, chart);
-    return box;
-}
-
-void ppw_charts_show(GtkWidget *charts, PpwTableModel *model)
-{
-    g_autoptr(GList) widgets = gtk_container_get_children(GTK_CONTAINER(charts));
-
-    for (const GList *link = widgets; link; link = link->next) {
-        struct area *area = g_object_get_data(link->data, AREA_KEY);
-
-        g_set_object(&area->model, model);
-        update_scene(area);
+    if (gtk_paned_get_child1(paned) == first)
+        return;
+    if (gtk_paned_get_child1(paned)) {
+        gtk_container_remove(GTK_CONTAINER(paned), first);
+        gtk_container_remove(GTK_CONTAINER(paned), second);
     }
+    gtk_orientable_set_orientation(GTK_ORIENTABLE(paned),
+                                   beside ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL);
+    gtk_paned_pack1(paned, first, TRUE, FALSE);
+    gtk_paned_pack2(paned, second, TRUE, FALSE);
+    area->share = beside ? 0.62 : 0.56;
+    share_room(area);
+}
+
+static void arrange(struct ppw_chart_area *area)
+{
+    g_autofree char *kept = ppw_session_layout(area->session, area->view->name, "chart");
+    g_autofree char *table = ppw_session_layout(area->session, area->view->name, "table");
+    GtkComboBox *chooser = GTK_COMBO_BOX(area->chooser);
+
+    area->setting = true;
+    if (!kept || !gtk_combo_box_set_active_id(chooser, kept))
+        gtk_combo_box_set_active_id(chooser, first_choice(area->view));
+    const char *choice = gtk_combo_box_get_active_id(chooser);
+
+    for (int i = 0; i < MAX_AT_ONCE; i++)
+        area->shown[i] = i ? NULL : ppw_chart_find(area->view->charts, choice);
+    if (!area->shown[0] && g_str_equal(choice, ALL_CHARTS))
+        list_together(area->view->charts, area->shown);
+    const struct ppw_chart *first = area->shown[0];
+    bool has_table = !first || (table ? g_str_equal(table, "yes") : first->place != PPW_CHART_MAIN);
+
+    for (int i = 0; i < MAX_AT_ONCE; i++) {
+        gtk_widget_set_visible(ppw_canvas_widget(area->canvases[i]), area->shown[i] != NULL);
+        ppw_canvas_show(area->canvases[i], area->shown[i], area->model);
+    }
+    place(area, first ? first->place : area->view->charts->place);
+    gtk_widget_set_visible(area->box, first != NULL);
+    gtk_widget_set_visible(area->table, has_table);
+    gtk_widget_set_visible(area->zoom, first && first->zoom);
+    g_object_set(area->table_switch, "visible", first != NULL, "active", has_table, NULL);
+    area->setting = false;
+}
+
+void ppw_chart_area_show(struct ppw_chart_area *area, PpwTableModel *model)
+{
+    g_set_object(&area->model, model);
+    arrange(area);
+}
+
+void ppw_chart_area_mark(const struct ppw_chart_area *area, uint32_t row)
+{
+    for (int i = 0; i < MAX_AT_ONCE; i++)
+        ppw_canvas_mark(area->canvases[i], row);
+}
+
+static void on_choice(struct ppw_chart_area *area, GtkWidget *control)
+{
+    if (area->setting)
+        return;
+    if (control == area->table_switch)
+        ppw_session_set_layout(area->session, area->view->name, "table",
+                               gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(control)) ? "yes"
+                                                                                        : "no");
+    else
+        ppw_session_set_layout(area->session, area->view->name, "chart",
+                               gtk_combo_box_get_active_id(GTK_COMBO_BOX(control)));
+    arrange(area);
+}
+
+static GtkWidget *new_chooser(struct ppw_chart_area *area)
+{
+    const struct ppw_chart *together[MAX_AT_ONCE];
+
+    area->chooser = ppw_combo_new("Chart", "The chart on show", 16);
+    if (list_together(area->view->charts, together) > 1)
+        gtk_combo_box_text_append(area->chooser, ALL_CHARTS, "Side by side");
+    for (const struct ppw_chart *chart = area->view->charts; chart->name; chart++) {
+        g_autofree char *title = ppw_chart_title(chart, NULL);
+
+        gtk_combo_box_text_append(area->chooser, chart->name,
+                                  chart->variant ? chart->variant : title);
+    }
+    gtk_combo_box_text_append(area->chooser, NO_CHART, "No chart");
+    g_signal_connect_swapped(area->chooser, "changed", G_CALLBACK(on_choice), area);
+    return GTK_WIDGET(area->chooser);
+}
+
+static void zoom_out(const struct ppw_chart_area *area)
+{
+    ppw_canvas_zoom(area->canvases[0], 1 / BUTTON_ZOOM);
+}
+
+static void zoom_in(const struct ppw_chart_area *area)
+{
+    ppw_canvas_zoom(area->canvases[0], BUTTON_ZOOM);
+}
+
+static void zoom_to_fit(const struct ppw_chart_area *area)
+{
+    ppw_canvas_zoom(area->canvases[0], 0);
+}
+
+static void add_zoom_button(struct ppw_chart_area *area, const char *icon, const char *name,
+                            void (*zoom)(const struct ppw_chart_area *area))
+{
+    GtkWidget *button = ppw_icon_button(GTK_TYPE_BUTTON, icon, name);
+
+    g_signal_connect_swapped(button, "clicked", G_CALLBACK(zoom), area);
+    gtk_container_add(GTK_CONTAINER(area->zoom), button);
+}
+
+/* It decides for itself when this shows. */
+static GtkWidget *optional(GtkWidget *widget)
+{
+    gtk_widget_show_all(widget);
+    gtk_widget_set_no_show_all(widget, TRUE);
+    return widget;
+}
+
+struct ppw_chart_area *ppw_chart_area_new(const struct ppw_view *view, struct ppw_session *session,
+                                          GtkWidget *bar, GtkWidget *table,
+                                          struct ppw_canvas_events events)
+{
+    struct ppw_chart_area *area = g_new0(struct ppw_chart_area, 1);
+
+    area->view = view;
+    area->session = session;
+    area->paned = gtk_paned_new(GTK_ORIENTATION_VERTICAL);
+    area->table = g_object_ref_sink(optional(table));
+    area->box = g_object_ref_sink(g_object_new(GTK_TYPE_BOX, "homogeneous", TRUE, NULL));
+    for (int i = 0; i < MAX_AT_ONCE; i++) {
+        area->canvases[i] = ppw_canvas_new(events);
+        gtk_box_pack_start(GTK_BOX(area->box), ppw_canvas_widget(area->canvases[i]), TRUE, TRUE, 0);
+    }
+    optional(area->box);
+    g_signal_connect_swapped(area->paned, "size-allocate", G_CALLBACK(share_room), area);
+
+    area->table_switch = optional(gtk_toggle_button_new_with_label("Table"));
+    gtk_widget_set_tooltip_text(area->table_switch, "Show the table with the chart");
+    g_signal_connect_swapped(area->table_switch, "toggled", G_CALLBACK(on_choice), area);
+    area->zoom = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
+    add_zoom_button(area, "zoom-out-symbolic", "Zoom Out", zoom_out);
+    add_zoom_button(area, "zoom-in-symbolic", "Zoom In", zoom_in);
+    add_zoom_button(area, "zoom-fit-best-symbolic", "Show All", zoom_to_fit);
+    gtk_container_add(GTK_CONTAINER(bar), new_chooser(area));
+    gtk_container_add(GTK_CONTAINER(bar), area->table_switch);
+    gtk_container_add(GTK_CONTAINER(bar), optional(area->zoom));
+    arrange(area);
+    return area;
 }

@@ -1,11 +1,15 @@
-/* One table gives each command its action, its shortcut and its place in the menus. */
+/* One table gives each command its action, its label and its shortcut. */
 #include "config.h"
 
 #include "analyzer/gui/commands.h"
 
 #include "analyzer/gui/dialogs.h"
+#include "analyzer/gui/export.h"
 #include "analyzer/gui/files.h"
-#include "analyzer/gui/widgets.h"
+#include "analyzer/gui/links.h"
+#include "analyzer/gui/shortcuts.h"
+
+#define DARK_SETTING "gtk-application-prefer-dark-theme"
 
 static void choose_and_open(struct ppw_main_window *window, enum ppw_file_choice choice,
                             const char *title, enum ppw_opening opening)
@@ -121,132 +125,218 @@ static void about(struct ppw_main_window *window)
                           "logo-icon-name", PPW_ICON, NULL);
 }
 
-static const struct command {
-    const char *menu; /* the menu that this command starts, or "" for a new section */
-    const char *name, *label, *shortcut;
-    void (*run)(struct ppw_main_window *window);
-    bool needs_run;
-} commands[] = {
-    { "_File", "open", "_Open…", "<Primary>o", open_runs, false },
-    { NULL, "locate-run", "Loca_te Run…", NULL, locate_run, true },
-    { NULL, "close-run", "Close R_un", "<Primary>w", close_run, true },
-    { "", "new-revision", "_New Revision…", "<Primary>n", new_revision, false },
-    { NULL, "rename-revision", "_Rename Revision…", "F2", rename_revision, false },
-    { NULL, "close-revision", "_Close Revision", "<Primary><Shift>w", close_revision, false },
-    { "", "new-workspace", "New _Workspace", "<Primary><Shift>n", new_workspace, false },
-    { NULL, "load-workspace", "_Load Workspace…", "<Primary><Shift>o", load_workspace, false },
-    { NULL, "save", "_Save Workspace", "<Primary>s", save, false },
-    { NULL, "save-as", "Save Workspace _As…", "<Primary><Shift>s", save_as, false },
-    { "", "experiment-info", "Experiment _Info", "<Primary>i", ppw_main_window_show_info, true },
-    { "", "quit", "_Quit", "<Primary>q", quit, false },
-    { "_View", "search", "_Search", "<Primary>f", ppw_main_window_search, false },
-    { NULL, "reload", "_Reload Runs", "F5", reload, false },
-    { "", "next-view", "_Next View", "<Primary>Page_Down", ppw_main_window_next_view, false },
-    { NULL, "previous-view", "_Previous View", "<Primary>Page_Up", ppw_main_window_previous_view,
-      false },
-    { "_Help", "about", "_About", NULL, about, false },
+static void open_path(struct ppw_main_window *window, GVariant *path)
+{
+    ppw_files_open(window->widget, window->session,
+                   (char *[]){ (char *)g_variant_get_bytestring(path), NULL }, PPW_OPEN_ANY);
+}
+
+static void show_group(struct ppw_main_window *window, GVariant *group)
+{
+    ppw_view_tabs_show_group(window->tabs, g_variant_get_uint32(group) % PPW_GROUP_COUNT);
+}
+
+static void show_info(struct ppw_main_window *window)
+{
+    ppw_view_tabs_show(window->tabs, ppw_view_that_shows(PPW_SHOWS_FACTS));
+}
+
+static void search(struct ppw_main_window *window)
+{
+    const struct ppw_tab *tab = ppw_main_window_tab(window);
+
+    if (tab->page)
+        ppw_view_page_focus_search(tab->page);
+    else if (tab->custom->focus_search)
+        tab->custom->focus_search(tab->widget);
+}
+
+static void cancel(struct ppw_main_window *window)
+{
+    ppw_view_page_cancel(ppw_main_window_tab(window)->page);
+}
+
+static void resume(struct ppw_main_window *window)
+{
+    ppw_view_page_resume(ppw_main_window_tab(window)->page);
+}
+
+static void whole_run(struct ppw_main_window *window)
+{
+    ppw_session_set_range(window->session, PPW_ALL, PPW_ALL);
+}
+
+static void next_view(struct ppw_main_window *window)
+{
+    ppw_view_tabs_step(window->tabs, 1);
+}
+
+static void previous_view(struct ppw_main_window *window)
+{
+    ppw_view_tabs_step(window->tabs, -1);
+}
+
+static void back(struct ppw_main_window *window)
+{
+    ppw_view_tabs_go_back(window->tabs);
+}
+
+static void next_change(struct ppw_main_window *window)
+{
+    ppw_source_panel_step(window->source, 1);
+}
+
+static void previous_change(struct ppw_main_window *window)
+{
+    ppw_source_panel_step(window->source, -1);
+}
+
+static bool shows_source(const struct ppw_main_window *window)
+{
+    return !window->source_off;
+}
+
+static void switch_source(struct ppw_main_window *window)
+{
+    ppw_main_window_show_source(window, !shows_source(window));
+}
+
+static bool is_dark(G_GNUC_UNUSED const struct ppw_main_window *window)
+{
+    gboolean dark;
+
+    g_object_get(gtk_settings_get_default(), DARK_SETTING, &dark, NULL);
+    return dark;
+}
+
+static void switch_theme(struct ppw_main_window *window)
+{
+    g_object_set(gtk_settings_get_default(), DARK_SETTING, !is_dark(window), NULL);
+    ppw_commands_update(window);
+}
+
+static void shortcuts(struct ppw_main_window *window)
+{
+    ppw_shortcuts_show(window->widget);
+}
+
+static bool has_run(const struct ppw_main_window *window)
+{
+    return window->session->entry != NULL;
+}
+
+static bool has_tab(const struct ppw_main_window *window)
+{
+    return ppw_main_window_tab(window) != NULL;
+}
+
+static bool has_page(const struct ppw_main_window *window)
+{
+    return has_tab(window) && ppw_main_window_tab(window)->page;
+}
+
+static bool has_range(const struct ppw_main_window *window)
+{
+    return ppw_session_has_range(window->session);
+}
+
+static bool has_sides(const struct ppw_main_window *window)
+{
+    return has_tab(window) && ppw_source_panel_has_sides(window->source);
+}
+
+const struct ppw_command ppw_commands[] = {
+    { "open", "_Open…", "<Primary>o", .run = open_runs },
+    { "locate-run", "Locate Run…", NULL, locate_run, .possible = has_run },
+    { "close-run", "Close R_un", "<Primary>w", close_run, .possible = has_run },
+    { "new-revision", "_New Revision…", "<Primary>n", .run = new_revision },
+    { "rename-revision", "_Rename Revision…", "F2", .run = rename_revision },
+    { "close-revision", "_Close Revision", "<Primary><Shift>w", .run = close_revision },
+    { "new-workspace", "New _Workspace", "<Primary><Shift>n", .run = new_workspace },
+    { "load-workspace", "_Load Workspace…", "<Primary><Shift>o", .run = load_workspace },
+    { "save", "_Save Workspace", "<Primary>s", .run = save },
+    { "save-as", "Save Workspace _As…", "<Primary><Shift>s", .run = save_as },
+    { "copy-csv", "Copy as CS_V", "<Primary><Shift>c", ppw_export_copy_csv,
+      .possible = ppw_export_is_possible },
+    { "copy-command", "Copy Co_mmand", "<Primary><Shift>m", ppw_export_copy_command,
+      .possible = ppw_export_is_possible },
+    { "export", "_Export View…", "<Primary>e", ppw_export_to_file,
+      .possible = ppw_export_is_possible },
+    { "quit", "_Quit", "<Primary>q", .run = quit },
+
+    { "search", "_Search", "<Primary>f", search, .possible = has_tab },
+    { "reload", "_Reload Runs", "F5", .run = reload },
+    { "cancel", "_Cancel Work", "<Primary>k", cancel, .possible = has_page },
+    { "resume", NULL, NULL, resume, .possible = has_page },
+    { "whole-run", "_Whole Run", "<Primary><Shift>a", whole_run, .possible = has_range },
+    { "next-view", "_Next View", "<Primary>Page_Down", next_view, .possible = has_tab },
+    { "previous-view", "_Previous View", "<Primary>Page_Up", previous_view, .possible = has_tab },
+    { "back", "_Back", "<Alt>Left", back, .possible = has_tab },
+    { "experiment-info", "Experiment _Info", "<Primary>i", show_info, .possible = has_run },
+    { "source", "S_ource Panel", "F9", switch_source, .is_on = shows_source },
+    { "next-change", "Ne_xt Change", "<Primary>j", next_change, .possible = has_sides },
+    { "previous-change", "Pre_vious Change", "<Primary><Shift>j", previous_change,
+      .possible = has_sides },
+    { "dark", "_Dark Theme", "<Primary>d", switch_theme, .is_on = is_dark },
+
+    { "show-moment", "Show in _Timeline", "<Primary>t", ppw_links_show_moment,
+      .possible = ppw_links_has_moment },
+    { "show-function", "Show in _Profile", "<Primary>p", ppw_links_show_function,
+      .possible = ppw_links_has_function },
+    { "show-row-view", "_Chart by Thread", "<Primary>g", ppw_links_show_row_view,
+      .possible = ppw_links_has_row_view },
+    { "hot-path", "Unfold _Hot Path", "<Primary>h", ppw_links_show_hot_path,
+      .possible = ppw_links_has_hot_path },
+    { "copy-name", "Copy _Name", NULL, ppw_links_copy_name, .possible = ppw_links_has_name },
+
+    { "shortcuts", "_Keyboard Shortcuts", "<Primary>question", .run = shortcuts },
+    { "about", "_About", NULL, .run = about },
+    { 0 },
 };
 
-static void append_command(GMenu *menu, const char *name)
+void ppw_commands_update(const struct ppw_main_window *window)
 {
-    g_autofree char *action = g_strconcat("app.", name, NULL);
+    for (const struct ppw_command *command = ppw_commands; command->name; command++) {
+        GSimpleAction *action = G_SIMPLE_ACTION(
+            g_action_map_lookup_action(G_ACTION_MAP(g_application_get_default()), command->name));
 
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (g_str_equal(commands[i].name, name))
-            g_menu_append(menu, commands[i].label, action);
-}
-
-/* The parent keeps the new menu alive. */
-static GMenu *append_menu(GMenu *parent, const char *submenu_label)
-{
-    GMenu *menu = g_menu_new();
-
-    if (submenu_label)
-        g_menu_append_submenu(parent, submenu_label, G_MENU_MODEL(menu));
-    else
-        g_menu_append_section(parent, NULL, G_MENU_MODEL(menu));
-    g_object_unref(menu);
-    return menu;
-}
-
-static void append_destinations(GMenu *menu, const struct ppw_session *session)
-{
-    for (unsigned i = 0; i < ppw_workspace_revision_count(session->workspace); i++) {
-        const ppw_revision *revision = ppw_workspace_revision(session->workspace, i);
-        g_autofree char *name = ppw_shown(ppw_revision_name(revision));
-        g_auto(GStrv) parts = g_strsplit(name, "_", -1);
-        g_autofree char *label = g_strjoinv("__", parts); /* one alone would mark a mnemonic */
-        g_autofree char *action = g_strdup_printf("app.move-run(uint32 %u)", i);
-
-        if (revision != session->revision)
-            g_menu_append(menu, label, action);
+        g_simple_action_set_enabled(action, !command->possible || command->possible(window));
+        if (command->is_on)
+            g_simple_action_set_state(action, g_variant_new_boolean(command->is_on(window)));
     }
 }
 
-GMenuModel *ppw_commands_context_menu(const struct ppw_session *session)
+static void add_action(GtkApplication *application, GSimpleAction *action, GCallback run,
+                       struct ppw_main_window *window)
 {
-    GMenu *menu = g_menu_new();
-
-    append_command(append_menu(menu, NULL), "open");
-    if (!session->revision_selected) {
-        GMenu *run = append_menu(menu, NULL);
-
-        append_command(run, "experiment-info");
-        if (ppw_workspace_revision_count(session->workspace) > 1)
-            append_destinations(append_menu(run, "_Move To"), session);
-        append_command(run, "locate-run");
-        append_command(run, "close-run");
-    }
-    GMenu *revision = append_menu(menu, NULL);
-
-    append_command(revision, "new-revision");
-    append_command(revision, "rename-revision");
-    append_command(revision, "close-revision");
-    return G_MENU_MODEL(menu);
-}
-
-static void enable_commands(void *data, G_GNUC_UNUSED unsigned changes)
-{
-    const struct ppw_session *session = data;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        GAction *action =
-            g_action_map_lookup_action(G_ACTION_MAP(g_application_get_default()), commands[i].name);
-
-        g_simple_action_set_enabled(G_SIMPLE_ACTION(action),
-                                    !commands[i].needs_run || session->entry);
-    }
-}
-
-static void add_action(GtkApplication *application, const char *name, const GVariantType *type,
-                       GCallback run, struct ppw_main_window *window)
-{
-    g_autoptr(GSimpleAction) action = g_simple_action_new(name, type);
-
     g_signal_connect_swapped(action, "activate", run, window);
     g_action_map_add_action(G_ACTION_MAP(application), G_ACTION(action));
+    g_object_unref(action);
 }
 
 void ppw_commands_install(GtkApplication *application, struct ppw_main_window *window)
 {
-    g_autoptr(GMenu) bar = g_menu_new();
-    GMenu *menu = NULL, *section = NULL;
-
-    for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands);
-         command++) {
+    for (const struct ppw_command *command = ppw_commands; command->name; command++) {
         g_autofree char *action = g_strconcat("app.", command->name, NULL);
 
-        add_action(application, command->name, NULL, G_CALLBACK(command->run), window);
+        add_action(application,
+                   command->is_on
+                       ? g_simple_action_new_stateful(command->name, NULL, g_variant_new_boolean(0))
+                       : g_simple_action_new(command->name, NULL),
+                   G_CALLBACK(command->run), window);
         gtk_application_set_accels_for_action(application, action,
                                               (const char *[]){ command->shortcut, NULL });
-        if (command->menu && *command->menu)
-            menu = append_menu(bar, command->menu);
-        if (command->menu)
-            section = append_menu(menu, NULL);
-        g_menu_append(section, command->label, action);
     }
-    add_action(application, "move-run", G_VARIANT_TYPE_UINT32, G_CALLBACK(move_run), window);
-    gtk_application_set_menubar(application, G_MENU_MODEL(bar));
-    ppw_session_listen(window->session, enable_commands, window->session);
-    enable_commands(window->session, 0);
+    add_action(application, g_simple_action_new("move-run", G_VARIANT_TYPE_UINT32),
+               G_CALLBACK(move_run), window);
+    add_action(application, g_simple_action_new("open-path", G_VARIANT_TYPE_BYTESTRING),
+               G_CALLBACK(open_path), window);
+    add_action(application, g_simple_action_new("show-group", G_VARIANT_TYPE_UINT32),
+               G_CALLBACK(show_group), window);
+    for (unsigned group = 0; group < PPW_GROUP_COUNT; group++) {
+        g_autofree char *action = g_strdup_printf("app.show-group(uint32 %u)", group);
+        g_autofree char *keys = g_strdup_printf("<Alt>%u", group + 1);
+
+        gtk_application_set_accels_for_action(application, action, (const char *[]){ keys, NULL });
+    }
 }

@@ -3,7 +3,16 @@
 
 #include "analyzer/gui/main_window.h"
 
-/* Adds the actions and their shortcuts, and sets the menu bar. */
+struct ppw_command {
+    const char *name, *label, *shortcut; /* a NULL name ends the list */
+    void (*run)(struct ppw_main_window *window);
+    bool (*possible)(const struct ppw_main_window *window); /* NULL for always */
+    bool (*is_on)(const struct ppw_main_window *window);    /* of one that switches something */
+};
+
+extern const struct ppw_command ppw_commands[];
+
+/* Adds the actions and their shortcuts. */
 void ppw_commands_install(GtkApplication *application, struct ppw_main_window *window);
-/* The menu for a right-click on what is selected. */
-GMenuModel *ppw_commands_context_menu(const struct ppw_session *session);
+/* Enables those that are possible now. */
+void ppw_commands_update(const struct ppw_main_window *window);

@@ -1,222 +1,167 @@
-/* Turns the state of a view's selectors into its query and input. */
+/* Turns the state of a view's selectors into its options and input. */
 #include "analyzer/gui/controls.h"
 
+#include "analyzer/gui/option_control.h"
+#include "analyzer/gui/sides_picker.h"
 #include "analyzer/gui/thread_picker.h"
 #include "analyzer/gui/widgets.h"
+#include "viz/cell_text.h"
 
-#define SIDES 2
-#define KIB INT64_C(1024)
+#include <inttypes.h>
 
-/* A list of choices ends with one that has no title. */
-struct choice {
-    const char *title;
-    int64_t value;
-};
-
-static const struct choice transfer_keys[] = {
-    { "By pair", PPW_KEY_PAIR },
-    { "By source line", PPW_KEY_LINE },
-    { "By size range", PPW_KEY_SIZE },
-    { "By operation", PPW_KEY_OPERATION },
-    { "By pair and line", PPW_KEY_PAIR | PPW_KEY_LINE },
-    { "By line and size", PPW_KEY_LINE | PPW_KEY_SIZE },
-    { "By everything", PPW_KEY_PAIR | PPW_KEY_LINE | PPW_KEY_SIZE | PPW_KEY_OPERATION },
-    { 0 },
-};
-static const struct choice lock_keys[] = {
-    { "By thread and line", PPW_KEY_PAIR | PPW_KEY_LINE },
-    { "By source line", PPW_KEY_LINE },
-    { "By thread", PPW_KEY_PAIR },
-    { 0 },
-};
-/* The least size of each. Its largest is one less than the next value, where 0 gives PPW_ALL. */
-static const struct choice sizes[] = {
-    { "All sizes", PPW_ALL },
-    { "Under 64 B", 0 },
-    { "64 B to <1 KiB", 64 },
-    { "1 to <64 KiB", KIB },
-    { "64 KiB to <1 MiB", 64 * KIB },
-    { "1 MiB and more", 1024 * KIB },
-    { 0 },
-};
+#define NS_PER_S INT64_C(1000000000)
 
 struct ppw_controls {
     const struct ppw_view *view;
     struct ppw_session *session;
-    GtkWidget *box;
     struct ppw_thread_picker *threads;
-    GtkComboBox *by, *aggregate, *direction, *keys, *operation, *size, *sides[SIDES];
-    /* The revisions that the user picked. They are only compared by address: they may be gone. */
-    const ppw_revision *picked[SIDES];
-    bool sides_stale, filling;
+    struct ppw_sides_picker *sides;
+    struct ppw_option_control **options; /* as ppw_query_options, with NULL for those not offered */
+    GtkWidget *minor_label;
     void (*changed)(void *data);
     void *data;
 };
 
-static void on_choice(struct ppw_controls *controls, GtkComboBox *combo)
+static void on_option(void *data)
 {
-    if (controls->filling)
-        return;
-    for (int side = 0; side < SIDES && (combo == controls->sides[0] || combo == controls->sides[1]);
-         side++)
-        controls->picked[side] = ppw_workspace_revision(
-            controls->session->workspace, gtk_combo_box_get_active(controls->sides[side]));
+    const struct ppw_controls *controls = data;
+
+    for (uint32_t i = 0; i < ppw_query_option_count; i++) {
+        if (!controls->options[i])
+            continue;
+        g_autofree char *value = ppw_option_control_get(controls->options[i]);
+
+        ppw_session_set_layout(controls->session, controls->view->name, ppw_query_options[i].name,
+                               value);
+    }
     controls->changed(controls->data);
 }
 
-static GtkComboBox *add_combo(struct ppw_controls *controls, const char *name, const char *hint,
-                              const char *const *choices)
+static void add_options(struct ppw_controls *controls, GtkWidget *box)
 {
-    GtkWidget *combo = ppw_named(gtk_combo_box_text_new(), name);
+    GtkWidget *minor = NULL;
 
-    for (; *choices; choices++)
-        gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(combo), *choices);
-    gtk_combo_box_set_active(GTK_COMBO_BOX(combo), 0);
-    gtk_widget_set_tooltip_text(combo, hint);
-    g_signal_connect_swapped(combo, "changed", G_CALLBACK(on_choice), controls);
-    gtk_container_add(GTK_CONTAINER(controls->box), combo);
-    return GTK_COMBO_BOX(combo);
-}
+    for (uint32_t i = 0; i < ppw_query_option_count; i++) {
+        const struct ppw_query_option *option = &ppw_query_options[i];
 
-static GtkComboBox *add_choices(struct ppw_controls *controls, const char *name, const char *hint,
-                                const struct choice *choices)
-{
-    g_autoptr(GPtrArray) titles = g_ptr_array_new();
+        if (!option->title || !(option->group & controls->view->options))
+            continue;
+        controls->options[i] = ppw_option_control_new(option, on_option, controls);
+        GtkWidget *widget = ppw_option_control_widget(controls->options[i]);
 
-    do
-        g_ptr_array_add(titles, (char *)choices->title);
-    while (choices++->title);
-    return add_combo(controls, name, hint, (const char *const *)titles->pdata);
-}
-
-static const struct choice *keys_of(const struct ppw_view *view)
-{
-    return view->options & PPW_OPTION_TRANSFERS ? transfer_keys : lock_keys;
-}
-
-static void add_transfer_filters(struct ppw_controls *controls)
-{
-    /* After the first, in the order of ppw_operation_names. */
-    static const char *const operations[] = { "All operations", "Sends",   "Puts",
-                                              "Gets",           "Atomics", NULL };
-
-    controls->operation = add_combo(controls, "Operation", "Which transfers count", operations);
-    controls->size = add_choices(controls, "Size", "The sizes of the transfers that count", sizes);
-}
-
-static void add_side(struct ppw_controls *controls, int side, const char *name, const char *hint)
-{
-    gtk_container_add(GTK_CONTAINER(controls->box), ppw_label_new(name, "dim-label"));
-    controls->sides[side] = add_combo(controls, name, hint, (const char *const[]){ NULL });
-
-    g_autoptr(GList) cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(controls->sides[side]));
-    g_object_set(cells->data, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 28, NULL);
-}
-
-/* Until the user picks, the last two revisions with runs are compared. */
-static void fill_sides(struct ppw_controls *controls)
-{
-    const ppw_workspace *workspace = controls->session->workspace;
-    int latest[SIDES] = { -1, -1 }, picked[SIDES] = { -1, -1 };
-
-    controls->filling = true;
-    for (int side = 0; side < SIDES; side++)
-        gtk_combo_box_text_remove_all(GTK_COMBO_BOX_TEXT(controls->sides[side]));
-    for (int i = 0; i < (int)ppw_workspace_revision_count(workspace); i++) {
-        const ppw_revision *revision = ppw_workspace_revision(workspace, i);
-        g_autofree char *name = ppw_shown(ppw_revision_name(revision));
-
-        if (ppw_revision_run_count(revision)) {
-            latest[0] = latest[1];
-            latest[1] = i;
+        if (option->minor) {
+            minor = minor ? minor
+                          : g_object_new(GTK_TYPE_GRID, "row-spacing", 6, "column-spacing", 10,
+                                         "margin", 10, NULL);
+            gtk_grid_attach_next_to(GTK_GRID(minor), widget, NULL, GTK_POS_BOTTOM, 1, 1);
+            if (option->kind != PPW_VALUE_FLAG)
+                gtk_grid_attach_next_to(GTK_GRID(minor), ppw_label_new(option->title, NULL), widget,
+                                        GTK_POS_LEFT, 1, 1);
+            continue;
         }
-        for (int side = 0; side < SIDES; side++) {
-            gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(controls->sides[side]), name);
-            if (revision == controls->picked[side])
-                picked[side] = i;
-        }
+        if (!ppw_option_control_has_title(controls->options[i]))
+            gtk_container_add(GTK_CONTAINER(box), ppw_label_new(option->title, "dim-label"));
+        gtk_container_add(GTK_CONTAINER(box), widget);
     }
-    for (int side = 0; side < SIDES; side++) {
-        bool kept = picked[0] >= 0 && picked[1] >= 0;
-
-        gtk_combo_box_set_active(controls->sides[side], kept ? picked[side] : MAX(0, latest[side]));
-        if (!kept)
-            controls->picked[side] = NULL;
+    if (minor) {
+        controls->minor_label = ppw_label_new("Options", NULL);
+        gtk_container_add(GTK_CONTAINER(box),
+                          ppw_drop_button(controls->minor_label, "Options", minor));
     }
-    controls->filling = controls->sides_stale = false;
-}
-
-static void on_session(void *data, unsigned changes)
-{
-    struct ppw_controls *controls = data;
-
-    controls->sides_stale |= (changes & PPW_CHANGE_WORKSPACE) != 0;
 }
 
 struct ppw_controls *ppw_controls_new(GtkWidget *box, const struct ppw_view *view,
                                       struct ppw_session *session, void (*changed)(void *data),
                                       void *data)
 {
-    /* In the order of their enums. */
-    static const char *const groupings[] = { "By function", "By call site", "By thread", NULL };
-    static const char *const aggregates[] = { "Sum", "Mean", "Min", "Max", NULL };
-    static const char *const directions[] = { "Top-down", "By callers", NULL };
     struct ppw_controls *controls = g_new(struct ppw_controls, 1);
 
-    *controls =
-        (struct ppw_controls){ view,        session, box, .sides_stale = true, .changed = changed,
-                               .data = data };
-    if (view->options & PPW_OPTION_LOCATION) {
+    *controls = (struct ppw_controls){ view, session, .changed = changed, .data = data };
+    controls->options = g_new0(struct ppw_option_control *, ppw_query_option_count);
+    if (view->input == PPW_INPUT_TWO_SIDES)
+        controls->sides = ppw_sides_picker_new(box, session, changed, data);
+    if (view->options & PPW_OPTION_LOCATION && view->input == PPW_INPUT_ONE_RUN) {
         controls->threads = ppw_thread_picker_new(changed, data);
         gtk_container_add(GTK_CONTAINER(box), ppw_thread_picker_widget(controls->threads));
     }
-    if (view->options & PPW_OPTION_AGGREGATE)
-        controls->aggregate =
-            add_combo(controls, "Aggregation", "How the threads' values are combined", aggregates);
-    if (view->options & PPW_OPTION_BY)
-        controls->by = add_combo(controls, "Grouping", "What a row stands for", groupings);
-    if (view->options & PPW_OPTION_CALLERS)
-        controls->direction = add_combo(
-            controls, "Direction", "Show a function's callees or its callers under it", directions);
-    if (view->options & PPW_OPTION_KEYS)
-        controls->keys = add_choices(controls, "Grouping", "What a row stands for", keys_of(view));
-    if (view->options & PPW_OPTION_TRANSFERS)
-        add_transfer_filters(controls);
-    if (view->input == PPW_INPUT_TWO_SIDES) {
-        add_side(controls, 0, "Base", "The revision before the change");
-        add_side(controls, 1, "New", "The revision after the change");
-    }
-    ppw_session_listen(session, on_session, controls);
+    add_options(controls, box);
     return controls;
 }
 
-static int choice(GtkComboBox *combo)
+void ppw_controls_suggest(const struct ppw_controls *controls, const struct ppw_table *table)
 {
-    return combo ? gtk_combo_box_get_active(combo) : 0;
+    for (uint32_t i = 0; i < ppw_query_option_count; i++) {
+        const struct ppw_cell *fact = ppw_table_fact(table, ppw_query_options[i].name);
+        g_autoptr(GString) text = g_string_new("");
+
+        if (fact)
+            ppw_format_cell(text, fact);
+        if (controls->options[i])
+            ppw_option_control_suggest(controls->options[i], fact ? text->str : NULL);
+    }
 }
 
-static struct ppw_query read_query(struct ppw_controls *controls)
+static void add_seconds(GPtrArray *words, const char *name, int64_t ns)
 {
-    struct ppw_query query = PPW_QUERY_INIT;
+    if (ns != PPW_ALL)
+        g_ptr_array_add(words, g_strdup_printf("--%s=%" PRId64 ".%09" PRId64, name, ns / NS_PER_S,
+                                               ns % NS_PER_S));
+}
+
+static void add_option_words(const struct ppw_controls *controls, bool one_thread, GPtrArray *words)
+{
+    g_autofree char *by = ppw_session_layout(controls->session, controls->view->name, "by");
+    bool combines = !one_thread && g_strcmp0(by, ppw_grouping_names[PPW_BY_THREAD]) != 0;
+    unsigned minor_count = 0;
+
+    for (uint32_t i = 0; i < ppw_query_option_count; i++) {
+        const struct ppw_query_option *option = &ppw_query_options[i];
+        struct ppw_option_control *control = controls->options[i];
+
+        if (!control)
+            continue;
+        g_autofree char *kept =
+            ppw_session_layout(controls->session, controls->view->name, option->name);
+        g_autofree char *before = ppw_option_control_get(control);
+        bool applies = combines || option->group != PPW_OPTION_AGGREGATE;
+
+        if (g_strcmp0(kept, before) != 0)
+            ppw_option_control_set(control, kept);
+        g_autofree char *value = ppw_option_control_get(control);
+
+        gtk_widget_set_sensitive(ppw_option_control_widget(control), applies);
+        ppw_option_add_words(option, applies ? value : NULL, words);
+        minor_count += option->minor && value;
+    }
+    /* A filter must not work unseen. */
+    g_autofree char *title = g_strdup_printf("Options (%u)", minor_count);
+
+    if (controls->minor_label)
+        ppw_label_set(controls->minor_label, minor_count ? title : "Options");
+}
+
+static GPtrArray *read_words(const struct ppw_controls *controls)
+{
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    struct ppw_query picked = PPW_QUERY_INIT;
 
     if (controls->threads)
         ppw_thread_picker_apply(controls->threads, ppw_session_current_run(controls->session),
-                                &query);
-    if (controls->aggregate)
-        gtk_widget_set_sensitive(GTK_WIDGET(controls->aggregate), query.thread == PPW_ALL);
-    query.aggregate = query.thread == PPW_ALL ? choice(controls->aggregate) : PPW_AGGREGATE_SUM;
-    query.by = choice(controls->by);
-    query.callers = choice(controls->direction);
-    query.keys = controls->keys ? keys_of(controls->view)[choice(controls->keys)].value : 0;
-    query.operation = choice(controls->operation) - 1;
-    query.min_bytes = sizes[choice(controls->size)].value;
-    query.max_bytes = sizes[choice(controls->size) + 1].value - 1;
-    query.details = true;
-    return query;
+                                &picked);
+    if (picked.thread != PPW_ALL) {
+        g_ptr_array_add(words, g_strdup_printf("--node=%" PRId64, picked.node));
+        g_ptr_array_add(words, g_strdup_printf("--thread=%" PRId64, picked.thread));
+    }
+    add_option_words(controls, picked.thread != PPW_ALL, words);
+    if (ppw_view_takes_range(controls->view)) {
+        add_seconds(words, "from", controls->session->from_ns);
+        add_seconds(words, "to", controls->session->to_ns);
+    }
+    return words;
 }
 
 /* Returns what is needed, or NULL if the input is complete. */
-static const char *add_input(struct ppw_controls *controls, struct ppw_result *result)
+static const char *add_input(const struct ppw_controls *controls, struct ppw_result *result)
 {
     struct ppw_session *session = controls->session;
 
@@ -233,27 +178,19 @@ static const char *add_input(struct ppw_controls *controls, struct ppw_result *r
                                NULL);
         return result->runs->len ? NULL : "Open runs of one program at different sizes.";
     case PPW_INPUT_TWO_SIDES:
-        if (controls->sides_stale)
-            fill_sides(controls);
-        for (int side = 0; side < SIDES; side++) {
-            const ppw_revision *revision =
-                ppw_workspace_revision(session->workspace, choice(controls->sides[side]));
-
-            if (!ppw_revision_run_count(revision) ||
-                choice(controls->sides[0]) == choice(controls->sides[1]))
-                return "Choose two different revisions that hold runs. File ▸ New Revision makes "
-                       "one, and runs can be dragged into it.";
-            ppw_result_add(result, session, revision, NULL);
-        }
+        if (!ppw_sides_picker_apply(controls->sides, result))
+            return "Choose two different revisions that hold runs. File ▸ New Revision makes "
+                   "one, and runs can be dragged into it.";
     }
     return NULL;
 }
 
 struct ppw_result *ppw_controls_request(struct ppw_controls *controls, const char **needed)
 {
-    struct ppw_query query = read_query(controls);
-    struct ppw_result *result = ppw_result_new(controls->view, &query);
+    g_autoptr(GPtrArray) words = read_words(controls);
+    struct ppw_result *result = ppw_result_new_from(controls->view, words);
 
+    result->query.details = true;
     *needed = add_input(controls, result);
     if (*needed)
         g_clear_pointer(&result, ppw_result_unref);

@@ -3,6 +3,8 @@
 
 #include "analyzer/gui/widgets.h"
 
+#include <string.h>
+
 static unsigned open_dialogs;
 
 bool ppw_dialog_is_open(void)
@@ -138,20 +140,27 @@ static char **chosen_paths(GtkFileChooser *chooser)
     return paths;
 }
 
-char **ppw_dialog_choose(GtkWindow *parent, enum ppw_file_choice choice, const char *title,
-                         const char *near)
+static GtkWidget *new_chooser(GtkWindow *parent, const char *title, const char *near, bool saving)
 {
-    bool saving = choice == PPW_CHOOSE_NEW_WORKSPACE;
     g_autofree char *folder = near ? g_path_get_dirname(near) : g_get_current_dir();
     g_autofree char *shown_title = ppw_shown(title);
     GtkWidget *dialog = gtk_file_chooser_dialog_new(
         shown_title, parent, saving ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN,
         "_Cancel", GTK_RESPONSE_CANCEL, saving ? "_Save" : "_Open", GTK_RESPONSE_ACCEPT, NULL);
-    GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
 
     gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_ACCEPT);
+    gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(dialog), folder);
+    return dialog;
+}
+
+char **ppw_dialog_choose(GtkWindow *parent, enum ppw_file_choice choice, const char *title,
+                         const char *near)
+{
+    bool saving = choice == PPW_CHOOSE_NEW_WORKSPACE;
+    GtkWidget *dialog = new_chooser(parent, title, near, saving);
+    GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
+
     gtk_file_chooser_set_select_multiple(chooser, choice == PPW_CHOOSE_RUNS);
-    gtk_file_chooser_set_current_folder(chooser, folder);
     if (choice == PPW_CHOOSE_RUNS)
         add_filter(chooser, "Runs and workspaces", "*.p?w");
     else if (choice == PPW_CHOOSE_ONE_RUN)
@@ -165,4 +174,70 @@ char **ppw_dialog_choose(GtkWindow *parent, enum ppw_file_choice choice, const c
 
     gtk_widget_destroy(dialog);
     return paths;
+}
+
+bool ppw_dialog_may_replace(GtkWindow *parent, const char *path, const char *why)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *question = g_strdup_printf("Replace “%s”?", name);
+
+    return !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           ppw_dialog_ask(parent, question, why ? why : "A file of this name exists already.", NULL,
+                          "_Replace") == GTK_RESPONSE_ACCEPT;
+}
+
+static const struct {
+    const char *suffix, *title;
+} formats[] = {
+    [PPW_FORMAT_TEXT] = { ".txt", "Text" },       [PPW_FORMAT_CSV] = { ".csv", "CSV" },
+    [PPW_FORMAT_JSON] = { ".json", "JSON" },      [PPW_FORMAT_HTML] = { ".html", "HTML page" },
+    [PPW_FORMAT_SVG] = { ".svg", "SVG picture" }, [PPW_FORMAT_PNG] = { ".png", "PNG picture" },
+    [PPW_FORMAT_PDF] = { ".pdf", "PDF picture" },
+};
+
+/* Or -1. */
+static int format_by_suffix(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+
+    for (int format = 0; dot && format < (int)G_N_ELEMENTS(formats); format++)
+        if (g_ascii_strcasecmp(dot, formats[format].suffix) == 0)
+            return format;
+    return -1;
+}
+
+static void change_suffix(GtkFileChooser *chooser, GtkComboBox *selector)
+{
+    g_autofree char *name = gtk_file_chooser_get_current_name(chooser);
+
+    if (format_by_suffix(name) >= 0)
+        *strrchr(name, '.') = '\0';
+    g_autofree char *changed =
+        g_strconcat(name, formats[gtk_combo_box_get_active(selector)].suffix, NULL);
+
+    gtk_file_chooser_set_current_name(chooser, changed);
+}
+
+char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const struct ppw_view *view,
+                               enum ppw_file_format *format)
+{
+    GtkWidget *dialog = new_chooser(parent, "Export View", near, true);
+    GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
+    GtkComboBoxText *selector = ppw_combo_new("Format", NULL, 20);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats) && (view->charts || !ppw_is_picture(i)); i++)
+        gtk_combo_box_text_append_text(selector, formats[i].title);
+    gtk_file_chooser_set_extra_widget(chooser, GTK_WIDGET(selector));
+    gtk_file_chooser_set_current_name(chooser, view->name);
+    g_signal_connect_swapped(selector, "changed", G_CALLBACK(change_suffix), chooser);
+    gtk_combo_box_set_active(GTK_COMBO_BOX(selector), (int)*format);
+    g_autofree char *name =
+        run(dialog) == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_filename(chooser) : NULL;
+    int named = name ? format_by_suffix(name) : -1;
+
+    *format = named < 0 ? gtk_combo_box_get_active(GTK_COMBO_BOX(selector)) : named;
+    gtk_widget_destroy(dialog);
+    g_autofree char *path = g_strconcat(name, named < 0 ? formats[*format].suffix : "", NULL);
+
+    return path && ppw_dialog_may_replace(parent, path, NULL) ? g_steal_pointer(&path) : NULL;
 }

@@ -1,6 +1,8 @@
 /* The questions that the window asks. Each waits for its answer. */
 #pragma once
 
+#include "analyzer/views/view.h"
+#include "viz/export.h"
 #include "workspace/workspace.h"
 
 #include <gtk/gtk.h>
@@ -29,3 +31,9 @@ enum ppw_file_choice {
 /* Paths, or NULL. It starts in the folder of `near`, or the current one for NULL. */
 char **ppw_dialog_choose(GtkWindow *parent, enum ppw_file_choice choice, const char *title,
                          const char *near);
+/* A path that may be written, or NULL. `format` is the one to offer, and then the one chosen: by
+ * the name's suffix, or else by the selector, whose suffix the path is then given. */
+char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const struct ppw_view *view,
+                               enum ppw_file_format *format);
+/* Asks only if the file exists. */
+bool ppw_dialog_may_replace(GtkWindow *parent, const char *path, const char *why);

@@ -3,8 +3,10 @@
 
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/job.h"
+#include "analyzer/gui/recent.h"
 
 #define DIALOG_POLL_MS 100
+#define MOST_REMEMBERED 4 /* of the files that are opened together */
 
 const char *ppw_files_nearby(const struct ppw_session *session)
 {
@@ -20,15 +22,9 @@ static bool save_to(GtkWindow *window, struct ppw_session *session, const char *
 
     if (!ppw_session_save(session, path, &error))
         ppw_dialog_error(window, "The workspace was not saved", error);
+    else
+        ppw_recent_add(path);
     return !error;
-}
-
-static bool may_replace(GtkWindow *window, const char *path, const char *why)
-{
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *question = g_strdup_printf("Replace “%s”?", name);
-
-    return ppw_dialog_ask(window, question, why, NULL, "_Replace") == GTK_RESPONSE_ACCEPT;
 }
 
 bool ppw_files_save_as(GtkWindow *window, struct ppw_session *session)
@@ -42,9 +38,7 @@ bool ppw_files_save_as(GtkWindow *window, struct ppw_session *session)
     g_autofree char *path =
         g_strconcat(chosen[0], g_str_has_suffix(chosen[0], ".pbw") ? "" : ".pbw", NULL);
 
-    return (!g_file_test(path, G_FILE_TEST_EXISTS) ||
-            may_replace(window, path, "A file of this name exists already.")) &&
-           save_to(window, session, path);
+    return ppw_dialog_may_replace(window, path, NULL) && save_to(window, session, path);
 }
 
 bool ppw_files_save(GtkWindow *window, struct ppw_session *session)
@@ -54,8 +48,9 @@ bool ppw_files_save(GtkWindow *window, struct ppw_session *session)
     if (!path)
         return ppw_files_save_as(window, session);
     return (!ppw_workspace_changed_on_disk(session->workspace) ||
-            may_replace(window, path,
-                        "Another program has changed it since it was read. Save As keeps both.")) &&
+            ppw_dialog_may_replace(
+                window, path,
+                "Another program has changed it since it was read. Save As keeps both.")) &&
            save_to(window, session, path);
 }
 
@@ -194,6 +189,8 @@ static gboolean apply(void *data)
         ppw_session_replace(session, g_steal_pointer(&request->workspace));
         revision = ppw_workspace_revision(session->workspace, 0);
     }
+    for (unsigned i = 0; request->paths[i] && i < MOST_REMEMBERED; i++)
+        ppw_recent_add(request->paths[i]);
     if (request->runs->len)
         add_runs(request, revision ? revision : session->revision);
     return G_SOURCE_REMOVE;

@@ -2,7 +2,7 @@
 #include "analyzer/gui/info_panel.h"
 
 #include "analyzer/gui/job.h"
-#include "analyzer/gui/result.h"
+#include "analyzer/gui/view_tabs.h"
 #include "analyzer/gui/widgets.h"
 #include "viz/cell_text.h"
 
@@ -65,7 +65,8 @@ static void on_session(void *data, G_GNUC_UNUSED unsigned changes)
         show_facts(panel);
         return;
     }
-    panel->result = ppw_result_new(ppw_view_find(PPW_INFO_VIEW), &(struct ppw_query)PPW_QUERY_INIT);
+    panel->result =
+        ppw_result_new(ppw_view_that_shows(PPW_SHOWS_FACTS), &(struct ppw_query)PPW_QUERY_INIT);
     ppw_result_add(panel->result, session, session->revision, session->entry);
     ppw_result_compute(panel->result, &panel->job, show_facts, panel);
 }

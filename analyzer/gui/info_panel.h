@@ -5,7 +5,4 @@
 
 #include <gtk/gtk.h>
 
-/* The view that this panel and the Experiment Info window show, in place of a tab. */
-#define PPW_INFO_VIEW "info"
-
 GtkWidget *ppw_info_panel_new(struct ppw_session *session);

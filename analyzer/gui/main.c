@@ -6,11 +6,14 @@
 
 #include <gtksourceview/gtksource.h>
 #include <locale.h>
+#include <signal.h>
 #include <sys/resource.h>
+
+static gboolean tells_editor;
 
 static void activate(GtkApplication *application, char **inputs)
 {
-    struct ppw_main_window *window = ppw_main_window_new(application);
+    struct ppw_main_window *window = ppw_main_window_new(application, tells_editor);
 
     if (inputs)
         ppw_files_open(window->widget, window->session, inputs, PPW_OPEN_ARGUMENTS);
@@ -33,6 +36,9 @@ int main(int argc, char **argv)
     gboolean version = FALSE;
     g_auto(GStrv) inputs = NULL;
     const GOptionEntry options[] = {
+        { "control", 'c', 0, G_OPTION_ARG_NONE, &tells_editor,
+          "For editors: print \"source FILE LINE\" for each line shown, and \"exit\" at the end",
+          NULL },
         { "version", 'V', 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &inputs, NULL, "[INPUT...]" },
         { 0 },
@@ -67,5 +73,10 @@ int main(int argc, char **argv)
     g_autoptr(GtkApplication) application = gtk_application_new(NULL, G_APPLICATION_NON_UNIQUE);
 
     g_signal_connect(application, "activate", G_CALLBACK(activate), inputs);
-    return g_application_run(G_APPLICATION(application), 0, NULL);
+    signal(SIGPIPE, SIG_IGN); /* the editor may go first */
+    int status = g_application_run(G_APPLICATION(application), 0, NULL);
+
+    if (tells_editor)
+        g_print("exit\n");
+    return status;
 }

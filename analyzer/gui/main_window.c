@@ -1,94 +1,108 @@
-/* Lays out the panels, with a tab for each view of the registry. */
+/* Lays out the panels, and keeps their sizes in the workspace. */
 #include "config.h"
 
 #include "analyzer/gui/main_window.h"
 
 #include "analyzer/gui/commands.h"
-#include "analyzer/gui/custom_page.h"
 #include "analyzer/gui/drops.h"
 #include "analyzer/gui/info_panel.h"
+#include "analyzer/gui/links.h"
+#include "analyzer/gui/look.h"
+#include "analyzer/gui/menus.h"
 #include "analyzer/gui/revision_panel.h"
-#include "analyzer/gui/view_page.h"
+#include "analyzer/gui/welcome.h"
 #include "analyzer/gui/widgets.h"
+#include "viz/cell_text.h"
 
-#define VIEW_KEY "ppw-view"
+#define LARGEST_PX 16000
 
-static const char style[] =
-    ".ppw-bar { padding: 6px 8px; }"
-    ".ppw-heading-bar { padding: 2px 4px 2px 10px; min-height: 33px; }"
-    ".ppw-bar, .ppw-heading-bar { background: @theme_bg_color; border-bottom: 1px solid @borders; }"
-    "treeview header button { color: @theme_fg_color; background-color: @theme_bg_color;"
-    "    font-weight: normal; }"
-    "treeview.view { border-top-color: alpha(@theme_fg_color, 0.08); }"
-    ".dim-label { opacity: 0.72; }"
-    ".ppw-heading { font-weight: bold; }"
-    ".ppw-title { font-weight: bold; font-size: 125%; }"
-    ".ppw-notices { padding: 6px 10px; background: alpha(#e69f00, 0.14); font-size: 92%; }"
-    ".ppw-notices-frame slider { min-height: 6px; }"
-    ".ppw-commands { padding: 14px 20px; margin: 6px 0; border: 1px solid @borders;"
-    "    border-radius: 6px; background: @theme_base_color; font-family: monospace; }";
-
-static void add_style(void)
+const struct ppw_tab *ppw_main_window_tab(const struct ppw_main_window *window)
 {
-    g_autoptr(GtkCssProvider) provider = gtk_css_provider_new();
-
-    /* So that the arrow points down when the values fall. */
-    g_object_set(gtk_settings_get_default(), "gtk-alternative-sort-arrows", TRUE, NULL);
-    gtk_css_provider_load_from_data(provider, style, -1, NULL);
-    gtk_style_context_add_provider_for_screen(gdk_screen_get_default(),
-                                              GTK_STYLE_PROVIDER(provider),
-                                              GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+    return window->stack && gtk_stack_get_visible_child(GTK_STACK(window->stack)) == window->work
+               ? ppw_view_tabs_current(window->tabs)
+               : NULL;
 }
 
-static GtkWidget *new_welcome(void)
+/* A table without sources leaves the panel's room to its charts. While a page has no table, the
+ * panel stays as it is, so that it does not jump. */
+static void on_page(void *data)
 {
-    GtkWidget *welcome = ppw_message_new();
-    GtkWidget *commands = gtk_label_new("ppwcc -O2 -o solver solver.c\n"
-                                        "ppwrun --output=solver.ppw ./solver\n"
-                                        "ppw solver.ppw");
-    GtkWidget *buttons = g_object_new(GTK_TYPE_BOX, "spacing", 6, "halign", GTK_ALIGN_CENTER, NULL);
+    const struct ppw_main_window *window = data;
+    const struct ppw_tab *tab = ppw_main_window_tab(window);
+    const struct ppw_table_view *table = ppw_links_table(window);
 
-    ppw_message_set(
-        welcome, "Record a first run",
-        "Build your program with ppwcc, run it with ppwrun, and open the file it writes.");
-    g_object_set(commands, "selectable", TRUE, "can-focus", FALSE, "halign", GTK_ALIGN_CENTER,
-                 NULL);
-    gtk_container_add(
-        GTK_CONTAINER(buttons),
-        ppw_styled(ppw_action_button("Open Runs…", "app.open"), GTK_STYLE_CLASS_SUGGESTED_ACTION));
-    gtk_container_add(GTK_CONTAINER(buttons),
-                      ppw_action_button("Load Workspace…", "app.load-workspace"));
-    gtk_container_add(GTK_CONTAINER(welcome), ppw_styled(commands, "ppw-commands"));
-    gtk_container_add(GTK_CONTAINER(welcome), buttons);
-    return welcome;
+    if (!tab)
+        return;
+    if (table || tab->custom || window->source_off)
+        gtk_widget_set_visible(ppw_source_panel_widget(window->source),
+                               !window->source_off && (!table || ppw_links_have_sources(table)));
+    gtk_widget_set_visible(window->subject, tab->view->input == PPW_INPUT_ONE_RUN);
+    ppw_links_show_source(window);
+    ppw_commands_update(window);
 }
 
-/* The rows of a view across revisions are whole runs, so its charts get the source's room. */
-static void on_tab(const struct ppw_main_window *window, GObject *page)
+static bool on_row_activated(void *window)
 {
-    const struct ppw_view *view = g_object_get_data(page, VIEW_KEY);
-
-    gtk_widget_set_visible(ppw_source_panel_widget(window->source),
-                           view->input != PPW_INPUT_REVISIONS);
+    if (ppw_links_has_moment(window))
+        ppw_links_show_moment(window);
+    else if (ppw_links_has_row_view(window))
+        ppw_links_show_row_view(window);
+    else
+        return false;
+    return true;
 }
 
-static GtkWidget *new_tabs(struct ppw_main_window *window)
+static void on_row_menu(G_GNUC_UNUSED void *window, GtkWidget *owner, const GdkEvent *event)
 {
-    window->tabs = g_object_new(GTK_TYPE_NOTEBOOK, "scrollable", TRUE, "show-border", FALSE, NULL);
-    for (const struct ppw_view *view = ppw_views; view < ppw_views + ppw_view_count; view++) {
-        if (g_str_equal(view->name, PPW_INFO_VIEW))
-            continue;
-        const struct ppw_custom_page *custom = ppw_custom_page_find(view);
-        GtkWidget *page = custom ? custom->create(view, window->session)
-                                 : ppw_view_page_new(view, window->session, window->source);
-        GtkWidget *label = gtk_label_new(view->title);
+    g_autoptr(GMenuModel) menu = ppw_menus_for_row();
 
-        gtk_widget_set_tooltip_text(label, view->help);
-        g_object_set_data(G_OBJECT(page), VIEW_KEY, (void *)view);
-        gtk_notebook_append_page(window->tabs, page, label);
+    ppw_menu_pop_up(menu, owner, event);
+}
+
+void ppw_main_window_show_source(struct ppw_main_window *window, bool shown)
+{
+    window->source_off = !shown;
+    gtk_widget_set_visible(ppw_source_panel_widget(window->source), shown);
+    on_page(window);
+}
+
+static GtkWidget *new_corner(struct ppw_main_window *window)
+{
+    GtkWidget *corner = ppw_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6), "ppw-corner");
+    GtkWidget *share =
+        ppw_icon_button(GTK_TYPE_MENU_BUTTON, "document-send-symbolic", "Copy or Export");
+    g_autoptr(GMenuModel) menu = ppw_menus_for_export();
+
+    window->subject = ppw_label_shortened(ppw_label_new("", "dim-label"), PANGO_ELLIPSIZE_MIDDLE);
+    g_object_set(window->subject, "max-width-chars", 24, NULL);
+    window->range = g_object_new(
+        GTK_TYPE_BUTTON, "image",
+        gtk_image_new_from_icon_name("window-close-symbolic", GTK_ICON_SIZE_MENU), "image-position",
+        GTK_POS_RIGHT, "always-show-image", TRUE, "action-name", "app.whole-run", "tooltip-text",
+        "The tables cover only this range. Click for the whole run", "valign", GTK_ALIGN_CENTER,
+        "no-show-all", TRUE, NULL);
+    g_object_set(share, "use-popover", FALSE, "menu-model", menu, NULL);
+    gtk_container_add(GTK_CONTAINER(corner), window->subject);
+    gtk_container_add(GTK_CONTAINER(corner),
+                      ppw_styled(window->range, GTK_STYLE_CLASS_SUGGESTED_ACTION));
+    gtk_container_add(GTK_CONTAINER(corner), share);
+    gtk_widget_show_all(corner);
+    return corner;
+}
+
+static void show_range(const struct ppw_main_window *window)
+{
+    const struct ppw_session *session = window->session;
+    g_autoptr(GString) text = g_string_new("");
+
+    if (session->to_ns != PPW_ALL) {
+        ppw_format_duration(text, session->to_ns - MAX(session->from_ns, 0));
+        g_string_append_c(text, ' ');
     }
-    g_signal_connect_swapped(window->tabs, "switch-page", G_CALLBACK(on_tab), window);
-    return ppw_named(GTK_WIDGET(window->tabs), "Views");
+    g_string_append(text, "from ");
+    ppw_format_duration(text, MAX(session->from_ns, 0));
+    g_object_set(window->range, "label", text->str, "visible", ppw_session_has_range(session),
+                 NULL);
 }
 
 static GtkWidget *split(GtkOrientation orientation, GtkWidget *first, bool first_grows,
@@ -101,25 +115,43 @@ static GtkWidget *split(GtkOrientation orientation, GtkWidget *first, bool first
     return paned;
 }
 
-/* The tab on show stays, so that stepping through runs does not lose it; it says why it is empty.
- */
-static void hide_idle_tabs(const struct ppw_main_window *window)
+/* Writes a size to the layout, or reads it from there. */
+static int exchange(const struct ppw_main_window *window, const char *key, int now, bool saving)
 {
-    const struct ppw_open_run *run = ppw_session_current_run(window->session);
+    g_autofree char *text = saving ? g_strdup_printf("%d", now)
+                                   : ppw_session_layout(window->session, PPW_LAYOUT_WINDOW, key);
+    gint64 kept;
 
-    for (int i = 0; !(run && run->loading) && i < gtk_notebook_get_n_pages(window->tabs); i++) {
-        GtkWidget *page = gtk_notebook_get_nth_page(window->tabs, i);
-        const struct ppw_view *view = g_object_get_data(G_OBJECT(page), VIEW_KEY);
-
-        gtk_widget_set_visible(
-            page, !view->applies || i == gtk_notebook_get_current_page(window->tabs) ||
-                      (run && run->reader && view->applies(ppw_reader_records(run->reader))));
-    }
+    if (saving)
+        ppw_session_set_layout(window->session, PPW_LAYOUT_WINDOW, key, text);
+    return text && g_ascii_string_to_signed(text, 10, 1, LARGEST_PX, &kept, NULL) ? (int)kept : now;
 }
 
-static void on_session(void *data, G_GNUC_UNUSED unsigned changes)
+static void exchange_layout(struct ppw_main_window *window, bool saving)
 {
-    const struct ppw_main_window *window = data;
+    GtkPaned *all = GTK_PANED(window->all), *work = GTK_PANED(window->work);
+    GdkRectangle screen;
+    int width, height;
+
+    gtk_window_get_size(window->widget, &width, &height);
+    width = exchange(window, "width", width, saving);
+    height = exchange(window, "height", height, saving);
+    gtk_paned_set_position(all, exchange(window, "left", gtk_paned_get_position(all), saving));
+    gtk_paned_set_position(work, exchange(window, "top", gtk_paned_get_position(work), saving));
+    if (saving)
+        return;
+    /* It may have been saved on a larger screen. */
+    GdkWindow *surface = gtk_widget_get_window(GTK_WIDGET(window->widget));
+
+    gdk_monitor_get_workarea(gdk_display_get_monitor_at_window(gdk_display_get_default(), surface),
+                             &screen);
+    gtk_window_resize(window->widget, MIN(width, screen.width), MIN(height, screen.height));
+}
+
+static void on_session(void *data, unsigned changes)
+{
+    struct ppw_main_window *window = data;
+    const struct ppw_open_run *run = ppw_session_current_run(window->session);
     const char *path = ppw_workspace_path(window->session->workspace);
     g_autofree char *name = path ? g_path_get_basename(path) : g_strdup("Untitled");
     g_autofree char *shown = ppw_shown(name);
@@ -128,9 +160,14 @@ static void on_session(void *data, G_GNUC_UNUSED unsigned changes)
     g_autoptr(GPtrArray) entries = ppw_session_entries(window->session);
 
     gtk_window_set_title(window->widget, title);
-    hide_idle_tabs(window);
-    gtk_stack_set_visible_child(GTK_STACK(window->stack),
-                                entries->len ? window->work : window->welcome);
+    ppw_label_set(window->subject, run ? run->name : "");
+    show_range(window);
+    if (changes & (PPW_CHANGE_LAYOUT | PPW_CHANGE_SAVING))
+        exchange_layout(window, changes & PPW_CHANGE_SAVING);
+    if (changes & PPW_CHANGE_WORKSPACE)
+        gtk_stack_set_visible_child(GTK_STACK(window->stack),
+                                    entries->len ? window->work : window->welcome);
+    ppw_commands_update(window);
 }
 
 /* The window is never destroyed: quitting ends the program while it stands. */
@@ -140,77 +177,38 @@ static gboolean on_close(GActionGroup *application)
     return GDK_EVENT_STOP;
 }
 
-static void show_source(void *data, struct ppw_open_run *run, uint32_t file, uint32_t line)
-{
-    ppw_source_panel_show(((struct ppw_main_window *)data)->source, run, file, line);
-}
-
-struct ppw_main_window *ppw_main_window_new(GtkApplication *application)
+struct ppw_main_window *ppw_main_window_new(GtkApplication *application, bool tells_editor)
 {
     struct ppw_main_window *window = g_new0(struct ppw_main_window, 1);
 
-    add_style();
+    ppw_look_install();
     gtk_window_set_default_icon_name(PPW_ICON);
     window->session = ppw_session_new();
-    window->session->links = (struct ppw_links){ .show_source = show_source, .data = window };
+    window->host = (struct ppw_page_host){ on_page, on_row_activated, on_row_menu, window };
+    ppw_links_install(window);
     ppw_commands_install(application, window);
+    ppw_menus_install(application);
     window->widget = GTK_WINDOW(gtk_application_window_new(application));
-    window->source = ppw_source_panel_new();
-    window->welcome = new_welcome();
-    window->work = split(GTK_ORIENTATION_VERTICAL, new_tabs(window), true,
-                         ppw_source_panel_widget(window->source), true);
-    window->stack = g_object_new(GTK_TYPE_STACK, "child", window->welcome, NULL);
+    window->source = ppw_source_panel_new(tells_editor);
+    window->tabs = ppw_view_tabs_new(window->session, &window->host, new_corner(window));
+    window->welcome = ppw_welcome_new();
+    window->work = split(GTK_ORIENTATION_VERTICAL, ppw_view_tabs_widget(window->tabs), true,
+                         ppw_source_panel_widget(window->source), false);
+    window->stack =
+        g_object_new(GTK_TYPE_STACK, "homogeneous", FALSE, "child", window->welcome, NULL);
     gtk_container_add(GTK_CONTAINER(window->stack), window->work);
-
-    GtkWidget *side = split(GTK_ORIENTATION_VERTICAL, ppw_revision_panel_new(window->session), true,
-                            ppw_info_panel_new(window->session), false);
-    GtkWidget *all = split(GTK_ORIENTATION_HORIZONTAL, side, false, window->stack, true);
-
-    gtk_paned_set_position(GTK_PANED(all), 250);
-    gtk_paned_set_position(GTK_PANED(window->work), 490);
-    gtk_container_add(GTK_CONTAINER(window->widget), all);
-    gtk_widget_show_all(all);
+    window->side = split(GTK_ORIENTATION_VERTICAL, ppw_revision_panel_new(window->session), true,
+                         ppw_info_panel_new(window->session), false);
+    window->all = split(GTK_ORIENTATION_HORIZONTAL, window->side, false,
+                        ppw_toast_area_new(window->stack), true);
+    gtk_paned_set_position(GTK_PANED(window->all), 250);
+    gtk_paned_set_position(GTK_PANED(window->work), 520);
+    gtk_container_add(GTK_CONTAINER(window->widget), window->all);
+    gtk_widget_show_all(window->all);
     gtk_window_set_default_size(window->widget, 1280, 775);
     ppw_drops_on_window(GTK_WIDGET(window->widget), window->session);
     g_signal_connect_swapped(window->widget, "delete-event", G_CALLBACK(on_close), application);
     ppw_session_listen(window->session, on_session, window);
-    on_session(window, 0);
+    on_session(window, PPW_CHANGE_WORKSPACE);
     return window;
-}
-
-void ppw_main_window_show_info(struct ppw_main_window *window)
-{
-    if (!window->info_window) {
-        const struct ppw_view *view = ppw_view_find(PPW_INFO_VIEW);
-
-        /* A dialog, because Escape closes it. It follows the selection while it is open. */
-        window->info_window =
-            g_object_new(GTK_TYPE_DIALOG, "title", view->title, "transient-for", window->widget,
-                         "default-width", 800, "default-height", 600, NULL);
-        gtk_box_pack_start(GTK_BOX(gtk_dialog_get_content_area(GTK_DIALOG(window->info_window))),
-                           ppw_view_page_new(view, window->session, NULL), TRUE, TRUE, 0);
-        gtk_widget_grab_focus(
-            gtk_dialog_add_button(GTK_DIALOG(window->info_window), "_Close", GTK_RESPONSE_CLOSE));
-        g_signal_connect(window->info_window, "response", G_CALLBACK(gtk_widget_hide), NULL);
-        g_signal_connect(window->info_window, "delete-event", G_CALLBACK(gtk_widget_hide_on_delete),
-                         NULL);
-    }
-    gtk_window_present(GTK_WINDOW(window->info_window));
-}
-
-void ppw_main_window_search(struct ppw_main_window *window)
-{
-    if (gtk_widget_get_mapped(window->work))
-        ppw_view_page_focus_search(
-            gtk_notebook_get_nth_page(window->tabs, gtk_notebook_get_current_page(window->tabs)));
-}
-
-void ppw_main_window_next_view(struct ppw_main_window *window)
-{
-    gtk_notebook_next_page(window->tabs);
-}
-
-void ppw_main_window_previous_view(struct ppw_main_window *window)
-{
-    gtk_notebook_prev_page(window->tabs);
 }

@@ -1,24 +1,27 @@
 /* The main window and its four panels. */
 #pragma once
 
-#include "analyzer/gui/session.h"
 #include "analyzer/gui/source_panel.h"
+#include "analyzer/gui/view_tabs.h"
 
 #define PPW_ICON "utilities-system-monitor-symbolic"
 
 struct ppw_main_window {
     GtkWindow *widget;
     struct ppw_session *session;
+    struct ppw_view_tabs *tabs;
+    struct ppw_source_panel *source;
+    GtkWidget *stack; /* all but the left panels; it takes ppw_toast() */
 
     /* The rest is the window's own. */
-    GtkWidget *stack, *welcome, *work, *info_window;
-    GtkNotebook *tabs;
-    struct ppw_source_panel *source;
+    struct ppw_page_host host;
+    GtkWidget *welcome, *work, *side, *all, *subject, *range;
+    bool source_off;
 };
 
-struct ppw_main_window *ppw_main_window_new(GtkApplication *application);
+/* See ppw_source_panel_new() for `tells_editor`. */
+struct ppw_main_window *ppw_main_window_new(GtkApplication *application, bool tells_editor);
 
-void ppw_main_window_show_info(struct ppw_main_window *window);
-void ppw_main_window_search(struct ppw_main_window *window);
-void ppw_main_window_next_view(struct ppw_main_window *window);
-void ppw_main_window_previous_view(struct ppw_main_window *window);
+/* The tab on screen, or NULL while the welcome is. */
+const struct ppw_tab *ppw_main_window_tab(const struct ppw_main_window *window);
+void ppw_main_window_show_source(struct ppw_main_window *window, bool shown);

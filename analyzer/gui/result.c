@@ -2,6 +2,9 @@
 #include "analyzer/gui/result.h"
 
 #include "analyzer/gui/job.h"
+#include "analyzer/views/options.h"
+
+#include <string.h>
 
 struct ppw_result *ppw_result_new(const struct ppw_view *view, const struct ppw_query *query)
 {
@@ -9,9 +12,29 @@ struct ppw_result *ppw_result_new(const struct ppw_view *view, const struct ppw_
 
     result->view = view;
     result->query = *query;
+    result->progress = -1;
     result->revision_names = g_ptr_array_new_with_free_func(g_free);
     result->run_counts = g_array_new(FALSE, FALSE, sizeof(unsigned));
     result->runs = g_ptr_array_new_with_free_func(ppw_open_run_unref);
+    return result;
+}
+
+struct ppw_result *ppw_result_new_from(const struct ppw_view *view, const GPtrArray *options)
+{
+    struct ppw_result *result = ppw_result_new(view, &(struct ppw_query)PPW_QUERY_INIT);
+
+    result->options = g_new0(char *, options->len + 1);
+    for (unsigned i = 0; i < options->len; i++) {
+        const char *word = options->pdata[i];
+        g_auto(GStrv) parts = g_strsplit(word + strspn(word, "-"), "=", 2);
+        const struct ppw_query_option *option = ppw_query_option_find(parts[0]);
+
+        result->options[i] = g_strdup(word);
+        if (option && !result->error)
+            ppw_query_set(&result->query, option, parts[1], &result->error);
+    }
+    if (!result->error)
+        ppw_query_check(&result->query, &result->error);
     return result;
 }
 
@@ -26,6 +49,7 @@ static void clear_result(void *data)
 
     g_clear_pointer(&result->table, ppw_table_free);
     g_clear_error(&result->error);
+    g_strfreev(result->options);
     g_ptr_array_unref(result->revision_names);
     g_array_unref(result->run_counts);
     g_ptr_array_unref(result->runs);
@@ -60,6 +84,15 @@ static unsigned run_count(const struct ppw_result *result, unsigned revision)
     return g_array_index(result->run_counts, unsigned, revision);
 }
 
+void ppw_result_add_same(struct ppw_result *result, const struct ppw_result *other)
+{
+    for (unsigned i = 0; i < other->revision_names->len; i++)
+        g_ptr_array_add(result->revision_names, g_strdup(other->revision_names->pdata[i]));
+    g_array_append_vals(result->run_counts, other->run_counts->data, other->run_counts->len);
+    for (unsigned i = 0; i < other->runs->len; i++)
+        g_ptr_array_add(result->runs, ppw_open_run_ref(run_at(other, i)));
+}
+
 bool ppw_result_is_loading(const struct ppw_result *result)
 {
     for (unsigned i = 0; i < result->runs->len; i++)
@@ -68,18 +101,15 @@ bool ppw_result_is_loading(const struct ppw_result *result)
     return false;
 }
 
-/* In the options that the window offers. */
-static bool same_query(const struct ppw_query *a, const struct ppw_query *b)
+static bool same_options(const struct ppw_result *a, const struct ppw_result *b)
 {
-    return a->by == b->by && a->aggregate == b->aggregate && a->node == b->node &&
-           a->thread == b->thread && a->callers == b->callers && a->keys == b->keys &&
-           a->operation == b->operation && a->min_bytes == b->min_bytes &&
-           a->max_bytes == b->max_bytes;
+    return a->options && b->options &&
+           g_strv_equal((const char *const *)a->options, (const char *const *)b->options);
 }
 
 bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *b)
 {
-    if (!a || !b || a->view != b->view || !same_query(&a->query, &b->query) ||
+    if (!a || !b || a->view != b->view || !same_options(a, b) ||
         a->run_counts->len != b->run_counts->len)
         return false;
     for (unsigned i = 0; i < a->run_counts->len; i++)
@@ -109,10 +139,15 @@ struct computing {
     void *data;
 };
 
-static void run_view(void *data, GCancellable *cancellable)
+static void note_progress(void *result, double fraction)
 {
-    struct computing *computing = data;
-    const struct ppw_result *result = computing->result;
+    g_atomic_int_set(&((struct ppw_result *)result)->progress, (int)(1000 * fraction));
+}
+
+struct ppw_table *ppw_result_run(struct ppw_result *result, GCancellable *cancellable,
+                                 GError **error)
+{
+    struct ppw_progress progress = { .report = note_progress, .data = result };
     unsigned count = result->run_counts->len;
     g_autofree struct ppw_input_run *runs = g_new(struct ppw_input_run, result->runs->len + 1);
     g_autofree struct ppw_input_revision *revisions = g_new(struct ppw_input_revision, count);
@@ -126,8 +161,15 @@ static void run_view(void *data, GCancellable *cancellable)
     for (unsigned i = 0, first = 0; i < count; first += run_count(result, i++))
         revisions[i] = (struct ppw_input_revision){ result->revision_names->pdata[i], runs + first,
                                                     run_count(result, i) };
-    computing->table = ppw_view_run(result->view, &(struct ppw_input){ revisions, count },
-                                    &result->query, cancellable, NULL, &computing->error);
+    return ppw_view_run(result->view, &(struct ppw_input){ revisions, count }, &result->query,
+                        cancellable, &progress, error);
+}
+
+static void run_view(void *data, GCancellable *cancellable)
+{
+    struct computing *computing = data;
+
+    computing->table = ppw_result_run(computing->result, cancellable, &computing->error);
 }
 
 static void hand_over(void *data)

@@ -8,6 +8,8 @@
 struct ppw_result {
     const struct ppw_view *view;
     struct ppw_query query;
+    char **options; /* the query as ppwprof takes it, or NULL */
+    int progress;   /* in thousandths, or -1 if the view does not say; atomic */
     GPtrArray *revision_names;
     GArray *run_counts; /* of each revision */
     GPtrArray *runs;    /* of all revisions, in order */
@@ -17,19 +19,27 @@ struct ppw_result {
 };
 
 struct ppw_result *ppw_result_new(const struct ppw_view *view, const struct ppw_query *query);
+/* From words such as "--by=thread". Those that are no part of a query are only kept. It has its
+ * error already if the rest are wrong. */
+struct ppw_result *ppw_result_new_from(const struct ppw_view *view, const GPtrArray *options);
 struct ppw_result *ppw_result_ref(struct ppw_result *result);
 void ppw_result_unref(struct ppw_result *result);
 
 /* Adds a revision to the input: one of its runs, or all for NULL. */
 void ppw_result_add(struct ppw_result *result, struct ppw_session *session,
                     const ppw_revision *revision, const ppw_run_entry *only);
+/* Adds all of another's input. */
+void ppw_result_add_same(struct ppw_result *result, const struct ppw_result *other);
 bool ppw_result_is_loading(const struct ppw_result *result);
-/* Whether both would compute the same table. Either may be NULL. */
+/* Whether both have the same input and options. Either may be NULL. */
 bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *b);
 /* The run that a row's source lies in. */
 struct ppw_open_run *ppw_result_source_run(const struct ppw_result *result,
                                            struct ppw_source source);
 
+/* Runs the view on this thread, and leaves the result as it is. */
+struct ppw_table *ppw_result_run(struct ppw_result *result, GCancellable *cancellable,
+                                 GError **error);
 /* Runs the view as a job (see job.h) and then calls `done`. No run may be loading. */
 void ppw_result_compute(struct ppw_result *result, GCancellable **latest, void (*done)(void *data),
                         void *data);

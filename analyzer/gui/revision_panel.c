@@ -1,8 +1,8 @@
 /* A tree whose rows mirror the workspace: revision i is row i, and its run j is row i:j. */
 #include "analyzer/gui/revision_panel.h"
 
-#include "analyzer/gui/commands.h"
 #include "analyzer/gui/drops.h"
+#include "analyzer/gui/menus.h"
 #include "analyzer/gui/widgets.h"
 
 enum {
@@ -20,7 +20,6 @@ struct panel {
     struct ppw_session *session;
     GtkTreeView *tree;
     GtkTreeStore *store;
-    GtkWidget *menu;
     bool updating;
 };
 
@@ -114,7 +113,7 @@ static void on_session(void *data, unsigned changes)
 {
     struct panel *panel = data;
 
-    if (panel->updating)
+    if (panel->updating || changes == PPW_CHANGE_RANGE)
         return;
     panel->updating = true;
     if (changes & PPW_CHANGE_WORKSPACE)
@@ -138,24 +137,17 @@ static void on_selection(struct panel *panel, GtkTreeSelection *selection)
     panel->updating = false;
 }
 
-static GtkMenu *new_menu(struct panel *panel)
+static gboolean show_menu(const struct panel *panel, const GdkEvent *event)
 {
-    g_autoptr(GMenuModel) model = ppw_commands_context_menu(panel->session);
+    g_autoptr(GMenuModel) model = ppw_menus_for_revisions(panel->session);
 
-    g_clear_pointer(&panel->menu, gtk_widget_destroy);
-    panel->menu = gtk_menu_new_from_model(model);
-    gtk_menu_attach_to_widget(GTK_MENU(panel->menu), GTK_WIDGET(panel->tree), NULL);
-    /* A row's tooltip would cover the menu. */
-    g_object_bind_property(panel->menu, "visible", panel->tree, "has-tooltip",
-                           G_BINDING_INVERT_BOOLEAN);
-    return GTK_MENU(panel->menu);
+    ppw_menu_pop_up(model, GTK_WIDGET(panel->tree), event);
+    return GDK_EVENT_STOP;
 }
 
-static gboolean on_menu_key(struct panel *panel)
+static gboolean on_menu_key(const struct panel *panel)
 {
-    gtk_menu_popup_at_widget(new_menu(panel), GTK_WIDGET(panel->tree), GDK_GRAVITY_NORTH,
-                             GDK_GRAVITY_NORTH_WEST, NULL);
-    return GDK_EVENT_STOP;
+    return show_menu(panel, NULL);
 }
 
 static gboolean on_button(struct panel *panel, const GdkEvent *event)
@@ -167,8 +159,7 @@ static gboolean on_button(struct panel *panel, const GdkEvent *event)
     if (gtk_tree_view_get_path_at_pos(panel->tree, (int)event->button.x, (int)event->button.y,
                                       &path, NULL, NULL, NULL))
         gtk_tree_view_set_cursor(panel->tree, path, NULL, FALSE);
-    gtk_menu_popup_at_pointer(new_menu(panel), event);
-    return GDK_EVENT_STOP;
+    return show_menu(panel, event);
 }
 
 static void add_columns(GtkTreeView *tree)

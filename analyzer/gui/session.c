@@ -129,19 +129,33 @@ void ppw_session_set_range(struct ppw_session *session, int64_t from_ns, int64_t
     report(session, PPW_CHANGE_RANGE);
 }
 
-void ppw_session_show_moment(struct ppw_session *session, const struct ppw_moment *moment)
+bool ppw_session_has_range(const struct ppw_session *session)
+{
+    return session->from_ns != PPW_ALL || session->to_ns != PPW_ALL;
+}
+
+bool ppw_session_select_reader(struct ppw_session *session, const void *reader)
 {
     g_autoptr(GPtrArray) entries = ppw_session_entries(session);
-    const struct ppw_open_run *current = ppw_session_current_run(session);
-    bool selected = current && current->reader == moment->origin;
-    /* Its table may go when the selection changes. */
-    struct ppw_moment kept = *moment;
 
-    for (unsigned i = 0; !selected && i < entries->len; i++)
-        if ((selected = ppw_session_run(session, entries->pdata[i])->reader == kept.origin))
-            ppw_session_select(session, ppw_run_entry_revision(entries->pdata[i]),
-                               entries->pdata[i]);
-    if (selected)
+    if (reader && session->entry && ppw_session_current_run(session)->reader == reader)
+        return true;
+    for (unsigned i = 0; reader && i < entries->len; i++) {
+        ppw_run_entry *entry = entries->pdata[i];
+
+        if (ppw_session_run(session, entry)->reader == reader) {
+            ppw_session_select(session, ppw_run_entry_revision(entry), entry);
+            return true;
+        }
+    }
+    return false;
+}
+
+void ppw_session_show_moment(struct ppw_session *session, const struct ppw_moment *moment)
+{
+    struct ppw_moment kept = *moment; /* its table may go when the selection changes */
+
+    if (ppw_session_select_reader(session, kept.origin))
         session->links.show_moment(session->links.data, &kept);
 }
 
@@ -162,20 +176,22 @@ void ppw_session_select(struct ppw_session *session, ppw_revision *revision, ppw
     report(session, PPW_CHANGE_SELECTION);
 }
 
-static void settle(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry)
+static void settle(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry,
+                   unsigned changes)
 {
     if (!ppw_workspace_revision_count(session->workspace))
         ppw_workspace_add(session->workspace, PPW_DEFAULT_REVISION, NULL);
     set_selection(session, revision ? revision : ppw_workspace_revision(session->workspace, 0),
                   entry);
+    ppw_session_current_run(session); /* it is first to be opened */
     close_unlisted_runs(session);
-    report(session, PPW_CHANGE_WORKSPACE | PPW_CHANGE_SELECTION);
+    report(session, PPW_CHANGE_WORKSPACE | PPW_CHANGE_SELECTION | changes);
 }
 
 void ppw_session_edited(struct ppw_session *session, ppw_revision *revision, ppw_run_entry *entry)
 {
     session->edited = true;
-    settle(session, revision, entry);
+    settle(session, revision, entry, 0);
 }
 
 void ppw_session_replace(struct ppw_session *session, ppw_workspace *workspace)
@@ -187,9 +203,22 @@ void ppw_session_replace(struct ppw_session *session, ppw_workspace *workspace)
     g_hash_table_remove_all(session->runs);
 
     g_autoptr(GPtrArray) entries = ppw_session_entries(session);
-    ppw_run_entry *first = entries->len ? entries->pdata[0] : NULL;
+    g_autofree char *kept = ppw_session_layout(session, PPW_LAYOUT_WINDOW, "run");
+    guint64 place = kept ? g_ascii_strtoull(kept, NULL, 10) : 0;
+    ppw_run_entry *first = entries->len ? entries->pdata[place < entries->len ? place : 0] : NULL;
 
-    settle(session, first ? ppw_run_entry_revision(first) : NULL, first);
+    settle(session, first ? ppw_run_entry_revision(first) : NULL, first, PPW_CHANGE_LAYOUT);
+}
+
+char *ppw_session_layout(const struct ppw_session *session, const char *part, const char *key)
+{
+    return ppw_workspace_layout(session->workspace, part, key);
+}
+
+void ppw_session_set_layout(struct ppw_session *session, const char *part, const char *key,
+                            const char *value)
+{
+    ppw_workspace_set_layout(session->workspace, part, key, value);
 }
 
 void ppw_session_forget_edits(struct ppw_session *session)
@@ -205,6 +234,14 @@ bool ppw_session_is_unsaved(const struct ppw_session *session)
 
 bool ppw_session_save(struct ppw_session *session, const char *path, GError **error)
 {
+    g_autoptr(GPtrArray) entries = ppw_session_entries(session);
+    unsigned place = 0;
+
+    g_ptr_array_find(entries, session->entry, &place);
+    g_autofree char *run = place ? g_strdup_printf("%u", place) : NULL;
+
+    ppw_session_set_layout(session, PPW_LAYOUT_WINDOW, "run", run);
+    report(session, PPW_CHANGE_SAVING);
     if (!ppw_workspace_save(session->workspace, path, error))
         return false;
     ppw_session_forget_edits(session);

@@ -11,7 +11,11 @@ enum ppw_change {
     PPW_CHANGE_SELECTION = 1 << 1,
     PPW_CHANGE_RUNS = 1 << 2, /* some have finished loading */
     PPW_CHANGE_RANGE = 1 << 3,
+    PPW_CHANGE_LAYOUT = 1 << 4, /* another workspace has brought its own */
+    PPW_CHANGE_SAVING = 1 << 5, /* the last chance to put something into the layout */
 };
+
+#define PPW_LAYOUT_WINDOW "window"
 
 typedef void ppw_listener(void *data, unsigned changes);
 
@@ -52,6 +56,10 @@ void ppw_session_edited(struct ppw_session *session, ppw_revision *revision, ppw
 
 /* Choosing another run sets it back to PPW_ALL. */
 void ppw_session_set_range(struct ppw_session *session, int64_t from_ns, int64_t to_ns);
+bool ppw_session_has_range(const struct ppw_session *session);
+
+/* Selects the run that has this reader. Returns false if none has. */
+bool ppw_session_select_reader(struct ppw_session *session, const void *reader);
 
 /* The first two turn to the view that shows such things. A moment selects its run too. */
 void ppw_session_show_moment(struct ppw_session *session, const struct ppw_moment *moment);
@@ -59,6 +67,11 @@ void ppw_session_show_function(struct ppw_session *session, const char *name);
 /* In the source panel. `run` is NULL for something without a source, `line` 0 where unknown. */
 void ppw_session_show_source(struct ppw_session *session, struct ppw_open_run *run, uint32_t file,
                              uint32_t line);
+
+/* The workspace's layout (see ppw_workspace_layout()). A view's part is its name. */
+char *ppw_session_layout(const struct ppw_session *session, const char *part, const char *key);
+void ppw_session_set_layout(struct ppw_session *session, const char *part, const char *key,
+                            const char *value);
 
 /* Runs that were only named on the command line are no work to lose. */
 void ppw_session_forget_edits(struct ppw_session *session);

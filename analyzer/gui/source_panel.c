@@ -1,32 +1,41 @@
-/* Loads snapshots on a worker and shows them in a GtkSourceView. It never reads the file on disk,
+/* Loads snapshots, their times and their differences on a worker. It never reads the file on disk,
  * which may have changed since the build. */
 #include "analyzer/gui/source_panel.h"
 
 #include "analyzer/gui/job.h"
+#include "analyzer/gui/source_view.h"
 #include "analyzer/gui/widgets.h"
+#include "analyzer/views/line_times.h"
 #include "analyzer/views/sources.h"
 
-#include <gtksourceview/gtksource.h>
+#include <stdio.h>
+
+/* A place that holds its run and its name. */
+struct side {
+    struct ppw_open_run *run; /* or NULL */
+    uint32_t file, line;
+    char *revision;
+    uint32_t host; /* the file whose snapshot gave the text */
+    bool has_text;
+};
 
 struct ppw_source_panel {
-    GtkWidget *widget, *place, *folder, *stack, *scrolled, *message;
-    GtkTextView *view;
-    GtkTextBuffer *buffer;
-    GtkTextTag *highlight;
-    struct ppw_open_run *run; /* whose file is in the buffer, or NULL */
-    uint32_t file;
-    uint32_t host; /* the file whose snapshot gave the text */
-    bool pinned;   /* the user has not moved away from the line */
-    unsigned pin_idle;
+    GtkWidget *widget, *changes, *change_count;
+    struct ppw_source_view *views[PPW_SIDES]; /* the base's is made when first needed */
+    struct side sides[PPW_SIDES];             /* what they hold */
+    GArray *hunks;                            /* NULL unless both hold a text */
+    int leader;                               /* the side whose scrolling the other follows */
+    bool tells_editor, has_sides;
+    char *told;
     GCancellable *job;
 };
 
 struct loading {
     struct ppw_source_panel *panel;
-    struct ppw_open_run *run;
-    uint32_t file, line, host;
-    char *text;
-    GError *error;
+    struct side sides[PPW_SIDES];
+    char *texts[PPW_SIDES];
+    GArray *times[PPW_SIDES], *hunks;
+    GError *errors[PPW_SIDES];
 };
 
 GtkWidget *ppw_source_panel_widget(const struct ppw_source_panel *panel)
@@ -34,211 +43,281 @@ GtkWidget *ppw_source_panel_widget(const struct ppw_source_panel *panel)
     return panel->widget;
 }
 
-static const struct ppw_file *file_of(const struct ppw_open_run *run, uint32_t file)
+bool ppw_source_panel_has_sides(const struct ppw_source_panel *panel)
 {
-    return &ppw_reader_records(run->reader)->files[file];
+    return panel->has_sides;
 }
 
-static void show_place(const struct ppw_source_panel *panel, const char *path, uint32_t line)
+static const char *path_of(const struct ppw_open_run *run, uint32_t file)
 {
-    g_autofree char *name = path ? g_path_get_basename(path) : g_strdup("Source");
-    g_autofree char *place = line ? g_strdup_printf("%s:%u", name, line) : g_strdup(name);
-    g_autofree char *folder = path ? g_path_get_dirname(path) : g_strdup(".");
-
-    ppw_label_set(panel->place, place);
-    ppw_label_set(panel->folder, g_str_equal(folder, ".") ? "" : folder);
+    return ppw_reader_records(run->reader)->files[file].path;
 }
 
-static void show_message(const struct ppw_source_panel *panel, const char *heading,
-                         const char *text)
+static void clear_side(struct side *side)
 {
-    ppw_message_set(panel->message, heading, text);
-    gtk_stack_set_visible_child(GTK_STACK(panel->stack), panel->message);
+    g_clear_pointer(&side->run, ppw_open_run_unref);
+    g_clear_pointer(&side->revision, g_free);
+    side->has_text = false;
 }
 
-static void scroll_to_line(const struct ppw_source_panel *panel)
+static void show_heading(struct ppw_source_view *view, const struct side *side)
 {
-    gtk_text_view_scroll_to_mark(panel->view, gtk_text_buffer_get_insert(panel->buffer), 0, TRUE, 1,
-                                 0.25);
+    const char *path = path_of(side->run, side->file);
+    g_autofree char *name = g_path_get_basename(path), *folder = g_path_get_dirname(path);
+    g_autofree char *place =
+        side->line ? g_strdup_printf("%s:%u", name, side->line) : g_strdup(name);
+    g_autofree char *within = g_strconcat("within ", path_of(side->run, side->host), NULL);
+
+    ppw_source_view_set_heading(view, place,
+                                side->revision             ? side->revision
+                                : side->host != side->file ? within
+                                : g_str_equal(folder, ".") ? ""
+                                                           : folder);
 }
 
-static gboolean keep_line_in_sight(void *data)
+static void point(struct ppw_source_panel *panel)
+{
+    panel->leader = PPW_NEW;
+    for (int side = 0; side < PPW_SIDES; side++) {
+        if (panel->sides[side].run)
+            show_heading(panel->views[side], &panel->sides[side]);
+        if (panel->sides[side].has_text)
+            ppw_source_view_point_at(panel->views[side], panel->sides[side].line,
+                                     side == PPW_NEW || !panel->hunks);
+    }
+}
+
+static void follow_leader(const struct ppw_source_panel *panel)
+{
+    if (panel->hunks)
+        gtk_adjustment_set_value(
+            ppw_source_view_scroll(panel->views[!panel->leader]),
+            gtk_adjustment_get_value(ppw_source_view_scroll(panel->views[panel->leader])));
+}
+
+static void on_touched(void *data, struct ppw_source_view *view)
 {
     struct ppw_source_panel *panel = data;
-    GdkRectangle visible, line;
 
-    panel->pin_idle = 0;
-    gtk_text_view_get_visible_rect(panel->view, &visible);
-    gtk_text_view_get_cursor_locations(panel->view, NULL, &line, NULL);
-    if (panel->pinned && (line.y < visible.y || line.y + line.height > visible.y + visible.height))
-        scroll_to_line(panel);
-    return G_SOURCE_REMOVE;
+    panel->leader = view == panel->views[PPW_NEW] ? PPW_NEW : PPW_BASE;
+    /* Or the other side would pull this one back to its line. */
+    if (panel->hunks && panel->leader == PPW_BASE)
+        ppw_source_view_point_at(panel->views[PPW_NEW], panel->sides[PPW_NEW].line, false);
 }
 
-/* GTK measures lines bit by bit after new text arrives, and a scroll made meanwhile may miss. */
-static void on_scroll_range(struct ppw_source_panel *panel)
+static void add_view(struct ppw_source_panel *panel, int side, const char *name)
 {
-    if (!panel->pin_idle)
-        panel->pin_idle = g_idle_add_full(G_PRIORITY_HIGH_IDLE, keep_line_in_sight, panel, NULL);
+    struct ppw_source_view *view = panel->views[side] =
+        ppw_source_view_new(name, on_touched, panel);
+
+    gtk_box_pack_end(GTK_BOX(panel->widget), ppw_source_view_widget(view), TRUE, TRUE, 0);
+    g_signal_connect_swapped(ppw_source_view_scroll(view), "value-changed",
+                             G_CALLBACK(follow_leader), panel);
+    g_signal_connect_swapped(ppw_source_view_scroll(view), "changed", G_CALLBACK(follow_leader),
+                             panel);
 }
 
-static gboolean unpin_on_input(struct ppw_source_panel *panel, const GdkEvent *event)
+static void empty(struct ppw_source_panel *panel)
 {
-    if (event->type == GDK_SCROLL || event->type == GDK_BUTTON_PRESS ||
-        event->type == GDK_KEY_PRESS || event->type == GDK_TOUCH_BEGIN)
-        panel->pinned = false;
-    return GDK_EVENT_PROPAGATE;
+    for (int side = 0; side < PPW_SIDES; side++)
+        clear_side(&panel->sides[side]);
+    g_clear_pointer(&panel->hunks, g_array_unref);
+    gtk_widget_hide(panel->changes);
+    if (panel->views[PPW_BASE])
+        gtk_widget_hide(ppw_source_view_widget(panel->views[PPW_BASE]));
 }
 
-static void show_line(struct ppw_source_panel *panel, uint32_t line)
+static void show_message(struct ppw_source_panel *panel, const char *heading, const char *text)
 {
-    GtkTextIter start, end;
-
-    gtk_text_buffer_get_bounds(panel->buffer, &start, &end);
-    gtk_text_buffer_remove_tag(panel->buffer, panel->highlight, &start, &end);
-    if (line && line <= (uint32_t)gtk_text_buffer_get_line_count(panel->buffer)) {
-        gtk_text_buffer_get_iter_at_line(panel->buffer, &start, (int)line - 1);
-        end = start;
-        gtk_text_iter_forward_line(&end);
-        gtk_text_buffer_apply_tag(panel->buffer, panel->highlight, &start, &end);
-    }
-    gtk_text_buffer_place_cursor(panel->buffer, &start);
-    show_place(panel, file_of(panel->run, panel->file)->path, line);
-    if (panel->host != panel->file) {
-        g_autofree char *within =
-            g_strconcat("within ", file_of(panel->run, panel->host)->path, NULL);
-
-        ppw_label_set(panel->folder, within);
-    }
-    gtk_stack_set_visible_child(GTK_STACK(panel->stack), panel->scrolled);
-    panel->pinned = true;
-    scroll_to_line(panel);
+    ppw_job_cancel(&panel->job);
+    empty(panel);
+    panel->has_sides = false;
+    ppw_source_view_set_heading(panel->views[PPW_NEW], "Source", "");
+    ppw_source_view_show_message(panel->views[PPW_NEW], heading, text);
 }
 
-static void load_text(void *data, GCancellable *cancellable)
+static void load_texts(void *data, GCancellable *cancellable)
 {
     struct loading *loading = data;
-    g_autoptr(ppw_sources) sources = ppw_sources_new(loading->run->reader, cancellable);
-    g_autoptr(GBytes) bytes =
-        ppw_sources_load(sources, loading->file, &loading->host, &loading->error);
+    GBytes *texts[PPW_SIDES] = { NULL };
 
-    if (bytes)
-        loading->text = g_bytes_get_size(bytes) ? g_utf8_make_valid(g_bytes_get_data(bytes, NULL),
-                                                                    (gssize)g_bytes_get_size(bytes))
-                                                : g_strdup("");
+    for (int i = 0; i < PPW_SIDES; i++) {
+        struct side *side = &loading->sides[i];
+
+        if (!side->run)
+            continue;
+        g_autoptr(ppw_sources) sources = ppw_sources_new(side->run->reader, cancellable);
+
+        texts[i] = ppw_sources_load(sources, side->file, &side->host, &loading->errors[i]);
+        if (!(side->has_text = texts[i] != NULL))
+            continue;
+        gsize size;
+        const char *bytes = g_bytes_get_data(texts[i], &size);
+
+        loading->texts[i] = size ? g_utf8_make_valid(bytes, (gssize)size) : g_strdup("");
+        loading->times[i] = ppw_line_times(ppw_reader_records(side->run->reader), side->file);
+    }
+    if (texts[PPW_BASE] && texts[PPW_NEW])
+        loading->hunks = ppw_diff_texts(texts[PPW_BASE], texts[PPW_NEW], NULL);
+    for (int i = 0; i < PPW_SIDES; i++)
+        g_bytes_unref(texts[i]);
 }
 
-static void show_text(void *data)
+static void show_side(struct ppw_source_panel *panel, struct loading *loading, int i)
 {
-    const struct loading *loading = data;
-    struct ppw_source_panel *panel = loading->panel;
-    const char *path = file_of(loading->run, loading->file)->path;
-    g_autofree char *name = ppw_shown(path);
+    const struct side *side = &panel->sides[i];
 
-    if (!loading->text) {
-        show_place(panel, path, loading->line);
-        if (loading->error)
-            show_message(panel, "The snapshot cannot be read", loading->error->message);
-        else
-            show_message(panel, "No snapshot of this file",
-                         "A run holds the sources that ppwcc compiled, without system headers.");
-        return;
+    if (!panel->views[i])
+        add_view(panel, i, "Base source");
+    gtk_widget_show(ppw_source_view_widget(panel->views[i]));
+    if (side->has_text)
+        ppw_source_view_show_text(panel->views[i], path_of(side->run, side->file),
+                                  loading->texts[i], g_steal_pointer(&loading->times[i]));
+    else if (loading->errors[i])
+        ppw_source_view_show_message(panel->views[i], "The snapshot cannot be read",
+                                     loading->errors[i]->message);
+    else
+        ppw_source_view_show_message(
+            panel->views[i], "No snapshot of this file",
+            "A run holds the sources that ppwcc compiled, without system headers.");
+    if (loading->hunks)
+        ppw_source_view_mark_changes(panel->views[i], loading->hunks, i);
+}
+
+static void show_texts(void *data)
+{
+    struct loading *loading = data;
+    struct ppw_source_panel *panel = loading->panel;
+
+    empty(panel);
+    for (int i = 0; i < PPW_SIDES; i++) {
+        panel->sides[i] = loading->sides[i];
+        loading->sides[i] = (struct side){ 0 };
+        if (panel->sides[i].run)
+            show_side(panel, loading, i);
     }
-    g_clear_pointer(&panel->run, ppw_open_run_unref);
-    panel->run = ppw_open_run_ref(loading->run);
-    panel->file = loading->file;
-    panel->host = loading->host;
-    gtk_text_buffer_set_text(panel->buffer, loading->text, -1);
-    gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(panel->buffer),
-                                   gtk_source_language_manager_guess_language(
-                                       gtk_source_language_manager_get_default(), name, NULL));
-    show_line(panel, loading->line);
+    if ((panel->hunks = g_steal_pointer(&loading->hunks))) {
+        g_autofree char *count =
+            g_strdup_printf("%u change%s", panel->hunks->len, panel->hunks->len == 1 ? "" : "s");
+
+        ppw_label_set(panel->change_count, panel->hunks->len ? count : "The file is the same");
+        gtk_widget_show(panel->changes);
+    }
+    point(panel);
 }
 
 static void free_loading(void *data)
 {
     struct loading *loading = data;
 
-    ppw_open_run_unref(loading->run);
-    g_free(loading->text);
-    g_clear_error(&loading->error);
+    for (int i = 0; i < PPW_SIDES; i++) {
+        clear_side(&loading->sides[i]);
+        g_free(loading->texts[i]);
+        g_clear_pointer(&loading->times[i], g_array_unref);
+        g_clear_error(&loading->errors[i]);
+    }
+    g_clear_pointer(&loading->hunks, g_array_unref);
     g_free(loading);
 }
 
-void ppw_source_panel_show(struct ppw_source_panel *panel, struct ppw_open_run *run, uint32_t file,
-                           uint32_t line)
+static void tell_editor(struct ppw_source_panel *panel, const struct ppw_place *place)
 {
-    static const struct ppw_job_kind kind = { load_text, show_text, free_loading };
+    g_autofree char *path = ppw_shown(path_of(place->run, place->file));
+    char *message = g_strdup_printf("source %s %u\n", path, MAX(place->line, 1));
 
-    ppw_job_cancel(&panel->job);
-    if (!run || file == PPW_NO_ID) {
-        show_place(panel, NULL, 0);
+    if (g_strcmp0(message, panel->told) != 0) {
+        fputs(message, stdout);
+        fflush(stdout);
+    }
+    g_free(panel->told);
+    panel->told = message;
+}
+
+static const struct ppw_place *if_known(const struct ppw_place *place)
+{
+    return place && place->run && place->file != PPW_NO_ID ? place : NULL;
+}
+
+static bool holds(const struct side *side, const struct ppw_place *place)
+{
+    return place ? side->run == place->run && side->file == place->file &&
+                       g_strcmp0(side->revision, place->revision) == 0
+                 : !side->run;
+}
+
+void ppw_source_panel_show(struct ppw_source_panel *panel, const struct ppw_place *base,
+                           const struct ppw_place *place)
+{
+    static const struct ppw_job_kind kind = { load_texts, show_texts, free_loading };
+    const struct ppw_place *places[PPW_SIDES] = { if_known(base), if_known(place) };
+
+    if (!places[PPW_NEW])
+        places[PPW_NEW] = g_steal_pointer(&places[PPW_BASE]);
+    if (!places[PPW_NEW]) {
         show_message(panel, "No source for this row",
                      "It stands for no line, or its code has no debug information.");
-    } else if (run == panel->run && file == panel->file) {
-        show_line(panel, line);
-    } else {
-        struct loading *loading = g_new(struct loading, 1);
-
-        *loading = (struct loading){ panel, ppw_open_run_ref(run), file, line, .host = file };
-        ppw_job_start(&panel->job, &kind, loading);
+        return;
     }
+    if (panel->tells_editor)
+        tell_editor(panel, places[PPW_NEW]);
+    panel->has_sides = places[PPW_BASE] != NULL;
+    ppw_job_cancel(&panel->job);
+    if (holds(&panel->sides[PPW_BASE], places[PPW_BASE]) &&
+        holds(&panel->sides[PPW_NEW], places[PPW_NEW])) {
+        for (int i = 0; i < PPW_SIDES; i++)
+            panel->sides[i].line = places[i] ? places[i]->line : 0;
+        point(panel);
+        return;
+    }
+    struct loading *loading = g_new0(struct loading, 1);
+
+    loading->panel = panel;
+    for (int i = 0; i < PPW_SIDES; i++)
+        if (places[i])
+            loading->sides[i] =
+                (struct side){ ppw_open_run_ref(places[i]->run), places[i]->file, places[i]->line,
+                               g_strdup(places[i]->revision), .host = places[i]->file };
+    ppw_job_start(&panel->job, &kind, loading);
 }
 
 void ppw_source_panel_clear(struct ppw_source_panel *panel)
 {
-    ppw_job_cancel(&panel->job);
-    show_place(panel, NULL, 0);
     show_message(panel, "", "Select a row to see its source.");
 }
 
-static void follow_theme(const struct ppw_source_panel *panel)
+void ppw_source_panel_step(struct ppw_source_panel *panel, int step)
 {
-    bool dark = ppw_widget_theme(panel->widget) == PPW_THEME_DARK;
+    uint32_t line = ppw_source_view_cursor_line(panel->views[PPW_NEW]);
+    guint count = panel->hunks ? panel->hunks->len : 0, next = 0;
 
-    gtk_source_buffer_set_style_scheme(
-        GTK_SOURCE_BUFFER(panel->buffer),
-        gtk_source_style_scheme_manager_get_scheme(gtk_source_style_scheme_manager_get_default(),
-                                                   dark ? "oblivion" : "tango"));
-    g_object_set(panel->highlight, "paragraph-background", dark ? "#28496e" : "#fff1b8", NULL);
+    if (!count)
+        return;
+    const struct ppw_hunk *hunks = (const struct ppw_hunk *)panel->hunks->data;
+
+    while (next < count && hunks[next].before[PPW_NEW] + 1 < line + (step > 0))
+        next++;
+    for (int side = 0; side < PPW_SIDES; side++)
+        panel->sides[side].line = hunks[(next + count - (step < 0)) % count].before[side] + 1;
+    point(panel);
 }
 
-struct ppw_source_panel *ppw_source_panel_new(void)
+struct ppw_source_panel *ppw_source_panel_new(bool tells_editor)
 {
     struct ppw_source_panel *panel = g_new0(struct ppw_source_panel, 1);
-    GtkWidget *bar = ppw_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10), "ppw-bar");
 
-    panel->buffer = g_object_new(GTK_SOURCE_TYPE_BUFFER, "max-undo-levels", 0,
-                                 "highlight-matching-brackets", FALSE, NULL);
-    panel->highlight = gtk_text_buffer_create_tag(panel->buffer, NULL, NULL);
-    panel->view =
-        g_object_new(GTK_SOURCE_TYPE_VIEW, "buffer", panel->buffer, "editable", FALSE, "monospace",
-                     TRUE, "show-line-numbers", TRUE, "left-margin", 6, "tab-width", 4, NULL);
-    gtk_drag_dest_unset(GTK_WIDGET(panel->view)); /* a dropped file goes to the window */
-    panel->scrolled =
-        ppw_scrolled(ppw_named(GTK_WIDGET(panel->view), "Source"), GTK_POLICY_AUTOMATIC);
-    GtkScrolledWindow *scrolled = GTK_SCROLLED_WINDOW(panel->scrolled);
-
-    g_signal_connect_swapped(gtk_scrolled_window_get_vadjustment(scrolled), "changed",
-                             G_CALLBACK(on_scroll_range), panel);
-    g_signal_connect_swapped(gtk_scrolled_window_get_vscrollbar(scrolled), "event",
-                             G_CALLBACK(unpin_on_input), panel);
-    g_signal_connect_swapped(panel->view, "event", G_CALLBACK(unpin_on_input), panel);
-    panel->message = ppw_message_new();
-    panel->stack = g_object_new(GTK_TYPE_STACK, "child", panel->scrolled, NULL);
-    gtk_container_add(GTK_CONTAINER(panel->stack), panel->message);
-
-    panel->place = ppw_label_shortened(ppw_label_new("", "ppw-heading"), PANGO_ELLIPSIZE_START);
-    panel->folder = ppw_label_shortened(ppw_label_new("", "dim-label"), PANGO_ELLIPSIZE_START);
-    gtk_container_add(GTK_CONTAINER(bar), panel->place);
-    gtk_container_add(GTK_CONTAINER(bar), panel->folder);
-    panel->widget =
-        g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "child", bar, NULL);
-    gtk_box_pack_start(GTK_BOX(panel->widget), panel->stack, TRUE, TRUE, 0);
-    gtk_widget_show_all(panel->widget);
-    g_signal_connect_data(panel->widget, "style-updated", G_CALLBACK(follow_theme), panel, NULL,
-                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-    follow_theme(panel);
+    panel->tells_editor = tells_editor;
+    panel->widget = ppw_styled(
+        g_object_new(GTK_TYPE_BOX, "homogeneous", TRUE, "spacing", 1, "visible", TRUE, NULL),
+        "ppw-sides");
+    add_view(panel, PPW_NEW, "Source");
+    panel->change_count = ppw_label_new("", "dim-label");
+    panel->changes = g_object_new(GTK_TYPE_BOX, "spacing", 2, "child", panel->change_count, NULL);
+    ppw_heading_bar_add(panel->changes, "go-up-symbolic", "Previous Change", "app.previous-change");
+    ppw_heading_bar_add(panel->changes, "go-down-symbolic", "Next Change", "app.next-change");
+    gtk_widget_show_all(panel->changes);
+    gtk_widget_set_no_show_all(panel->changes, TRUE);
+    gtk_box_pack_end(GTK_BOX(ppw_source_view_bar(panel->views[PPW_NEW])), panel->changes, FALSE,
+                     FALSE, 0);
     ppw_source_panel_clear(panel);
     return panel;
 }

@@ -1,19 +1,77 @@
 /* Sizes columns and fills cells. Fixed-height mode needs every width before it sees a row. */
 #include "analyzer/gui/table_columns.h"
 
-#include "analyzer/gui/table_model.h"
+#include "analyzer/gui/bar_cell.h"
+#include "analyzer/gui/widgets.h"
 #include "viz/cell_text.h"
 
 #include <math.h>
 #include <string.h>
 
 #define COLUMN_KEY "ppw-column"
+#define EXTENTS_KEY "ppw-extents"
 #define CELL_PADDING 6
 #define SORT_ARROW_WIDTH 16
 #define LEVEL_WIDTH 18
+#define BAR_ROOM 30
+#define PROSE_WIDTH 220
 #define MAX_SHOWN_COLUMNS 120 /* of a name, before the cell shortens it further */
 #define MAX_TOOLTIP_COLUMNS 1500
-#define SAMPLED_ROWS 2000
+#define SAMPLED_ROWS 200
+
+struct extent {
+    double low, high;
+    uint32_t lowest, highest; /* their rows */
+    unsigned marks;
+};
+
+struct ppw_extents {
+    uint32_t depth, class_column, metric;
+    struct extent columns[];
+};
+
+struct ppw_extents *ppw_extents_new(const struct ppw_table *table)
+{
+    uint32_t columns = ppw_table_column_count(table), rows = ppw_table_row_count(table);
+    struct ppw_extents *extents = g_malloc0(sizeof *extents + columns * sizeof *extents->columns);
+
+    extents->class_column = ppw_table_find_column(table, "class");
+    extents->metric = PPW_NO_COLUMN;
+    for (uint32_t row = 0; row < rows; row++) {
+        extents->depth = MAX(extents->depth, ppw_table_row(table, row)->depth);
+        for (uint32_t column = 0; column < columns; column++) {
+            const struct ppw_cell *cell = ppw_table_cell(table, row, column);
+            struct extent *extent = &extents->columns[column];
+            double value = ppw_cell_number(cell);
+
+            extent->marks |= cell->marks;
+            if (value < extent->low) {
+                extent->low = value;
+                extent->lowest = row;
+            } else if (value > extent->high) {
+                extent->high = value;
+                extent->highest = row;
+            }
+        }
+    }
+    return extents;
+}
+
+static struct ppw_extents *extents_of(GtkTreeView *view)
+{
+    return g_object_get_data(G_OBJECT(view), EXTENTS_KEY);
+}
+
+void ppw_table_columns_set_extents(GtkTreeView *view, struct ppw_extents *extents)
+{
+    g_object_set_data_full(G_OBJECT(view), EXTENTS_KEY, extents, g_free);
+}
+
+void ppw_table_columns_set_metric(GtkTreeView *view, uint32_t column)
+{
+    extents_of(view)->metric = column;
+    gtk_widget_queue_draw(GTK_WIDGET(view));
+}
 
 uint32_t ppw_table_column_of(GtkTreeViewColumn *column)
 {
@@ -26,6 +84,13 @@ static bool is_numeric(enum ppw_type type)
            type == PPW_TYPE_NUMBER;
 }
 
+bool ppw_is_metric(const struct ppw_column *column)
+{
+    static const char *const labels[] = { "node", "thread", "from", "to", "line", "depth", NULL };
+
+    return is_numeric(column->type) && !g_strv_contains(labels, column->id);
+}
+
 static const struct ppw_table *table_of(GtkTreeModel *model)
 {
     return ppw_table_model_result(PPW_TABLE_MODEL(model))->table;
@@ -36,23 +101,55 @@ static char *cell_text(const struct ppw_table *table, uint32_t row, uint32_t col
     const struct ppw_cell *cell = ppw_table_cell(table, row, column);
     GString *text = g_string_new("");
 
-    if (cell->type == PPW_TYPE_TEXT)
+    if (cell->type == PPW_TYPE_TEXT && ppw_table_is_prose(table, column))
+        ppw_format_text(text, cell->text);
+    else if (cell->type == PPW_TYPE_TEXT)
         ppw_format_name(text, cell->text, limit);
     else if (cell->type != PPW_TYPE_NULL || ppw_table_column(table, column)->type != PPW_TYPE_TEXT)
         ppw_format_table_cell(text, table, row, column);
     return g_string_free(text, FALSE);
 }
 
+/* The row's place in ppw_class_names, or -1. */
+static int class_of(const struct ppw_table *table, const struct ppw_extents *extents, uint32_t row)
+{
+    const struct ppw_cell *cell = extents->class_column == PPW_NO_COLUMN
+                                      ? NULL
+                                      : ppw_table_cell(table, row, extents->class_column);
+
+    for (int class = 0; cell && cell->type == PPW_TYPE_TEXT && class < PPW_CLASS_COUNT; class ++)
+        if (g_str_equal(cell->text, ppw_class_names[class]))
+            return class;
+    return -1;
+}
+
+static void decorate(GtkCellRenderer *renderer, const struct ppw_table *table,
+                     const struct ppw_extents *extents, uint32_t row, uint32_t column)
+{
+    const struct extent *extent = &extents->columns[column];
+    double value = ppw_cell_number(ppw_table_cell(table, row, column));
+    int class = class_of(table, extents, row);
+    ppw_ink ink = class < 0 ? ppw_ink_series(0) : ppw_ink_class(class);
+    bool has_bar = column == extents->metric && fabs(value) > 0;
+
+    if (extent->low < 0)
+        ink = ppw_ink_ramp(PPW_RAMP_DIVERGING, value > 0);
+    ppw_bar_cell_set(renderer, ink, has_bar ? fabs(value) / fmax(extent->high, -extent->low) : 0,
+                     class >= 0 && g_str_equal(ppw_table_column(table, column)->id, "name"));
+}
+
 static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *renderer, GtkTreeModel *model,
-                      GtkTreeIter *iter, void *index)
+                      GtkTreeIter *iter, void *view)
 {
     const struct ppw_table *table = table_of(model);
-    uint32_t row = ppw_table_model_row(iter);
-    unsigned limit = GPOINTER_TO_UINT(index) ? MAX_TOOLTIP_COLUMNS : MAX_SHOWN_COLUMNS;
-    g_autofree char *text = cell_text(table, row, ppw_table_column_of(column), limit);
+    uint32_t row = ppw_table_model_row(iter), index = ppw_table_column_of(column);
+    bool is_name = g_str_equal(ppw_table_column(table, index)->id, "name");
+    g_autofree char *text =
+        cell_text(table, row, index, is_name ? MAX_SHOWN_COLUMNS : MAX_TOOLTIP_COLUMNS);
 
     g_object_set(renderer, "text", text, "style",
                  ppw_table_row(table, row)->detail ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL, NULL);
+    decorate(renderer, table, extents_of(view), row, index);
 }
 
 static int text_width(GtkTreeView *view, const char *text)
@@ -66,93 +163,128 @@ static int text_width(GtkTreeView *view, const char *text)
 
 /* The width of the longest text among the first rows and those with the extreme values, with room
  * for any mark that the column holds. */
-static int content_width(GtkTreeView *view, const struct ppw_table *table, uint32_t column)
+static int content_width(GtkTreeView *view, PpwTableModel *model, uint32_t column)
 {
-    g_autoptr(GString) text = g_string_new("");
-    uint32_t longest = PPW_NO_ROW;
-    unsigned most_letters = 0, marks = 0;
-    double low = 0, high = 0;
+    const struct ppw_table *table = ppw_table_model_result(model)->table;
+    const struct extent *extent = &extents_of(view)->columns[column];
+    uint32_t count = ppw_table_row_count(table), rows[2 * SAMPLED_ROWS + 2], sampled = 0;
+    g_autofree char *longest = g_strdup("");
 
-    for (uint32_t row = 0; row < ppw_table_row_count(table); row++) {
-        const struct ppw_cell *cell = ppw_table_cell(table, row, column);
-        double value = ppw_cell_number(cell);
+    for (uint32_t row = 0; row < MIN(count, SAMPLED_ROWS); row++) {
+        rows[sampled++] = row;
+        rows[sampled] = ppw_order_child(ppw_table_model_order(model), PPW_NO_ROW, row);
+        sampled += count > SAMPLED_ROWS && rows[sampled] != PPW_NO_ROW;
+    }
+    rows[sampled++] = extent->lowest;
+    rows[sampled++] = extent->highest;
+    for (unsigned i = 0, most_letters = 0; count && i < sampled; i++) {
+        g_autofree char *shown = cell_text(table, rows[i], column, MAX_SHOWN_COLUMNS);
+        const char *plain = shown + (extent->marks ? strspn(shown, "~>=") : 0);
 
-        marks |= cell->marks;
-        if (row >= SAMPLED_ROWS && !(value < low || value > high))
-            continue;
-        g_autofree char *shown = cell_text(table, row, column, MAX_SHOWN_COLUMNS);
-        unsigned letters = ppw_text_width(shown + (cell->marks ? strspn(shown, "~>=") : 0));
-
-        low = fmin(low, value);
-        high = fmax(high, value);
-        if (letters > most_letters) {
-            most_letters = letters;
-            longest = row;
+        if (ppw_text_width(plain) > most_letters) {
+            most_letters = ppw_text_width(plain);
+            g_free(longest);
+            longest = g_strconcat(extent->marks & PPW_MARK_LOWER_BOUND ? ">="
+                                  : extent->marks                      ? "~"
+                                                                       : "",
+                                  plain, NULL);
         }
     }
-    if (longest == PPW_NO_ROW)
-        return 0;
-    struct ppw_cell widest = *ppw_table_cell(table, longest, column);
-
-    widest.marks = marks & PPW_MARK_LOWER_BOUND ? PPW_MARK_LOWER_BOUND : marks;
-    if (marks)
-        ppw_format_cell(text, &widest);
-    g_autofree char *plain = cell_text(table, longest, column, MAX_SHOWN_COLUMNS);
-
-    return text_width(view, marks ? text->str : plain) + 4;
+    return text_width(view, longest) + 4;
 }
 
-static int indent_width(const struct ppw_table *table)
+static gboolean rewrap(void *data)
 {
-    uint32_t depth = 0;
+    GtkTreeViewColumn *column = data;
+    GtkTreeView *view = GTK_TREE_VIEW(gtk_tree_view_column_get_tree_view(column));
+    g_autoptr(GList) cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(column));
 
-    for (uint32_t row = 0; row < ppw_table_row_count(table) && depth < PPW_UNFOLDED_LEVELS; row++)
-        depth = MAX(depth, ppw_table_row(table, row)->depth);
-    return LEVEL_WIDTH * (int)(depth + 1);
+    if (!view)
+        return G_SOURCE_REMOVE;
+    int indent = column == gtk_tree_view_get_expander_column(view)
+                     ? LEVEL_WIDTH * (int)(MIN(extents_of(view)->depth, PPW_UNFOLDED_LEVELS) + 1)
+                     : 0;
+    int width = gtk_tree_view_column_get_width(column) - indent - 2 * CELL_PADDING - 4;
+
+    g_object_set(cells->data, "wrap-width", MAX(width, PROSE_WIDTH / 4), NULL);
+    gtk_tree_view_column_queue_resize(column);
+    return G_SOURCE_REMOVE;
 }
 
-/* Returns whether it takes spare room. */
-static bool add_column(GtkTreeView *view, const struct ppw_table *table, uint32_t index)
+/* Rows cannot change their height while GTK hands out the widths. */
+static void rewrap_soon(GtkTreeViewColumn *column)
 {
+    g_idle_add_full(G_PRIORITY_HIGH_IDLE, rewrap, g_object_ref(column), g_object_unref);
+}
+
+static void make_prose(GtkTreeViewColumn *column, GtkCellRenderer *renderer)
+{
+    g_object_set(renderer, "ellipsize", PANGO_ELLIPSIZE_NONE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
+                 "wrap-width", PROSE_WIDTH, NULL);
+    g_object_set(column, "fixed-width", PROSE_WIDTH, "expand", TRUE, NULL);
+    g_signal_connect(column, "notify::width", G_CALLBACK(rewrap_soon), NULL);
+}
+
+static void add_column(GtkTreeView *view, PpwTableModel *model, uint32_t index, bool has_prose)
+{
+    const struct ppw_table *table = ppw_table_model_result(model)->table;
+    const struct ppw_extents *extents = extents_of(view);
     const struct ppw_column *described = ppw_table_column(table, index);
     bool numeric = is_numeric(described->type), first = gtk_tree_view_get_n_columns(view) == 0;
-    GtkCellRenderer *renderer = gtk_cell_renderer_text_new();
+    bool is_name = g_str_equal(described->id, "name");
+    GtkCellRenderer *renderer = g_object_new(ppw_bar_cell_get_type(), NULL);
     GtkTreeViewColumn *column = gtk_tree_view_column_new();
     int most = text_width(view, first ? "the_name_of_a_function_that_is_long"
                                       : "a_long_file_name.cc:1234");
-    int content = content_width(view, table, index);
-    int width = (numeric ? content : MIN(content, most)) + (first ? indent_width(table) : 0);
+    int content = content_width(view, model, index);
+    int width = numeric ? content : MIN(content, most);
     int title = text_width(view, described->title) + SORT_ARROW_WIDTH;
     /* Spare room goes to text that may be cut short. In a list of keys, that is the values. */
     bool lists_keys =
         ppw_table_column(table, ppw_table_column_count(table) - 1)->type == PPW_TYPE_NULL;
-    bool grows = lists_keys ? !first : !numeric && (first || content > most);
+    bool grows = lists_keys ? !first : !numeric && !has_prose && (first || content > most);
 
+    width += first && extents->depth
+                 ? LEVEL_WIDTH * (int)(MIN(extents->depth, PPW_UNFOLDED_LEVELS) + 1)
+                 : 0;
+    width += is_name && extents->class_column != PPW_NO_COLUMN ? PPW_DOT_WIDTH : 0;
+    width += index == ppw_table_rank_column(table) ? BAR_ROOM : 0;
     g_object_set(renderer, "xpad", CELL_PADDING, "xalign", numeric ? 1.0 : 0.0, "ellipsize",
                  numeric ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_MIDDLE, NULL);
+    if (has_prose)
+        g_object_set(renderer, "yalign", 0.0, "ypad", 4, NULL);
     g_object_set(column, "title", described->title, "sizing", GTK_TREE_VIEW_COLUMN_FIXED,
                  "fixed-width", MAX(width, title), "expand", grows, "alignment",
                  numeric ? 1.0 : 0.0, "resizable", TRUE, "clickable", TRUE, NULL);
+    /* A title may come from a counter's name, where an underscore marks no mnemonic. */
+    gtk_tree_view_column_set_widget(column, ppw_label_new(described->title, NULL));
+    if (ppw_table_is_prose(table, index))
+        make_prose(column, renderer);
     g_object_set_data(G_OBJECT(column), COLUMN_KEY, GUINT_TO_POINTER(index));
     gtk_tree_view_column_pack_start(column, renderer, TRUE);
-    gtk_tree_view_column_set_cell_data_func(column, renderer, fill_cell, GUINT_TO_POINTER(index),
-                                            NULL);
+    gtk_tree_view_column_set_cell_data_func(column, renderer, fill_cell, view, NULL);
     gtk_tree_view_append_column(view, column);
-    return grows;
 }
 
-void ppw_table_columns_set(GtkTreeView *view, const struct ppw_table *table)
+void ppw_table_columns_set(GtkTreeView *view, PpwTableModel *model, const bool *shown)
 {
-    bool has_growth = false;
+    const struct ppw_table *table = model ? ppw_table_model_result(model)->table : NULL;
+    uint32_t count = table ? ppw_table_column_count(table) : 0;
+    bool has_growth = false, has_prose = false;
 
     while (gtk_tree_view_get_n_columns(view))
         gtk_tree_view_remove_column(view, gtk_tree_view_get_column(view, 0));
+    for (uint32_t index = 0; index < count; index++)
+        has_prose |= shown[index] && ppw_table_is_prose(table, index);
+    gtk_tree_view_set_fixed_height_mode(view, !has_prose);
+    gtk_tree_view_set_show_expanders(view, count && extents_of(view)->depth);
     /* Minor columns come last, where a narrow window has to scroll for them. */
-    for (int minor = 0; table && minor <= 1; minor++)
-        for (uint32_t index = 0; index < ppw_table_column_count(table); index++)
-            if (!ppw_table_column(table, index)->hidden &&
-                ppw_table_is_minor(table, index) == minor)
-                has_growth |= add_column(view, table, index);
+    for (int minor = 0; minor <= 1; minor++)
+        for (uint32_t index = 0; index < count; index++)
+            if (shown[index] && ppw_table_is_minor(table, index) == minor)
+                add_column(view, model, index, has_prose);
+    for (unsigned i = 0; i < gtk_tree_view_get_n_columns(view); i++)
+        has_growth |= gtk_tree_view_column_get_expand(gtk_tree_view_get_column(view, (int)i));
     /* Or the last column would take all spare room, and its numbers stand far from the rest. */
     for (unsigned i = 0; !has_growth && i < gtk_tree_view_get_n_columns(view); i++)
         gtk_tree_view_column_set_expand(gtk_tree_view_get_column(view, (int)i), TRUE);
@@ -166,19 +298,25 @@ static gboolean explain_cell(GtkTreeView *view, int x, int y, gboolean by_keyboa
     GtkTreeModel *model;
     GtkTreeIter iter;
 
-    if (!gtk_tree_view_get_tooltip_context(view, &x, &y, by_keyboard, &model, &path, &iter) ||
+    if (!column ||
+        !gtk_tree_view_get_tooltip_context(view, &x, &y, by_keyboard, &model, &path, &iter) ||
         (!by_keyboard && !gtk_tree_view_get_path_at_pos(view, x, y, NULL, &column, NULL, NULL)))
         return FALSE;
     uint32_t row = ppw_table_model_row(&iter), index = ppw_table_column_of(column);
     const struct ppw_cell *cell = ppw_table_cell(table_of(model), row, index);
     g_autofree char *text = cell_text(table_of(model), row, index, MAX_TOOLTIP_COLUMNS);
+    int class = class_of(table_of(model), extents_of(view), row);
+    g_autofree char *classed =
+        class > 0 && g_str_equal(ppw_table_column(table_of(model), index)->id, "name")
+            ? g_strconcat(text, "\nClass: ", ppw_class_names[class], NULL)
+            : NULL;
 
     if (cell->marks & PPW_MARK_ESTIMATED)
         gtk_tooltip_set_text(tooltip, "Estimated from samples");
     else if (cell->marks & PPW_MARK_LOWER_BOUND)
         gtk_tooltip_set_text(tooltip, "A lower bound: not every call was recorded");
     else if (*text && !is_numeric(ppw_table_column(table_of(model), index)->type))
-        gtk_tooltip_set_text(tooltip, text);
+        gtk_tooltip_set_text(tooltip, classed ? classed : text);
     else
         return FALSE;
     gtk_tree_view_set_tooltip_cell(view, tooltip, path, column, NULL);

@@ -6,14 +6,16 @@
 #include "analyzer/gui/widgets.h"
 
 #define MAX_UNFOLDED_MATCHES 300
+/* The hot path ends where no child has this much of its parent. */
+#define HOT_SHARE 0.25
 
 struct ppw_table_view {
     GtkWidget *widget;
     GtkTreeView *tree;
+    struct ppw_session *session;
+    const char *part; /* of the layout */
     struct ppw_table_view_events events;
     struct ppw_result *result; /* the latest; the model may still hold the one before */
-    char *sort_id;             /* NULL for the table's default order */
-    bool descending;
     char *search, *shown_search;
     bool replacing;
     GCancellable *job;
@@ -38,24 +40,58 @@ uint32_t ppw_table_view_selected(const struct ppw_table_view *view)
                : PPW_NO_ROW;
 }
 
-static uint32_t chosen_column(const struct ppw_table_view *view)
+static const struct ppw_table *shown_table(const struct ppw_table_view *view)
 {
-    return view->sort_id ? ppw_table_find_column(view->result->table, view->sort_id)
-                         : PPW_NO_COLUMN;
+    return ppw_table_model_result(ppw_table_view_model(view))->table;
 }
 
-static uint32_t sorted_column(const struct ppw_table_view *view, bool *descending)
+static uint32_t kept_column(const struct ppw_table_view *view, const struct ppw_table *table,
+                            const char *key)
 {
-    uint32_t chosen = chosen_column(view);
+    g_autofree char *id = ppw_session_layout(view->session, view->part, key);
+    uint32_t column = id ? ppw_table_find_column(table, id) : PPW_NO_COLUMN;
 
-    *descending = chosen == PPW_NO_COLUMN || view->descending;
-    return chosen == PPW_NO_COLUMN ? ppw_table_rank_column(view->result->table) : chosen;
+    return column == PPW_NO_COLUMN ? ppw_table_rank_column(table) : column;
 }
 
-static void show_sort_arrow(const struct ppw_table_view *view)
+static uint32_t sorted_column(const struct ppw_table_view *view, const struct ppw_table *table,
+                              bool *descending)
+{
+    g_autofree char *id = ppw_session_layout(view->session, view->part, "sort");
+    g_autofree char *reverse = ppw_session_layout(view->session, view->part, "reverse");
+    uint32_t column = id ? ppw_table_find_column(table, id) : PPW_NO_COLUMN;
+
+    *descending = column == PPW_NO_COLUMN || ppw_sorts_downwards(table, column) != !!reverse;
+    return column == PPW_NO_COLUMN ? ppw_table_rank_column(table) : column;
+}
+
+void ppw_table_view_add_options(const struct ppw_table_view *view, GPtrArray *words)
+{
+    const struct ppw_table *table = shown_table(view);
+    bool descending;
+    uint32_t column = sorted_column(view, table, &descending);
+
+    if (column != ppw_table_rank_column(table) || !descending) {
+        g_ptr_array_add(words, g_strconcat("--sort=", ppw_table_column(table, column)->id, NULL));
+        if (descending != ppw_sorts_downwards(table, column))
+            g_ptr_array_add(words, g_strdup("--reverse"));
+    }
+    if (*view->search)
+        g_ptr_array_add(words, g_strconcat("--search=", view->search, NULL));
+}
+
+uint32_t ppw_table_view_metric(const struct ppw_table_view *view)
+{
+    const struct ppw_table *table = shown_table(view);
+
+    return ppw_table_rank_column(table) == PPW_NO_COLUMN ? PPW_NO_COLUMN
+                                                         : kept_column(view, table, "metric");
+}
+
+static void show_sorting(const struct ppw_table_view *view)
 {
     bool descending;
-    uint32_t sorted = sorted_column(view, &descending);
+    uint32_t sorted = sorted_column(view, shown_table(view), &descending);
 
     for (unsigned i = 0; i < gtk_tree_view_get_n_columns(view->tree); i++) {
         GtkTreeViewColumn *column = gtk_tree_view_get_column(view->tree, (int)i);
@@ -64,6 +100,7 @@ static void show_sort_arrow(const struct ppw_table_view *view)
         gtk_tree_view_column_set_sort_order(column,
                                             descending ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
     }
+    ppw_table_columns_set_metric(view->tree, ppw_table_view_metric(view));
 }
 
 static void unfold(const struct ppw_table_view *view, uint32_t row)
@@ -118,30 +155,91 @@ static void note_unfolded(GtkTreeView *tree, GtkTreePath *path, void *rows)
     g_array_append_val(rows, row);
 }
 
-static void select_row(const struct ppw_table_view *view, uint32_t row)
+bool ppw_table_view_select(const struct ppw_table_view *view, uint32_t row)
 {
     g_autoptr(GtkTreePath) path = ppw_table_model_path(ppw_table_view_model(view), row);
     g_autoptr(GtkTreePath) parent = path ? gtk_tree_path_copy(path) : NULL;
 
     if (!path)
-        return;
+        return false;
     if (gtk_tree_path_up(parent) && gtk_tree_path_get_depth(parent))
         gtk_tree_view_expand_to_path(view->tree, parent);
     gtk_tree_view_set_cursor(view->tree, path, NULL, FALSE);
+    return true;
+}
+
+void ppw_table_view_follow_hot_path(const struct ppw_table_view *view)
+{
+    const struct ppw_table *table = shown_table(view);
+    const struct ppw_order *order = ppw_table_model_order(ppw_table_view_model(view));
+    uint32_t row = ppw_table_view_selected(view), metric = ppw_table_view_metric(view);
+
+    for (uint32_t hottest = row; hottest != PPW_NO_ROW && metric != PPW_NO_COLUMN;) {
+        double most = HOT_SHARE * ppw_cell_number(ppw_table_cell(table, hottest, metric));
+
+        row = hottest;
+        hottest = PPW_NO_ROW;
+        for (uint32_t nth = 0; nth < ppw_order_child_count(order, row); nth++) {
+            uint32_t child = ppw_order_child(order, row, nth);
+            double value = ppw_cell_number(ppw_table_cell(table, child, metric));
+
+            if (!ppw_table_row(table, child)->detail && value > most) {
+                most = value;
+                hottest = child;
+            }
+        }
+    }
+    ppw_table_view_select(view, row);
+}
+
+/* The layout lists the columns that the user has switched from how they start. */
+static char **switched_columns(const struct ppw_table_view *view)
+{
+    g_autofree char *kept = ppw_session_layout(view->session, view->part, "switched");
+
+    return g_strsplit(kept ? kept : "", ",", -1);
+}
+
+bool ppw_table_view_shows(const struct ppw_table_view *view, const struct ppw_column *column)
+{
+    g_auto(GStrv) switched = switched_columns(view);
+
+    return column->hidden == g_strv_contains((const char *const *)switched, column->id);
 }
 
 static void sort_by(struct ppw_table_view *view, GtkTreeViewColumn *column);
 
-static void replace_columns(struct ppw_table_view *view)
+static void replace_columns(struct ppw_table_view *view, PpwTableModel *model)
 {
-    gtk_tree_view_set_model(view->tree, NULL);
-    ppw_table_columns_set(view->tree, view->result->table);
+    const struct ppw_table *table = ppw_table_model_result(model)->table;
+    g_autofree bool *shown = g_new0(bool, ppw_table_column_count(table) + 1);
+    bool any = false;
+
+    for (uint32_t i = 0; i < ppw_table_column_count(table); i++)
+        any |= shown[i] = ppw_table_view_shows(view, ppw_table_column(table, i));
+    shown[0] |= !any;
+    ppw_table_columns_set(view->tree, model, shown);
     for (unsigned i = 0; i < gtk_tree_view_get_n_columns(view->tree); i++)
         g_signal_connect_swapped(gtk_tree_view_get_column(view->tree, (int)i), "clicked",
                                  G_CALLBACK(sort_by), view);
 }
 
-static void install(struct ppw_table_view *view, PpwTableModel *model)
+void ppw_table_view_switch_column(struct ppw_table_view *view, const struct ppw_column *column)
+{
+    g_auto(GStrv) switched = switched_columns(view);
+    g_autoptr(GString) kept = g_string_new("");
+
+    for (char **id = switched; *id; id++)
+        if (!g_str_equal(*id, column->id))
+            g_string_append_printf(kept, ",%s", *id);
+    if (!g_strv_contains((const char *const *)switched, column->id))
+        g_string_append_printf(kept, ",%s", column->id);
+    ppw_session_set_layout(view->session, view->part, "switched", kept->str + (kept->len > 0));
+    replace_columns(view, ppw_table_view_model(view));
+    show_sorting(view);
+}
+
+static void install(struct ppw_table_view *view, PpwTableModel *model, struct ppw_extents **extents)
 {
     PpwTableModel *old = ppw_table_view_model(view);
     bool same_table = old && ppw_table_model_result(old) == view->result;
@@ -153,15 +251,18 @@ static void install(struct ppw_table_view *view, PpwTableModel *model)
     view->replacing = true;
     if (only_sorted)
         gtk_tree_view_map_expanded_rows(view->tree, note_unfolded, unfolded);
-    if (!same_table)
-        replace_columns(view);
+    if (!same_table) {
+        gtk_tree_view_set_model(view->tree, NULL);
+        ppw_table_columns_set_extents(view->tree, g_steal_pointer(extents));
+        replace_columns(view, model);
+    }
     gtk_tree_view_set_model(view->tree, GTK_TREE_MODEL(model));
-    show_sort_arrow(view);
+    show_sorting(view);
     for (unsigned i = 0; i < unfolded->len; i++)
         unfold(view, g_array_index(unfolded, uint32_t, i));
     uint32_t start = only_sorted ? PPW_NO_ROW : unfold_afresh(view);
 
-    select_row(view, selected == PPW_NO_ROW ? start : selected);
+    ppw_table_view_select(view, selected == PPW_NO_ROW ? start : selected);
     /* Whoever sorts wants to see what now comes first. */
     if (only_sorted && first_callee(model, PPW_NO_ROW) != PPW_NO_ROW) {
         g_autoptr(GtkTreePath) first = gtk_tree_path_new_first();
@@ -181,7 +282,9 @@ struct arranging {
     uint32_t column;
     bool descending;
     char *search;
+    bool is_new;
     struct ppw_order *order;
+    struct ppw_extents *extents;
 };
 
 static void arrange_rows(void *data, G_GNUC_UNUSED GCancellable *cancellable)
@@ -190,6 +293,7 @@ static void arrange_rows(void *data, G_GNUC_UNUSED GCancellable *cancellable)
 
     job->order = ppw_order_new(job->result->table, job->column, job->descending,
                                *job->search ? job->search : NULL);
+    job->extents = job->is_new ? ppw_extents_new(job->result->table) : NULL;
 }
 
 static void show_rows(void *data)
@@ -197,7 +301,7 @@ static void show_rows(void *data)
     struct arranging *job = data;
     g_autoptr(PpwTableModel) model = ppw_table_model_new(job->result, g_steal_pointer(&job->order));
 
-    install(job->view, model);
+    install(job->view, model, &job->extents);
 }
 
 static void free_arranging(void *data)
@@ -206,6 +310,7 @@ static void free_arranging(void *data)
 
     g_clear_pointer(&job->order, ppw_order_free);
     ppw_result_unref(job->result);
+    g_free(job->extents);
     g_free(job->search);
     g_free(job);
 }
@@ -217,23 +322,43 @@ static void arrange(struct ppw_table_view *view)
     if (!view->result)
         return;
     struct arranging *job = g_new(struct arranging, 1);
+    PpwTableModel *old = ppw_table_view_model(view);
 
-    *job = (struct arranging){ view, ppw_result_ref(view->result), chosen_column(view),
-                               view->descending, .search = g_strdup(view->search) };
+    *job = (struct arranging){ view, ppw_result_ref(view->result), .search = g_strdup(view->search),
+                               .is_new = !old || ppw_table_model_result(old) != view->result };
+    job->column = sorted_column(view, view->result->table, &job->descending);
     ppw_job_start(&view->job, &kind, job);
 }
 
-static void sort_by(struct ppw_table_view *view, GtkTreeViewColumn *column)
+static void sort(struct ppw_table_view *view, uint32_t column, bool reverse)
 {
-    const struct ppw_table *shown = ppw_table_model_result(ppw_table_view_model(view))->table;
-    const struct ppw_column *clicked = ppw_table_column(shown, ppw_table_column_of(column));
-    bool was_descending;
-    bool again = sorted_column(view, &was_descending) == ppw_table_column_of(column);
+    const struct ppw_column *chosen = ppw_table_column(shown_table(view), column);
 
-    view->descending = again ? !was_descending : clicked->type != PPW_TYPE_TEXT;
-    g_free(view->sort_id);
-    view->sort_id = g_strdup(clicked->id);
+    ppw_session_set_layout(view->session, view->part, "sort", chosen->id);
+    ppw_session_set_layout(view->session, view->part, "reverse", reverse ? "yes" : NULL);
+    if (ppw_is_metric(chosen))
+        ppw_session_set_layout(view->session, view->part, "metric", chosen->id);
     arrange(view);
+}
+
+static void sort_by(struct ppw_table_view *view, GtkTreeViewColumn *clicked)
+{
+    uint32_t column = ppw_table_column_of(clicked);
+    bool descending;
+    bool again = sorted_column(view, shown_table(view), &descending) == column;
+
+    sort(view, column, again && descending == ppw_sorts_downwards(shown_table(view), column));
+}
+
+void ppw_table_view_set_metric(struct ppw_table_view *view, uint32_t column)
+{
+    if (!ppw_table_view_shows(view, ppw_table_column(shown_table(view), column)))
+        ppw_table_view_switch_column(view, ppw_table_column(shown_table(view), column));
+    for (unsigned i = 0; i < gtk_tree_view_get_n_columns(view->tree); i++)
+        if (ppw_table_column_of(gtk_tree_view_get_column(view->tree, (int)i)) == column)
+            gtk_tree_view_scroll_to_cell(view->tree, NULL,
+                                         gtk_tree_view_get_column(view->tree, (int)i), FALSE, 0, 0);
+    sort(view, column, false);
 }
 
 void ppw_table_view_show(struct ppw_table_view *view, struct ppw_result *result)
@@ -247,15 +372,19 @@ void ppw_table_view_show(struct ppw_table_view *view, struct ppw_result *result)
     ppw_job_cancel(&view->job);
     view->replacing = true;
     gtk_tree_view_set_model(view->tree, NULL);
-    ppw_table_columns_set(view->tree, NULL);
+    ppw_table_columns_set(view->tree, NULL, NULL);
     view->replacing = false;
     view->events.selected(view->events.data);
 }
 
 void ppw_table_view_search(struct ppw_table_view *view, const char *text)
 {
+    g_autofree char *stripped = g_strstrip(g_strdup(text));
+
+    if (g_str_equal(stripped, view->search))
+        return;
     g_free(view->search);
-    view->search = g_strstrip(g_strdup(text));
+    view->search = g_steal_pointer(&stripped);
     arrange(view);
 }
 
@@ -265,10 +394,30 @@ static void on_selection(struct ppw_table_view *view)
         view->events.selected(view->events.data);
 }
 
-static void toggle_row(GtkTreeView *tree, GtkTreePath *path)
+static void on_activated(const struct ppw_table_view *view, GtkTreePath *path)
 {
-    if (!gtk_tree_view_collapse_row(tree, path))
-        gtk_tree_view_expand_row(tree, path, FALSE);
+    if (!view->events.activated(view->events.data) && !gtk_tree_view_collapse_row(view->tree, path))
+        gtk_tree_view_expand_row(view->tree, path, FALSE);
+}
+
+static gboolean on_menu_key(const struct ppw_table_view *view)
+{
+    view->events.menu(view->events.data, GTK_WIDGET(view->tree), NULL);
+    return GDK_EVENT_STOP;
+}
+
+static gboolean on_button(const struct ppw_table_view *view, const GdkEvent *event)
+{
+    g_autoptr(GtkTreePath) path = NULL;
+
+    if (!gdk_event_triggers_context_menu(event))
+        return GDK_EVENT_PROPAGATE;
+    if (event->button.window == gtk_tree_view_get_bin_window(view->tree) &&
+        gtk_tree_view_get_path_at_pos(view->tree, (int)event->button.x, (int)event->button.y, &path,
+                                      NULL, NULL, NULL))
+        gtk_tree_view_set_cursor(view->tree, path, NULL, FALSE);
+    view->events.menu(view->events.data, GTK_WIDGET(view->tree), event);
+    return GDK_EVENT_STOP;
 }
 
 /* Left and Right fold and unfold, as in other trees. GTK would move between columns. */
@@ -290,19 +439,24 @@ static gboolean fold_by_key(GtkTreeView *tree, const GdkEventKey *key)
     return GDK_EVENT_STOP;
 }
 
-struct ppw_table_view *ppw_table_view_new(const char *name, struct ppw_table_view_events events)
+struct ppw_table_view *ppw_table_view_new(const struct ppw_view *of, struct ppw_session *session,
+                                          struct ppw_table_view_events events)
 {
     struct ppw_table_view *view = g_new0(struct ppw_table_view, 1);
 
+    view->session = session;
+    view->part = of->name;
     view->events = events;
     view->search = g_strdup("");
     view->tree = g_object_new(GTK_TYPE_TREE_VIEW, "fixed-height-mode", TRUE, "enable-search", FALSE,
                               "enable-grid-lines", GTK_TREE_VIEW_GRID_LINES_HORIZONTAL, NULL);
-    view->widget = ppw_scrolled(ppw_named(GTK_WIDGET(view->tree), name), GTK_POLICY_AUTOMATIC);
+    view->widget = ppw_scrolled(ppw_named(GTK_WIDGET(view->tree), of->title), GTK_POLICY_AUTOMATIC);
     ppw_table_columns_add_tooltips(view->tree);
     g_signal_connect_swapped(gtk_tree_view_get_selection(view->tree), "changed",
                              G_CALLBACK(on_selection), view);
-    g_signal_connect(view->tree, "row-activated", G_CALLBACK(toggle_row), NULL);
+    g_signal_connect_swapped(view->tree, "row-activated", G_CALLBACK(on_activated), view);
+    g_signal_connect_swapped(view->tree, "button-press-event", G_CALLBACK(on_button), view);
+    g_signal_connect_swapped(view->tree, "popup-menu", G_CALLBACK(on_menu_key), view);
     g_signal_connect(view->tree, "key-press-event", G_CALLBACK(fold_by_key), NULL);
     return view;
 }

@@ -110,26 +110,18 @@ static GtkWidget *new_list(struct ppw_thread_picker *picker)
 
     g_object_set(scrolled, "width-request", 260, "propagate-natural-height", TRUE,
                  "max-content-height", 320, "margin", 4, NULL);
-    gtk_widget_show_all(scrolled);
     return scrolled;
 }
 
 struct ppw_thread_picker *ppw_thread_picker_new(void (*changed)(void *data), void *data)
 {
     struct ppw_thread_picker *picker = g_new(struct ppw_thread_picker, 1);
-    GtkWidget *face = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
 
     *picker = (struct ppw_thread_picker){ .node = PPW_ALL, .thread = PPW_ALL, changed, data };
     picker->label = ppw_label_shortened(ppw_label_new(ALL_THREADS, NULL), PANGO_ELLIPSIZE_END);
     gtk_label_set_max_width_chars(GTK_LABEL(picker->label), 22);
-    gtk_container_add(GTK_CONTAINER(face), picker->label);
-    gtk_container_add(GTK_CONTAINER(face),
-                      gtk_image_new_from_icon_name("pan-down-symbolic", GTK_ICON_SIZE_BUTTON));
-    picker->popover = g_object_new(GTK_TYPE_POPOVER, "child", new_list(picker), NULL);
-    picker->button = ppw_named(gtk_menu_button_new(), "Thread");
-    gtk_container_remove(GTK_CONTAINER(picker->button), gtk_bin_get_child(GTK_BIN(picker->button)));
-    gtk_container_add(GTK_CONTAINER(picker->button), face);
-    gtk_menu_button_set_popover(GTK_MENU_BUTTON(picker->button), picker->popover);
+    picker->button = ppw_drop_button(picker->label, "Thread", new_list(picker));
+    picker->popover = GTK_WIDGET(gtk_menu_button_get_popover(GTK_MENU_BUTTON(picker->button)));
     g_signal_connect_swapped(picker->button, "toggled", G_CALLBACK(on_toggled), picker);
     return picker;
 }

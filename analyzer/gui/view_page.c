@@ -4,142 +4,169 @@
 #include "analyzer/gui/chart_area.h"
 #include "analyzer/gui/controls.h"
 #include "analyzer/gui/job.h"
-#include "analyzer/gui/table_view.h"
+#include "analyzer/gui/page_states.h"
+#include "analyzer/gui/table_tools.h"
 #include "analyzer/gui/widgets.h"
 
-#define PAGE_KEY "ppw-page"
-/* An answer that comes sooner replaces the one before without a flash of the spinner. */
-#define BUSY_DELAY_MS 120
-
-struct page {
+struct ppw_view_page {
     const struct ppw_view *view;
-    struct ppw_source_panel *source;
+    struct ppw_session *session;
+    const struct ppw_page_host *host;
     struct ppw_controls *controls;
     struct ppw_table_view *table;
-    GtkWidget *widget, *search, *subject, *stack, *content, *notices, *notices_frame, *charts;
-    GtkWidget *no_rows, *message, *remedies, *busy;
-    struct ppw_result *result; /* on show, or being computed */
+    struct ppw_table_tools *tools;
+    struct ppw_chart_area *charts; /* or NULL */
+    struct ppw_page_states *states;
+    GtkWidget *widget, *search, *no_rows;
+    struct ppw_result *result; /* on show, being computed, or cancelled */
     GCancellable *job;
-    unsigned busy_timer;
+    bool cancelled;
+    char *sought; /* the function to select, or NULL */
 };
 
-static void follow_selection(void *data)
+GtkWidget *ppw_view_page_widget(const struct ppw_view_page *page)
 {
-    const struct page *page = data;
+    return page->widget;
+}
+
+struct ppw_table_view *ppw_view_page_table(const struct ppw_view_page *page)
+{
     PpwTableModel *model = ppw_table_view_model(page->table);
-    uint32_t row = ppw_table_view_selected(page->table);
 
-    if (!page->source || !gtk_widget_get_mapped(page->widget))
-        return;
-    if (row == PPW_NO_ROW || ppw_table_model_result(model) != page->result) {
-        ppw_source_panel_clear(page->source);
-        return;
-    }
-    const struct ppw_result *result = ppw_table_model_result(model);
-    struct ppw_source source = ppw_table_row(result->table, row)->source;
-
-    ppw_source_panel_show(page->source, ppw_result_source_run(result, source), source.file,
-                          source.line);
+    return model && ppw_table_model_result(model) == page->result ? page->table : NULL;
 }
 
-static void switch_to(struct page *page, GtkWidget *child)
+void ppw_view_page_describe_chart(const struct ppw_view_page *page, struct ppw_export *export)
 {
-    g_clear_handle_id(&page->busy_timer, g_source_remove);
-    g_object_set(page->busy, "active", child == page->busy, NULL);
-    gtk_stack_set_visible_child(GTK_STACK(page->stack), child);
+    if (page->charts)
+        ppw_chart_area_describe(page->charts, export);
 }
 
-static void drop_content(struct page *page)
+static void tell_host(void *data)
+{
+    const struct ppw_view_page *page = data;
+
+    if (page->charts && ppw_view_page_table(page))
+        ppw_chart_area_mark(page->charts, ppw_table_view_selected(page->table));
+    if (gtk_widget_get_mapped(page->widget))
+        page->host->changed(page->host->data);
+}
+
+static void show_message(struct ppw_view_page *page, const char *heading, const char *text,
+                         unsigned remedies)
 {
     ppw_table_view_show(page->table, NULL);
+    ppw_table_tools_update(page->tools);
     if (page->charts)
-        ppw_charts_show(page->charts, NULL);
+        ppw_chart_area_show(page->charts, NULL);
+    ppw_page_states_show_message(page->states, heading, text, remedies);
 }
 
-static void show_message(struct page *page, const char *heading, const char *text, bool remedies)
+static void focus_table(const struct ppw_view_page *page)
 {
-    drop_content(page);
-    ppw_message_set(page->message, heading, text);
-    gtk_widget_set_visible(page->remedies, remedies);
-    switch_to(page, page->message);
+    GtkWidget *tree = gtk_bin_get_child(GTK_BIN(ppw_table_view_widget(page->table)));
+
+    if (gtk_widget_get_mapped(tree))
+        gtk_widget_grab_focus(tree);
 }
 
-static gboolean show_busy(void *data)
+static void seek(struct ppw_view_page *page)
 {
-    struct page *page = data;
+    const struct ppw_table *table = page->result->table;
+    uint32_t row = 0, count = ppw_table_row_count(table);
 
-    page->busy_timer = 0;
-    switch_to(page, page->busy);
-    if (page->source && gtk_widget_get_mapped(page->widget))
-        ppw_source_panel_clear(page->source);
-    return G_SOURCE_REMOVE;
-}
-
-static void show_notices(const struct page *page, const struct ppw_table *table)
-{
-    ppw_destroy_children(page->notices);
-    for (uint32_t i = 0; i < ppw_table_notice_count(table); i++) {
-        GtkWidget *line = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
-        GtkWidget *icon =
-            gtk_image_new_from_icon_name("dialog-information-symbolic", GTK_ICON_SIZE_MENU);
-        GtkWidget *text = ppw_label_wrapped(ppw_label_new(ppw_table_notice(table, i)->text, NULL));
-
-        gtk_widget_set_valign(icon, GTK_ALIGN_START);
-        gtk_container_add(GTK_CONTAINER(line), icon);
-        gtk_box_pack_start(GTK_BOX(line), text, TRUE, TRUE, 0);
-        gtk_box_pack_start(GTK_BOX(page->notices), line, TRUE, FALSE, 0);
+    while (row < count && g_strcmp0(ppw_table_function(table, row), page->sought) != 0)
+        row++;
+    if (row < count && !ppw_table_view_select(page->table, row)) {
+        gtk_entry_set_text(GTK_ENTRY(page->search), ""); /* it comes back here with all rows */
+        return;
     }
-    gtk_widget_show_all(page->notices);
-    gtk_widget_set_visible(page->notices_frame, ppw_table_notice_count(table) > 0);
+    if (row == count)
+        ppw_toast(page->widget, "That function has no row among those chosen here.");
+    g_clear_pointer(&page->sought, g_free);
+    focus_table(page);
+}
+
+void ppw_view_page_show_function(struct ppw_view_page *page, const char *name)
+{
+    g_free(page->sought);
+    page->sought = g_strdup(name);
+    if (ppw_view_page_table(page))
+        seek(page);
+}
+
+static const char *range_remark(const struct ppw_view_page *page)
+{
+    return ppw_session_has_range(page->session) && !ppw_view_takes_range(page->view)
+               ? "This view covers whole runs, not only the selected range."
+               : NULL;
 }
 
 static void show_content(void *data)
 {
-    struct page *page = data;
+    struct ppw_view_page *page = data;
     PpwTableModel *model = ppw_table_view_model(page->table);
-    const struct ppw_result *result = ppw_table_model_result(model);
 
-    if (result != page->result)
+    if (!ppw_view_page_table(page))
         return; /* the old table was sorted while the new one is on its way */
-    show_notices(page, result->table);
+    const struct ppw_table *table = page->result->table;
+    const char *needs = page->view->needs ? page->view->needs : "";
+    g_autofree char *empty = g_strconcat("There are no rows to show. ", needs, NULL);
+
+    ppw_controls_suggest(page->controls, table);
+    ppw_table_tools_update(page->tools);
     if (page->charts)
-        ppw_charts_show(page->charts, model);
-    ppw_label_set(page->no_rows, ppw_table_row_count(result->table) ? "No row matches the search."
-                                                                    : "There are no rows to show.");
+        ppw_chart_area_show(page->charts, model);
+    ppw_label_set(page->no_rows, ppw_table_row_count(table) ? "No row matches the search." : empty);
     gtk_widget_set_visible(page->no_rows,
                            !ppw_order_child_count(ppw_table_model_order(model), PPW_NO_ROW));
-    switch_to(page, page->content);
+    ppw_page_states_show_content(page->states, table, range_remark(page));
+    if (page->sought)
+        seek(page);
 }
 
 static void on_computed(void *data)
 {
-    struct page *page = data;
+    struct ppw_view_page *page = data;
+    const GError *error = page->result->error;
 
-    if (page->result->table)
+    if (!error)
         ppw_table_view_show(page->table, page->result);
     else
-        show_message(page, "Nothing to show", page->result->error->message, false);
+        show_message(page,
+                     g_error_matches(error, PPW_VIEW_ERROR, PPW_VIEW_ERROR_USAGE)
+                         ? "These options do not work"
+                         : "Nothing to show",
+                     error->message, PPW_REMEDY_NONE);
 }
 
-static void start(struct page *page, struct ppw_result *request, const struct ppw_open_run *run)
+static void start(struct ppw_view_page *page, struct ppw_result *request, bool at_once)
 {
+    const struct ppw_view *view = page->view;
+    const struct ppw_open_run *run =
+        view->input == PPW_INPUT_ONE_RUN ? request->runs->pdata[0] : NULL;
+
     if (run && run->error) {
         show_message(
             page, ppw_open_run_is_missing(run) ? "This run is missing" : "This run cannot be read",
-            run->error->message, page->source != NULL);
-        return;
-    }
-    if (!page->busy_timer)
-        page->busy_timer = g_timeout_add(BUSY_DELAY_MS, show_busy, page);
-    if (!ppw_result_is_loading(request)) {
+            run->error->message, PPW_REMEDY_LOCATE | PPW_REMEDY_RELOAD);
+    } else if (ppw_result_is_loading(request)) {
+        ppw_page_states_show_work(page->states, NULL, at_once);
+    } else if (run && view->needs && view->applies &&
+               !view->applies(ppw_reader_records(run->reader))) {
+        show_message(page, "This run has nothing for this view", view->needs, PPW_REMEDY_NONE);
+    } else {
         page->result = ppw_result_ref(request);
-        ppw_result_compute(request, &page->job, on_computed, page);
+        ppw_page_states_show_work(page->states, request, at_once);
+        if (request->error)
+            on_computed(page);
+        else
+            ppw_result_compute(request, &page->job, on_computed, page);
     }
 }
 
-static void refresh(void *data)
+static void update(struct ppw_view_page *page, bool at_once)
 {
-    struct page *page = data;
     const char *needed;
 
     if (!gtk_widget_get_mapped(page->widget))
@@ -147,145 +174,157 @@ static void refresh(void *data)
     struct ppw_result *request = ppw_controls_request(page->controls, &needed);
 
     if (!ppw_result_same_input(request, page->result)) {
-        const struct ppw_open_run *run =
-            request && page->view->input == PPW_INPUT_ONE_RUN ? request->runs->pdata[0] : NULL;
-
         ppw_job_cancel(&page->job);
         g_clear_pointer(&page->result, ppw_result_unref);
-        ppw_label_set(page->subject, run ? run->name : "");
+        page->cancelled = false;
         if (request)
-            start(page, request, run);
+            start(page, request, at_once);
         else
-            show_message(page, "Nothing to show yet", needed, false);
+            show_message(page, "Nothing to show yet", needed, PPW_REMEDY_NONE);
+    } else if (ppw_view_page_table(page)) {
+        ppw_page_states_show_content(page->states, page->result->table, range_remark(page));
     }
     g_clear_pointer(&request, ppw_result_unref);
+    tell_host(page);
 }
 
-static void on_session(void *data, G_GNUC_UNUSED unsigned changes)
+static void on_controls(void *page)
 {
-    refresh(data);
+    update(page, false);
 }
 
-static void on_map(struct page *page)
+void ppw_view_page_resume(struct ppw_view_page *page)
 {
-    refresh(page);
-    /* What the page showed when it was last on screen may be about another run. */
-    if (page->busy_timer)
-        switch_to(page, page->busy);
-    follow_selection(page);
+    if (page->cancelled)
+        g_clear_pointer(&page->result, ppw_result_unref);
+    update(page, false);
 }
 
-static void on_search(const struct page *page)
+void ppw_view_page_cancel(struct ppw_view_page *page)
+{
+    if (!page->result || !ppw_page_states_is_working(page->states))
+        return;
+    ppw_job_cancel(&page->job);
+    page->cancelled = true;
+    show_message(page, "Cancelled", "The view was not computed.", PPW_REMEDY_RESUME);
+}
+
+static void on_cancel(void *page)
+{
+    ppw_view_page_cancel(page);
+}
+
+static void on_session(void *data, unsigned changes)
+{
+    struct ppw_view_page *page = data;
+
+    /* A page that is out of sight lets go of runs that may have been closed. */
+    if (changes & PPW_CHANGE_WORKSPACE && !gtk_widget_get_mapped(page->widget)) {
+        ppw_job_cancel(&page->job);
+        g_clear_pointer(&page->result, ppw_result_unref);
+        show_message(page, "", "", PPW_REMEDY_NONE);
+    }
+    if (changes != PPW_CHANGE_SAVING)
+        update(page, false);
+}
+
+/* What the page showed when it was last on screen may be about another run. */
+static void on_map(struct ppw_view_page *page)
+{
+    update(page, ppw_table_view_model(page->table) != NULL);
+}
+
+static void on_search(const struct ppw_view_page *page)
 {
     ppw_table_view_search(page->table, gtk_entry_get_text(GTK_ENTRY(page->search)));
 }
 
-static void focus_table(const struct page *page)
-{
-    gtk_widget_grab_focus(gtk_bin_get_child(GTK_BIN(ppw_table_view_widget(page->table))));
-}
-
-static void end_search(const struct page *page)
+static void end_search(const struct ppw_view_page *page)
 {
     gtk_entry_set_text(GTK_ENTRY(page->search), "");
     focus_table(page);
 }
 
-void ppw_view_page_focus_search(GtkWidget *page)
+void ppw_view_page_focus_search(const struct ppw_view_page *page)
 {
-    gtk_widget_grab_focus(((struct page *)g_object_get_data(G_OBJECT(page), PAGE_KEY))->search);
+    gtk_widget_grab_focus(page->search);
 }
 
-static GtkWidget *new_bar(struct page *page, struct ppw_session *session)
+static bool on_activated(void *data)
 {
-    GtkWidget *bar = ppw_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6), "ppw-bar");
+    const struct ppw_page_host *host = ((struct ppw_view_page *)data)->host;
 
-    page->controls = ppw_controls_new(bar, page->view, session, refresh, page);
-    page->subject = ppw_label_shortened(ppw_label_new("", "dim-label"), PANGO_ELLIPSIZE_MIDDLE);
+    return host->activated(host->data);
+}
+
+static void on_menu(void *data, GtkWidget *owner, const GdkEvent *event)
+{
+    const struct ppw_page_host *host = ((struct ppw_view_page *)data)->host;
+
+    host->menu(host->data, owner, event);
+}
+
+static void on_picked(void *data, uint32_t row)
+{
+    const struct ppw_view_page *page = data;
+
+    if (ppw_view_page_table(page) && row < ppw_table_row_count(page->result->table))
+        ppw_table_view_select(page->table, row);
+}
+
+static GtkWidget *new_search(struct ppw_view_page *page)
+{
     page->search = ppw_named(gtk_search_entry_new(), "Search");
-    g_object_set(page->search, "placeholder-text", "Search", "width-chars", 10, "max-width-chars",
-                 24, NULL);
-    g_signal_connect_swapped(page->search, "search-changed", G_CALLBACK(on_search), page);
+    g_object_set(page->search, "placeholder-text", "Search", "width-chars", 8, "max-width-chars",
+                 20, NULL);
+    /* Not "search-changed", whose pause is longer than the search. */
+    g_signal_connect_swapped(page->search, "changed", G_CALLBACK(on_search), page);
     g_signal_connect_swapped(page->search, "activate", G_CALLBACK(focus_table), page);
     g_signal_connect_swapped(page->search, "stop-search", G_CALLBACK(end_search), page);
-    gtk_box_pack_end(GTK_BOX(bar), page->search, FALSE, FALSE, 0);
-    gtk_box_pack_end(GTK_BOX(bar), page->subject, FALSE, FALSE, 6);
-    return bar;
+    return page->search;
 }
 
-/* Line charts lie above their table. Bars stand beside it, since they too run down the rows. */
-static GtkWidget *with_charts(const struct page *page, GtkWidget *table)
+static GtkWidget *new_table(struct ppw_view_page *page)
 {
-    bool above = page->view->charts->place != PPW_CHART_BESIDE;
-    GtkWidget *paned = gtk_paned_new(above ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
+    GtkWidget *overlay = gtk_overlay_new();
 
-    gtk_paned_pack1(GTK_PANED(paned), above ? page->charts : table, TRUE, FALSE);
-    gtk_paned_pack2(GTK_PANED(paned), above ? table : page->charts, FALSE, FALSE);
-    if (above)
-        gtk_widget_set_size_request(table, -1, 240);
-    else
-        gtk_widget_set_size_request(page->charts, 290, -1);
-    return paned;
-}
-
-static GtkWidget *new_content(struct page *page)
-{
-    GtkWidget *content = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
-    GtkWidget *table = gtk_overlay_new();
-
-    page->notices = ppw_styled(gtk_box_new(GTK_ORIENTATION_VERTICAL, 3), "ppw-notices");
-    page->notices_frame = ppw_scrolled(ppw_named(page->notices, "Notices"), GTK_POLICY_NEVER);
-    g_object_set(ppw_styled(page->notices_frame, "ppw-notices-frame"), "propagate-natural-height",
-                 TRUE, "max-content-height", 112, NULL);
     page->table = ppw_table_view_new(
-        page->view->title, (struct ppw_table_view_events){ show_content, follow_selection, page });
-    page->no_rows = ppw_label_new("", "dim-label");
+        page->view, page->session,
+        (struct ppw_table_view_events){ show_content, tell_host, on_activated, on_menu, page });
+    page->no_rows = ppw_label_wrapped(ppw_label_new("", "dim-label"));
     g_object_set(page->no_rows, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, NULL);
-    page->charts = ppw_charts_new(page->view);
-    gtk_container_add(GTK_CONTAINER(table), ppw_table_view_widget(page->table));
-    gtk_overlay_add_overlay(GTK_OVERLAY(table), page->no_rows);
-    gtk_container_add(GTK_CONTAINER(content), page->notices_frame);
-    gtk_box_pack_start(GTK_BOX(content), page->charts ? with_charts(page, table) : table, TRUE,
-                       TRUE, 0);
-    return content;
+    gtk_container_add(GTK_CONTAINER(overlay), ppw_table_view_widget(page->table));
+    gtk_overlay_add_overlay(GTK_OVERLAY(overlay), page->no_rows);
+    return overlay;
 }
 
-static GtkWidget *new_message(struct page *page)
+struct ppw_view_page *ppw_view_page_new(const struct ppw_view *view, struct ppw_session *session,
+                                        const struct ppw_page_host *host)
 {
-    GtkWidget *message = ppw_message_new();
-
-    page->remedies = g_object_new(GTK_TYPE_BOX, "spacing", 6, "halign", GTK_ALIGN_CENTER, NULL);
-    gtk_container_add(GTK_CONTAINER(page->remedies),
-                      ppw_action_button("Locate…", "app.locate-run"));
-    gtk_container_add(GTK_CONTAINER(page->remedies), ppw_action_button("Try Again", "app.reload"));
-    gtk_container_add(GTK_CONTAINER(message), page->remedies);
-    return message;
-}
-
-GtkWidget *ppw_view_page_new(const struct ppw_view *view, struct ppw_session *session,
-                             struct ppw_source_panel *source)
-{
-    struct page *page = g_new0(struct page, 1);
+    struct ppw_view_page *page = g_new0(struct ppw_view_page, 1);
+    GtkWidget *bar = ppw_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6), "ppw-bar");
 
     page->view = view;
-    page->source = source;
-    page->busy =
-        ppw_named(g_object_new(GTK_TYPE_SPINNER, "halign", GTK_ALIGN_CENTER, "valign",
-                               GTK_ALIGN_CENTER, "width-request", 32, "height-request", 32, NULL),
-                  "Working");
-    page->content = new_content(page);
-    page->message = new_message(page);
-    page->stack = g_object_new(GTK_TYPE_STACK, "homogeneous", FALSE, "child", page->busy, NULL);
-    gtk_container_add(GTK_CONTAINER(page->stack), page->content);
-    gtk_container_add(GTK_CONTAINER(page->stack), page->message);
+    page->session = session;
+    page->host = host;
+    GtkWidget *content = new_table(page);
 
+    page->controls = ppw_controls_new(bar, view, session, on_controls, page);
+    gtk_box_pack_end(GTK_BOX(bar), new_search(page), FALSE, FALSE, 0);
+    page->tools = ppw_table_tools_new(bar, page->table, view->options & PPW_OPTION_AGGREGATE);
+    if (view->charts) {
+        page->charts = ppw_chart_area_new(
+            view, session, bar, content,
+            (struct ppw_canvas_events){ on_picked, on_activated, on_menu, page });
+        content = ppw_chart_area_widget(page->charts);
+    }
+    page->states = ppw_page_states_new(content, on_cancel, page);
     page->widget = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
-    gtk_container_add(GTK_CONTAINER(page->widget), new_bar(page, session));
-    gtk_box_pack_start(GTK_BOX(page->widget), page->stack, TRUE, TRUE, 0);
+    gtk_container_add(GTK_CONTAINER(page->widget), bar);
+    gtk_box_pack_start(GTK_BOX(page->widget), ppw_page_states_widget(page->states), TRUE, TRUE, 0);
     gtk_widget_show_all(page->widget);
-    g_object_set_data(G_OBJECT(page->widget), PAGE_KEY, page);
     g_signal_connect_data(page->widget, "map", G_CALLBACK(on_map), page, NULL,
                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
     ppw_session_listen(session, on_session, page);
-    return page->widget;
+    return page;
 }

@@ -3,6 +3,9 @@
 
 #include "viz/cell_text.h"
 
+#define TOAST_KEY "ppw-toast"
+#define TOAST_SECONDS 4
+
 char *ppw_shown(const char *text)
 {
     GString *shown = g_string_new("");
@@ -82,6 +85,105 @@ enum ppw_theme ppw_widget_theme(GtkWidget *widget)
     return ink.red + ink.green + ink.blue > 1.5 ? PPW_THEME_DARK : PPW_THEME_LIGHT;
 }
 
+GdkRGBA ppw_ink_rgba(ppw_ink ink, GtkWidget *widget, double opacity)
+{
+    uint32_t colour = ppw_ink_colour(ink, ppw_widget_theme(gtk_widget_get_toplevel(widget)));
+
+    return (GdkRGBA){ (colour >> 16) / 255.0, (colour >> 8 & 0xff) / 255.0, (colour & 0xff) / 255.0,
+                      opacity };
+}
+
+GtkWidget *ppw_icon_button(GType type, const char *icon, const char *name)
+{
+    return ppw_named(g_object_new(type, "image",
+                                  gtk_image_new_from_icon_name(icon, GTK_ICON_SIZE_MENU), "relief",
+                                  GTK_RELIEF_NONE, "tooltip-text", name, "focus-on-click", FALSE,
+                                  "valign", GTK_ALIGN_CENTER, NULL),
+                     name);
+}
+
+GtkWidget *ppw_drop_button(GtkWidget *label, const char *name, GtkWidget *popover_content)
+{
+    GtkWidget *button = gtk_menu_button_new(), *face = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
+
+    gtk_container_add(GTK_CONTAINER(face), label);
+    gtk_container_add(GTK_CONTAINER(face),
+                      gtk_image_new_from_icon_name("pan-down-symbolic", GTK_ICON_SIZE_BUTTON));
+    gtk_container_remove(GTK_CONTAINER(button), gtk_bin_get_child(GTK_BIN(button)));
+    gtk_container_add(GTK_CONTAINER(button), face);
+    gtk_widget_show_all(popover_content);
+    gtk_menu_button_set_popover(GTK_MENU_BUTTON(button),
+                                g_object_new(GTK_TYPE_POPOVER, "child", popover_content, NULL));
+    g_object_bind_property(label, "label", gtk_widget_get_accessible(button),
+                           "accessible-description", G_BINDING_SYNC_CREATE);
+    return ppw_named(button, name);
+}
+
+GtkComboBoxText *ppw_combo_new(const char *name, const char *hint, int most_letters)
+{
+    GtkWidget *combo = ppw_named(gtk_combo_box_text_new(), name);
+    g_autoptr(GList) cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(combo));
+
+    g_object_set(cells->data, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", most_letters,
+                 NULL);
+    g_object_set(combo, "tooltip-text", hint, "popup-fixed-width", FALSE, NULL);
+    return GTK_COMBO_BOX_TEXT(combo);
+}
+
+GtkWidget *ppw_toast_area_new(GtkWidget *content)
+{
+    GtkWidget *area = g_object_new(GTK_TYPE_OVERLAY, "child", content, NULL);
+    GtkWidget *toast = ppw_label_wrapped(ppw_label_new("", "ppw-toast"));
+
+    g_object_set(toast, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_END, "no-show-all", TRUE,
+                 "visible", FALSE, "width-chars", -1, NULL);
+    gtk_overlay_add_overlay(GTK_OVERLAY(area), toast);
+    gtk_overlay_set_overlay_pass_through(GTK_OVERLAY(area), toast, TRUE);
+    g_object_set_data(G_OBJECT(area), TOAST_KEY, toast);
+    return area;
+}
+
+static gboolean hide_toast(void *toast)
+{
+    gtk_widget_hide(toast);
+    return G_SOURCE_REMOVE;
+}
+
+void ppw_toast(GtkWidget *widget, const char *text)
+{
+    GtkWidget *toast;
+
+    while (!(toast = g_object_get_data(G_OBJECT(widget), TOAST_KEY)))
+        widget = gtk_widget_get_parent(widget);
+    ppw_label_set(toast, text);
+    gtk_widget_show(toast);
+    g_source_remove_by_user_data(toast);
+    g_timeout_add_seconds(TOAST_SECONDS, hide_toast, toast);
+}
+
+char *ppw_menu_label(const char *text)
+{
+    g_autofree char *shown = ppw_shown(text);
+    g_auto(GStrv) parts = g_strsplit(shown, "_", -1);
+
+    return g_strjoinv("__", parts);
+}
+
+void ppw_menu_pop_up(GMenuModel *model, GtkWidget *owner, const GdkEvent *event)
+{
+    GtkWidget *menu = gtk_menu_new_from_model(model);
+
+    g_object_set_data_full(G_OBJECT(owner), "ppw-menu", menu, (GDestroyNotify)gtk_widget_destroy);
+    gtk_menu_attach_to_widget(GTK_MENU(menu), owner, NULL);
+    /* A tooltip would cover the menu. */
+    g_object_bind_property(menu, "visible", owner, "has-tooltip", G_BINDING_INVERT_BOOLEAN);
+    if (event)
+        gtk_menu_popup_at_pointer(GTK_MENU(menu), event);
+    else
+        gtk_menu_popup_at_widget(GTK_MENU(menu), owner, GDK_GRAVITY_NORTH, GDK_GRAVITY_NORTH_WEST,
+                                 NULL);
+}
+
 GtkWidget *ppw_message_new(void)
 {
     GtkWidget *box =
@@ -116,9 +218,8 @@ GtkWidget *ppw_heading_bar_new(const char *heading)
 
 void ppw_heading_bar_add(GtkWidget *bar, const char *icon, const char *name, const char *action)
 {
-    GtkWidget *button = gtk_button_new_from_icon_name(icon, GTK_ICON_SIZE_MENU);
+    GtkWidget *button = ppw_icon_button(GTK_TYPE_BUTTON, icon, name);
 
-    g_object_set(button, "relief", GTK_RELIEF_NONE, "tooltip-text", name, "action-name", action,
-                 "focus-on-click", FALSE, NULL);
-    gtk_container_add(GTK_CONTAINER(bar), ppw_named(button, name));
+    gtk_actionable_set_action_name(GTK_ACTIONABLE(button), action);
+    gtk_container_add(GTK_CONTAINER(bar), button);
 }

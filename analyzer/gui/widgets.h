@@ -23,6 +23,21 @@ GtkWidget *ppw_scrolled(GtkWidget *child, GtkPolicyType horizontal);
 GtkWidget *ppw_action_button(const char *label, const char *action);
 void ppw_destroy_children(GtkWidget *container);
 enum ppw_theme ppw_widget_theme(GtkWidget *widget);
+GdkRGBA ppw_ink_rgba(ppw_ink ink, GtkWidget *widget, double opacity);
+/* A flat button whose name is also its tooltip. `type` is that of any GtkButton. */
+GtkWidget *ppw_icon_button(GType type, const char *icon, const char *name);
+/* A menu button that shows a label and an arrow, as a combo box does. */
+GtkWidget *ppw_drop_button(GtkWidget *label, const char *name, GtkWidget *popover_content);
+/* An empty combo box whose long choices do not widen the window. */
+GtkComboBoxText *ppw_combo_new(const char *name, const char *hint, int most_letters);
+/* Lets ppw_toast() speak over the content. */
+GtkWidget *ppw_toast_area_new(GtkWidget *content);
+/* Shows a few words for a moment in the area that holds the widget. */
+void ppw_toast(GtkWidget *widget, const char *text);
+/* For a menu, where one underscore alone would mark a mnemonic. */
+char *ppw_menu_label(const char *text);
+/* Shows a menu of the application's actions for a click, or for the menu key if `event` is NULL. */
+void ppw_menu_pop_up(GMenuModel *model, GtkWidget *owner, const GdkEvent *event);
 
 /* A heading and an explanation in the middle of a panel that has nothing else to show.
  * It is a vertical box, which takes further widgets below them. */

@@ -6,6 +6,7 @@ libviews_a_SOURCES = \
 	analyzer/views/operations.c analyzer/views/sources.c analyzer/views/sources.h \
 	analyzer/views/transfers.c \
 	analyzer/views/option_values.c analyzer/views/options.c analyzer/views/options.h \
+	analyzer/views/line_times.c analyzer/views/line_times.h \
 	analyzer/views/files.c analyzer/views/heap.c \
 	analyzer/views/info.c \
 	analyzer/views/last_calls.c analyzer/views/lines.c analyzer/views/profile.c \

@@ -47,7 +47,7 @@ static const struct ppw_column fields[PPW_COST_FIELDS] = {
     [LINE] = { "line", "Line", PPW_TYPE_COUNT, true },
 };
 
-static const char *const class_names[PPW_CLASS_COUNT] = {
+const char *const ppw_class_names[PPW_CLASS_COUNT] = {
     "compute", "global_sync", "peer_sync", "outbound", "inbound",
     "lock",    "io",          "memory",    "recorder",
 };
@@ -168,7 +168,7 @@ static void set_identity(const struct ppw_cost_rows *rows, uint32_t row,
     if (bucket->site != PPW_NO_ID && records->sites[bucket->site].file != PPW_NO_ID)
         place = ppw_site_source(reader, &records->sites[bucket->site]);
     set(rows, row, NAME, ppw_text(region->name));
-    set(rows, row, CLASS, ppw_text(class_names[region->class]));
+    set(rows, row, CLASS, ppw_text(ppw_class_names[region->class]));
     set(rows, row, DEPTH, ppw_count(ppw_table_row(table, row)->depth));
     ppw_set_place(table, row, rows->columns[CALLSITE], place);
     ppw_set_file_and_line(table, row, rows->columns[FILE_PATH], definition);

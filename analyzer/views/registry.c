@@ -157,6 +157,7 @@ const struct ppw_view ppw_views[] = {
     { .name = "info",
       .title = "Experiment Info",
       .help = "What ran, where, when, and how it was built",
+      .shows = PPW_SHOWS_FACTS,
       .group = PPW_GROUP_RUN,
       .fill = ppw_fill_info },
 };

@@ -59,6 +59,9 @@ enum ppw_key {
 extern const char *const ppw_grouping_names[],
     *const ppw_aggregate_names[], *const ppw_key_names[], *const ppw_operation_names[];
 
+/* What a column with the id "class" holds, by enum ppw_region_class. */
+extern const char *const ppw_class_names[];
+
 #define PPW_ALL (-1)
 
 #define PPW_MAX_TEXTS 32
@@ -148,6 +151,7 @@ extern const char *const ppw_group_titles[PPW_GROUP_COUNT];
 enum ppw_shows {
     PPW_SHOWS_FUNCTIONS = 1 << 0, /* a row for each function */
     PPW_SHOWS_MOMENTS = 1 << 1,
+    PPW_SHOWS_FACTS = 1 << 2, /* of a run, as keys and values */
 };
 
 struct ppw_view {
@@ -165,7 +169,7 @@ struct ppw_view {
     const char *row_view;
     bool ranked; /* the first rows matter most, so text may stop early */
     ppw_view_function *fill;
-    /* Whether a run has anything for it, so that it deserves a tab. NULL for every run. */
+    /* Whether a run has anything for it, which its tab shows. NULL for every run. */
     bool (*applies)(const struct ppw_records *records);
 };
 

@@ -14,7 +14,7 @@ from support.product import PREFIX
 def desktop():
     if not (PREFIX / "bin/ppw").exists():
         pytest.skip("built with --disable-gui")
-    absent = [tool for tool in ("Xvfb", "dbus-run-session", "openbox", "xdotool")
+    absent = [tool for tool in ("Xvfb", "dbus-run-session", "openbox", "xdotool", "xclip")
               if not shutil.which(tool)]
     if absent or not importlib.util.find_spec("pyatspi"):
         pytest.skip(f"needs {', '.join(absent) or 'python3-pyatspi'}")

@@ -59,10 +59,10 @@ def test_source_inside_an_amalgamation(ppw):
 
 def test_tree_top_down_and_by_callers(ppw):
     window = ppw(solver("a.ppw"))
-    window.click("page tab", TREE)
+    window.show_view(TREE)
     window.wait_rows(TREE, ["Name", "Total"], [
         ("main", "116 ms"), ("solve", "105 ms"), ("relax", "100 ms"), ("report", "1.00 ms")])
-    window.choose("Direction", "By callers")
+    window.click("check box", "By callers")
     wait_for(lambda: window.rows(TREE, "Name", "Self")[0], ("relax", "100 ms"))
     wait_for(lambda: ("main", "100 ms") in window.rows(TREE, "Name", "Self"))
 
@@ -88,20 +88,19 @@ def test_marks_notices_and_names_stay_text(ppw):
         0 enter main; 0 enter hot; {MS} leave; {9 * MS} sample {5 * MS} 0 hot; {9 * MS} leave"""))
     wait_for(lambda: window.rows(PROFILE, "Name", "Self", "Calls")[0], (name, "~6.00 ms", ">=1"))
     window.wait_label("<u>Some</u> events & more were lost.")
-    window.wait_label("No source for this row")
     assert window.rows("Revisions", "Name")[1].startswith("<i>&")
 
 
 def test_scaling_and_comparison(ppw):
     window = ppw(two_revisions())
-    window.click("page tab", "Scaling")
+    window.show_view("Scaling")
     window.wait_rows("Scaling", ["Revision", "Nodes", "Run time"], [
         ("before", "1", "216 ms"), ("before", "2", "116 ms"),
         ("after", "1", "116 ms"), ("after", "2", "66.0 ms")])
     assert "after: Nodes 2, Run time 66.0 ms" in window.find("chart", "Run time").description
     assert "before: Nodes 2, Speedup 1.86" in window.find("chart", "Speedup").description
 
-    window.key("ctrl+Next")
+    window.show_view("Compare")
     wait_for(lambda: window.rows("Compare", "Name", "Change", "Verdict")[0],
              ("relax", "-100 ms", "faster"))
     assert "Base self 200 ms, New self 100 ms" in window.find("chart", "Self time").description
@@ -116,12 +115,9 @@ def test_information_follows_the_selected_run(ppw):
     window.wait_label("216 ms")
     window.click_row("Revisions", "after-2.ppw")
     window.wait_label("66.0 ms")
-    window.menu("File", "Experiment Info")
-    window.wait_active("dialog")
+    window.menu("View", "Experiment Info")
     wait_for(lambda: dict(window.rows("Experiment Info", "Key", "Value"))["ident"],
              "$Id: solver 1.7 $")
-    window.key("Escape")
-    window.wait_active("frame")
 
 
 def test_search_among_many_rows(ppw):

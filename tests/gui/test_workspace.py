@@ -46,7 +46,7 @@ int open(const char *name, int flags, int mode)
 
 def saved(path):
     return {revision.get("name"): [entry.get("path") for entry in revision]
-            for revision in ElementTree.parse(path).getroot()}
+            for revision in ElementTree.parse(path).getroot().iter("revision")}
 
 
 def save(window):
@@ -59,7 +59,7 @@ def test_from_welcome_to_a_workspace_that_survives_a_move(ppw):
     solver("old/a.ppw")
     solver("old/b.ppw", sweep_ms=20)
     window = ppw()
-    window.wait_label("ppwrun --output")
+    window.wait_label("ppwrun --trace --output")
     window.click("push button", "Open Runs…")
     window.answer_file_dialog("old/a.ppw")
     window.wait_revisions(DEFAULT, "a.ppw")
@@ -141,7 +141,7 @@ def test_missing_runs_are_kept_and_located(ppw):
                      ["2 runs", "1 node", "2 nodes", "2 runs", "1 node", "unreadable"])
     window.click_row("Revisions", "after-2.ppw")
     window.wait_label("truncated")
-    window.click("page tab", "Scaling")
+    window.show_view("Scaling")
     window.wait_label("after-2.ppw of after is left out")
     save(window)
     assert saved(workspace)["after"] == ["elsewhere/after-1.ppw", "elsewhere/after-2.ppw"]

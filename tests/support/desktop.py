@@ -229,6 +229,26 @@ class Analyzer(Program):
     def wait_revisions(self, *expected):
         self.wait_rows("Revisions", ["Name"], list(expected))
 
+    def show_view(self, title):
+        """Clicks the tab of the view's group, and then its own."""
+        def group():
+            return [tab.name for tab in self.get("page tab list", "Groups of views")
+                    if tab.getRoleName() == "page tab" and title in (view.name for view in tab[0])][0]
+
+        self.click("page tab", wait_for(group))
+        self.click_at(self.settled_middle(
+            lambda: self.get("page tab", title, self.get("page tab list", "Views"))))
+
+    def clipboard(self):
+        return subprocess.run(["xclip", "-out", "-selection", "clipboard"], env=self.desktop.env,
+                              capture_output=True, timeout=PATIENCE_S).stdout
+
+    def fill(self, entry, text):
+        self.click("text", entry)
+        self.key("ctrl+a", "BackSpace")
+        self.type(text)
+        self.key("Return")
+
     def choose(self, combo, choice):
         self.click("combo box", combo)
         self.click("menu item", choice)

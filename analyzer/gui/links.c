@@ -1,0 +1,175 @@
+/* Reads the links off the selected row, and follows them. */
+#include "analyzer/gui/links.h"
+
+#include "analyzer/gui/widgets.h"
+
+struct selection {
+    const struct ppw_result *result; /* NULL without a selected row */
+    uint32_t row;
+};
+
+struct ppw_table_view *ppw_links_table(const struct ppw_main_window *window)
+{
+    const struct ppw_tab *tab = ppw_main_window_tab(window);
+
+    return tab && tab->page ? ppw_view_page_table(tab->page) : NULL;
+}
+
+static struct selection selection_of(const struct ppw_main_window *window)
+{
+    const struct ppw_table_view *table = ppw_links_table(window);
+    uint32_t row = table ? ppw_table_view_selected(table) : PPW_NO_ROW;
+
+    return (struct selection){
+        row == PPW_NO_ROW ? NULL : ppw_table_model_result(ppw_table_view_model(table)), row
+    };
+}
+
+bool ppw_links_have_sources(const struct ppw_table_view *table)
+{
+    return ppw_table_has_sources(ppw_table_model_result(ppw_table_view_model(table))->table);
+}
+
+static struct ppw_place place_of(const struct ppw_result *result, struct ppw_source source,
+                                 bool named)
+{
+    struct ppw_place place = { ppw_result_source_run(result, source), source.file, source.line,
+                               NULL };
+    unsigned run = 0, revision = 0;
+
+    if (!named || !g_ptr_array_find(result->runs, place.run, &run))
+        return place;
+    for (; run >= g_array_index(result->run_counts, unsigned, revision); revision++)
+        run -= g_array_index(result->run_counts, unsigned, revision);
+    place.revision = result->revision_names->pdata[revision];
+    return place;
+}
+
+void ppw_links_show_source(const struct ppw_main_window *window)
+{
+    struct selection selected = selection_of(window);
+
+    if (!selected.result) {
+        ppw_source_panel_clear(window->source);
+        return;
+    }
+    const struct ppw_table *table = selected.result->table;
+    const struct ppw_source *base_source = ppw_table_base_source(table, selected.row);
+    bool named = selected.result->view->input != PPW_INPUT_ONE_RUN;
+    struct ppw_place place =
+        place_of(selected.result, ppw_table_row(table, selected.row)->source, named);
+    struct ppw_place base =
+        base_source ? place_of(selected.result, *base_source, named) : (struct ppw_place){ 0 };
+
+    ppw_source_panel_show(window->source, &base, &place);
+}
+
+static const struct ppw_moment *moment_of(const struct ppw_main_window *window)
+{
+    struct selection selected = selection_of(window);
+
+    return selected.result ? ppw_table_moment(selected.result->table, selected.row) : NULL;
+}
+
+static const char *function_of(const struct ppw_main_window *window)
+{
+    struct selection selected = selection_of(window);
+
+    return selected.result ? ppw_table_function(selected.result->table, selected.row) : NULL;
+}
+
+bool ppw_links_has_moment(const struct ppw_main_window *window)
+{
+    return moment_of(window) && ppw_view_that_shows(PPW_SHOWS_MOMENTS);
+}
+
+void ppw_links_show_moment(struct ppw_main_window *window)
+{
+    ppw_session_show_moment(window->session, moment_of(window));
+}
+
+bool ppw_links_has_name(const struct ppw_main_window *window)
+{
+    return function_of(window) != NULL;
+}
+
+void ppw_links_copy_name(struct ppw_main_window *window)
+{
+    g_autofree char *name = ppw_shown(function_of(window));
+
+    gtk_clipboard_set_text(gtk_clipboard_get(GDK_SELECTION_CLIPBOARD), name, -1);
+}
+
+bool ppw_links_has_function(const struct ppw_main_window *window)
+{
+    return function_of(window) && !(ppw_main_window_tab(window)->view->shows & PPW_SHOWS_FUNCTIONS);
+}
+
+/* A row across revisions is about the run that its source lies in. */
+void ppw_links_show_function(struct ppw_main_window *window)
+{
+    struct selection selected = selection_of(window);
+    g_autofree char *name = g_strdup(function_of(window));
+
+    ppw_session_select_reader(window->session,
+                              ppw_table_row(selected.result->table, selected.row)->source.origin);
+    ppw_session_show_function(window->session, name);
+}
+
+bool ppw_links_has_row_view(const struct ppw_main_window *window)
+{
+    return function_of(window) && ppw_main_window_tab(window)->view->row_view;
+}
+
+void ppw_links_show_row_view(struct ppw_main_window *window)
+{
+    const struct ppw_view *view = ppw_view_find(ppw_main_window_tab(window)->view->row_view);
+
+    ppw_session_set_layout(window->session, view->name, "function", function_of(window));
+    ppw_view_tabs_show(window->tabs, view);
+}
+
+bool ppw_links_has_hot_path(const struct ppw_main_window *window)
+{
+    struct selection selected = selection_of(window);
+    const struct ppw_table_view *table = ppw_links_table(window);
+
+    return selected.result && ppw_table_view_metric(table) != PPW_NO_COLUMN &&
+           ppw_order_child_count(ppw_table_model_order(ppw_table_view_model(table)), selected.row);
+}
+
+void ppw_links_show_hot_path(struct ppw_main_window *window)
+{
+    ppw_table_view_follow_hot_path(ppw_links_table(window));
+}
+
+static void turn_to_moment(void *data, const struct ppw_moment *moment)
+{
+    const struct ppw_main_window *window = data;
+    const struct ppw_tab *tab =
+        ppw_view_tabs_show(window->tabs, ppw_view_that_shows(PPW_SHOWS_MOMENTS));
+
+    if (tab->custom && tab->custom->show_moment)
+        tab->custom->show_moment(tab->widget, moment);
+}
+
+static void turn_to_function(void *data, const char *name)
+{
+    const struct ppw_main_window *window = data;
+    const struct ppw_tab *tab =
+        ppw_view_tabs_show(window->tabs, ppw_view_that_shows(PPW_SHOWS_FUNCTIONS));
+
+    ppw_view_page_show_function(tab->page, name);
+}
+
+static void show_line(void *data, struct ppw_open_run *run, uint32_t file, uint32_t line)
+{
+    ppw_source_panel_show(((struct ppw_main_window *)data)->source, NULL,
+                          &(struct ppw_place){ run, file, line, NULL });
+}
+
+void ppw_links_install(struct ppw_main_window *window)
+{
+    window->session->links =
+        (struct ppw_links){ turn_to_moment, turn_to_function, show_line, window };
+}

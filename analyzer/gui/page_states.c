@@ -1,0 +1,141 @@
+/* A stack of the three states. */
+#include "analyzer/gui/page_states.h"
+
+#include "analyzer/gui/widgets.h"
+
+#define WORK_TICK_MS 120
+#define REMEDIES 3
+
+struct ppw_page_states {
+    GtkWidget *stack, *content, *notices, *notices_frame, *message, *work, *progress, *cancel;
+    GtkWidget *remedies[REMEDIES];
+    struct ppw_result *result; /* being computed, or NULL */
+    unsigned timer;
+};
+
+GtkWidget *ppw_page_states_widget(const struct ppw_page_states *states)
+{
+    return states->stack;
+}
+
+bool ppw_page_states_is_working(const struct ppw_page_states *states)
+{
+    return states->timer != 0;
+}
+
+static void finish_with(struct ppw_page_states *states, GtkWidget *child)
+{
+    g_clear_handle_id(&states->timer, g_source_remove);
+    g_clear_pointer(&states->result, ppw_result_unref);
+    gtk_stack_set_visible_child(GTK_STACK(states->stack), child);
+}
+
+static void add_notice(const struct ppw_page_states *states, const char *text)
+{
+    GtkWidget *line = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
+    GtkWidget *icon =
+        gtk_image_new_from_icon_name("dialog-information-symbolic", GTK_ICON_SIZE_MENU);
+
+    gtk_widget_set_valign(icon, GTK_ALIGN_START);
+    gtk_container_add(GTK_CONTAINER(line), icon);
+    gtk_box_pack_start(GTK_BOX(line), ppw_label_wrapped(ppw_label_new(text, NULL)), TRUE, TRUE, 0);
+    gtk_box_pack_start(GTK_BOX(states->notices), line, TRUE, FALSE, 0);
+}
+
+void ppw_page_states_show_content(struct ppw_page_states *states, const struct ppw_table *table,
+                                  const char *remark)
+{
+    ppw_destroy_children(states->notices);
+    if (remark)
+        add_notice(states, remark);
+    for (uint32_t i = 0; i < ppw_table_notice_count(table); i++)
+        add_notice(states, ppw_table_notice(table, i)->text);
+    gtk_widget_show_all(states->notices);
+    gtk_widget_set_visible(states->notices_frame, remark || ppw_table_notice_count(table));
+    finish_with(states, states->content);
+}
+
+void ppw_page_states_show_message(struct ppw_page_states *states, const char *heading,
+                                  const char *text, unsigned remedies)
+{
+    ppw_message_set(states->message, heading, text);
+    for (int i = 0; i < REMEDIES; i++)
+        gtk_widget_set_visible(states->remedies[i], remedies >> i & 1);
+    finish_with(states, states->message);
+}
+
+static gboolean show_progress(void *data)
+{
+    const struct ppw_page_states *states = data;
+    int progress = states->result ? g_atomic_int_get(&states->result->progress) : -1;
+
+    if (progress < 0)
+        gtk_progress_bar_pulse(GTK_PROGRESS_BAR(states->progress));
+    else
+        gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(states->progress), progress / 1000.0);
+    gtk_widget_set_sensitive(states->cancel, states->result != NULL);
+    gtk_stack_set_visible_child(GTK_STACK(states->stack), states->work);
+    return G_SOURCE_CONTINUE;
+}
+
+void ppw_page_states_show_work(struct ppw_page_states *states, struct ppw_result *result,
+                               bool at_once)
+{
+    g_clear_pointer(&states->result, ppw_result_unref);
+    states->result = result ? ppw_result_ref(result) : NULL;
+    if (!states->timer)
+        states->timer = g_timeout_add(WORK_TICK_MS, show_progress, states);
+    if (at_once)
+        show_progress(states);
+}
+
+static GtkWidget *with_notices(struct ppw_page_states *states, GtkWidget *content)
+{
+    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+
+    states->notices = ppw_styled(gtk_box_new(GTK_ORIENTATION_VERTICAL, 2), "ppw-notices");
+    states->notices_frame = ppw_scrolled(ppw_named(states->notices, "Notices"), GTK_POLICY_NEVER);
+    g_object_set(ppw_styled(states->notices_frame, "ppw-notices-frame"), "propagate-natural-height",
+                 TRUE, "max-content-height", 80, NULL);
+    gtk_container_add(GTK_CONTAINER(box), states->notices_frame);
+    gtk_box_pack_start(GTK_BOX(box), content, TRUE, TRUE, 0);
+    return box;
+}
+
+static GtkWidget *new_message(struct ppw_page_states *states)
+{
+    GtkWidget *message = ppw_message_new();
+    GtkWidget *buttons = g_object_new(GTK_TYPE_BOX, "spacing", 6, "halign", GTK_ALIGN_CENTER, NULL);
+
+    states->remedies[0] = ppw_action_button("Locate…", "app.locate-run");
+    states->remedies[1] = ppw_action_button("Try Again", "app.reload");
+    states->remedies[2] = ppw_action_button("Start Again", "app.resume");
+    for (int i = 0; i < REMEDIES; i++)
+        gtk_container_add(GTK_CONTAINER(buttons), states->remedies[i]);
+    gtk_container_add(GTK_CONTAINER(message), buttons);
+    return message;
+}
+
+struct ppw_page_states *ppw_page_states_new(GtkWidget *content, void (*cancel)(void *data),
+                                            void *data)
+{
+    struct ppw_page_states *states = g_new0(struct ppw_page_states, 1);
+
+    states->progress = ppw_named(
+        g_object_new(GTK_TYPE_PROGRESS_BAR, "width-request", 280, "valign", GTK_ALIGN_CENTER, NULL),
+        "Working");
+    states->cancel = gtk_button_new_with_label("Cancel");
+    g_signal_connect_swapped(states->cancel, "clicked", G_CALLBACK(cancel), data);
+    states->work = g_object_new(GTK_TYPE_BOX, "spacing", 12, "halign", GTK_ALIGN_CENTER, "valign",
+                                GTK_ALIGN_CENTER, "child", states->progress, NULL);
+    gtk_container_add(GTK_CONTAINER(states->work), states->cancel);
+    states->content = with_notices(states, content);
+    states->message = new_message(states);
+    /* It starts blank. */
+    states->stack = g_object_new(GTK_TYPE_STACK, "homogeneous", FALSE, "child",
+                                 gtk_box_new(GTK_ORIENTATION_VERTICAL, 0), NULL);
+    gtk_container_add(GTK_CONTAINER(states->stack), states->work);
+    gtk_container_add(GTK_CONTAINER(states->stack), states->content);
+    gtk_container_add(GTK_CONTAINER(states->stack), states->message);
+    return states;
+}
