@@ -14,6 +14,7 @@ import constructs
 import defaults
 import every_call
 import messaging
+import revisions
 from measuring import BUILD, Failure, Plan
 from programs import CACHE, PREFIX
 
@@ -29,6 +30,7 @@ SECTIONS = {
     "constructs": constructs.constructs,
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,
+    "revisions": revisions.revisions,
 }
 FULL = Plan(repeats=5, seconds=4, race_events=40_000_000, long_events=70_000_000,
             compilers=("gcc", "clang"))

@@ -5,27 +5,8 @@ from pathlib import Path
 import pytest
 
 from support.product import notices, rows, run, view
+from support.revisions import MS, add, repeats, timed
 from support.scripted import scripted
-
-MS = 1_000_000
-
-
-def timed(path, times, facts="", nodes=1):
-    """A run that calls each function once, for its time in milliseconds."""
-    script, now = [facts], 0
-    for name, spent in times.items():
-        script.append(f"{now} enter {name}; {now + round(spent * MS)} leave")
-        now += round(spent * MS)
-    return scripted(path, "\n".join(script), nodes=nodes)
-
-
-def add(revision, *runs):
-    run("ppwprof", "workspace", "w.pbw", "add", revision, *runs)
-
-
-def repeats(revision, totals, nodes=1, facts=""):
-    add(revision, *(timed(f"{revision}-{nodes}-{i}.ppw", {"f": total}, facts, nodes)
-                    for i, total in enumerate(totals)))
 
 
 def gate(percent):

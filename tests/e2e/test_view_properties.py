@@ -92,7 +92,8 @@ def test_the_top_of_the_callers_tree_is_the_profile(seed):
         assert {column: callers[name][column] for column in row} == row
 
 
-@pytest.mark.parametrize("words", ["profile", "tree", "info", "scaling", "compare a.ppw"])
+@pytest.mark.parametrize("words", ["profile", "tree", "info", "scaling", "function-scaling",
+                                   "trend", "compare a.ppw", "compare --paths a.ppw"])
 def test_formats_agree(words):
     RandomRun(7, sampled=True)
     arguments = [*words.split(), "a.ppw"]
