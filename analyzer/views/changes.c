@@ -59,14 +59,14 @@ static void read_run(ppw_side *side, const uint32_t *places, const struct ppw_in
     }
 }
 
-static void add_shares(ppw_side *side, const ppw_lineup *lineup, struct share *shares, bool totals)
+static void add_shares(ppw_side *side, const ppw_lineup *lineup, struct share *shares)
 {
     for (uint32_t entry = lineup->entries->len; entry-- > 0;) {
         struct share *share = &shares[entry];
         uint32_t parent = ppw_lineup_entry(lineup, entry)->parent;
 
         ppw_spread_add(&side->presences[entry].self, share->self_ns, share->self_variance);
-        if (!totals)
+        if (!lineup->by_path)
             continue;
         share->total_ns += share->self_ns;
         ppw_spread_add(&side->presences[entry].total, share->total_ns, share->total_variance);
@@ -94,7 +94,7 @@ ppw_side *ppw_side_new(const struct ppw_view_job *job, const ppw_lineup *lineup,
         memset(shares, 0, count * sizeof *shares);
         read_run(side, ppw_lineup_places(lineup, repeats->runs->pdata[i]), repeats->runs->pdata[i],
                  shares);
-        add_shares(side, lineup, shares, job->query->paths);
+        add_shares(side, lineup, shares);
     }
     for (size_t entry = 0; entry < count; entry++)
         side->tested_ns +=

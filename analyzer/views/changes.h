@@ -20,7 +20,7 @@ typedef struct ppw_side {
     bool finished;
 } ppw_side;
 
-/* NULL if the job is cancelled. Totals are kept if the query asks for paths. */
+/* NULL if the job is cancelled. Totals are kept for a lineup of paths. */
 ppw_side *ppw_side_new(const struct ppw_view_job *job, const ppw_lineup *lineup,
                        const struct ppw_repeats *repeats, GError **error);
 void ppw_side_free(ppw_side *side);

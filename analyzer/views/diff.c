@@ -286,15 +286,13 @@ static bool add_pair(const struct ppw_view_job *job, const ppw_comparison *compa
     return true;
 }
 
-bool ppw_fill_diff(const struct ppw_view_job *job, GError **error)
+static bool fill(const struct ppw_view_job *job, GError **error)
 {
     g_autoptr(ppw_comparison) comparison = ppw_comparison_new(job, error);
 
     if (!comparison)
         return false;
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
-    if (comparison->pairs->len == 0)
-        return true;
 
     const struct ppw_repeats *const *sides =
         ppw_pair_at(comparison, comparison->pairs->len - 1)->sides;
@@ -306,4 +304,16 @@ bool ppw_fill_diff(const struct ppw_view_job *job, GError **error)
         return false;
     ppw_conclude_comparison(job, comparison);
     return true;
+}
+
+bool ppw_fill_diff(const struct ppw_view_job *job, GError **error)
+{
+    struct ppw_query query = *job->query;
+    struct ppw_view_job flat = *job;
+
+    /* A comparison heeds these, and this view does not list them. */
+    query.paths = false;
+    query.fail_above = -1;
+    flat.query = &query;
+    return fill(&flat, error);
 }

@@ -178,8 +178,12 @@ static void add_rows(const struct listing *listing)
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
+struct lacking {
+    struct ppw_roll chosen_size, second_size;
+};
+
 static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_revision *revision,
-                         GError **error)
+                         struct lacking *lacking, GError **error)
 {
     g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);
     struct listing listing = { .job = job, .revision = revision->name };
@@ -187,14 +191,11 @@ static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_
     if (sizes->len == 0)
         return true;
     if (!choose_sizes(&listing, sizes)) {
-        ppw_table_add_notice(job->table, "size_missing", "%s has no run of size %u.",
-                             revision->name, (unsigned)job->query->size);
+        ppw_roll_add(&lacking->chosen_size, revision->name);
         return true;
     }
     if (sizes->len == 1)
-        ppw_table_add_notice(job->table, "one_size",
-                             "%s has runs of one size only, so nothing shows how it scales.",
-                             revision->name);
+        ppw_roll_add(&lacking->second_size, revision->name);
     ppw_notice_crowding(job->table, sizes);
 
     g_autoptr(ppw_study) study = ppw_study_new(job, sizes, job->query->paths, error);
@@ -207,6 +208,8 @@ static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_
 
 bool ppw_fill_function_scaling(const struct ppw_view_job *job, GError **error)
 {
+    struct lacking lacking = { 0 };
+
     ppw_table_add_columns(job->table, columns, job->query->paths ? G_N_ELEMENTS(columns) : PATH);
     ppw_table_make_minor(job->table, SPREAD);
     ppw_table_make_minor(job->table, CALLS);
@@ -214,8 +217,11 @@ bool ppw_fill_function_scaling(const struct ppw_view_job *job, GError **error)
     ppw_table_rank_by(job->table, RANK);
     for (uint32_t i = 0; i < job->input->revision_count; i++) {
         ppw_progress_report(&job->progress, (double)i / job->input->revision_count);
-        if (!add_revision(job, &job->input->revisions[i], error))
+        if (!add_revision(job, &job->input->revisions[i], &lacking, error))
             return false;
     }
+    ppw_notice_roll(job->table, &lacking.chosen_size, "size_missing", "no run of that size.");
+    ppw_notice_roll(job->table, &lacking.second_size, "one_size",
+                    "runs of one size only, which show nothing of scaling.");
     return true;
 }

@@ -161,14 +161,15 @@ static guint hash_key(const void *key)
 
 /* `entries` leads from a parent and a function to the entry, plus one. */
 static uint32_t *place_paths(ppw_lineup *lineup, GHashTable *entries, struct namer *namer,
-                             const ppw_reader *reader, const struct use *uses, bool by_path)
+                             const ppw_reader *reader, const struct use *uses)
 {
     const struct ppw_records *records = ppw_reader_records(reader);
     uint32_t *places = g_new(uint32_t, records->path_count + 1);
 
     for (uint32_t path = 0; path < records->path_count; path++) {
         uint32_t id = ppw_path_region_id(records, path), above = records->paths[path].parent;
-        bool nested = by_path && above != PPW_NO_ID && records->paths[above].parent != PPW_NO_ID;
+        bool nested =
+            lineup->by_path && above != PPW_NO_ID && records->paths[above].parent != PPW_NO_ID;
         uint32_t parent = nested ? places[above] : PPW_NO_ID;
         void *key = GSIZE_TO_POINTER((uint64_t)parent << 32 | function_of(namer, &uses[id]));
         uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(entries, key));
@@ -197,6 +198,7 @@ ppw_lineup *ppw_lineup_new(const GPtrArray *runs, bool by_path)
     struct namer namer = { names, by_name, by_home, strings, 0 };
     ppw_lineup *lineup = g_new(ppw_lineup, 1);
 
+    lineup->by_path = by_path;
     lineup->entries = g_array_new(false, false, sizeof(struct ppw_entry));
     lineup->places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; i < runs->len; i++)
@@ -204,9 +206,8 @@ ppw_lineup *ppw_lineup_new(const GPtrArray *runs, bool by_path)
     for (guint i = 0; i < runs->len; i++) {
         const struct ppw_input_run *run = runs->pdata[i];
 
-        g_hash_table_insert(
-            lineup->places, runs->pdata[i],
-            place_paths(lineup, entries, &namer, run->reader, uses->pdata[i], by_path));
+        g_hash_table_insert(lineup->places, runs->pdata[i],
+                            place_paths(lineup, entries, &namer, run->reader, uses->pdata[i]));
     }
     return lineup;
 }

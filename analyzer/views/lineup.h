@@ -14,6 +14,7 @@ struct ppw_entry {
 typedef struct ppw_lineup {
     GArray *entries;
     GHashTable *places;
+    bool by_path;
 } ppw_lineup;
 
 /* `runs` are of const struct ppw_input_run, and outlive the result. */

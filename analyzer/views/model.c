@@ -9,7 +9,6 @@
 
 #define DEFAULT_REACH 4 /* times the largest size */
 #define FAR_REACH 16
-#define ADVISED_SIZES 5
 #define POOR_FIT 0.1
 #define FITS_A_STEP 256
 
@@ -149,11 +148,6 @@ static void notice_doubts(struct ppw_table *table, const struct result *run)
     const ppw_model *model = run->modelled.model;
     const double *sizes = (double *)model->sizes->data;
 
-    if (model->measured < ADVISED_SIZES)
-        ppw_table_add_notice(table, "few_points",
-                             "%s has only %u sizes, so its laws have two parts at most and are "
-                             "doubtful. Record %d sizes or more.",
-                             run->revision, model->measured, ADVISED_SIZES);
     if (run->has_law && run->fit.error > POOR_FIT)
         ppw_table_add_notice(table, "poor_fit",
                              "The best law for the run time of %s misses a size by %.0f%% on "
@@ -161,8 +155,8 @@ static void notice_doubts(struct ppw_table *table, const struct result *run)
                              run->revision, run->fit.error * 100);
     if (sizes[model->measured] > FAR_REACH * sizes[model->measured - 1])
         ppw_table_add_notice(table, "far_prediction",
-                             "The prediction for %s is for more than %d times its largest size.",
-                             run->revision, FAR_REACH);
+                             "The prediction is for more than %d times the largest size.",
+                             FAR_REACH);
 }
 
 static bool fit_revision(const struct ppw_view_job *job, const char *revision, GArray *sizes,
@@ -249,6 +243,7 @@ bool ppw_fill_model(const struct ppw_view_job *job, GError **error)
     g_autoptr(GArray) results = g_array_new(false, false, sizeof(struct result));
     struct ppw_models *models = g_new(struct ppw_models, 1);
     double target = choose_target(job);
+    struct ppw_roll too_few = { 0 }, few = { 0 };
 
     models->models = g_ptr_array_new_with_free_func(free_model);
     models->rows = g_array_new(false, false, sizeof(struct ppw_modelled));
@@ -260,14 +255,16 @@ bool ppw_fill_model(const struct ppw_view_job *job, GError **error)
         g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);
 
         ppw_progress_report(&job->progress, (double)i / job->input->revision_count);
-        if (sizes->len < PPW_LEAST_SIZES)
-            ppw_table_add_notice(job->table, "too_few_points",
-                                 "%s has too few sizes for a law: %u, where it takes %d, and "
-                                 "better %d or more.",
-                                 revision->name, sizes->len, PPW_LEAST_SIZES, ADVISED_SIZES);
-        else if (!fit_revision(job, revision->name, sizes, target, models->models, results, error))
+        if (sizes->len <= PPW_LEAST_SIZES)
+            ppw_roll_add(sizes->len < PPW_LEAST_SIZES ? &too_few : &few, revision->name);
+        if (sizes->len >= PPW_LEAST_SIZES &&
+            !fit_revision(job, revision->name, sizes, target, models->models, results, error))
             return false;
     }
+    ppw_notice_roll(job->table, &too_few, "too_few_points",
+                    "too few sizes for a law. It takes four, and better five or more.");
+    ppw_notice_roll(job->table, &few, "few_points",
+                    "only four sizes, which leaves the laws in doubt. Record five or more.");
     g_array_sort(results, compare_results);
     for (guint i = 0; i < results->len; i++) {
         const struct result *result = &g_array_index(results, struct result, i);
@@ -278,9 +275,8 @@ bool ppw_fill_model(const struct ppw_view_job *job, GError **error)
         g_array_append_val(models->rows, result->modelled);
     }
     if (models->rows->len > 0)
-        ppw_table_add_notice(
-            job->table, "prediction",
-            "From and To bound a 95%% interval. It holds only while the program "
-            "and the machine keep to one law, and cannot foresee a new bottleneck.");
+        ppw_table_add_notice(job->table, "prediction",
+                             "From and To bound a 95%% interval. It cannot foresee a bottleneck "
+                             "that the measured sizes do not show.");
     return true;
 }

@@ -23,13 +23,28 @@ static const struct condition {
     { "cpu", "CPU", "machines_differ", ALL_RUNS },
     { "host", "host", "machines_differ", ALL_RUNS },
     { "has_trace", "recording mode", "recordings_differ", ALL_RUNS },
+    { "heap", "recording of the heap", "recordings_differ", ALL_RUNS },
+    { PPW_FACT_FILE_IO, "recording of file I/O", "recordings_differ", ALL_RUNS },
 };
 
 static const char *condition_of(const struct ppw_input_run *run, const char *fact)
 {
     if (g_str_equal(fact, "has_trace"))
         return ppw_run_records(run)->summary.has_trace ? "trace" : "profile";
+    if (g_str_equal(fact, "heap"))
+        return ppw_run_records(run)->heap_count ? "on" : "off";
+    if (g_str_equal(fact, PPW_FACT_FILE_IO))
+        return ppw_reader_fact(run->reader, fact) ? "on" : "off";
     return ppw_reader_fact(run->reader, fact);
+}
+
+static void tell_difference(struct ppw_table *table, const struct condition *condition,
+                            const struct ppw_input_run *a, const char *first,
+                            const struct ppw_input_run *b, const char *second)
+{
+    ppw_table_add_notice(table, condition->notice,
+                         "The runs differ in their %s: %s has \"%s\" and %s has \"%s\".",
+                         condition->noun, a->name, first, b->name, second);
 }
 
 /* Returns whether they differ. What one run does not know is no difference. */
@@ -41,15 +56,37 @@ static bool notice_difference(struct ppw_table *table, const struct condition *c
 
     if (!first || !second || g_str_equal(first, second))
         return false;
-    ppw_table_add_notice(table, condition->notice,
-                         "The runs differ in their %s: %s has \"%s\" and %s has \"%s\".",
-                         condition->noun, a->name, first, b->name, second);
+    tell_difference(table, condition, a, first, b, second);
     return true;
+}
+
+/* The words of the command after the program, whose own name may well differ. NULL if unknown. */
+static char *arguments_of(const struct ppw_input_run *run)
+{
+    const char *command = ppw_reader_fact(run->reader, "command");
+    const char *program = ppw_reader_fact(run->reader, "program");
+    g_auto(GStrv) words = NULL;
+
+    if (!command || !program || !g_shell_parse_argv(command, NULL, &words, NULL))
+        return NULL;
+    for (char **word = words; *word; word++)
+        if (g_str_equal(ppw_path_tail(*word, 1), ppw_path_tail(program, 1)))
+            return g_strjoinv(" ", word + 1);
+    return NULL;
 }
 
 void ppw_notice_different_conditions(struct ppw_table *table, const struct ppw_input_run *base,
                                      const struct ppw_input_run *changed, unsigned *told)
 {
+    g_autofree char *before = arguments_of(base), *after = arguments_of(changed);
+    unsigned arguments_told = 1u << G_N_ELEMENTS(conditions);
+
+    if (before && after && !g_str_equal(before, after) && !(*told & arguments_told)) {
+        tell_difference(table,
+                        &(struct condition){ .noun = "arguments", .notice = "commands_differ" },
+                        base, before, changed, after);
+        *told |= arguments_told;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
         if (conditions[i].scope == ALL_RUNS && !(*told & 1u << i) &&
             notice_difference(table, &conditions[i], base, changed))
@@ -209,6 +246,16 @@ bool ppw_repeats_finished(const struct ppw_repeats *repeats)
         if (!ppw_run_finished(repeats->runs->pdata[i]))
             return false;
     return true;
+}
+
+void ppw_notice_roll(struct ppw_table *table, const struct ppw_roll *roll, const char *id,
+                     const char *text)
+{
+    if (roll->count == 1)
+        ppw_table_add_notice(table, id, "%s has %s", roll->last, text);
+    else if (roll->count > 1)
+        ppw_table_add_notice(table, id, "%s and %u more %s have %s", roll->last, roll->count - 1,
+                             roll->count > 2 ? "revisions" : "revision", text);
 }
 
 struct ppw_cell ppw_rounded(double ns)

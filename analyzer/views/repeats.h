@@ -38,6 +38,21 @@ void ppw_notice_different_conditions(struct ppw_table *table, const struct ppw_i
 bool ppw_run_finished(const struct ppw_input_run *run);
 bool ppw_repeats_finished(const struct ppw_repeats *repeats);
 
+/* Revisions of which one thing is true. A workspace may have hundreds, so they share a notice. */
+struct ppw_roll {
+    const char *last;
+    unsigned count;
+};
+
+static inline void ppw_roll_add(struct ppw_roll *roll, const char *revision)
+{
+    *roll = (struct ppw_roll){ revision, roll->count + 1 };
+}
+
+/* "v9 has TEXT", or "v9 and 8 more revisions have TEXT"; nothing for an empty roll. */
+void ppw_notice_roll(struct ppw_table *table, const struct ppw_roll *roll, const char *id,
+                     const char *text);
+
 /* A time that was worked out, as a cell: null for NAN and for what no integer holds. */
 struct ppw_cell ppw_rounded(double ns);
 /* The marks of a self time. */

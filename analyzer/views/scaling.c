@@ -8,7 +8,9 @@
 
 #include <math.h>
 
-#define PATHS_NAMED 4
+#define PATHS_NAMED 3
+#define REVISIONS_EXPLAINED 2 /* the last ones */
+#define STEADY_WORK 0.2
 #define NOTABLE_LOSS 0.05 /* of the run time, and for a path, of that loss */
 
 enum {
@@ -197,10 +199,14 @@ static bool name_losing_paths(const struct ppw_view_job *job, const char *revisi
         ppw_format_duration(text, llround(loss.lost_ns));
         g_string_append_c(text, ')');
     }
-    ppw_table_add_notice(job->table, "time_lost",
-                         "At %u nodes, %s loses %s. The function-scaling view has the rest.",
+    ppw_table_add_notice(job->table, "time_lost", "At %u nodes, %s loses %s.",
                          ppw_repeats_at(ends, 1)->nodes, revision, text->str);
     return true;
+}
+
+static bool looks_weak(const struct measures *first, const struct measures *last, double growth)
+{
+    return growth >= 2 && fabs(last->mean_useful_ns / first->mean_useful_ns - 1) < STEADY_WORK;
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
@@ -217,7 +223,15 @@ static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_
     for (uint32_t size = 0; size < sizes->len; size++)
         add_size(job, revision->name, sizes, measures, size);
     ppw_notice_crowding(job->table, sizes);
-    return sizes->len < 2 || name_losing_paths(job, revision->name, middles, error);
+    if (sizes->len < 2 ||
+        revision + REVISIONS_EXPLAINED < job->input->revisions + job->input->revision_count)
+        return true;
+    if (!job->query->weak && looks_weak(&measures[0], &measures[sizes->len - 1],
+                                        ppw_growth_in_size(sizes, sizes->len - 1)))
+        ppw_table_add_notice(job->table, "looks_weak",
+                             "More nodes do not shorten each one's computing. If the problem grows "
+                             "with them, choose weak scaling (--weak).");
+    return name_losing_paths(job, revision->name, middles, error);
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 

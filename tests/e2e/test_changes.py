@@ -160,3 +160,10 @@ def test_a_trend_shows_each_step_and_the_creep():
         (100, None), (100, "same"), (100, "same"), (50, "faster")]
     assert "'h'" in run("ppwprof", "trend", "w.pbw", "--function=h", status=1).stderr
     assert "no_trend" in notices("trend", "--workspace=w.pbw", "v2")
+
+
+def test_other_arguments_get_a_notice_but_another_name_does_not():
+    for name, arguments in ("a", "-n 5"), ("b", "-n 5"), ("c", "-n 50"):
+        timed(f"{name}.ppw", {"f": 1}, f"fact program {name}; fact command 'env ./{name} {arguments}'")
+    assert "commands_differ" not in notices("compare", "a.ppw", "b.ppw")
+    assert '"-n 50"' in notices("compare", "a.ppw", "c.ppw")["commands_differ"]

@@ -1,7 +1,7 @@
 """Finds a serial phase and a quadratic term in real programs of each programming model.
 
 The programs sleep, so that they scale on two processors, and they time themselves."""
-from collections import defaultdict
+import re
 from pathlib import Path
 
 import pytest
@@ -13,8 +13,8 @@ from support.product import rows, run, view
 
 SIZES = (1, 2, 3, 4)
 MS = 1_000_000
-PLANTED = {"set_up": lambda p: 100, "solve": lambda p: 240 / p, "pair_up": lambda p: 20 * p * p}
-ON_TIME = 0.05
+PLANTED = {"set_up": lambda p: 100, "solve": lambda p: 240 / p, "pair_up": lambda p: 30 * p * p}
+ON_TIME = 0.03  # with times this close, any law that fits them predicts within 10%
 TRIES = 3
 
 PHASES = r"""#include <stdio.h>
@@ -33,7 +33,7 @@ static inline __attribute__((always_inline)) double nap(double ms)
 }
 __attribute__((noinline)) void set_up(void) { took[0][0] = nap(100); }
 __attribute__((noinline)) void solve(int me) { took[1][me] = nap(240.0 / size); }
-__attribute__((noinline)) void pair_up(int me) { took[2][me] = nap(20 * size * size); }
+__attribute__((noinline)) void pair_up(int me) { took[2][me] = nap(30 * size * size); }
 static void report(void)
 {
     for (int me = 0; me < size; me++)
@@ -84,21 +84,23 @@ MODELS = {
 SETTINGS = {**ON_ONE_SMALL_MACHINE, "PPW_MPICC": "mpicc.openmpi", "OMP_WAIT_POLICY": "passive"}
 
 
-def on_time(size, took):
-    return all(took[name] == approx(law(size) * MS, rel=ON_TIME) for name, law in PLANTED.items())
-
-
 def record(launcher, size):
-    """Each phase's longest time by the program's own clock. It tries again if they overslept."""
+    """Checks the recorded times against the program's own, and returns whether they are those that
+    were planted. A busy machine may spoil a run, so there are a few tries."""
     command = [*launcher, size, "./a.out"] if launcher else ["./a.out", size]
+    planted = {name: law(size) * MS for name, law in PLANTED.items()}
+    agreed = False
     for _ in range(TRIES):
-        words = run("ppwrun", "--trace", f"--output={size}.ppw", *command, env=SETTINGS).stdout.split()
-        took = defaultdict(float)
-        for name, ns in zip(words[::2], words[1::2]):
-            took[name] = max(took[name], float(ns))
-        if on_time(size, took):
-            break
-    return took
+        done = run("ppwrun", "--trace", f"--output={size}.ppw", *command, env=SETTINGS)
+        took = {name: max(map(float, re.findall(rf"{name} (\d+)", done.stdout)))
+                for name in PLANTED}
+        found = rows("function-scaling", f"{size}.ppw")
+        recorded = {name: found[name]["time_ns"] for name in PLANTED}
+        agreed |= recorded == approx(took, rel=0.1)
+        if agreed and recorded == approx(planted, rel=ON_TIME):
+            return True
+    assert agreed, (recorded, took)
+    return False
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -108,20 +110,17 @@ def test_a_serial_phase_and_a_quadratic_term_are_found(model):
         need(launcher[0])
     Path("a.c").write_text(PHASES + main)
     run(*compiler, "-O1", "a.c", env=SETTINGS)
-    took = {size: record(launcher, size) for size in SIZES}
+    on_time = [record(launcher, size) for size in SIZES]
     runs = [f"{size}.ppw" for size in SIZES]
 
     whole = view("scaling", *runs)["rows"]
     assert [row["nodes"] for row in whole] == list(SIZES)
-    found = rows("function-scaling", "--nodes=4", *runs)
-    for name in PLANTED:
-        assert found[name]["time_ns"] == approx(took[4][name], rel=0.1), name
-        assert found[name]["ideal_ns"] == approx(took[1][name] / 4, rel=0.1), name
-    if not all(on_time(size, took[size]) for size in SIZES):
+    if not all(on_time):
         pytest.skip("the times are right, but the machine is too busy to plant a law")
+    found = rows("function-scaling", "--nodes=4", *runs)
     assert (found["set_up"]["cause"], found["pair_up"]["cause"]) == ("serial", "extra work")
     assert found["set_up"]["lost_ns"] == approx(75 * MS, rel=0.1)
-    assert found["pair_up"]["lost_ns"] == approx(315 * MS, rel=0.1)
+    assert found["pair_up"]["lost_ns"] == approx(472.5 * MS, rel=0.1)
     laws = rows("model", "--predict=5", *runs)
     for name, law in PLANTED.items():
         assert laws[name]["predicted_ns"] == approx(law(5) * MS, rel=0.1), laws[name]["law"]

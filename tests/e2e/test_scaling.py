@@ -36,7 +36,7 @@ def test_a_serial_phase_is_named_beside_the_wait_that_it_causes():
     assert [(row["nodes"], row["time_ns"] / MS, row["efficiency"], row["calls"])
             for row in view("function-scaling", *runs, "--search=solve")["rows"]] == [
         (1, 800, 1, 1), (2, 400, 1, 2), (8, 100, 1, 8)]
-    assert "no run of size 3" in notices("function-scaling", *runs, "--nodes=3")["size_missing"]
+    assert "no run of that size" in notices("function-scaling", *runs, "--nodes=3")["size_missing"]
     assert "one_size" in notices("function-scaling", runs[0])
 
 
@@ -45,6 +45,7 @@ def test_weak_scaling_expects_the_same_time_at_every_size():
     last = view("scaling", "--weak", *runs)["rows"][-1]
     assert (last["efficiency"], last["speedup"], last["lost_ns"]) == (0.8, 3.2, 25 * MS)
     assert last["computation_scaling"] == approx(80 / 90)
+    assert "looks_weak" in set(notices("scaling", *runs)) - set(notices("scaling", "--weak", *runs))
     assert losses("--weak", *runs) == {"solve": (25, "extra work"), "wait": (15, "synchronisation")}
 
 
@@ -127,8 +128,11 @@ def test_the_model_finds_each_law_and_predicts_from_it():
 def test_the_model_says_when_it_has_too_little_or_fits_badly():
     runs = quadratic([1, 2, 4, 8])
     assert view("model", *runs[:3])["rows"] == []
-    assert "too few sizes for a law: 3" in notices("model", *runs[:3])["too_few_points"]
+    assert "too few sizes for a law" in notices("model", *runs[:3])["too_few_points"]
     assert "few_points" in notices("model", *runs)
+    for revision in "abc":
+        add(revision, runs[0])
+    assert "c and 2 more revisions have too few" in notices("model", "w.pbw")["too_few_points"]
     add("wild", *(timed(f"w{p}.ppw", {"f": ms}, nodes=p)
                   for p, ms in enumerate([50, 200, 40, 300, 60], 1)))
     assert "poor_fit" in notices("model", "w.pbw")
