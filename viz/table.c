@@ -191,8 +191,8 @@ void ppw_table_search_at_top(struct ppw_table *table)
 
 void ppw_table_make_minor(struct ppw_table *table, uint32_t column)
 {
-    g_assert(column < 64);
-    table->minor_columns |= UINT64_C(1) << column;
+    if (column < 64)
+        table->minor_columns |= UINT64_C(1) << column;
 }
 
 void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)

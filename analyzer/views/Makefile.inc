@@ -19,6 +19,10 @@ libviews_a_SOURCES += analyzer/views/traced.h
 libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(GIT2_CFLAGS)
 VIEWS_LIBS = libviews.a $(SYNC_LIBS) $(TABLE_LIBS) $(STORE_LIBS) $(GIT2_LIBS)
 
+# Counters
+libviews_a_SOURCES += analyzer/views/counter_cells.c analyzer/views/counter_cells.h \
+	analyzer/views/counter_totals.c analyzer/views/counters.c analyzer/views/series.c
+
 # Across sizes and revisions
 libviews_a_SOURCES += \
 	analyzer/views/comparison.c analyzer/views/comparison.h analyzer/views/diff.c \

@@ -12,8 +12,12 @@ ppw_view_function ppw_fill_diff, ppw_fill_function_scaling, ppw_fill_model, ppw_
 extern const struct ppw_chart ppw_compare_charts[], ppw_function_scaling_charts[],
     ppw_scaling_charts[], ppw_trend_charts[], ppw_model_charts[];
 ppw_chart_function ppw_chart_model;
+ppw_view_function ppw_fill_counters, ppw_fill_series;
+extern const struct ppw_chart ppw_series_charts[];
 
 bool ppw_has_arrays(const struct ppw_records *records);
+bool ppw_has_counters(const struct ppw_records *records);
+bool ppw_has_series(const struct ppw_records *records);
 bool ppw_has_files(const struct ppw_records *records);
 bool ppw_has_heaps(const struct ppw_records *records);
 bool ppw_has_lock_waits(const struct ppw_records *records);

@@ -89,6 +89,14 @@ void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *
             has_field(rows, field) ? ppw_table_column_count(job->table) : PPW_NO_COLUMN;
         ppw_table_add_columns(job->table, &column, has_field(rows, field));
     }
+    rows->first_counter = ppw_table_column_count(job->table);
+    for (uint32_t id = 0; id < shape->records->counter_count; id++) {
+        const struct ppw_counter *counter = &shape->records->counters[id];
+        uint32_t self = ppw_counter_column(job->table, counter, false, rows->aggregate);
+        uint32_t total = ppw_counter_column(job->table, counter, true, rows->aggregate);
+
+        ppw_table_make_minor(job->table, shape->kind == PPW_BUCKETS_TOP_DOWN ? self : total);
+    }
     if (job->query->by != PPW_BY_CALLSITE)
         ppw_table_make_minor(job->table, rows->columns[CALLSITE]);
     ppw_table_make_minor(job->table, rows->columns[MIN_TIME]);
@@ -98,6 +106,12 @@ void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *
                       rows->columns[shape->kind == PPW_BUCKETS_TOP_DOWN ? TOTAL : SELF]);
     if (shape->kind == PPW_BUCKETS_CALLERS)
         ppw_table_search_at_top(job->table);
+}
+
+void ppw_cost_rows_rank_by_counter(const struct ppw_cost_rows *rows, uint32_t counter)
+{
+    ppw_table_rank_by(rows->job->table, rows->first_counter + 2 * counter +
+                                            (rows->shape->kind == PPW_BUCKETS_TOP_DOWN));
 }
 
 void ppw_cost_rows_end(struct ppw_cost_rows *rows)
@@ -152,6 +166,17 @@ static void set_numbers(const struct ppw_cost_rows *rows, uint32_t row,
     if (totals->max_ns != PPW_UNKNOWN)
         set(rows, row, MAX_TIME,
             ppw_marked(ppw_duration(totals->max_ns), extreme_marks ? extreme_marks : floor));
+}
+
+static void set_counters(const struct ppw_cost_rows *rows, uint32_t row, const ppw_sheet *sheet,
+                         uint32_t bucket)
+{
+    for (uint32_t id = 0; id < sheet->counter_count; id++)
+        for (int which = PPW_TOTAL; which <= PPW_SELF; which++)
+            ppw_table_set(rows->job->table, row,
+                          rows->first_counter + 2 * id + (which == PPW_TOTAL),
+                          ppw_counted_cell(ppw_sheet_counted(sheet, bucket, id) + which,
+                                           &sheet->counters[id], rows->aggregate));
 }
 
 static void set_identity(const struct ppw_cost_rows *rows, uint32_t row,
@@ -224,6 +249,7 @@ void ppw_cost_rows_add(struct ppw_cost_rows *rows, const ppw_sheet *sheet,
         g_array_index(rows->row_of_bucket, uint32_t, bucket->id) = row + 1;
         set_identity(rows, row, bucket);
         set_numbers(rows, row, totals, all_ns);
+        set_counters(rows, row, sheet, bucket->id);
         if (location) {
             set(rows, row, NODE, ppw_count(location->node));
             set(rows, row, THREAD, ppw_count(location->thread));

@@ -32,7 +32,13 @@ struct node_times {
     uint32_t node, threads;
     int64_t total_ns, class_ns[PPW_CLASS_COUNT];
     bool is_estimated[PPW_CLASS_COUNT];
+    struct ppw_counted *counted; /* by counter */
 };
+
+static void clear_times(void *times)
+{
+    g_free(((struct node_times *)times)->counted);
+}
 
 static int by_node(const void *a, const void *b, void *context)
 {
@@ -60,11 +66,17 @@ static bool add_location(const struct ppw_view_job *job, ppw_window *window, uin
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     g_autoptr(GArray) stored = NULL;
+    g_auto(ppw_counted_paths) counted = { 0 };
     struct ppw_costs costs;
 
-    if (!ppw_location_costs(job, window, id, &costs, &stored, error))
+    if (!ppw_location_costs(job, window, id, &costs, &stored, error) ||
+        !ppw_location_counted(job, window, id, &counted, error))
         return false;
-    times->threads++;
+    if (!times->threads++)
+        times->counted = g_new0(struct ppw_counted, records->counter_count);
+    for (uint32_t i = 0; i < records->counter_count; i++)
+        ppw_counted_combine(&times->counted[i], &counted.wholes[i], &records->counters[i],
+                            PPW_AGGREGATE_SUM);
     for (uint32_t i = 0; i < costs.count; i++) {
         const struct ppw_cost *cost = &costs.costs[i];
         enum ppw_region_class class =
@@ -94,7 +106,8 @@ static void add_columns(struct ppw_table *table, const GArray *nodes)
     ppw_table_make_minor(table, THREADS);
 }
 
-static void add_row(struct ppw_table *table, const struct node_times *times)
+static void add_row(struct ppw_table *table, const struct ppw_records *records,
+                    const struct node_times *times)
 {
     uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
     bool has_moved = false; /* samples that move time within computing leave its sum exact */
@@ -104,6 +117,10 @@ static void add_row(struct ppw_table *table, const struct node_times *times)
     ppw_table_set(table, row, TOTAL, ppw_duration(times->total_ns));
     ppw_table_set(table, row, COMPUTE_SHARE,
                   ppw_ratio((double)times->class_ns[PPW_CLASS_COMPUTE] / (double)times->total_ns));
+    for (uint32_t i = 0; i < records->counter_count; i++)
+        ppw_table_set(
+            table, row, COLUMNS + i,
+            ppw_counted_cell(&times->counted[i], &records->counters[i], PPW_AGGREGATE_SUM));
     for (int i = PPW_CLASS_COUNT; i-- > 0;) {
         bool is_estimated = i == PPW_CLASS_COMPUTE ? has_moved : times->is_estimated[i];
 
@@ -133,6 +150,7 @@ bool ppw_fill_operations(const struct ppw_view_job *job, GError **error)
 
     if (!ids || (ppw_query_has_window(job->query) && !(window = ppw_window_new(job, error))))
         return false;
+    g_array_set_clear_func(nodes, clear_times);
     keep_working(ids, records);
     g_array_sort_with_data(ids, by_node, (void *)records);
     for (unsigned i = 0; i < ids->len; i++) {
@@ -146,8 +164,10 @@ bool ppw_fill_operations(const struct ppw_view_job *job, GError **error)
             return false;
     }
     add_columns(job->table, nodes);
+    for (uint32_t i = 0; i < records->counter_count; i++)
+        ppw_counter_column(job->table, &records->counters[i], false, PPW_AGGREGATE_SUM);
     for (unsigned i = 0; i < nodes->len; i++)
-        add_row(job->table, &g_array_index(nodes, struct node_times, i));
+        add_row(job->table, records, &g_array_index(nodes, struct node_times, i));
     if (!ppw_has_operations(records))
         ppw_table_add_notice(job->table, "no_operations",
                              "The run made no call of a parallel runtime, so all its time counts "

@@ -25,6 +25,8 @@ const struct ppw_query_option ppw_query_options[] = {
       PPW_VALUE_SECONDS, FIELD(to_ns) },
     { "callers", NULL, "tree: show each function with its callers below it", PPW_OPTION_CALLERS,
       PPW_VALUE_FLAG, FIELD(callers), .title = "By callers" },
+    { "counter", "NAME", "Rank rows by this counter; series: chart it", PPW_OPTION_COUNTER,
+      PPW_VALUE_TEXT, FIELD(counter), .title = "Counter", .minor = true },
     { "group", "KEY,...", "transfers, locks: rows by pair, line, operation, size", PPW_OPTION_KEYS,
       PPW_VALUE_CHOICES, FIELD(keys), .names = ppw_key_names, .title = "Rows by" },
     { "operation", "KIND", "transfers: only send, put, get or atomic", PPW_OPTION_TRANSFERS,

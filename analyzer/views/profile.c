@@ -8,11 +8,14 @@ static bool fill_from_location(ppw_sheet *sheet, const struct ppw_cost_rows *row
                                ppw_window *window, uint32_t location, GError **error)
 {
     g_autoptr(GArray) stored = NULL;
+    g_auto(ppw_counted_paths) counted = { 0 };
     struct ppw_costs costs;
 
-    if (!ppw_location_costs(rows->job, window, location, &costs, &stored, error))
+    if (!ppw_location_costs(rows->job, window, location, &costs, &stored, error) ||
+        !ppw_location_counted(rows->job, window, location, &counted, error))
         return false;
     ppw_sheet_fill(sheet, rows->shape, &costs);
+    ppw_sheet_count(sheet, rows->shape, &costs, &counted);
     return ppw_job_continues(rows->job, error);
 }
 
@@ -31,10 +34,12 @@ static bool add_rows_by_location(struct ppw_cost_rows *rows, const GArray *locat
 
         if (!fill_from_location(one, rows, window, id, error))
             return false;
-        if (query->by == PPW_BY_THREAD)
+        if (query->by == PPW_BY_THREAD) {
             ppw_cost_rows_add(rows, one, &rows->shape->records->locations[id]);
-        else
+        } else {
             ppw_sheet_combine(all, one, query->aggregate);
+            ppw_sheet_combine_counters(all, one, query->aggregate);
+        }
     }
     ppw_cost_rows_add(rows, all, NULL);
     return true;
@@ -47,8 +52,10 @@ static void add_rows_from_stored_sums(struct ppw_cost_rows *rows)
     struct ppw_costs costs = { records->total_costs, records->paths, records->total_cost_count,
                                records->path_count };
     g_autoptr(ppw_sheet) sheet = ppw_sheet_new();
+    g_auto(ppw_counted_paths) counted = ppw_counted_paths_of_run(records);
 
     ppw_sheet_fill(sheet, rows->shape, &costs);
+    ppw_sheet_count(sheet, rows->shape, &costs, &counted);
     ppw_cost_rows_add(rows, sheet, NULL);
 }
 
@@ -60,14 +67,17 @@ static bool fill(const struct ppw_view_job *job, enum ppw_buckets_kind kind, GEr
     g_autoptr(ppw_buckets) shape = ppw_buckets_new(kind, records, query);
     struct ppw_cost_rows rows;
     bool done = true;
+    uint32_t ranked;
 
-    if (!locations)
+    if (!locations || !ppw_job_find_counter(job, &ranked, error))
         return false;
     if (shape->most_levels != UINT32_MAX)
         ppw_table_add_notice(job->table, "callers_cut",
                              "The tree of callers stops at %u levels to stay of a workable size.",
                              shape->most_levels);
     ppw_cost_rows_begin(&rows, job, shape);
+    if (ranked != PPW_NO_ID)
+        ppw_cost_rows_rank_by_counter(&rows, ranked);
     if (locations->len == records->location_count && query->by != PPW_BY_THREAD &&
         query->aggregate == PPW_AGGREGATE_SUM && !ppw_query_has_window(query))
         add_rows_from_stored_sums(&rows);

@@ -13,8 +13,9 @@ const char *const ppw_group_titles[] = {
     [PPW_GROUP_REVISIONS] = "Revisions", [PPW_GROUP_RUN] = "Run",
 };
 
-#define COST_OPTIONS \
-    (PPW_OPTION_BY | PPW_OPTION_AGGREGATE | PPW_OPTION_LOCATION | PPW_OPTION_WINDOW)
+#define COST_OPTIONS                                                                  \
+    (PPW_OPTION_BY | PPW_OPTION_AGGREGATE | PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | \
+     PPW_OPTION_COUNTER)
 
 const struct ppw_view ppw_views[] = {
     { .name = "profile",
@@ -121,6 +122,23 @@ const struct ppw_view ppw_views[] = {
       .options = PPW_OPTION_FUNCTION | PPW_OPTION_SIZE,
       .charts = ppw_trend_charts,
       .fill = ppw_fill_trend },
+    { .name = "counters",
+      .title = "Counters",
+      .help = "What each counter came to, and whether that is exact (ppwrun --counters)",
+      .group = PPW_GROUP_RESOURCES,
+      .needs = "Record with ppwrun --counters=A,B.",
+      .options = PPW_OPTION_BY | PPW_OPTION_AGGREGATE | PPW_OPTION_LOCATION | PPW_OPTION_WINDOW,
+      .fill = ppw_fill_counters,
+      .applies = ppw_has_counters },
+    { .name = "series",
+      .title = "Counter Series",
+      .help = "Each thread's counters, interval by interval (ppwrun --interval)",
+      .group = PPW_GROUP_RESOURCES,
+      .needs = "Record with ppwrun --counters=A,B --interval=SECONDS.",
+      .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_COUNTER,
+      .charts = ppw_series_charts,
+      .fill = ppw_fill_series,
+      .applies = ppw_has_series },
     { .name = "allocations",
       .title = "Allocations",
       .help = "What each line allocated, and held at the heap's peak (ppwrun --heap)",

@@ -3,8 +3,9 @@
 
 ppw_sheet *ppw_sheet_new(void)
 {
-    ppw_sheet *sheet = g_new(ppw_sheet, 1);
+    ppw_sheet *sheet = g_new0(ppw_sheet, 1);
 
+    sheet->counted = g_array_new(false, true, sizeof(struct ppw_counted));
     sheet->totals = g_array_new(false, true, sizeof(struct ppw_totals));
     sheet->reached = g_array_new(false, false, sizeof(uint32_t));
     return sheet;
@@ -13,6 +14,7 @@ ppw_sheet *ppw_sheet_new(void)
 void ppw_sheet_free(ppw_sheet *sheet)
 {
     g_array_unref(sheet->totals);
+    g_array_unref(sheet->counted);
     g_array_unref(sheet->reached);
     g_free(sheet);
 }

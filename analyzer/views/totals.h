@@ -1,6 +1,7 @@
 /* Adds costs up by bucket, and combines the sums of several threads. */
 #pragma once
 
+#include "analyzer/views/counter_cells.h"
 #include "analyzer/views/shape.h"
 
 enum ppw_amount {
@@ -25,6 +26,9 @@ struct ppw_totals {
 typedef struct ppw_sheet {
     GArray *totals;  /* struct ppw_totals */
     GArray *reached; /* uint32_t; a parent precedes its children */
+    GArray *counted; /* struct ppw_counted, once ppw_sheet_count() has been called */
+    const struct ppw_counter *counters;
+    uint32_t counter_count;
 } ppw_sheet;
 
 ppw_sheet *ppw_sheet_new(void);
@@ -47,3 +51,17 @@ struct ppw_costs {
 void ppw_sheet_fill(ppw_sheet *sheet, ppw_buckets *shape, const struct ppw_costs *costs);
 /* A mean is kept as a sum, to be divided by `threads`. */
 void ppw_sheet_combine(ppw_sheet *into, const ppw_sheet *from, enum ppw_aggregate aggregate);
+
+/* Adds the counters to a sheet that has just been filled from `costs`. */
+void ppw_sheet_count(ppw_sheet *sheet, const ppw_buckets *buckets, const struct ppw_costs *costs,
+                     const ppw_counted_paths *counted);
+void ppw_sheet_combine_counters(ppw_sheet *into, const ppw_sheet *from,
+                                enum ppw_aggregate aggregate);
+
+/* Two amounts, at PPW_TOTAL and PPW_SELF. */
+static inline struct ppw_counted *ppw_sheet_counted(const ppw_sheet *sheet, uint32_t bucket,
+                                                    uint32_t counter)
+{
+    return &g_array_index(sheet->counted, struct ppw_counted,
+                          2 * ((size_t)bucket * sheet->counter_count + counter));
+}

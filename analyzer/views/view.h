@@ -87,6 +87,8 @@ struct ppw_query {
     int64_t size;      /* only the runs of this many nodes, or PPW_ALL */
     int64_t predict;   /* the size to predict for, or PPW_ALL for the view's own choice */
     unsigned keys;     /* of enum ppw_key; 0 for the view's own choice */
+    /* The name of the counter to rank or chart by, or NULL. */
+    const char *counter;
     /* Filters of transfers. A number may be PPW_ALL. */
     int64_t operation; /* a place in ppw_operation_names */
     int64_t min_bytes, max_bytes;
@@ -115,6 +117,7 @@ enum ppw_option {
     PPW_OPTION_PREDICT = 1 << 23,
     PPW_OPTION_FUNCTION = 1 << 24,
     PPW_OPTION_KEYS = 1 << 6,
+    PPW_OPTION_COUNTER = 1 << 25,
     PPW_OPTION_TRANSFERS = 1 << 7, /* their filters */
 };
 

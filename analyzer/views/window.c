@@ -9,6 +9,7 @@ struct ppw_window {
     int64_t from_ns, to_ns;
     struct ppw_tally_run run;
     GArray *costs;
+    struct ppw_location_counts counts; /* of the same location */
 };
 
 /* One location's replay. */
@@ -18,6 +19,9 @@ struct replay {
     size_t cut_depth; /* of the frames that began before the window and last into it */
     bool opened;      /* they are on the tally's stack */
     bool has_gap;
+    /* A reading tells of the time before it, so those at the window's end belong to it, and those
+     * at its start do not. */
+    int64_t unread_until_ns, to_ns;
 };
 
 bool ppw_query_has_window(const struct ppw_query *query)
@@ -68,6 +72,7 @@ ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
         g_array_append_val(window->run.visibilities, records->regions[region].visibility);
     for (uint32_t site = 0; site < records->site_count; site++)
         g_array_append_val(window->run.site_regions, records->sites[site].region);
+    g_array_append_vals(window->run.counters, records->counters, records->counter_count);
     return window;
 }
 
@@ -75,6 +80,7 @@ void ppw_window_free(ppw_window *window)
 {
     ppw_tally_run_clear(&window->run);
     g_clear_pointer(&window->costs, g_array_unref);
+    ppw_location_counts_clear(&window->counts);
     g_free(window);
 }
 
@@ -89,6 +95,9 @@ static void replay_event(struct replay *replay, const struct ppw_event *event, i
 {
     bool closes = event->kind <= PPW_EVENT_SUSPEND;
 
+    if (event->kind == PPW_EVENT_COUNTER ? event->time_ns <= replay->unread_until_ns
+                                         : event->time_ns >= replay->to_ns)
+        return;
     if (!replay->opened && closes && event->time_ns == start_ns) {
         replay->cut_depth--; /* it ends just as the window starts, so it is no part of it */
         return;
@@ -130,14 +139,19 @@ static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site,
         return false;
 
     int64_t now_ns = start_ns;
-    g_autoptr(ppw_events) events = ppw_events_open(reader, id, start_ns, window->to_ns, error);
+    g_autoptr(ppw_events) events = ppw_events_open(
+        reader, id, start_ns, window->to_ns + (window->to_ns < PPW_TIME_MAX), error);
     const struct ppw_event *batch;
     int count = 0;
 
     if (!events)
         return false;
 
-    struct replay replay = { .tally = ppw_tally_new(&window->run, root_site, start_ns) };
+    struct replay replay = { .tally = ppw_tally_new(&window->run, root_site, start_ns),
+                             .unread_until_ns = window->from_ns > location->start_ns
+                                                    ? window->from_ns
+                                                    : PPW_TIME_MIN,
+                             .to_ns = window->to_ns };
 
     replay.opening = ppw_events_opening_stack(events, &replay.cut_depth);
     if (start_ns > end_ns)
@@ -153,6 +167,14 @@ static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site,
     while (ppw_tally_depth(replay.tally) > 0)
         ppw_tally_pop(replay.tally, window->to_ns >= location->end_ns);
     window->costs = ppw_tally_finish(replay.tally);
+    for (uint32_t counter = 0; counter < records->counter_count; counter++) {
+        const struct ppw_counter_sum *sum = ppw_counter_sum_find(records, id, counter);
+
+        if (sum && !records->counters[counter].is_level)
+            ppw_counts_set_times(ppw_tally_counts(replay.tally), counter, sum->enabled_ns,
+                                 sum->running_ns, false);
+    }
+    window->counts = ppw_tally_finish_counts(replay.tally);
     ppw_tally_free(replay.tally);
     if (replay.has_gap || !records->summary.complete)
         ppw_table_add_notice(window->job->table, "incomplete_trace",
@@ -169,6 +191,7 @@ static bool window_costs(ppw_window *window, uint32_t id, struct ppw_costs *cost
     GError *failure = NULL;
 
     g_clear_pointer(&window->costs, g_array_unref);
+    ppw_location_counts_clear(&window->counts);
     *costs = (struct ppw_costs){ 0 };
     if (location->end_ns <= window->from_ns || location->start_ns >= window->to_ns)
         return true;
@@ -206,5 +229,50 @@ bool ppw_location_costs(const struct ppw_view_job *job, ppw_window *window, uint
         return false;
     *costs = (struct ppw_costs){ (struct ppw_cost *)(*stored)->data, records->paths, (*stored)->len,
                                  records->path_count };
+    return true;
+}
+
+/* The reading that follows a window's start tells of some time before it too. */
+static void narrow_to_window(const ppw_window *window, const struct ppw_records *records,
+                             uint32_t id, struct ppw_counted *wholes)
+{
+    const struct ppw_location *location = &records->locations[id];
+    const GArray *sums = window->counts.sums;
+    bool is_cut = sums && (window->from_ns > location->start_ns ||
+                           window->to_ns < location->end_ns || !records->summary.complete);
+
+    for (uint32_t counter = 0, next = 0; counter < records->counter_count; counter++) {
+        const struct ppw_counter *kind = &records->counters[counter];
+        const struct ppw_counter_sum *sum =
+            sums && next < sums->len ? &g_array_index(sums, struct ppw_counter_sum, next) : NULL;
+        bool was_read = sum && sum->counter == counter;
+
+        next += was_read;
+        wholes[counter].value = was_read ? sum->value : 0;
+        if (kind->is_level && !was_read)
+            wholes[counter].threads = 0;
+        if (is_cut && wholes[counter].threads && kind->scope != PPW_SCOPE_PROGRAM)
+            wholes[counter].marks |= PPW_MARK_ESTIMATED;
+    }
+}
+
+bool ppw_location_counted(const struct ppw_view_job *job, const ppw_window *window,
+                          uint32_t location, ppw_counted_paths *counted, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    const GArray *counts = window ? window->counts.paths : NULL;
+
+    if (!records->counter_count)
+        return true;
+    if (!window &&
+        !(counts = counted->owned = ppw_reader_load_counts(ppw_job_reader(job), location, error)))
+        return false;
+    counted->counts = counts ? (const struct ppw_path_count *)counts->data : NULL;
+    counted->count = counts ? counts->len : 0;
+    counted->wholes = g_new(struct ppw_counted, records->counter_count);
+    for (uint32_t counter = 0; counter < records->counter_count; counter++)
+        counted->wholes[counter] = ppw_counted_at(records, location, counter);
+    if (window)
+        narrow_to_window(window, records, location, counted->wholes);
     return true;
 }

@@ -16,3 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_window, ppw_window_free)
  * only ever grow. With no window they are the whole run's, in a new array at `stored`. */
 bool ppw_location_costs(const struct ppw_view_job *job, ppw_window *window, uint32_t location,
                         struct ppw_costs *costs, GArray **stored, GError **error);
+/* Its counts. With a window this follows ppw_location_costs(), and has the same paths. */
+bool ppw_location_counted(const struct ppw_view_job *job, const ppw_window *window,
+                          uint32_t location, ppw_counted_paths *counted, GError **error);

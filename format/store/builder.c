@@ -13,6 +13,7 @@ struct ppw_builder {
     struct ppw_deflater *deflater;
     struct ppw_tally_run run;
     uint32_t paths_written;
+    int64_t interval_ns;
     GArray *processes;
     GStringChunk *strings;
     GQueue tracks; /* those open */
@@ -26,6 +27,7 @@ struct ppw_track {
     struct ppw_location location; /* whose end_ns follows the events */
     ppw_tally *tally;
     GArray *transfers;
+    GArray *readings;          /* uint64_t by counter: the latest value */
     unsigned merged_transfers; /* how many there were after the last merge */
     struct ppw_chunk_raw chunk;
     GByteArray *columns[PPW_CHUNK_COLUMNS];
@@ -52,6 +54,7 @@ static void free_track(ppw_track *track)
     g_queue_unlink(&track->builder->tracks, &track->link);
     ppw_tally_free(track->tally);
     g_array_unref(track->transfers);
+    g_array_unref(track->readings);
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         g_byte_array_unref(track->columns[i]);
     g_free(track);
@@ -90,6 +93,22 @@ uint32_t ppw_builder_add_site(ppw_builder *builder, const struct ppw_site *site)
     return ppw_writer_add_site(builder->writer, site);
 }
 
+uint32_t ppw_builder_add_counter(ppw_builder *builder, const struct ppw_counter *counter)
+{
+    g_array_append_vals(
+        builder->run.counters,
+        &(struct ppw_counter){ .scope = counter->scope, .is_level = counter->is_level }, 1);
+    return ppw_writer_add_counter(builder->writer, counter);
+}
+
+void ppw_builder_set_interval(ppw_builder *builder, int64_t interval_ns)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, interval_ns);
+
+    builder->interval_ns = interval_ns;
+    ppw_writer_add_fact(builder->writer, &(struct ppw_fact){ PPW_FACT_INTERVAL, text });
+}
+
 uint32_t ppw_builder_add_process(ppw_builder *builder, const struct ppw_process *process)
 {
     struct ppw_process kept = {
@@ -118,6 +137,7 @@ ppw_track *ppw_builder_begin_track(ppw_builder *builder, const struct ppw_locati
     track->link.data = track;
     track->tally = ppw_tally_new(&builder->run, root_site, location->start_ns);
     track->transfers = g_array_new(false, false, sizeof(struct ppw_transfer_sum));
+    track->readings = g_array_new(false, true, sizeof(uint64_t));
     track->location = *location;
     track->location.name = keep(builder, location->name);
     track->location.end_ns = location->start_ns;
@@ -202,6 +222,9 @@ static const char *fault_of(const ppw_track *track, const struct ppw_event *even
         return "a region is left while none is open";
     if (opens && ppw_tally_depth(track->tally) == PPW_MAX_DEPTH)
         return "calls nest more than 16 million deep";
+    if (event->kind == PPW_EVENT_COUNTER &&
+        ppw_event_arg(event, PPW_READING_COUNTER) >= track->builder->run.counters->len)
+        return "a reading names no counter";
     return NULL;
 }
 
@@ -222,6 +245,41 @@ static void count_transfer(ppw_track *track, const struct ppw_event *event)
         ppw_transfers_append(track->transfers, &track->merged_transfers, &sum);
 }
 
+/* Returns the reading with its rise, for which `args` is the room. */
+static struct ppw_event take_reading(ppw_track *track, struct ppw_event reading,
+                                     uint64_t args[PPW_READING_RISE + 1])
+{
+    const GArray *counters = track->builder->run.counters;
+    ppw_counts *counts = ppw_tally_counts(track->tally);
+    int64_t interval_ns = track->builder->interval_ns;
+
+    for (unsigned i = 0; i <= PPW_READING_RISE; i++)
+        args[i] = MIN(ppw_event_arg(&reading, i), INT64_MAX);
+    g_array_set_size(track->readings, counters->len);
+
+    uint64_t counter = args[PPW_READING_COUNTER], value = args[PPW_READING_VALUE];
+    uint64_t *latest = &g_array_index(track->readings, uint64_t, counter);
+    bool is_level = g_array_index(counters, struct ppw_counter, counter).is_level;
+
+    if (reading.arg_count <= PPW_READING_RISE && !is_level) {
+        args[PPW_READING_RISE] = value - MIN(*latest, value);
+        reading.args = args;
+        reading.arg_count = PPW_READING_RISE + 1;
+    }
+    *latest = value;
+    ppw_counts_set_times(counts, counter, (int64_t)args[PPW_READING_ENABLED_NS],
+                         (int64_t)args[PPW_READING_RUNNING_NS], false);
+    if (interval_ns) {
+        int64_t start_ns =
+            MAX(reading.time_ns - 1, track->location.start_ns) / interval_ns * interval_ns;
+
+        ppw_counts_add_interval(counts, counter, MAX(start_ns, track->location.start_ns),
+                                start_ns + interval_ns,
+                                (int64_t)(is_level ? value : args[PPW_READING_RISE]));
+    }
+    return reading;
+}
+
 void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
                              uint32_t holder_site)
 {
@@ -234,10 +292,16 @@ void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
 bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **error)
 {
     const char *fault = fault_of(track, event);
+    uint64_t reading_args[PPW_READING_RISE + 1];
+    struct ppw_event reading;
 
     if (fault) {
         g_set_error_literal(error, PPW_STORE_ERROR, PPW_STORE_ERROR_INVALID, fault);
         return false;
+    }
+    if (event->kind == PPW_EVENT_COUNTER) {
+        reading = take_reading(track, *event, reading_args);
+        event = &reading;
     }
     if (track->builder->chunk_events)
         encode(track, event);
@@ -258,6 +322,7 @@ void ppw_track_end(ppw_track *track, int64_t end_ns)
     struct ppw_process *process =
         &g_array_index(builder->processes, struct ppw_process, location->process);
     g_autoptr(GArray) costs = NULL;
+    g_auto(ppw_location_counts) counts = { 0 };
 
     if (track->chunk.events)
         seal_chunk(track);
@@ -271,6 +336,8 @@ void ppw_track_end(ppw_track *track, int64_t end_ns)
     ppw_writer_add_transfers(builder->writer, track->id, track->transfers);
     ppw_writer_update_location(builder->writer, track->id, location);
     ppw_writer_add_costs(builder->writer, track->id, (struct ppw_cost *)costs->data, costs->len);
+    counts = ppw_tally_finish_counts(track->tally);
+    ppw_writer_add_counts(builder->writer, track->id, &counts);
     process->start_ns = MIN(process->start_ns, location->start_ns);
     process->end_ns = MAX(process->end_ns, location->end_ns);
     builder->summary.events += location->events;

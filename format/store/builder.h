@@ -1,7 +1,7 @@
 /* Events in, chunks and costs out: makes a run from events that no recorder of ours has seen.
  *
- * Add regions, sites, processes and locations through the builder, and everything else, such as
- * files and groups, through its writer. Times are not negative. */
+ * Add regions, sites, counters, processes and locations through the builder, and everything else,
+ * such as files and groups, through its writer. Times are not negative. */
 #pragma once
 
 #include "format/store/events.h"
@@ -22,6 +22,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_builder, ppw_builder_free)
 
 uint32_t ppw_builder_add_region(ppw_builder *builder, const struct ppw_region *region);
 uint32_t ppw_builder_add_site(ppw_builder *builder, const struct ppw_site *site);
+uint32_t ppw_builder_add_counter(ppw_builder *builder, const struct ppw_counter *counter);
+/* Sums the readings that follow by intervals of this length too. A reading on a boundary belongs to
+ * the interval that it ends. Intervals of other shapes go to ppw_writer_add_interval_count(). */
+void ppw_builder_set_interval(ppw_builder *builder, int64_t interval_ns);
 /* The builder fills in the clock and the times. */
 uint32_t ppw_builder_add_process(ppw_builder *builder, const struct ppw_process *process);
 
@@ -30,7 +34,8 @@ uint32_t ppw_builder_add_process(ppw_builder *builder, const struct ppw_process 
 ppw_track *ppw_builder_begin_track(ppw_builder *builder, const struct ppw_location *location,
                                    uint32_t root_site);
 /* Takes the site of an ENTER from `site`, and every other site from `args`. Fails, and changes
- * nothing, if time runs backwards or the event closes nothing or exceeds a limit. */
+ * nothing, if time runs backwards or the event closes nothing or exceeds a limit.
+ * A reading that stops short of PPW_READING_RISE gets that from the one before it. */
 bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **error);
 /* The innermost call waited for a lock. The holder is a location; it and its site may be PPW_NO_ID.
  * Transfers need no such call, since their events say all. */

@@ -107,12 +107,18 @@ static bool start_replay(ppw_events *events, GError **error)
     for (uint32_t i = 0; i < map.group_count; i++)
         if (map.node_groups[i] >= records->group_count)
             return ppw_reader_fail(events->reader, error, "process %u names an unknown group", id);
+    for (uint32_t i = 0; i < map.counter_count; i++)
+        if (map.counters[i] >= records->counter_count)
+            return ppw_reader_fail(events->reader, error, "process %u names an unknown counter",
+                                   id);
     if (!ppw_shifts_are_sound(map.clock_shifts, map.shift_count))
         return ppw_reader_fail(events->reader, error, "the clock of process %u goes back", id);
     process.shifts = map.clock_shifts;
     process.shift_count = map.shift_count;
     process.groups = map.node_groups;
     process.group_count = map.group_count;
+    process.counters = map.counters;
+    process.counter_count = map.counter_count;
     process.sites = map.sites;
     process.site_count = map.count;
     events->replay = ppw_replay_new(&process, records->site_count);
@@ -184,11 +190,14 @@ static bool verify_location(ppw_reader *reader, uint32_t location, int64_t *tota
 {
     g_autoptr(GArray) costs = ppw_reader_load_costs(reader, location, error);
     g_autoptr(GArray) transfers = costs ? ppw_reader_load_transfers(reader, location, error) : NULL;
+    g_autoptr(GArray) counts = transfers ? ppw_reader_load_counts(reader, location, error) : NULL;
+    g_autoptr(GArray) intervals =
+        counts ? ppw_reader_load_interval_counts(reader, location, error) : NULL;
     ppw_events *events;
     const struct ppw_event *batch;
     int count;
 
-    if (!transfers ||
+    if (!intervals ||
         !(events = ppw_events_open(reader, location, PPW_TIME_MIN, PPW_TIME_MAX, error)))
         return false;
     do

@@ -1,6 +1,7 @@
 /* Loads and checks a file's tables. One lock covers the connection; decoding happens outside it. */
 #include "format/store/reader_private.h"
 
+#include "format/store/counts.h"
 #include "format/store/identify.h"
 #include "format/store/pages.h"
 #include "format/store/rows.h"
@@ -165,6 +166,8 @@ static void lend_records(ppw_reader *reader)
     LEND(locations, location_count, LOCATIONS);
     LEND(groups, group_count, GROUPS);
     LEND(counters, counter_count, COUNTERS);
+    LEND(counter_sums, counter_sum_count, COUNTER_SUMS);
+    LEND(total_counts, total_count_count, TOTAL_COUNTS);
     LEND(line_costs, line_cost_count, LINE_COSTS);
     LEND(total_costs, total_cost_count, TOTAL_COSTS);
     LEND(lock_waits, lock_wait_count, LOCK_WAITS);
@@ -198,6 +201,9 @@ static bool check_order(ppw_reader *reader, GError **error)
     for (uint32_t i = 0; i < records->location_count; i++)
         if (records->locations[i].end_ns < records->locations[i].start_ns)
             return ppw_reader_fail(reader, error, "location %u ends before it starts", i);
+    for (uint32_t i = 1; i < records->counter_sum_count; i++)
+        if (ppw_counter_sum_compare(&records->counter_sums[i - 1], &records->counter_sums[i]) >= 0)
+            return ppw_reader_fail(reader, error, "counter sum %u is out of order", i);
     return check_tree(reader, reader->loaded[PPW_STORE_TOTAL_COSTS], error);
 }
 
@@ -216,6 +222,9 @@ static bool load_tables(ppw_reader *reader, GError **error)
     if (!ppw_reader_query(reader, &any, error, "SELECT 1 FROM transfers LIMIT 1"))
         return false;
     reader->records.has_transfers = any == 1;
+    if (!ppw_reader_query(reader, &any, error, "SELECT 1 FROM interval_counts LIMIT 1"))
+        return false;
+    reader->records.has_intervals = any == 1;
     lend_records(reader);
     return check_order(reader, error);
 }
@@ -300,24 +309,37 @@ const char *ppw_reader_fact(const ppw_reader *reader, const char *key)
     return NULL;
 }
 
-GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error)
+static GArray *load_for_location(ppw_reader *reader, enum ppw_store_table table, uint32_t location,
+                                 GError **error)
 {
-    g_autoptr(GArray) costs = NULL;
+    g_autoptr(GArray) rows = select_rows(reader, table, location, NULL, error);
 
     g_assert(location < reader->records.location_count);
-    if (!(costs = select_rows(reader, PPW_STORE_COSTS, location, NULL, error)) ||
-        !check_ids(reader, PPW_STORE_COSTS, costs, error) || !check_tree(reader, costs, error))
-        return NULL;
-    return g_steal_pointer(&costs);
+    return rows && check_ids(reader, table, rows, error) ? g_steal_pointer(&rows) : NULL;
+}
+
+GArray *ppw_reader_load_counts(ppw_reader *reader, uint32_t location, GError **error)
+{
+    return load_for_location(reader, PPW_STORE_COUNTS, location, error);
+}
+
+GArray *ppw_reader_load_interval_counts(ppw_reader *reader, uint32_t location, GError **error)
+{
+    return load_for_location(reader, PPW_STORE_INTERVAL_COUNTS, location, error);
+}
+
+GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error)
+{
+    g_autoptr(GArray) costs = load_for_location(reader, PPW_STORE_COSTS, location, error);
+
+    return costs && check_tree(reader, costs, error) ? g_steal_pointer(&costs) : NULL;
 }
 
 GArray *ppw_reader_load_transfers(ppw_reader *reader, uint32_t location, GError **error)
 {
-    g_autoptr(GArray) sums = NULL;
+    g_autoptr(GArray) sums = load_for_location(reader, PPW_STORE_TRANSFERS, location, error);
 
-    g_assert(location < reader->records.location_count);
-    if (!(sums = select_rows(reader, PPW_STORE_TRANSFERS, location, NULL, error)) ||
-        !check_ids(reader, PPW_STORE_TRANSFERS, sums, error))
+    if (!sums)
         return NULL;
     for (unsigned i = 0; i < sums->len; i++)
         if (!ppw_transfer_sum_is_sound(&g_array_index(sums, struct ppw_transfer_sum, i))) {

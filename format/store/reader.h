@@ -23,6 +23,10 @@ struct ppw_records {
     const struct ppw_location *locations;
     const struct ppw_group *groups; /* groups[0] lists no nodes and stands for all */
     const struct ppw_counter *counters;
+    const struct ppw_counter_sum *counter_sums; /* in order of location and counter */
+    const struct ppw_path_count *total_counts;  /* over all locations */
+    uint32_t counter_sum_count, total_count_count;
+    bool has_intervals;
     const struct ppw_line_cost *line_costs;
     /* Costs summed over all locations, in order of path. Their min_ns and max_ns are the extremes,
      * and one is estimated if any of its parts is. */
@@ -57,6 +61,10 @@ GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **er
 
 /* Those that one location started: a new array of struct ppw_transfer_sum. */
 GArray *ppw_reader_load_transfers(ppw_reader *reader, uint32_t location, GError **error);
+
+/* New arrays of struct ppw_path_count, and of struct ppw_interval_count in order of time. */
+GArray *ppw_reader_load_counts(ppw_reader *reader, uint32_t location, GError **error);
+GArray *ppw_reader_load_interval_counts(ppw_reader *reader, uint32_t location, GError **error);
 
 /* The text of a file that has_snapshot. A NUL follows it, which its size does not count. */
 GBytes *ppw_reader_load_snapshot(ppw_reader *reader, uint32_t file, GError **error);

@@ -183,6 +183,9 @@ struct ppw_process {
     /* Likewise for the groups that its events name. */
     const uint32_t *groups;
     uint32_t group_count;
+    /* And for the counters. */
+    const uint32_t *counters;
+    uint32_t counter_count;
 };
 
 struct ppw_location {
@@ -219,5 +222,36 @@ struct ppw_array {
 };
 
 struct ppw_counter {
-    const char *name, *unit;
+    const char *name, *unit;      /* a unit of "ns" shows as a time */
+    const char *backend, *domain; /* or NULL */
+    const char *problem;          /* why it did not count, here or there; or NULL */
+    enum ppw_counter_scope scope;
+    uint32_t turn; /* its set: 0 counted all the time, and those from 1 up took turns */
+    bool is_level; /* where other counters add up, it keeps its highest value */
+};
+
+/* A counter at one location. Where there is none it was unavailable, unless the program supplies
+ * it. */
+struct ppw_counter_sum {
+    uint32_t location, counter;
+    int64_t value;                  /* scaled, if it was multiplexed */
+    int64_t enabled_ns, running_ns; /* both 0 if it was not */
+    bool estimated;
+};
+
+/* Like struct ppw_cost. A path that has none counted nothing, or saw no level. */
+struct ppw_path_count {
+    uint32_t path, counter;
+    int64_t self; /* PPW_UNKNOWN for a level that was seen only below it */
+    int64_t total, outermost;
+    bool self_estimated, total_estimated; /* by samples */
+};
+
+/* The length of the intervals in nanoseconds, in a run that read its counters periodically. */
+#define PPW_FACT_INTERVAL "counter_interval_ns"
+
+struct ppw_interval_count {
+    uint32_t counter;
+    int64_t start_ns, end_ns;
+    int64_t value;
 };

@@ -13,7 +13,7 @@
 #define FIRST_SAMPLE_SITE 2
 #define TRANSFER_GROUP 3
 #define COLLECTIVE_GROUP 1
-#define LAST_KNOWN_KIND PPW_EVENT_LOSS
+#define LAST_KNOWN_KIND PPW_EVENT_COUNTER_SAMPLE
 
 struct ppw_replay {
     struct ppw_process process;
@@ -191,6 +191,16 @@ static bool map_group(const struct ppw_process *process, uint8_t kind, uint64_t 
     return true;
 }
 
+static bool map_counter(const struct ppw_process *process, uint64_t *counter)
+{
+    if (!process->counter_count)
+        return true;
+    if (*counter >= process->counter_count)
+        return false;
+    *counter = process->counters[*counter];
+    return true;
+}
+
 /* Gives an event its arguments, and a site if its kind has one. */
 static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
 {
@@ -207,6 +217,12 @@ static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
     if (event->kind == PPW_EVENT_SAMPLE) {
         first_site = FIRST_SAMPLE_SITE;
         sites_end = count;
+    } else if (event->kind == PPW_EVENT_COUNTER || event->kind == PPW_EVENT_COUNTER_SAMPLE) {
+        first_site =
+            event->kind == PPW_EVENT_COUNTER ? PPW_READING_SITES : PPW_COUNTER_SAMPLE_SITES;
+        sites_end = MAX(count, 1);
+        if (!map_counter(&replay->process, args))
+            return false;
     }
     for (unsigned i = first_site; i < sites_end; i++)
         if ((args[i] = run_site(replay, args[i])) == PPW_NO_ID)

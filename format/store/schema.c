@@ -125,7 +125,48 @@ static const struct ppw_field groups[] = {
 #undef RECORD
 
 #define RECORD struct ppw_counter
-static const struct ppw_field counters[] = { FIELD(name, TEXT), FIELD(unit, TEXT), END };
+static const struct ppw_field counters[] = {
+    FIELD(name, TEXT),
+    FIELD(unit, TEXT),
+    FIELD(backend, TEXT, OPTIONAL),
+    FIELD(domain, TEXT, OPTIONAL),
+    FIELD(problem, TEXT, OPTIONAL),
+    FIELD(scope, BELOW(PPW_SCOPE_COUNT)),
+    FIELD(turn, NUMBER),
+    FIELD(is_level, BOOL),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_counter_sum
+static const struct ppw_field counter_sums[] = {
+    FIELD(location, ID(LOCATIONS)),
+    FIELD(counter, ID(COUNTERS)),
+    FIELD(value, AMOUNT),
+    FIELD(enabled_ns, AMOUNT),
+    FIELD(running_ns, AMOUNT),
+    FIELD(estimated, BOOL),
+    END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_path_count
+static const struct ppw_field counts[] = {
+    FIELD(path, ID(PATHS)),        FIELD(counter, ID(COUNTERS)),
+    FIELD(self, AMOUNT, OPTIONAL), FIELD(total, AMOUNT),
+    FIELD(outermost, AMOUNT),      FIELD(self_estimated, BOOL),
+    FIELD(total_estimated, BOOL),  END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_interval_count
+static const struct ppw_field interval_counts[] = {
+    FIELD(end_ns, TIME),
+    FIELD(counter, ID(COUNTERS)),
+    FIELD(start_ns, TIME),
+    FIELD(value, AMOUNT),
+    END,
+};
 #undef RECORD
 
 #define RECORD struct ppw_line_cost
@@ -233,6 +274,7 @@ static const struct ppw_field site_maps[] = {
     FIELD(sites, ARRAY(uint32_t, count)),
     FIELD(node_groups, ARRAY(uint32_t, group_count)),
     FIELD(clock_shifts, ARRAY(struct ppw_clock_shift, shift_count)),
+    FIELD(counters, ARRAY(uint32_t, counter_count)),
     END,
 };
 #undef RECORD
@@ -262,6 +304,10 @@ const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
     [PPW_STORE_LOCATIONS] = { "locations", sizeof(struct ppw_location), locations, .key = "id" },
     [PPW_STORE_GROUPS] = { "node_groups", sizeof(struct ppw_group), groups, .key = "id" },
     [PPW_STORE_COUNTERS] = { "counters", sizeof(struct ppw_counter), counters, .key = "id" },
+    [PPW_STORE_COUNTER_SUMS] = { "counter_sums", sizeof(struct ppw_counter_sum), counter_sums,
+                                 .key = "id" },
+    [PPW_STORE_TOTAL_COUNTS] = { "total_counts", sizeof(struct ppw_path_count), counts,
+                                 .key = "id" },
     [PPW_STORE_LINE_COSTS] = { "line_costs", sizeof(struct ppw_line_cost), line_costs,
                                .key = "id" },
     [PPW_STORE_TOTAL_COSTS] = { "total_costs", sizeof(struct ppw_cost), costs, .key = "id" },
@@ -275,6 +321,10 @@ const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
     [PPW_STORE_COSTS] = { "costs", sizeof(struct ppw_cost), costs, "location", "path" },
     [PPW_STORE_TRANSFERS] = { "transfers", sizeof(struct ppw_transfer_sum), transfers, "location",
                               "initiator, peer, path, kind, size_range" },
+    [PPW_STORE_COUNTS] = { "counts", sizeof(struct ppw_path_count), counts, "location",
+                           "path, counter" },
+    [PPW_STORE_INTERVAL_COUNTS] = { "interval_counts", sizeof(struct ppw_interval_count),
+                                    interval_counts, "location", "end_ns, counter" },
     [PPW_STORE_SNAPSHOTS] = { "snapshots", sizeof(struct ppw_packed_snapshot), snapshots,
                               .key = "id" },
     [PPW_STORE_SITE_MAPS] = { "site_maps", sizeof(struct ppw_site_map_row), site_maps,

@@ -19,6 +19,8 @@ enum ppw_store_table {
     PPW_STORE_LOCATIONS,
     PPW_STORE_GROUPS,
     PPW_STORE_COUNTERS,
+    PPW_STORE_COUNTER_SUMS,
+    PPW_STORE_TOTAL_COUNTS,
     PPW_STORE_LINE_COSTS,
     PPW_STORE_TOTAL_COSTS,
     PPW_STORE_LOCK_WAITS,
@@ -29,6 +31,8 @@ enum ppw_store_table {
     /* These are read by key when needed. */
     PPW_STORE_COSTS,
     PPW_STORE_TRANSFERS,
+    PPW_STORE_COUNTS,
+    PPW_STORE_INTERVAL_COUNTS,
     PPW_STORE_SNAPSHOTS,
     PPW_STORE_SITE_MAPS,
     PPW_STORE_CHUNKS,
@@ -41,6 +45,8 @@ struct ppw_site_map_row {
     uint32_t count, group_count;
     const struct ppw_clock_shift *clock_shifts;
     uint32_t shift_count;
+    const uint32_t *counters;
+    uint32_t counter_count;
 };
 
 struct ppw_chunk_row {

@@ -12,7 +12,14 @@ struct node {
 struct frame {
     struct node *node;
     int64_t enter_ns;
-    bool is_whole; /* its call began here */
+    bool is_whole;  /* its call began here */
+    bool is_unread; /* a reading passed it over */
+    unsigned rises; /* where the rises within it begin */
+};
+
+struct rise {
+    uint32_t counter;
+    int64_t amount;
 };
 
 struct ppw_tally {
@@ -22,6 +29,8 @@ struct ppw_tally {
     GHashTable *open;     /* region to size_t */
     GArray *stack;        /* struct frame, the root's first */
     int64_t now_ns;
+    ppw_counts *counts;
+    GArray *rises; /* struct rise: for each open frame, one for each counter that rose in it */
 };
 
 static guint hash_node(gconstpointer key)
@@ -55,6 +64,7 @@ void ppw_tally_run_init(struct ppw_tally_run *run)
     *run = (struct ppw_tally_run){
         .site_regions = g_array_new(false, false, sizeof(uint32_t)),
         .visibilities = g_array_new(false, true, sizeof(enum ppw_visibility)),
+        .counters = g_array_new(false, false, sizeof(struct ppw_counter)),
         .paths = g_array_new(false, false, sizeof(struct ppw_path)),
         .path_ids = g_hash_table_new_full(hash_path, same_path, g_free, NULL),
     };
@@ -64,6 +74,7 @@ void ppw_tally_run_clear(struct ppw_tally_run *run)
 {
     g_array_unref(run->site_regions);
     g_array_unref(run->visibilities);
+    g_array_unref(run->counters);
     g_array_unref(run->paths);
     g_hash_table_unref(run->path_ids);
 }
@@ -115,7 +126,8 @@ static struct frame *frame_out(const ppw_tally *tally, size_t steps)
 static void push(ppw_tally *tally, uint32_t site, bool is_call)
 {
     struct node *parent = tally->stack->len ? frame_out(tally, 0)->node->base : NULL;
-    struct frame frame = { child(tally, parent, site), tally->now_ns, is_call };
+    struct frame frame = { child(tally, parent, site), tally->now_ns, is_call, false,
+                           tally->rises->len };
 
     frame.node->cost.calls += is_call;
     ++*frame.node->open;
@@ -133,6 +145,8 @@ ppw_tally *ppw_tally_new(const struct ppw_tally_run *run, uint32_t root_site, in
         .open = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .stack = g_array_new(false, false, sizeof(struct frame)),
         .now_ns = start_ns,
+        .counts = ppw_counts_new(run->counters),
+        .rises = g_array_new(false, false, sizeof(struct rise)),
     };
     push(tally, root_site, true);
     return tally;
@@ -144,6 +158,8 @@ void ppw_tally_free(ppw_tally *tally)
     g_hash_table_unref(tally->open);
     g_ptr_array_unref(tally->nodes);
     g_array_unref(tally->stack);
+    ppw_counts_free(tally->counts);
+    g_array_unref(tally->rises);
     g_free(tally);
 }
 
@@ -159,12 +175,43 @@ void ppw_tally_push_cut(ppw_tally *tally, uint32_t site)
     frame_out(tally, 0)->is_whole = false;
 }
 
+/* Adds to the rises in places `first` to `end`, and returns their new end. */
+static unsigned add_rise(ppw_tally *tally, unsigned first, unsigned end, struct rise more)
+{
+    struct rise *rises = (struct rise *)tally->rises->data;
+
+    while (first < end && rises[first].counter != more.counter)
+        first++;
+    more.amount =
+        first < end ? ppw_counts_join(false, rises[first].amount, more.amount) : more.amount;
+    rises[first] = more;
+    return end + (first == end);
+}
+
+/* The rises within a frame become its caller's. */
+static void pass_rises_out(ppw_tally *tally, const struct frame *frame)
+{
+    unsigned end = frame->rises;
+
+    for (unsigned i = frame->rises; i < tally->rises->len; i++) {
+        struct rise rise = g_array_index(tally->rises, struct rise, i);
+
+        if (*frame->node->open == 1 && !frame->is_unread)
+            ppw_counts_add_outer(tally->counts, rise.counter, frame->node->cost.path, rise.amount);
+        if (frame->node->parent)
+            end = add_rise(tally, frame[-1].rises, end, rise);
+    }
+    g_array_set_size(tally->rises, end);
+}
+
 void ppw_tally_pop(ppw_tally *tally, bool has_ended)
 {
     const struct frame *frame = frame_out(tally, 0);
     struct ppw_cost *cost = &frame->node->cost;
     int64_t spent_ns = tally->now_ns - frame->enter_ns;
 
+    if (frame->rises < tally->rises->len)
+        pass_rises_out(tally, frame);
     if (--*frame->node->open == 0)
         cost->outer_ns += spent_ns;
     if (has_ended && frame->is_whole) {
@@ -219,6 +266,57 @@ static void take_sample(ppw_tally *tally, const struct ppw_event *sample)
     timed->cost.estimated = hit->cost.estimated = true;
 }
 
+/* The path that the sites from `first` on lead to, below the frame so many out. */
+static uint32_t follow_sites(ppw_tally *tally, const struct ppw_event *event, unsigned frames_arg)
+{
+    size_t out = MIN(ppw_event_arg(event, frames_arg), ppw_tally_depth(tally));
+    struct node *node = frame_out(tally, out)->node;
+
+    for (unsigned i = frames_arg + 1; i < event->arg_count; i++)
+        if (is_shown(tally->run, node, event->args[i], i + 1 == event->arg_count))
+            node = child(tally, node->base, event->args[i]);
+    return node->cost.path;
+}
+
+static int64_t amount_at(const struct ppw_event *event, unsigned index)
+{
+    return (int64_t)MIN(ppw_event_arg(event, index), INT64_MAX);
+}
+
+static void take_reading(ppw_tally *tally, const struct ppw_event *reading)
+{
+    uint64_t counter = ppw_event_arg(reading, PPW_READING_COUNTER);
+    int64_t rise = amount_at(reading, PPW_READING_RISE);
+    size_t out = MIN(ppw_event_arg(reading, PPW_READING_FRAMES_OUT), ppw_tally_depth(tally));
+
+    if (counter >= tally->run->counters->len)
+        return;
+
+    bool is_level = g_array_index(tally->run->counters, struct ppw_counter, counter).is_level;
+    unsigned end = tally->rises->len;
+
+    ppw_counts_charge(tally->counts, counter, follow_sites(tally, reading, PPW_READING_FRAMES_OUT),
+                      is_level ? amount_at(reading, PPW_READING_VALUE) : rise);
+    if (is_level || !rise)
+        return;
+    for (size_t i = 0; i < out && !frame_out(tally, i)->is_unread; i++) {
+        frame_out(tally, i)->is_unread = true;
+        ppw_counts_mark_unread(tally->counts, frame_out(tally, i)->node->cost.path);
+    }
+    g_array_set_size(tally->rises, end + 1);
+    g_array_set_size(tally->rises, add_rise(tally, frame_out(tally, 0)->rises, end,
+                                            (struct rise){ counter, rise }));
+}
+
+static void take_counter_sample(ppw_tally *tally, const struct ppw_event *sample)
+{
+    size_t unread = MIN(ppw_event_arg(sample, 2), ppw_tally_depth(tally));
+
+    ppw_counts_add_hit(
+        tally->counts, ppw_event_arg(sample, 0), frame_out(tally, unread)->node->cost.path,
+        follow_sites(tally, sample, PPW_COUNTER_SAMPLE_SITES - 1), amount_at(sample, 1));
+}
+
 void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event)
 {
     ppw_tally_advance(tally, event->time_ns);
@@ -230,6 +328,10 @@ void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event)
         ppw_tally_pop(tally, event->kind != PPW_EVENT_SUSPEND);
     else if (event->kind == PPW_EVENT_SAMPLE)
         take_sample(tally, event);
+    else if (event->kind == PPW_EVENT_COUNTER)
+        take_reading(tally, event);
+    else if (event->kind == PPW_EVENT_COUNTER_SAMPLE)
+        take_counter_sample(tally, event);
 }
 
 size_t ppw_tally_depth(const ppw_tally *tally)
@@ -266,4 +368,23 @@ GArray *ppw_tally_finish(ppw_tally *tally)
         g_array_append_val(costs, node->cost);
     }
     return costs;
+}
+
+ppw_counts *ppw_tally_counts(ppw_tally *tally)
+{
+    return tally->counts;
+}
+
+static struct ppw_path_shape shape_of(const void *data, uint32_t id)
+{
+    const struct ppw_tally_run *run = data;
+    struct ppw_path path = g_array_index(run->paths, struct ppw_path, id);
+
+    return (struct ppw_path_shape){ path.parent,
+                                    g_array_index(run->site_regions, uint32_t, path.site) };
+}
+
+struct ppw_location_counts ppw_tally_finish_counts(ppw_tally *tally)
+{
+    return ppw_counts_finish(tally->counts, shape_of, tally->run);
 }

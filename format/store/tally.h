@@ -1,12 +1,14 @@
 /* Works out one location's costs from its calls and samples, as records.h defines them. */
 #pragma once
 
+#include "format/store/counts.h"
 #include "format/store/events.h"
 
-/* What the tallies of a run share. Its owner appends to the first two. */
+/* What the tallies of a run share. Its owner appends to the first three. */
 struct ppw_tally_run {
     GArray *site_regions; /* uint32_t, by site */
     GArray *visibilities; /* enum ppw_visibility, by region; those beyond its end are visible */
+    GArray *counters;     /* struct ppw_counter */
     GArray *paths;        /* struct ppw_path, as the tallies come upon them */
     GHashTable *path_ids;
 };
@@ -33,5 +35,10 @@ size_t ppw_tally_depth(const ppw_tally *tally);
 uint32_t ppw_tally_frame(const ppw_tally *tally, size_t index, int64_t *enter_ns);
 uint32_t ppw_tally_current_path(const ppw_tally *tally);
 
-/* Closes every frame and returns a new array of struct ppw_cost. Only freeing may follow. */
+/* Closes every frame and returns a new array of struct ppw_cost. */
 GArray *ppw_tally_finish(ppw_tally *tally);
+
+/* What the readings so far have been added to. */
+ppw_counts *ppw_tally_counts(ppw_tally *tally);
+/* After ppw_tally_finish(). */
+struct ppw_location_counts ppw_tally_finish_counts(ppw_tally *tally);

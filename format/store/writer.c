@@ -30,6 +30,9 @@ struct ppw_writer {
     GArray *paths, *totals; /* by path */
     GArray *clocks;         /* struct ppw_process, of which only the clock is used */
     GArray *locations;      /* struct location_state */
+    GArray *levels;         /* bool, by counter */
+    GArray *counter_sums, *path_counts;
+    unsigned merged_counts; /* how many of the latter there were after the last merge */
     GHashTable *snapshots;  /* hash to id */
 };
 
@@ -109,6 +112,9 @@ ppw_writer *ppw_writer_new_staged(const char *path, const char *staging_name, bo
     writer->clocks = g_array_new(false, false, sizeof(struct ppw_process));
     g_array_set_clear_func(writer->clocks, clear_clock);
     writer->locations = g_array_new(false, false, sizeof(struct location_state));
+    writer->levels = g_array_new(false, false, sizeof(bool));
+    writer->counter_sums = g_array_new(false, false, sizeof(struct ppw_counter_sum));
+    writer->path_counts = g_array_new(false, false, sizeof(struct ppw_path_count));
     writer->snapshots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!ppw_staging_open(&writer->staging, path, staging_name, replace, error) ||
         !(writer->db = ppw_pages_create(writer->staging.fd, path, error)))
@@ -135,9 +141,18 @@ void ppw_writer_free(ppw_writer *writer)
     g_array_unref(writer->totals);
     g_array_unref(writer->clocks);
     g_array_unref(writer->locations);
+    g_array_unref(writer->levels);
+    g_array_unref(writer->counter_sums);
+    g_array_unref(writer->path_counts);
     g_hash_table_unref(writer->snapshots);
     g_clear_error(&writer->error);
     g_free(writer);
+}
+
+static void append_all(ppw_writer *writer, enum ppw_store_table table, const GArray *records)
+{
+    for (size_t i = 0; i < records->len; i++)
+        append(writer, table, records->data + i * ppw_schema[table].record_size);
 }
 
 bool ppw_writer_commit(ppw_writer *writer, GError **error)
@@ -148,6 +163,10 @@ bool ppw_writer_commit(ppw_writer *writer, GError **error)
         if (total->path != PPW_NO_ID)
             append(writer, PPW_STORE_TOTAL_COSTS, total);
     }
+    g_array_sort(writer->counter_sums, ppw_counter_sum_compare);
+    append_all(writer, PPW_STORE_COUNTER_SUMS, writer->counter_sums);
+    ppw_path_counts_merge(writer->path_counts, (const bool *)writer->levels->data);
+    append_all(writer, PPW_STORE_TOTAL_COUNTS, writer->path_counts);
     execute(writer, "COMMIT");
     if (writer->error) {
         g_propagate_error(error, g_error_copy(writer->error));
@@ -241,6 +260,7 @@ uint32_t ppw_writer_add_path(ppw_writer *writer, const struct ppw_path *path)
 
 uint32_t ppw_writer_add_counter(ppw_writer *writer, const struct ppw_counter *counter)
 {
+    g_array_append_vals(writer->levels, &counter->is_level, 1);
     return append(writer, PPW_STORE_COUNTERS, counter);
 }
 
@@ -257,8 +277,8 @@ uint32_t ppw_writer_add_process(ppw_writer *writer, const struct ppw_process *pr
     g_array_append_val(writer->clocks, clock);
     append(writer, PPW_STORE_SITE_MAPS,
            &(struct ppw_site_map_row){ process->sites, process->groups, process->site_count,
-                                       process->group_count, process->shifts,
-                                       process->shift_count });
+                                       process->group_count, process->shifts, process->shift_count,
+                                       process->counters, process->counter_count });
     return append(writer, PPW_STORE_PROCESSES, process);
 }
 
@@ -348,6 +368,41 @@ void ppw_writer_add_transfers(ppw_writer *writer, uint32_t location, GArray *sum
         if (require(writer, PPW_STORE_PATHS, sum->path))
             put(writer, PPW_STORE_TRANSFERS, location, sum);
     }
+}
+
+void ppw_writer_add_counts(ppw_writer *writer, uint32_t location,
+                           const struct ppw_location_counts *counts)
+{
+    for (unsigned i = 0; i < counts->sums->len; i++) {
+        struct ppw_counter_sum sum = g_array_index(counts->sums, struct ppw_counter_sum, i);
+
+        sum.location = location;
+        g_array_append_val(writer->counter_sums, sum);
+    }
+    for (unsigned i = 0; i < counts->paths->len; i++) {
+        const struct ppw_path_count *count =
+            &g_array_index(counts->paths, struct ppw_path_count, i);
+
+        if (!require(writer, PPW_STORE_COUNTERS, count->counter))
+            return;
+        put(writer, PPW_STORE_COUNTS, location, count);
+        g_array_append_vals(writer->path_counts, count, 1);
+    }
+    if (writer->path_counts->len > 2 * writer->merged_counts) {
+        ppw_path_counts_merge(writer->path_counts, (const bool *)writer->levels->data);
+        writer->merged_counts = writer->path_counts->len;
+    }
+    for (unsigned i = 0; i < counts->intervals->len; i++)
+        ppw_writer_add_interval_count(
+            writer, location, &g_array_index(counts->intervals, struct ppw_interval_count, i));
+}
+
+void ppw_writer_add_interval_count(ppw_writer *writer, uint32_t location,
+                                   const struct ppw_interval_count *interval)
+{
+    if (require(writer, PPW_STORE_LOCATIONS, location) &&
+        require(writer, PPW_STORE_COUNTERS, interval->counter))
+        put(writer, PPW_STORE_INTERVAL_COUNTS, location, interval);
 }
 
 void ppw_writer_add_lock_wait(ppw_writer *writer, const struct ppw_lock_wait *wait)

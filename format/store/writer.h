@@ -5,6 +5,7 @@
  * ppw_writer_commit() reports the first one. */
 #pragma once
 
+#include "format/store/counts.h"
 #include "format/store/error.h"
 #include "format/store/records.h"
 
@@ -58,6 +59,12 @@ void ppw_writer_add_costs(ppw_writer *writer, uint32_t location, const struct pp
 /* All of one location's transfers in one call: an array of struct ppw_transfer_sum, which this
  * merges in place. The location and the paths come first. */
 void ppw_writer_add_transfers(ppw_writer *writer, uint32_t location, GArray *sums);
+/* All of one location's counts in one call. The location, paths and counters come first. */
+void ppw_writer_add_counts(ppw_writer *writer, uint32_t location,
+                           const struct ppw_location_counts *counts);
+/* One more interval, besides those. A location has one for each end and counter. */
+void ppw_writer_add_interval_count(ppw_writer *writer, uint32_t location,
+                                   const struct ppw_interval_count *interval);
 void ppw_writer_add_lock_wait(ppw_writer *writer, const struct ppw_lock_wait *wait);
 uint32_t ppw_writer_add_heap(ppw_writer *writer, const struct ppw_heap *heap);
 void ppw_writer_add_heap_site(ppw_writer *writer, const struct ppw_heap_site *site);

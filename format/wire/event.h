@@ -45,12 +45,36 @@ enum ppw_event_kind {
     PPW_EVENT_END,        /* enum ppw_subject, id: and ends here */
     PPW_EVENT_ACQUIRE,    /* enum ppw_lock, object */
     PPW_EVENT_RELEASE,    /* enum ppw_lock, object */
-    PPW_EVENT_COUNTER,    /* counter, value, enabled_ns, running_ns */
+    PPW_EVENT_COUNTER,    /* enum ppw_reading_arg */
     PPW_EVENT_ALLOCATE,   /* address, bytes, block size, element size; may carry a name */
     PPW_EVENT_FREE,       /* address */
     PPW_EVENT_IO,         /* file, bytes read, bytes written; the first use carries the path */
     PPW_EVENT_LOSS,       /* enum ppw_loss, events (0 if unknown) */
+    /* counter, weight, unread frames, frames that had ended, sites outermost first */
+    PPW_EVENT_COUNTER_SAMPLE,
     PPW_EVENT_ENTER = 31, /* site */
+};
+
+enum ppw_reading_arg {
+    PPW_READING_COUNTER,
+    PPW_READING_VALUE,      /* a level, or the location's running total, unscaled */
+    PPW_READING_ENABLED_NS, /* these two are 0 unless it is multiplexed */
+    PPW_READING_RUNNING_NS,
+    PPW_READING_RISE, /* of a total, since the location's previous reading */
+    /* It belongs to the innermost frame but for so many, and then to the sites below that. */
+    PPW_READING_FRAMES_OUT,
+    PPW_READING_SITES,
+};
+
+#define PPW_COUNTER_SAMPLE_SITES 4
+
+/* What a counter's value belongs to. All but the first are virtual counters. */
+enum ppw_counter_scope {
+    PPW_SCOPE_THREAD,
+    PPW_SCOPE_PROCESS,
+    PPW_SCOPE_HOST,
+    PPW_SCOPE_PROGRAM, /* the program supplies it, on any of its threads */
+    PPW_SCOPE_COUNT
 };
 
 enum ppw_transfer {

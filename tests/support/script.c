@@ -12,9 +12,9 @@ static const char *const region_kinds[] = {
 };
 static const char *const visibilities[] = { "visible", "below_main", "invisible", NULL };
 static const char *const event_kinds[] = {
-    "leave",      "unwind",   "suspend", "resume", "mark", "sample",  "transfer",
-    "collective", "fork",     "join",    "begin",  "end",  "acquire", "release",
-    "counter",    "allocate", "free",    "io",     "loss", NULL,
+    "leave",      "unwind",   "suspend", "resume", "mark", "sample",         "transfer",
+    "collective", "fork",     "join",    "begin",  "end",  "acquire",        "release",
+    "counter",    "allocate", "free",    "io",     "loss", "counter_sample", NULL,
 };
 
 static bool recall(GHashTable *ids, const char *name, uint32_t *id)
@@ -171,8 +171,11 @@ static void run_timed(struct script *script, int64_t time_ns, GQueue *words)
     while (event.kind != PPW_EVENT_ENTER && event.kind > PPW_EVENT_SUSPEND && words->length &&
            event.arg_count < PPW_EVENT_MAX_ARGS) {
         bool is_mark = event.kind == PPW_EVENT_MARK;
-        bool is_site = is_mark || event.kind == PPW_EVENT_RESUME ||
-                       (event.kind == PPW_EVENT_SAMPLE && event.arg_count >= 2);
+        bool is_site =
+            is_mark || event.kind == PPW_EVENT_RESUME ||
+            (event.kind == PPW_EVENT_SAMPLE && event.arg_count >= 2) ||
+            (event.kind == PPW_EVENT_COUNTER && event.arg_count >= PPW_READING_SITES) ||
+            (event.kind == PPW_EVENT_COUNTER_SAMPLE && event.arg_count >= PPW_COUNTER_SAMPLE_SITES);
         const char *word = script_word(words);
 
         args[event.arg_count++] =
@@ -214,6 +217,22 @@ static void add_group(struct script *script, const char *name, GQueue *words)
     ppw_writer_add_group(script->writer, &group);
 }
 
+static void add_counter(struct script *script, const char *name, GQueue *words)
+{
+    static const char *const scopes[] = { "thread", "process", "host", "program", NULL };
+    struct ppw_counter counter = {
+        .name = name,
+        .backend = script_option(words, "backend", NULL),
+        .problem = script_option(words, "problem", NULL),
+        .scope = script_choice(script_option(words, "scope", "thread"), scopes),
+        .turn = script_number_option(words, "set", 0),
+        .is_level = script_number_option(words, "level", 0),
+    };
+
+    counter.unit = script_word(words);
+    ppw_builder_add_counter(script->builder, &counter);
+}
+
 static void add_lock_wait(struct script *script, const char *length, GQueue *words)
 {
     const char *site = script_option(words, "at", NULL);
@@ -234,7 +253,9 @@ static void run_definition(struct script *script, const char *verb, GQueue *word
     else if (g_str_equal(verb, "notice"))
         ppw_writer_add_notice(script->writer, &(struct ppw_run_notice){ name, script_word(words) });
     else if (g_str_equal(verb, "counter"))
-        ppw_writer_add_counter(script->writer, &(struct ppw_counter){ name, script_word(words) });
+        add_counter(script, name, words);
+    else if (g_str_equal(verb, "interval"))
+        ppw_builder_set_interval(script->builder, script_number(name));
     else if (g_str_equal(verb, "source"))
         add_source(script, name, words);
     else if (g_str_equal(verb, "region"))

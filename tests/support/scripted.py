@@ -10,7 +10,8 @@ nanoseconds. A PLACE is FILE:LINE. A SITE is NAME or NAME@PLACE, the place being
                 [visibility=below_main|invisible]
     line NAME PLACE SAMPLES NS
     group NAME NODE...
-    counter NAME UNIT
+    counter NAME UNIT [level=1] [scope=process|host|program] [set=N] [backend=B] [problem=TEXT]
+    interval NS
     process [rank=N] [host=H] [command=C] [pid=N] [parent=N] [complete=0]
     thread [name=NAME] [start=TIME] [node=N] [cpu=NS] [working=0] [root=NAME]
     TIME enter SITE
@@ -18,6 +19,8 @@ nanoseconds. A PLACE is FILE:LINE. A SITE is NAME or NAME@PLACE, the place being
     TIME resume SITE
     TIME mark SITE [text=TEXT]
     TIME sample PERIOD ENDED SITE...
+    TIME counter ID RUNNING_TOTAL [ENABLED_NS RUNNING_NS]
+    TIME counter_sample ID WEIGHT UNREAD ENDED SITE...
     TIME KIND NUMBER... [text=TEXT]
     TIME exit
     waited NS [holder=LOCATION] [at=SITE]

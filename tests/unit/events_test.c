@@ -45,11 +45,17 @@ static void make_arguments(struct model *model, struct ppw_event *event, uint32_
     bool has_site = event->kind == PPW_EVENT_RESUME || event->kind == PPW_EVENT_MARK;
     uint64_t own[PPW_EVENT_MAX_ARGS], mapped[PPW_EVENT_MAX_ARGS];
     g_autofree char *text = NULL;
+    unsigned first_site = event->kind == PPW_EVENT_SAMPLE           ? 2
+                          : event->kind == PPW_EVENT_COUNTER        ? PPW_READING_SITES
+                          : event->kind == PPW_EVENT_COUNTER_SAMPLE ? PPW_COUNTER_SAMPLE_SITES
+                                                                    : PPW_EVENT_MAX_ARGS;
+    bool has_counter = event->kind == PPW_EVENT_COUNTER || event->kind == PPW_EVENT_COUNTER_SAMPLE;
 
-    event->arg_count = pick(model, 20) ? has_site + pick(model, 7) : PPW_EVENT_MAX_ARGS;
+    event->arg_count =
+        pick(model, 20) ? (has_site || has_counter) + pick(model, 7) : PPW_EVENT_MAX_ARGS;
     for (unsigned i = 0; i < event->arg_count; i++) {
         own[i] = mapped[i] = (UINT64_MAX - pick(model, 999)) >> pick(model, 64);
-        if ((has_site && i == 0) || (event->kind == PPW_EVENT_SAMPLE && i >= 2))
+        if ((has_site && i == 0) || i >= first_site)
             mapped[i] = model->sites[own[i] = (number + i) % FIXTURE_SITES];
     }
     if (pick(model, 4) == 0)
@@ -59,7 +65,7 @@ static void make_arguments(struct model *model, struct ppw_event *event, uint32_
     event->site = has_site ? model->sites[number] : PPW_NO_ID;
     event->args = mapped;
     event->text = text;
-    if (event->kind <= PPW_EVENT_LOSS)
+    if (event->kind <= PPW_EVENT_COUNTER_SAMPLE)
         fixture_describe_event(model->expected, event);
     event->args = NULL;
 }

@@ -86,7 +86,7 @@ void fixture_write_sample(void)
     ppw_writer_add_region(writer, &root);
     ppw_writer_add_region(writer, &save);
     ppw_writer_add_group(writer, &(struct ppw_group){ "odd", (uint32_t[]){ 1, 3 }, 2 });
-    ppw_writer_add_counter(writer, &(struct ppw_counter){ "cycles", "count" });
+    ppw_writer_add_counter(writer, &(struct ppw_counter){ .name = "cycles", .unit = "count" });
     ppw_writer_add_line_cost(writer, &(struct ppw_line_cost){ 1, 0, 4, 2, 500 });
     add_sample_tracks(writer);
     ppw_reader_close(fixture_commit(writer));
@@ -158,11 +158,12 @@ static void describe_records(GString *text, const struct ppw_records *all)
 static bool describe_location(GString *text, ppw_reader *reader, uint32_t location, GError **error)
 {
     g_autoptr(GArray) costs = ppw_reader_load_costs(reader, location, error);
+    g_autoptr(GArray) counts = costs ? ppw_reader_load_counts(reader, location, error) : NULL;
     g_autoptr(ppw_events) events = NULL;
     const struct ppw_event *batch;
     int count;
 
-    if (!costs || !(events = ppw_events_open(reader, location, PPW_TIME_MIN, PPW_TIME_MAX, error)))
+    if (!counts || !(events = ppw_events_open(reader, location, PPW_TIME_MIN, PPW_TIME_MAX, error)))
         return false;
     describe_costs(text, (const struct ppw_cost *)costs->data, costs->len);
     while ((count = ppw_events_next(events, &batch, error)) > 0)

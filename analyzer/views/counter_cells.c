@@ -1,0 +1,109 @@
+/* Counters in any view: their columns, and amounts that know how sure they are. */
+#include "analyzer/views/counter_cells.h"
+
+#include "format/store/counts.h"
+
+static enum ppw_type type_of(const struct ppw_counter *counter, enum ppw_aggregate aggregate)
+{
+    return g_str_equal(counter->unit, "ns")  ? PPW_TYPE_DURATION
+           : aggregate == PPW_AGGREGATE_MEAN ? PPW_TYPE_NUMBER
+                                             : PPW_TYPE_COUNT;
+}
+
+uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *counter,
+                            bool is_total, enum ppw_aggregate aggregate)
+{
+    g_autoptr(GString) id = g_string_new(is_total ? "total_" : "");
+    g_autoptr(GString) title = g_string_new(is_total ? "Total " : "");
+    g_autofree char *name = g_utf8_make_valid(counter->name, -1);
+    g_autofree char *unit = g_utf8_make_valid(counter->unit, -1);
+
+    g_string_append(id, name);
+    g_string_append(title, name);
+    if (*unit && !g_str_equal(unit, "count") && !g_str_equal(unit, "ns"))
+        g_string_append_printf(title, " (%s)", unit);
+    while (ppw_table_find_column(table, id->str) != PPW_NO_COLUMN)
+        g_string_prepend(id, "counter_");
+    ppw_table_add_columns(
+        table, &(struct ppw_column){ id->str, title->str, type_of(counter, aggregate), false }, 1);
+    return ppw_table_column_count(table) - 1;
+}
+
+bool ppw_job_find_counter(const struct ppw_view_job *job, uint32_t *id, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    const char *wanted = job->query->counter;
+
+    for (*id = 0; wanted && *id < records->counter_count; ++*id)
+        if (g_str_equal(wanted, records->counters[*id].name))
+            return true;
+    *id = PPW_NO_ID;
+    return !wanted || ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s has no counter named %s",
+                                    job->input->revisions->runs->name, wanted);
+}
+
+void ppw_counted_combine(struct ppw_counted *into, const struct ppw_counted *from,
+                         const struct ppw_counter *counter, enum ppw_aggregate aggregate)
+{
+    bool is_highest =
+        aggregate == PPW_AGGREGATE_MAX || (counter->is_level && aggregate == PPW_AGGREGATE_SUM);
+
+    if (from->threads)
+        into->value = into->threads && aggregate == PPW_AGGREGATE_MIN
+                          ? MIN(into->value, from->value)
+                          : ppw_counts_join(is_highest, into->value, from->value);
+    into->threads += from->threads;
+    into->marks |= from->marks;
+}
+
+struct ppw_cell ppw_counted_cell(const struct ppw_counted *counted,
+                                 const struct ppw_counter *counter, enum ppw_aggregate aggregate)
+{
+    uint32_t divisor = aggregate == PPW_AGGREGATE_MEAN ? counted->threads : 1;
+    enum ppw_type type = type_of(counter, aggregate);
+    /* With threads missing, only a sum is sure to be too low. */
+    bool is_estimated =
+        counted->marks & PPW_MARK_ESTIMATED || (counted->marks && aggregate != PPW_AGGREGATE_SUM);
+
+    if (!counted->threads)
+        return ppw_text(NULL);
+    return ppw_marked(type == PPW_TYPE_NUMBER     ? ppw_number((double)counted->value / divisor)
+                      : type == PPW_TYPE_DURATION ? ppw_duration(counted->value / divisor)
+                                                  : ppw_count(counted->value),
+                      is_estimated ? PPW_MARK_ESTIMATED : counted->marks);
+}
+
+struct ppw_counted ppw_counted_at(const struct ppw_records *records, uint32_t location,
+                                  uint32_t counter)
+{
+    const struct ppw_counter_sum *sum = ppw_counter_sum_find(records, location, counter);
+    const struct ppw_counter *kind = &records->counters[counter];
+
+    if (sum)
+        return (struct ppw_counted){ sum->value, 1, sum->estimated ? PPW_MARK_ESTIMATED : 0 };
+    return (struct ppw_counted){
+        .threads = kind->scope == PPW_SCOPE_PROGRAM && !kind->is_level,
+        .marks = kind->scope == PPW_SCOPE_THREAD ? PPW_MARK_LOWER_BOUND : 0,
+    };
+}
+
+ppw_counted_paths ppw_counted_paths_of_run(const struct ppw_records *records)
+{
+    ppw_counted_paths paths = { records->total_counts, records->total_count_count,
+                                g_new0(struct ppw_counted, records->counter_count), NULL };
+
+    for (uint32_t counter = 0; counter < records->counter_count; counter++)
+        for (uint32_t location = 0; location < records->location_count; location++) {
+            struct ppw_counted part = ppw_counted_at(records, location, counter);
+
+            ppw_counted_combine(&paths.wholes[counter], &part, &records->counters[counter],
+                                PPW_AGGREGATE_SUM);
+        }
+    return paths;
+}
+
+void ppw_counted_paths_clear(ppw_counted_paths *paths)
+{
+    g_clear_pointer(&paths->wholes, g_free);
+    g_clear_pointer(&paths->owned, g_array_unref);
+}

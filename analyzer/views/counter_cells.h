@@ -1,0 +1,43 @@
+/* Counters in any view: their columns, and amounts that know how sure they are. */
+#pragma once
+
+#include "analyzer/views/runs.h"
+
+/* All zero is unknown. */
+struct ppw_counted {
+    int64_t value;
+    uint32_t threads; /* that went into it */
+    unsigned marks;   /* of enum ppw_mark */
+};
+
+/* Adds a column whose id is the counter's name, or with `is_total` "total_" and its name. An id
+ * that the table has already gets "counter_" before it. Returns the column. */
+uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *counter,
+                            bool is_total, enum ppw_aggregate aggregate);
+
+/* The id of the counter that the query names; PPW_NO_ID if it names none. */
+bool ppw_job_find_counter(const struct ppw_view_job *job, uint32_t *id, GError **error);
+
+/* A mean is kept as a sum. A level's sum is its highest value. */
+void ppw_counted_combine(struct ppw_counted *into, const struct ppw_counted *from,
+                         const struct ppw_counter *counter, enum ppw_aggregate aggregate);
+struct ppw_cell ppw_counted_cell(const struct ppw_counted *counted,
+                                 const struct ppw_counter *counter, enum ppw_aggregate aggregate);
+
+/* A counter over one location's whole life. If it should have counted there and did not, the result
+ * is unknown but has a mark, which makes any sum with it a lower bound. */
+struct ppw_counted ppw_counted_at(const struct ppw_records *records, uint32_t location,
+                                  uint32_t counter);
+
+/* What a location or the whole run counted. What is not `owned` is lent by a reader or window. */
+typedef struct ppw_counted_paths {
+    const struct ppw_path_count *counts;
+    uint32_t count;
+    struct ppw_counted *wholes; /* by counter */
+    GArray *owned;
+} ppw_counted_paths;
+
+/* The sums over all locations. */
+ppw_counted_paths ppw_counted_paths_of_run(const struct ppw_records *records);
+void ppw_counted_paths_clear(ppw_counted_paths *paths);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ppw_counted_paths, ppw_counted_paths_clear)
