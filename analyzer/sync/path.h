@@ -27,7 +27,8 @@ struct ppw_path_share {
     int64_t gain_ns; /* the run could be at most so much shorter if this took no time */
     bool replayed;   /* a replay gave gain_ns; otherwise it is a looser bound */
     bool estimated;  /* samples gave some of path_ns */
-    struct ppw_sync_point longest; /* where its longest stretch on the path starts */
+    int64_t mean_ns; /* the function's time without waits, on the average working location */
+    struct ppw_path_segment longest; /* the stretch between two calls that has most of it */
 };
 
 /* A new array of those, the largest first. Each function has its sum and its locations. */

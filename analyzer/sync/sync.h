@@ -45,7 +45,9 @@ struct ppw_blame {
     int64_t ns;
 };
 
-/* The waiter could not go on before the cause. It need not have waited: every message is one. */
+/* The waiter could not go on before the cause. It need not have waited: every message, collective,
+ * fork and join is one, but a lock, condition, value or receiver only if it came during the call.
+ */
 struct ppw_dependency {
     enum ppw_dependency_kind kind;
     struct ppw_sync_point waiter; /* when its call ended */
@@ -79,7 +81,7 @@ struct ppw_unmatched {
 };
 
 /* Each function may be NULL. What it gets is lent for the call. A call's dependencies come just
- * before the call itself, but for skewed ones. Unmatched ends come last. */
+ * before the call itself, but for skewed ones. Unmatched ends come at any time. */
 struct ppw_sync_visitor {
     void (*dependency)(void *data, const struct ppw_dependency *dependency);
     void (*call)(void *data, const struct ppw_sync_call *call);
@@ -94,8 +96,8 @@ typedef struct ppw_sync_index ppw_sync_index;
 /* Start from PPW_SYNC_SCOPE(reader). A run without a trace has nothing to visit. */
 struct ppw_sync_scope {
     ppw_reader *reader;
-    /* Whatever overlaps this window is visited, whole. Without an index, a sweep still has to read
-     * all that comes before it. */
+    /* The calls and messages that overlap this window are visited, whole. Without an index, a sweep
+     * still has to read all that comes before it. */
     int64_t from_ns, to_ns;
     const ppw_sync_index *index; /* or NULL */
     GCancellable *cancellable;   /* or NULL */
@@ -112,11 +114,13 @@ struct ppw_sync_report {
     int64_t events;
     int64_t unmatched_sends, unmatched_receives;
     int64_t unresolved, unresolved_ns; /* other calls whose cause is not in the trace */
+    bool has_pauses;
+    int64_t polled_ns; /* between an empty poll and the one that succeeded: waiting or work */
     int64_t skewed, worst_skew_ns;
     int64_t out_of_turn; /* receives, open for very long, that may have a neighbour's message */
-    /* Locations with a stretch missing from their trace. From then on their messages and
+    /* Nodes with a stretch missing from their trace. From then on their messages and
      * collectives cannot be counted off, and are left out. */
-    uint32_t broken_locations;
+    uint32_t broken_nodes;
     int64_t first_break_ns;
     int64_t left_out, left_out_ns; /* the calls that this affects */
 };

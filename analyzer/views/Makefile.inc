@@ -15,7 +15,9 @@ libviews_a_SOURCES = \
 	analyzer/views/shape.c analyzer/views/shape.h analyzer/views/statistics.c \
 	analyzer/views/statistics.h analyzer/views/totals.c analyzer/views/totals.h \
 	analyzer/views/view.h analyzer/views/window.c analyzer/views/window.h
-libviews_a_SOURCES += analyzer/views/traced.h
+libviews_a_SOURCES += analyzer/views/traced.c analyzer/views/traced.h \
+	analyzer/views/critical_path.c analyzer/views/wait_sums.c analyzer/views/wait_sums.h \
+	analyzer/views/waits.c
 libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(GIT2_CFLAGS)
 VIEWS_LIBS = libviews.a $(SYNC_LIBS) $(TABLE_LIBS) $(STORE_LIBS) $(GIT2_LIBS)
 

@@ -14,6 +14,8 @@ extern const struct ppw_chart ppw_compare_charts[], ppw_function_scaling_charts[
 ppw_chart_function ppw_chart_model;
 ppw_view_function ppw_fill_counters, ppw_fill_series;
 extern const struct ppw_chart ppw_series_charts[];
+ppw_view_function ppw_fill_critical_path, ppw_fill_waits;
+extern const struct ppw_chart ppw_critical_path_charts[], ppw_waits_charts[];
 
 bool ppw_has_arrays(const struct ppw_records *records);
 bool ppw_has_counters(const struct ppw_records *records);

@@ -1,5 +1,7 @@
 #include "analyzer/views/grouped.h"
 
+#include "analyzer/views/runs.h"
+
 const char *const ppw_key_names[] = { "pair", "operation", "size", "line", NULL };
 
 void ppw_grouped_begin(struct ppw_grouped_table *grouped, struct ppw_table *table,
@@ -20,4 +22,14 @@ void ppw_grouped_set(const struct ppw_grouped_table *grouped, uint32_t row, unsi
 {
     if (grouped->columns[field] != PPW_NO_COLUMN)
         ppw_table_set(grouped->table, row, grouped->columns[field], cell);
+}
+
+bool ppw_job_pair_and_line(const struct ppw_view_job *job, unsigned *keys, GError **error)
+{
+    const unsigned both = PPW_KEY_PAIR | PPW_KEY_LINE;
+
+    *keys = job->query->keys ? job->query->keys : both;
+    return !(*keys & ~both) ||
+           ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "%s is grouped by pair, line or both",
+                         ppw_table_name(job->table));
 }

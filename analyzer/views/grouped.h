@@ -21,3 +21,6 @@ void ppw_grouped_begin(struct ppw_grouped_table *grouped, struct ppw_table *tabl
 /* Does nothing for a field that has no column. */
 void ppw_grouped_set(const struct ppw_grouped_table *grouped, uint32_t row, unsigned field,
                      struct ppw_cell cell);
+
+/* The keys of a view that knows pair and line, and takes both by default. Fails for any other. */
+bool ppw_job_pair_and_line(const struct ppw_view_job *job, unsigned *keys, GError **error);

@@ -1,6 +1,7 @@
 /* The list of views, and what happens around each: checking its input and passing on notices. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/runs.h"
+#include "analyzer/views/traced.h"
 
 G_DEFINE_QUARK(ppw_view_error, ppw_view_error)
 
@@ -62,6 +63,26 @@ const struct ppw_view ppw_views[] = {
       .ranked = true,
       .fill = ppw_fill_locks,
       .applies = ppw_has_lock_waits },
+    { .name = "waits",
+      .title = "Waits",
+      .help = "Who waited for whom, and the function that made it late (ppwrun --trace)",
+      .group = PPW_GROUP_PARALLEL,
+      .needs = "Record a parallel program with ppwrun --trace.",
+      .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_KEYS,
+      .charts = ppw_waits_charts,
+      .ranked = true,
+      .fill = ppw_fill_waits,
+      .applies = ppw_has_parallel_trace },
+    { .name = "critical-path",
+      .title = "Critical Path",
+      .help = "The work that sets the run's length, and what each part could gain (ppwrun --trace)",
+      .group = PPW_GROUP_PARALLEL,
+      .needs = "Record a parallel program with ppwrun --trace.",
+      .options = PPW_OPTION_WINDOW | PPW_OPTION_KEYS,
+      .charts = ppw_critical_path_charts,
+      .ranked = true,
+      .fill = ppw_fill_critical_path,
+      .applies = ppw_has_parallel_trace },
     { .name = "arrays",
       .title = "Arrays",
       .help = "Shared arrays and symmetric allocations, and their layout",

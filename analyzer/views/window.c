@@ -29,8 +29,8 @@ bool ppw_query_has_window(const struct ppw_query *query)
     return query->from_ns != PPW_ALL || query->to_ns != PPW_ALL;
 }
 
-static bool check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t to_ns,
-                         GError **error)
+bool ppw_check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t to_ns,
+                      GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     const char *name = job->input->revisions->runs->name;
@@ -57,7 +57,7 @@ ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
     int64_t from_ns = MAX(job->query->from_ns, 0);
     int64_t to_ns = job->query->to_ns == PPW_ALL ? PPW_TIME_MAX : job->query->to_ns;
 
-    if (!check_window(job, from_ns, to_ns, error))
+    if (!ppw_check_window(job, from_ns, to_ns, error))
         return NULL;
 
     ppw_window *window = g_new(ppw_window, 1);

@@ -7,16 +7,6 @@
 #include <libdeflate.h>
 #include <string.h>
 
-enum argument {
-    KIND,
-    PEER,
-    BYTES,
-    GROUP,
-    TAG,
-    REQUEST,
-    ARGUMENTS
-};
-
 struct channel {
     uint64_t from, to, group, tag;
 };
@@ -48,9 +38,10 @@ static uint64_t group_identity(const struct ppw_spool *spool, uint64_t group)
 static void take_transfer(struct reading *reading, const uint64_t *args, uint64_t ticks)
 {
     const struct ppw_member *member = reading->member;
-    uint64_t kind = args[KIND], rank = (uint64_t)member->process.rank;
+    uint64_t kind = args[PPW_TRANSFER_ARG_KIND], rank = (uint64_t)member->process.rank;
     bool is_send = kind == PPW_TRANSFER_SEND;
-    void *peer = g_hash_table_lookup(reading->hosts, GSIZE_TO_POINTER(args[PEER] + 1));
+    void *peer =
+        g_hash_table_lookup(reading->hosts, GSIZE_TO_POINTER(args[PPW_TRANSFER_ARG_PEER] + 1));
 
     if (kind != PPW_TRANSFER_POST &&
         (!(is_send || kind == PPW_TRANSFER_RECEIVE) || !peer || peer == member->host))
@@ -58,13 +49,15 @@ static void take_transfer(struct reading *reading, const uint64_t *args, uint64_
 
     int64_t ns = ppw_member_ns(member, ticks) - member->process.origin_ns;
     struct end end = {
-        .channel = { is_send ? rank : args[PEER], is_send ? args[PEER] : rank,
-                     group_identity(member->spool, args[GROUP]), args[TAG] },
+        .channel = { is_send ? rank : args[PPW_TRANSFER_ARG_PEER],
+                     is_send ? args[PPW_TRANSFER_ARG_PEER] : rank,
+                     group_identity(member->spool, args[PPW_TRANSFER_ARG_GROUP]),
+                     args[PPW_TRANSFER_ARG_TAG] },
         .host = member->host,
         .posted_ns = ns,
         .ns = ns,
         .kind = kind,
-        .request = args[REQUEST],
+        .request = args[PPW_TRANSFER_ARG_REQUEST],
     };
     g_array_append_val(reading->ends, end);
 }
@@ -91,7 +84,7 @@ static void read_chunk(void *argument, const uint8_t *bytes, size_t size)
         ticks += step;
         if (op <= PPW_EVENT_SUSPEND || op >= PPW_EVENT_ENTER)
             continue;
-        memset(args, 0, ARGUMENTS * sizeof *args);
+        memset(args, 0, PPW_TRANSFER_ARGS * sizeof *args);
         if (!ppw_chunk_take_args(&columns[PPW_CHUNK_ARGS], args, &count, text, &has_text))
             return;
         if (op == PPW_EVENT_TRANSFER)

@@ -89,6 +89,16 @@ enum ppw_transfer {
     PPW_TRANSFER_AWAIT, /* a wait for a value that a peer writes has ended */
 };
 
+enum ppw_transfer_arg {
+    PPW_TRANSFER_ARG_KIND,
+    PPW_TRANSFER_ARG_PEER,
+    PPW_TRANSFER_ARG_BYTES,
+    PPW_TRANSFER_ARG_GROUP,
+    PPW_TRANSFER_ARG_TAG,
+    PPW_TRANSFER_ARG_REQUEST,
+    PPW_TRANSFER_ARGS
+};
+
 /* The kinds that move data at the initiator's wish, and so count each transfer once. */
 static inline bool ppw_transfer_is_counted(uint64_t kind)
 {

@@ -2,3 +2,8 @@ check_PROGRAMS += tests/bench/replay
 tests_bench_replay_SOURCES = tests/bench/replay.c
 tests_bench_replay_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 tests_bench_replay_LDADD = $(STORE_LIBS)
+
+check_PROGRAMS += tests/bench/exchange
+tests_bench_exchange_SOURCES = tests/bench/exchange.c
+tests_bench_exchange_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_bench_exchange_LDADD = $(STORE_LIBS)

@@ -8,3 +8,8 @@ check_PROGRAMS += tests/support/list-notes
 tests_support_list_notes_SOURCES = tests/support/list_notes.c
 tests_support_list_notes_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 tests_support_list_notes_LDADD = $(STORE_LIBS)
+
+check_PROGRAMS += tests/support/list-sync
+tests_support_list_sync_SOURCES = tests/support/list_sync.c
+tests_support_list_sync_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_support_list_sync_LDADD = $(SYNC_LIBS) $(STORE_LIBS)

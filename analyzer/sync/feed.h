@@ -1,0 +1,17 @@
+/* Decodes each location one block ahead of its reader, on all cores. */
+#pragma once
+
+#include "analyzer/sync/steps.h"
+
+typedef struct ppw_feed ppw_feed;
+
+ppw_feed *ppw_feed_new(const struct ppw_decoding *decoding);
+void ppw_feed_free(ppw_feed *feed);
+
+/* Begins to decode a location, unless that has begun. It takes memory until its last block. */
+void ppw_feed_start(ppw_feed *feed, uint32_t location, int64_t from_ns);
+/* Lends a started location's next block until the next call for it. The caller decodes, too,
+ * rather than wait. */
+const struct ppw_block *ppw_feed_next(ppw_feed *feed, uint32_t location, GError **error);
+/* After the last block. */
+void ppw_feed_finish(ppw_feed *feed, uint32_t location);

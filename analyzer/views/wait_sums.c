@@ -1,0 +1,151 @@
+/* With a thousand nodes, noise alone makes each the cause of every other's waits. So past a limit,
+ * the smaller sums give up their cause's location. */
+#include "analyzer/views/wait_sums.h"
+
+#include "analyzer/sync/map.h"
+#include "analyzer/views/view.h"
+
+#define MOST_SUMS 100000
+
+struct summing {
+    const struct ppw_sync_scope *scope;
+    bool *is_selected;
+    unsigned keys;
+    struct ppw_map3 places;
+    struct ppw_wait_sums *result;
+    unsigned limit;
+};
+
+static inline struct ppw_key3 place_key(struct ppw_wait_key key)
+{
+    return (struct ppw_key3){ ppw_pair(key.location, key.site), ppw_pair(key.cause, key.region), 0,
+                              1 + key.pattern };
+}
+
+static inline struct ppw_wait_sum *sum_of(struct summing *summing, struct ppw_wait_key key)
+{
+    struct ppw_entry *place = ppw_map3_get(&summing->places, place_key(key));
+    GArray *sums = summing->result->sums;
+
+    if (G_UNLIKELY(!place->value))
+        place->value = g_array_append_vals(sums, &(struct ppw_wait_sum){ .key = key }, 1)->len;
+    return &g_array_index(sums, struct ppw_wait_sum, place->value - 1);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct ppw_wait_sum *left = a, *right = b;
+
+    return (left->wait_ns < right->wait_ns) - (left->wait_ns > right->wait_ns);
+}
+
+static void fold(struct summing *summing)
+{
+    g_autoptr(GArray) old = summing->result->sums;
+
+    summing->result->sums = g_array_new(false, false, sizeof(struct ppw_wait_sum));
+    ppw_map3_clear(&summing->places);
+    ppw_map3_init(&summing->places);
+    g_array_sort(old, by_time);
+    for (unsigned i = 0; i < old->len; i++) {
+        struct ppw_wait_sum part = g_array_index(old, struct ppw_wait_sum, i);
+
+        if (i >= MOST_SUMS / 4 && part.key.pattern < PPW_DEPENDENCY_KINDS &&
+            part.key.cause != PPW_NO_ID) {
+            part.key.cause = PPW_NO_ID;
+            summing->result->folded_ns += part.wait_ns;
+        }
+
+        struct ppw_wait_sum *sum = sum_of(summing, part.key);
+
+        if (!sum->waits || part.worst.ns > sum->worst.ns)
+            sum->worst = part.worst;
+        sum->wait_ns += part.wait_ns;
+        sum->waits += part.waits;
+    }
+    summing->limit = MAX(MOST_SUMS, summing->result->sums->len + MOST_SUMS / 2);
+}
+
+static void add_wait(void *data, const struct ppw_dependency *dependency)
+{
+    struct summing *summing = data;
+    uint32_t location = dependency->waiter.location;
+    int64_t from_ns = MAX(dependency->start_ns, summing->scope->from_ns);
+    int64_t to_ns = MIN(dependency->start_ns + dependency->wait_ns, summing->scope->to_ns);
+    bool by_pair = summing->keys & PPW_KEY_PAIR;
+
+    if (to_ns <= from_ns || !summing->is_selected[location])
+        return;
+    for (uint32_t i = 0; i < dependency->blame_count; i++) {
+        struct ppw_blame blame = dependency->blames[i];
+        struct ppw_wait_sum *sum =
+            sum_of(summing,
+                   (struct ppw_wait_key){
+                       by_pair ? location : PPW_NO_ID,
+                       summing->keys & PPW_KEY_LINE ? dependency->waiter.site : PPW_NO_ID,
+                       by_pair ? blame.location : PPW_NO_ID,
+                       summing->keys & PPW_KEY_LINE ? blame.region : PPW_NO_ID, dependency->kind });
+
+        if (to_ns - from_ns < dependency->wait_ns)
+            blame.ns = (int64_t)((double)blame.ns * (double)(to_ns - from_ns) /
+                                 (double)dependency->wait_ns);
+        if (blame.ns > sum->worst.ns || !sum->waits)
+            sum->worst = (struct ppw_worst_wait){ blame.ns,
+                                                  from_ns,
+                                                  to_ns,
+                                                  location,
+                                                  dependency->cause.location,
+                                                  dependency->cause.site,
+                                                  0 };
+        sum->wait_ns += blame.ns;
+        sum->waits++;
+    }
+    if (G_UNLIKELY(summing->result->sums->len > summing->limit))
+        fold(summing);
+}
+
+static void add_unmatched(void *data, const struct ppw_unmatched *end)
+{
+    struct summing *summing = data;
+    bool by_pair = summing->keys & PPW_KEY_PAIR;
+
+    if (!summing->is_selected[end->at.location])
+        return;
+
+    struct ppw_wait_sum *sum =
+        sum_of(summing,
+               (struct ppw_wait_key){ by_pair ? end->at.location : PPW_NO_ID,
+                                      summing->keys & PPW_KEY_LINE ? end->at.site : PPW_NO_ID,
+                                      by_pair ? end->peer : PPW_NO_ID, PPW_NO_ID,
+                                      end->is_send ? PPW_UNMATCHED_SEND : PPW_UNMATCHED_RECEIVE });
+
+    if (!sum->waits++ || end->at.time_ns < sum->worst.from_ns)
+        sum->worst =
+            (struct ppw_worst_wait){ 0,         end->at.time_ns, end->at.time_ns, end->at.location,
+                                     end->peer, PPW_NO_ID,       end->tag };
+}
+
+bool ppw_sum_waits(const struct ppw_sync_scope *scope, const GArray *locations, unsigned keys,
+                   struct ppw_wait_sums *result, GError **error)
+{
+    g_autofree bool *is_selected = g_new0(bool, ppw_reader_records(scope->reader)->location_count);
+    struct summing summing = { scope, is_selected, keys, .result = result, .limit = MOST_SUMS };
+    struct ppw_sync_visitor visitor = {
+        .dependency = add_wait, .unmatched = add_unmatched, .data = &summing, .blame = true
+    };
+
+    for (unsigned i = 0; i < locations->len; i++)
+        is_selected[g_array_index(locations, uint32_t, i)] = true;
+    *result =
+        (struct ppw_wait_sums){ .sums = g_array_new(false, false, sizeof(struct ppw_wait_sum)) };
+    ppw_map3_init(&summing.places);
+
+    bool is_done = ppw_sync_sweep(scope, &visitor, &result->report, error);
+
+    ppw_map3_clear(&summing.places);
+    if (is_done)
+        g_array_sort(result->sums, by_time);
+    else
+        g_clear_pointer(&result->sums, g_array_unref);
+    return is_done;
+}
