@@ -300,10 +300,7 @@ static bool fill(const struct ppw_view_job *job, GError **error)
     g_autoptr(ppw_side) changed =
         base ? ppw_side_new(job, comparison->lineup, sides[PPW_NEW], error) : NULL;
 
-    if (!changed || !add_pair(job, comparison, base, changed, error))
-        return false;
-    ppw_conclude_comparison(job, comparison);
-    return true;
+    return changed && add_pair(job, comparison, base, changed, error);
 }
 
 bool ppw_fill_diff(const struct ppw_view_job *job, GError **error)

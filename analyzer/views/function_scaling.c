@@ -123,13 +123,14 @@ static void fill_row(const struct listing *listing, uint32_t entry, uint32_t siz
     ppw_table_set(table, row, ESTIMATED, ppw_flag(spent->estimated));
 }
 
-/* Returns the last row. A call path that matters has its sizes as details, for the charts. */
+/* Returns the last row. Where one size is shown, a row that matters has all as details, for the
+ * charts. */
 static uint32_t add_entry(const struct listing *listing, uint32_t entry, uint32_t parent)
 {
     const ppw_study *study = listing->study;
     struct ppw_table *table = listing->job->table;
     uint32_t row = PPW_NO_ROW, last = listing->last_size;
-    bool detailed = listing->job->query->paths && last > 0 &&
+    bool detailed = listing->first_size > 0 &&
                     ppw_study_at(study, last, entry)->median.most_ns >
                         NOTABLE_TIME * ppw_study_at(study, last, study->run)->median.most_ns;
 

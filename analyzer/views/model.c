@@ -110,8 +110,8 @@ static ppw_model *new_model(const ppw_study *study, double target)
     model->sizes = g_array_new(false, false, sizeof(double));
     model->observations = g_array_new(false, false, sizeof(struct ppw_observation));
     for (uint32_t size = 0; size < model->measured; size++)
-        g_array_append_vals(model->sizes, &(double){ ppw_repeats_at(study->sizes, size)->nodes },
-                            1);
+        g_array_append_vals(model->sizes,
+                            &(double){ MAX(ppw_repeats_at(study->sizes, size)->nodes, 1) }, 1);
     g_array_append_val(model->sizes, target);
     for (uint32_t entry = 0; entry <= study->run; entry++)
         for (uint32_t size = 0; size < model->measured; size++) {
@@ -250,6 +250,7 @@ bool ppw_fill_model(const struct ppw_view_job *job, GError **error)
     ppw_table_attach(job->table, models, free_models);
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
     ppw_table_make_minor(job->table, MEASURED);
+    ppw_table_make_prose(job->table, LAW);
     for (uint32_t i = 0; i < job->input->revision_count; i++) {
         const struct ppw_input_revision *revision = &job->input->revisions[i];
         g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);

@@ -216,13 +216,13 @@ bool ppw_fill_trend(const struct ppw_view_job *job, GError **error)
     g_autoptr(ppw_lineup) lineup = ppw_lineup_new(runs, false);
     g_autoptr(GHashTable) histories = g_hash_table_new_full(NULL, NULL, NULL, free_history);
     struct listing listing = { job, lineup, PPW_NO_ID, histories, 1.0 / MAX(rows, 1), 0 };
-    g_autofree char *subject = g_strconcat(job->query->function ? "Self time of " : "Run time",
-                                           job->query->function, NULL);
+    g_autofree char *of = g_strconcat(job->query->function ? "of self time in " : "of run time",
+                                      job->query->function, NULL);
 
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
     ppw_table_make_minor(job->table, RUNS);
     ppw_table_make_minor(job->table, OVERALL_VERDICT);
-    ppw_table_set_fact(job->table, "subject", ppw_text(subject));
+    ppw_table_set_fact(job->table, "of", ppw_text(of));
     if (!choose_function(&listing, error))
         return false;
     for (uint32_t i = 0; i < input->revision_count; i++) {
