@@ -194,13 +194,14 @@ void ppw_chart_model(ppw_scene *scene, const struct ppw_chart *chart,
         frame->selected != PPW_NO_ROW ? frame->selected : ppw_order_next(frame->order, PPW_NO_ROW);
     struct plot plot = { .scene = scene, .table = table };
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    struct ppw_legend_entry looks[MOST_CURVES];
+    struct ppw_legend_entry looks[MOST_CURVES] = { 0 };
 
-    if (chosen == PPW_NO_ROW) {
+    if (chosen != PPW_NO_ROW)
+        find_curves(&plot, chosen);
+    if (plot.count == 0) {
         ppw_chart_add_message(scene, "No law to draw");
         return;
     }
-    find_curves(&plot, chosen);
     for (unsigned i = 0; i < plot.count; i++) {
         uint32_t row = plot.curves[i].row;
 

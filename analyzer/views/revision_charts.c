@@ -46,7 +46,7 @@ const struct ppw_chart ppw_compare_charts[] = {
 };
 
 const struct ppw_chart ppw_trend_charts[] = {
-    { "trend", "Trend {of}", ppw_chart_lines, .x = "revision",
-      .series = "series", .values = { "time_ns" }, .low = "min_ns", .high = "max_ns" },
+    { "trend", "Trend {of}", ppw_chart_lines, .x = "revision", .series = "series",
+      .values = { "time_ns" }, .low = "min_ns", .high = "max_ns" },
     { 0 },
 };

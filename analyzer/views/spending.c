@@ -77,7 +77,7 @@ static uint32_t seat_workers(const struct ppw_records *records, GArray *seats, s
 static GArray *seat_threads(const struct ppw_records *records, uint32_t *count)
 {
     GArray *seats = g_array_new(false, false, sizeof(struct seat));
-    g_autofree struct crew *crews = g_new0(struct crew, records->process_count + 1);
+    struct crew *crews = g_new0(struct crew, records->process_count + 1);
 
     for (uint32_t id = 0; id < records->location_count; id++)
         if (records->locations[id].working)
@@ -92,6 +92,7 @@ static GArray *seat_threads(const struct ppw_records *records, uint32_t *count)
         if (!location->working && location->thread == 0 && crew->node && seat.alone_ns > 0)
             g_array_append_val(seats, seat);
     }
+    g_free(crews);
     g_array_sort(seats, compare_nodes);
     return seats;
 }
@@ -179,7 +180,7 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
     uint32_t workers;
     g_autoptr(GArray) seats = seat_threads(records, &workers);
     g_autoptr(GArray) touched = g_array_new(false, false, sizeof(uint32_t));
-    g_autofree double *entry_ns = g_new0(double, lineup ? lineup->entries->len : 0);
+    g_autofree double *entry_ns = g_new0(double, lineup ? lineup->entries->len + 1 : 1);
     struct ledger ledger = { .records = records,
                              .places = lineup ? ppw_lineup_places(lineup, run) : NULL,
                              .spent = spent,

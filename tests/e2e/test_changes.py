@@ -118,7 +118,8 @@ def test_the_edit_stands_beside_the_change():
 
 
 def test_a_fortran_routine_ends_at_its_end():
-    text = "subroutine a\n do\n  x = {}\n end do\n y = {}\nEND SUBROUTINE\nsubroutine b\n z = {}\nend\n"
+    text = ("subroutine a\n do\n  x = {}\n end do\n y = {}\nEND SUBROUTINE\n"
+            "subroutine b\n z = {}\nend\n")
     runs = [built(path, "s.F90", text.format(*values), {"a": (1, 1), "b": (7, 1)})
             for path, values in [("a.ppw", (1, 1, 1)), ("b.ppw", (1, 2, 2))]]
     assert [(name, line) for name, mark, line, _ in edits(*runs) if mark == "+"] == [
@@ -164,6 +165,7 @@ def test_a_trend_shows_each_step_and_the_creep():
 
 def test_other_arguments_get_a_notice_but_another_name_does_not():
     for name, arguments in ("a", "-n 5"), ("b", "-n 5"), ("c", "-n 50"):
-        timed(f"{name}.ppw", {"f": 1}, f"fact program {name}; fact command 'env ./{name} {arguments}'")
+        timed(f"{name}.ppw", {"f": 1},
+              f"fact program {name}; fact command 'env ./{name} {arguments}'")
     assert "commands_differ" not in notices("compare", "a.ppw", "b.ppw")
     assert '"-n 50"' in notices("compare", "a.ppw", "c.ppw")["commands_differ"]

@@ -45,7 +45,8 @@ MODELS = {
         int main(void)
         {
             int me;
-            MPI_Init(0, 0), MPI_Comm_rank(MPI_COMM_WORLD, &me), MPI_Comm_size(MPI_COMM_WORLD, &size);
+            MPI_Init(0, 0);
+            MPI_Comm_rank(MPI_COMM_WORLD, &me), MPI_Comm_size(MPI_COMM_WORLD, &size);
             if (me == 0)
                 set_up();
             MPI_Barrier(MPI_COMM_WORLD), solve(me), pair_up(me), report();
