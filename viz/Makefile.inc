@@ -5,6 +5,7 @@ libtable_a_SOURCES = viz/table.h viz/table.c viz/cell_text.h viz/cell_text.c viz
 	viz/ink.h viz/ink.c viz/scene.h viz/scene.c viz/scene_text.c viz/chart.h viz/chart.c \
 	viz/chart_parts.h viz/chart_parts.c viz/chart_data.h viz/chart_data.c viz/axis.h viz/axis.c \
 	viz/chart_lines.c viz/chart_bars.c viz/chart_columns.c viz/chart_pie.c \
+	viz/chart_heat.c viz/chart_flame.c viz/chart_layout.h viz/chart_layout.c \
 	viz/export.h viz/export.c viz/png.h viz/png.c viz/write_svg.h viz/write_svg.c \
 	viz/write_html.h viz/write_html.c
 libtable_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(DEFLATE_CFLAGS)

@@ -131,7 +131,8 @@ char *ppw_value_text(const struct ppw_column *column, double value, unsigned mar
         size = with_unit(value, unit, fabs(value) < 999.5 * unit.size ? "%.3g" : "%.0f");
         cell = ppw_text(size);
     }
-    cell = ppw_marked(cell, marks);
+    /* A sum with an estimate in it is no bound. */
+    cell = ppw_marked(cell, marks & PPW_MARK_ESTIMATED ? PPW_MARK_ESTIMATED : marks);
     ppw_format_cell(text, &cell);
     return g_string_free(text, FALSE);
 }

@@ -8,6 +8,7 @@
 #define ELLIPSIS "..."
 #define ELLIPSIS_WIDTH 3
 #define DEEPEST_BRACKETS_TRIED 3
+#define SHORTEST_WITH_END 12 /* columns; in fewer, a name keeps only its start */
 
 /* A window runs in the user's locale, and must still show what the terminal shows. */
 static void append_fixed(GString *out, double value, int decimals)
@@ -109,7 +110,8 @@ static void collapse_brackets(GString *out, const char *name, unsigned kept)
 
     g_string_truncate(out, 0);
     for (size_t length; *name; name += length) {
-        length = unbracketed_length(name);
+        /* A name that starts with a parenthesis, such as "(recording)", has no parameters there. */
+        length = *name == '(' && !out->len ? strcspn(name, ")") : unbracketed_length(name);
 
         bool opens = length == 1 && strchr("<(", *name);
 
@@ -122,14 +124,36 @@ static void collapse_brackets(GString *out, const char *name, unsigned kept)
     }
 }
 
+/* Of a name whose brackets are collapsed: drops outer scopes, and then parameters and template
+ * arguments, until it fits. */
+static void drop_qualifiers(GString *name, unsigned width)
+{
+    static const char *const extras[] = { " const", "(" ELLIPSIS ")", "<" ELLIPSIS ">", "()" };
+
+    for (size_t i = 0; i <= G_N_ELEMENTS(extras) && ppw_text_width(name->str) > width; i++) {
+        const char *kept = name->str, *scope;
+        unsigned left = ppw_text_width(kept);
+
+        /* The class's name is worth more than any brackets. */
+        while (left > width && (scope = strstr(kept, "::")) &&
+               (i == G_N_ELEMENTS(extras) || strstr(scope + 2, "::")))
+            for (; kept < scope + 2; kept = g_utf8_next_char(kept))
+                left -= character_width(kept);
+        g_string_erase(name, 0, kept - name->str);
+        if (left > width && i < G_N_ELEMENTS(extras))
+            g_string_replace(name, extras[i], "", 0);
+    }
+}
+
 /* The end of a qualified name says most, so it keeps two thirds. */
 static void append_without_middle(GString *out, const char *text, unsigned width)
 {
     unsigned room = MAX(width, ELLIPSIS_WIDTH) - ELLIPSIS_WIDTH, used = 0;
     unsigned left = ppw_text_width(text);
     const char *at = text;
+    unsigned start = width < SHORTEST_WITH_END ? room : room / 3;
 
-    for (; *at && used + character_width(at) <= room / 3; at = g_utf8_next_char(at))
+    for (; *at && used + character_width(at) <= start; at = g_utf8_next_char(at))
         used += character_width(at);
     g_string_append_len(out, text, at - text);
     g_string_append_len(out, ELLIPSIS, MIN(width, ELLIPSIS_WIDTH));
@@ -153,6 +177,7 @@ void ppw_format_name(GString *out, const char *name, unsigned width)
         if (ppw_text_width(shorter->str) <= width)
             break;
     }
+    drop_qualifiers(shorter, width);
     g_string_truncate(out, start);
     if (ppw_text_width(shorter->str) <= width)
         g_string_append(out, shorter->str);

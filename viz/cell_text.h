@@ -15,7 +15,7 @@ void ppw_format_text(GString *out, const char *text);
 /* The same, but the control characters in `kept` stay as they are. */
 void ppw_format_text_keeping(GString *out, const char *text, const char *kept);
 /* As ppw_format_text(), in at most `width` terminal columns. A C++ name gives up its innermost
- * template arguments and parameters first, and then its middle. */
+ * template arguments and parameters first, then its outer scopes, and then its middle. */
 void ppw_format_name(GString *out, const char *name, unsigned width);
 /* For scripts: a cell that is neither null nor text, with no unit or mark. */
 void ppw_format_raw_number(GString *out, const struct ppw_cell *cell);

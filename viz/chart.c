@@ -6,6 +6,32 @@
 
 #include <string.h>
 
+const struct ppw_chart ppw_rank_charts[] = {
+    { "bars", "The largest rows", ppw_chart_bars, .qualifier = "callsite", .follows_rank = true },
+    { 0 },
+};
+
+static struct ppw_chart follow_rank(struct ppw_chart chart, const struct ppw_table *table)
+{
+    uint32_t rank = ppw_table_rank_column(table);
+
+    if (rank != PPW_NO_COLUMN && g_strcmp0(chart.values[0], ppw_table_column(table, rank)->id)) {
+        chart.values[0] = ppw_table_column(table, rank)->id;
+        chart.title = ppw_table_column(table, rank)->title;
+    }
+    for (uint32_t i = 0; i < ppw_table_column_count(table) && !chart.x; i++)
+        if (ppw_table_column(table, i)->type == PPW_TYPE_TEXT)
+            chart.x = ppw_table_column(table, i)->id;
+    for (uint32_t row = 0; row < ppw_table_row_count(table); row++)
+        if (ppw_table_row(table, row)->depth && !ppw_table_row(table, row)->detail)
+            chart.lay_out = ppw_chart_flame;
+    if (!g_strcmp0(chart.x, "name"))
+        chart.colours = PPW_COLOUR_NAME;
+    if (!g_strcmp0(chart.x, chart.qualifier))
+        chart.qualifier = NULL;
+    return chart;
+}
+
 /* A query may leave out a column that a chart draws. */
 static const char *missing_column(const struct ppw_chart *chart, const struct ppw_table *table)
 {
@@ -20,7 +46,8 @@ static const char *missing_column(const struct ppw_chart *chart, const struct pp
 ppw_scene *ppw_chart_lay_out(const struct ppw_chart *chart, const struct ppw_chart_frame *frame)
 {
     ppw_scene *scene = ppw_scene_new();
-    const char *missing = missing_column(chart, frame->table);
+    struct ppw_chart drawn = chart->follows_rank ? follow_rank(*chart, frame->table) : *chart;
+    const char *missing = missing_column(&drawn, frame->table);
 
     ppw_scene_set_size(scene, (struct ppw_point){ frame->width, frame->height });
     if (missing) {
@@ -29,8 +56,10 @@ ppw_scene *ppw_chart_lay_out(const struct ppw_chart *chart, const struct ppw_cha
 
         ppw_chart_add_title(scene, chart, frame->table);
         ppw_chart_add_message(scene, text);
+    } else if (drawn.follows_rank && (!drawn.x || !drawn.values[0])) {
+        ppw_chart_add_message(scene, "Nothing to draw");
     } else {
-        chart->lay_out(scene, chart, frame);
+        chart->lay_out(scene, &drawn, frame);
     }
     return scene;
 }
@@ -40,7 +69,7 @@ char *ppw_chart_title(const struct ppw_chart *chart, const struct ppw_table *tab
     GString *title = g_string_new("");
 
     for (const char *at = chart->title; *at; at++) {
-        if (*at != '{') {
+        if (*at != '{' || !strchr(at, '}')) {
             g_string_append_c(title, *at);
             continue;
         }

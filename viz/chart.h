@@ -65,6 +65,9 @@ struct ppw_chart {
     const char *reference;  /* drawn dashed: an ideal, or a model */
     const char *low, *high; /* the ends of a band and its error bars, or of a bin */
     enum ppw_chart_colours colours;
+    /* Where the table is ranked by another column than values[0], that is drawn under its own
+     * title. Without x, the first text column names the rows. A tree becomes a flame graph. */
+    bool follows_rank;
     bool stacked;
     bool shares;   /* of each stack's sum */
     bool mean;     /* mark that of a lone series of columns */
@@ -84,6 +87,15 @@ ppw_chart_function ppw_chart_columns;
 ppw_chart_function ppw_chart_histogram;
 /* A slice for each of the largest values of x, or without x for each of `values`, summed. */
 ppw_chart_function ppw_chart_pie;
+/* A square of nodes: `series` runs down and x across, up to the table's fact "nodes". A cell shows
+ * the sum of values[0], over that of values[1] if there is one. It zooms both ways. */
+ppw_chart_function ppw_chart_heat;
+/* A tree, named by x and as wide as its rank column. With a `reference`, which is a change and
+ * gives the colour, it is as wide as values[0]. Tooltips list `values`. It zooms along x. */
+ppw_chart_function ppw_chart_flame;
+
+/* For a picture of a ranked table whose view lists no charts. */
+extern const struct ppw_chart ppw_rank_charts[];
 
 ppw_scene *ppw_chart_lay_out(const struct ppw_chart *chart, const struct ppw_chart_frame *frame);
 /* With the facts filled in. The table may be NULL. */

@@ -19,9 +19,8 @@ struct plot {
     double mean; /* to mark, or NAN */
 };
 
-/* Neighbouring places that are drawn as one, by their mean. */
 struct slot {
-    unsigned first, count;
+    unsigned place;
     double left, right;
 };
 
@@ -49,32 +48,47 @@ static unsigned *index_places(const ppw_chart_data *data)
     return starts;
 }
 
-/* A new array of each series' mean in a slot. Its row is kept where the slot is one place. */
-static struct ppw_datum *means_of(const struct plot *plot, const struct slot *slot)
+/* A new array of each series' mean over the places. */
+static double *means_of(const ppw_chart_data *data)
 {
-    struct ppw_datum *means = g_new0(struct ppw_datum, plot->data->series->len);
+    double *means = g_new0(double, data->series->len);
 
-    for (unsigned i = plot->starts[slot->first]; i < plot->starts[slot->first + slot->count]; i++) {
-        const struct ppw_datum *datum = ppw_datum_at(plot->data, i);
-        struct ppw_datum *mean = &means[datum->series];
-
-        mean->value += datum->value / slot->count;
-        mean->marks |= datum->marks;
-        mean->row = slot->count == 1 ? datum->row : PPW_NO_ROW;
-    }
+    for (unsigned i = 0; i < data->data->len; i++)
+        means[ppw_datum_at(data, i)->series] += ppw_datum_at(data, i)->value / data->places->len;
     return means;
 }
 
-static char *name_slot(const struct plot *plot, const struct slot *slot)
+/* Of neighbours that share a bar, the farthest from the mean. Their own mean would hide one slow
+ * node among thousands. */
+static unsigned most_unusual(const struct plot *plot, const double *means, unsigned first,
+                             unsigned count)
 {
-    const struct ppw_column *x = ppw_table_column(plot->data->table, plot->data->x_column);
-    g_autofree char *first = ppw_place_label(plot->data, slot->first);
-    g_autofree char *last = ppw_place_label(plot->data, slot->first + slot->count - 1);
-    const char *title = x->type == PPW_TYPE_TEXT && !x->hidden ? "" : x->title;
+    unsigned chosen = first;
+    double farthest = -INFINITY;
 
-    return g_strchug(slot->count == 1 ? g_strdup_printf("%s %s", title, first)
-                                      : g_strdup_printf("%s %s to %s, mean of %u", title, first,
-                                                        last, slot->count));
+    for (unsigned place = first; place < first + count; place++) {
+        double distance = 0; /* less that of a place without values */
+
+        for (unsigned i = plot->starts[place]; i < plot->starts[place + 1]; i++) {
+            const struct ppw_datum *datum = ppw_datum_at(plot->data, i);
+
+            distance += fabs(datum->value - means[datum->series]) - fabs(means[datum->series]);
+        }
+        if (distance > farthest) {
+            farthest = distance;
+            chosen = place;
+        }
+    }
+    return chosen;
+}
+
+static char *name_place(const ppw_chart_data *data, unsigned place)
+{
+    const struct ppw_column *x = ppw_table_column(data->table, data->x_column);
+    g_autofree char *label = ppw_place_label(data, place);
+
+    return x->type == PPW_TYPE_TEXT && !x->hidden ? g_steal_pointer(&label)
+                                                  : g_strdup_printf("%s %s", x->title, label);
 }
 
 static void add_bar(const struct plot *plot, struct ppw_point from, struct ppw_point to,
@@ -88,34 +102,19 @@ static void add_bar(const struct plot *plot, struct ppw_point from, struct ppw_p
     ppw_scene_add_link(plot->scene, from, to, tooltip, row);
 }
 
-/* Behind a mean, the highest of its places, so that one slow node among thousands shows. */
-static void add_peak(const struct plot *plot, const struct slot *slot)
-{
-    double peak = 0;
-
-    for (unsigned i = 0; i < slot->count; i++)
-        peak = fmax(peak, height_of(plot, slot->first + i, plot->chart->stacked));
-    ppw_scene_add_box(plot->scene, (struct ppw_point){ slot->left, ppw_axis_place(&plot->y, peak) },
-                      (struct ppw_point){ slot->right, ppw_axis_place(&plot->y, 0) },
-                      PPW_INK_OTHER);
-}
-
 static void add_slot(const struct plot *plot, const struct slot *slot)
 {
     const ppw_chart_data *data = plot->data;
     bool stacked = plot->chart->stacked;
-    g_autofree struct ppw_datum *means = means_of(plot, slot);
-    g_autofree char *name = name_slot(plot, slot);
-    double step = stacked ? 0 : (slot->right - slot->left) / data->series->len, sum = 0, stack = 0;
+    g_autofree char *name = name_place(data, slot->place);
+    double sum = height_of(plot, slot->place, true), stack = 0;
+    double step = stacked ? 0 : (slot->right - slot->left) / data->series->len;
 
-    for (unsigned i = 0; i < data->series->len; i++)
-        sum += fmax(0, means[i].value);
-    if (slot->count > 1 && !plot->chart->shares)
-        add_peak(plot, slot);
-    for (unsigned i = 0; i < data->series->len; i++) {
-        const struct ppw_legend_entry *look = &ppw_series_at(data, i)->look;
-        double value = plot->chart->shares ? means[i].value / sum : means[i].value;
-        struct ppw_point from = { slot->left + i * step,
+    for (unsigned i = plot->starts[slot->place]; i < plot->starts[slot->place + 1]; i++) {
+        const struct ppw_datum *datum = ppw_datum_at(data, i);
+        const struct ppw_legend_entry *look = &ppw_series_at(data, datum->series)->look;
+        double value = plot->chart->shares ? datum->value / sum : datum->value;
+        struct ppw_point from = { slot->left + datum->series * step,
                                   ppw_axis_place(&plot->y, stack + fmax(0, value)) };
         struct ppw_point to = { stacked ? slot->right
                                         : from.x + step - (step > 5 && data->series->len > 1),
@@ -127,14 +126,14 @@ static void add_slot(const struct plot *plot, const struct slot *slot)
             stack += fmax(0, value);
         if (to.y - from.y < 0.3 && stacked && to.y < plot->y.from_px - 0.3)
             continue;
-        g_autofree char *text = ppw_value_text(data->unit, means[i].value, means[i].marks);
+        g_autofree char *text = ppw_value_text(data->unit, datum->value, datum->marks);
         g_autoptr(GString) tooltip = g_string_new("");
 
         g_string_printf(tooltip, "%s: %s %s", name, look->name, text);
         if (stacked && data->series->len > 1)
-            g_string_append_printf(tooltip, " (%.0f%%)", 100 * means[i].value / sum);
+            g_string_append_printf(tooltip, " (%.0f%%)", 100 * datum->value / sum);
         from.y = fmin(from.y, to.y - 1);
-        add_bar(plot, from, to, look, means[i].row, tooltip->str);
+        add_bar(plot, from, to, look, datum->row, tooltip->str);
     }
 }
 
@@ -223,13 +222,16 @@ static void add_labels(const struct plot *plot, double origin, double pitch, dou
 static void add_slots(const struct plot *plot, double origin, double pitch, unsigned fold)
 {
     unsigned count = plot->data->places->len;
+    g_autofree double *means = means_of(plot->data);
     double widest = WIDEST_BAR * (plot->chart->stacked ? 1 : plot->data->series->len);
 
     ppw_scene_clip(plot->scene, (struct ppw_point){ plot->left, 0 },
                    (struct ppw_point){ plot->right, plot->frame->height });
     for (unsigned first = 0; first < count; first += fold) {
-        struct slot slot = { first, MIN(fold, count - first), .left = origin + first * pitch };
-        double room = slot.count * pitch;
+        unsigned folded = MIN(fold, count - first);
+        struct slot slot = { most_unusual(plot, means, first, folded),
+                             .left = origin + first * pitch };
+        double room = folded * pitch;
         double gap = room < 6 ? 0 : fmax(0.1 * room, (room - widest) / 2);
 
         slot.right = fmin(plot->right, slot.left + room - gap);
@@ -259,12 +261,11 @@ void ppw_chart_columns(ppw_scene *scene, const struct ppw_chart *chart,
     unsigned fold = (unsigned)exp2(fmax(0, ceil(log2(NARROWEST_SLOT / pitch))));
     g_autofree char *caption =
         fold == 1 ? g_strdup(x->title)
-                  : g_strdup_printf("%s (a bar is the mean of %u%s)", x->title, fold,
-                                    chart->shares ? "" : "; grey is the highest");
+                  : g_strdup_printf("%s (of each %u, the most unusual)", x->title, fold);
 
     add_slots(&plot, origin, pitch, fold);
     add_labels(&plot, origin, pitch, fmin(widest, fmax(upright, SLANTED_WIDTH / 2)), slanted);
-    if (!slanted)
+    if (!slanted && (x->type != PPW_TYPE_TEXT || x->hidden || fold > 1))
         add_caption(&plot, caption);
     if (!isnan(plot.mean)) {
         double y = ppw_axis_place(&plot.y, plot.mean);
@@ -294,6 +295,9 @@ static void add_histogram_ticks(const struct plot *plot, const struct ppw_axis *
     const double *digits = base == 2 || pitch < 190 ? plain : pitch < 760 ? fine : finest;
     int stride = pitch >= 56 ? 1 : pitch >= 28 ? 2 : base == 2 ? 5 : 3;
 
+    if (x->low < 1)
+        ppw_axis_add_label(plot->scene, (struct ppw_point){ x->from_px, plot->y.from_px + 14 }, "0",
+                           &taken_px);
     for (int power = 0; pow(base, power) <= x->high; power += stride)
         for (const double *digit = digits; *digit; digit++) {
             double value = round(*digit * pow(base, power));
@@ -322,17 +326,18 @@ void ppw_chart_histogram(ppw_scene *scene, const struct ppw_chart *chart,
         x.low = fmin(x.low, edge_of(data, place, chart->low));
         x.high = fmax(x.high, edge_of(data, place, chart->high));
     }
-    /* A few bins must not fill the width. */
-    double margin = data->places->len < 6 ? 2 : 1;
-
     x.column = ppw_table_column(data->table, ppw_chart_column(data->table, chart->low));
-    x.low /= margin;
+
+    /* A few bins must not fill the width. */
+    double margin = sqrt(fmax(1, (ppw_counts_bytes(x.column) ? 512 : 10) * x.low / x.high));
+
+    x.low = fmax(fmin(x.low, 1), x.low / margin);
     x.high *= margin;
     x.from_px = plot.left + 4;
     x.to_px = plot.right - PPW_CHART_MARGIN;
     for (unsigned place = 0; place < data->places->len; place++)
         add_slot(&plot,
-                 &(struct slot){ place, 1, ppw_axis_place(&x, edge_of(data, place, chart->low)) + 1,
+                 &(struct slot){ place, ppw_axis_place(&x, edge_of(data, place, chart->low)) + 1,
                                  ppw_axis_place(&x, edge_of(data, place, chart->high)) });
     add_histogram_ticks(&plot, &x);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define DROPPED UINT32_MAX
+#define RAMP_ENTRIES 8
 
 struct collector {
     ppw_chart_data *data;
@@ -194,7 +195,13 @@ static int by_place(const void *left, const void *right)
                                 : (a->series > b->series) - (a->series < b->series);
 }
 
-/* The series that have values, largest first if some must go or they are functions. */
+/* Whether the largest series come first. */
+static bool is_ranked(const ppw_chart_data *data)
+{
+    return data->chart->series && (data->chart->most || data->chart->colours == PPW_COLOUR_NAME);
+}
+
+/* The series that have values. */
 static GArray *rank_series(ppw_chart_data *data, bool sums)
 {
     GArray *ranked = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -205,7 +212,7 @@ static GArray *rank_series(ppw_chart_data *data, bool sums)
     for (uint32_t i = 0; i < data->series->len; i++)
         if (used[i])
             g_array_append_val(ranked, i);
-    if (data->chart->series && (data->chart->most || data->chart->colours == PPW_COLOUR_NAME))
+    if (is_ranked(data))
         g_array_sort_with_data(ranked, by_total, data);
     return ranked;
 }
@@ -229,10 +236,12 @@ static uint32_t *keep_largest_series(ppw_chart_data *data, bool sums)
         if (i >= kept)
             continue;
         for (unsigned j = 0; data->chart->colours == PPW_COLOUR_NAME && j < i; j++)
-            series.look.stripes += ppw_series_at(data, j)->look.ink == series.look.ink;
-        series.look.marker = sums                                      ? PPW_MARKER_SWATCH
-                             : data->chart->colours == PPW_COLOUR_NAME ? (int)i
-                                                                       : (int)old;
+            if (ppw_inks_look_alike(ppw_series_at(data, j)->look.ink, series.look.ink))
+                series.look.stripes =
+                    MAX(series.look.stripes, ppw_series_at(data, j)->look.stripes + 1);
+        if (is_ranked(data) && data->chart->colours == PPW_COLOUR_SERIES)
+            series.look.ink = ppw_ink_series(i);
+        series.look.marker = sums ? PPW_MARKER_SWATCH : (int)(is_ranked(data) ? i : old);
         g_array_append_val(data->series, series);
     }
     if (kept < ranked->len && sums && data->chart->stacked) {
@@ -325,10 +334,13 @@ double ppw_chart_data_add_legend(ppw_scene *scene, const ppw_chart_data *data, d
     g_autofree struct ppw_legend_entry *entries =
         g_new(struct ppw_legend_entry, data->series->len + 1);
     unsigned count = 0;
+    unsigned all = data->chart->series || data->chart->values[1] ? data->series->len : 0;
+    /* A few steps of a ramp explain the rest. */
+    unsigned shown = data->chart->colours == PPW_COLOUR_RAMP ? MIN(all, RAMP_ENTRIES) : all;
 
-    if (data->chart->series || data->chart->values[1])
-        for (; count < data->series->len; count++)
-            entries[count] = ppw_series_at(data, count)->look;
+    for (; count < shown; count++)
+        entries[count] =
+            ppw_series_at(data, shown < all ? count * (all - 1) / (shown - 1) : count)->look;
     if (dashed)
         entries[count++] = (struct ppw_legend_entry){ dashed, PPW_INK_FAINT, PPW_MARKER_DASH, 0 };
     return ppw_chart_add_legend(scene, top, entries, count);

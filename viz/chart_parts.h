@@ -19,7 +19,7 @@ struct ppw_legend_entry {
 
 /* Markers differ in shape, so that series can be told apart without colour. */
 void ppw_chart_add_marker(ppw_scene *scene, struct ppw_point at, int marker, ppw_ink ink);
-/* A box. Stripes tell apart the functions of one chart whose names give the same colour. */
+/* A box. Stripes tell apart the functions of one chart whose names give like colours. */
 void ppw_chart_add_fill(ppw_scene *scene, struct ppw_point from, struct ppw_point to, ppw_ink ink,
                         unsigned stripes);
 

@@ -90,7 +90,9 @@ static bool render(FILE *out, GBytes *svg, const char *format, GError **error)
 static bool write_picture(FILE *out, const struct ppw_table *table, const struct ppw_export *export,
                           GError **error)
 {
-    const struct ppw_chart *chart = export->chart ? export->chart : export->charts;
+    const struct ppw_chart *chart = export->chart    ? export->chart
+                                    : export->charts ? export->charts
+                                                     : ppw_rank_charts;
     g_autoptr(ppw_scene) scene = lay_out_picture(table, export, chart);
     g_autofree char *title = ppw_chart_title(chart, table);
     char *text = NULL;

@@ -36,7 +36,8 @@ static inline bool ppw_is_picture(enum ppw_file_format format)
     return format >= PPW_FORMAT_SVG;
 }
 
-/* A picture needs a chart. The caller finds a failed write with ferror(). */
+/* Without charts, a picture shows the largest rows. The caller finds a failed write with ferror().
+ */
 bool ppw_export(FILE *out, const struct ppw_table *table, const struct ppw_export *export,
                 GError **error);
 

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 #include <math.h>
-#include <stdbool.h>
+#include <stdlib.h>
 
 /* An ink is a palette, a place in it, and flags. */
 #define PLACE_BITS 16
@@ -12,6 +12,7 @@
 #define FADED (1U << 24)
 #define ON (1U << 25)
 #define RAMP_STEPS 254
+#define LEAST_DISTANCE 85 /* summed over red, green and blue */
 
 enum palette {
     ROLES,
@@ -137,4 +138,14 @@ uint32_t ppw_ink_colour(ppw_ink ink, enum ppw_theme theme)
     if (ink & ON)
         return is_light(rgb) ? 0x101214 : 0xffffff;
     return rgb;
+}
+
+bool ppw_inks_look_alike(ppw_ink a, ppw_ink b)
+{
+    uint32_t one = fill_colour(a, PPW_THEME_LIGHT), other = fill_colour(b, PPW_THEME_LIGHT);
+    int distance = 0;
+
+    for (int shift = 0; shift < 24; shift += 8)
+        distance += abs((int)(one >> shift & 255) - (int)(other >> shift & 255));
+    return distance < LEAST_DISTANCE;
 }

@@ -1,6 +1,7 @@
 /* Colours as roles, which a theme fills in. All palettes suit colour-blind readers. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum ppw_theme {
@@ -43,6 +44,9 @@ ppw_ink ppw_ink_ramp(enum ppw_ramp ramp, double share);
 ppw_ink ppw_ink_on(ppw_ink fill);
 /* The same, most of the way to the background: for what a search or selection leaves out. */
 ppw_ink ppw_ink_faded(ppw_ink ink);
+
+/* Whether two fills are hard to tell apart. */
+bool ppw_inks_look_alike(ppw_ink a, ppw_ink b);
 
 /* As 0xRRGGBB. */
 uint32_t ppw_ink_colour(ppw_ink ink, enum ppw_theme theme);

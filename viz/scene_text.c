@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define LABEL_PADDING 3
-#define LABEL_MIN_WIDTH 26
+#define LABEL_MIN_WIDTH 32
 #define MIN_COLUMNS 2
 
 /* DejaVu Sans's advances from the space on, in hundredths of the font's size. */
@@ -58,12 +58,12 @@ void ppw_scene_add_label(ppw_scene *scene, struct ppw_point from, struct ppw_poi
 {
     double room = to.x - from.x - 2 * LABEL_PADDING;
 
-    if (room < (strnlen(name, 3) < 3 ? PPW_SCENE_FONT_PX : LABEL_MIN_WIDTH) ||
+    if (room < (strnlen(name, 4) < 4 ? PPW_SCENE_FONT_PX : LABEL_MIN_WIDTH) ||
         to.y - from.y < PPW_SCENE_FONT_PX)
         return;
     g_autofree char *fitted = ppw_scene_fit(name, room);
 
-    if (ppw_scene_text_width(fitted) <= room)
+    if (ppw_scene_text_width(fitted) <= room && fitted[strspn(fitted, ".")])
         ppw_scene_add_text(scene, (struct ppw_point){ from.x + LABEL_PADDING, (from.y + to.y) / 2 },
                            0, ppw_ink_on(fill), fitted);
 }

@@ -115,33 +115,17 @@ static bool add_files(inputs *opened, const struct ppw_view *view, char **paths,
     return true;
 }
 
-/* Narrows a workspace down to the largest run of the last revision that has a readable one. */
 static bool choose_run(inputs *opened, const char *workspace, GError **error)
 {
-    struct ppw_input_revision *revisions = (struct ppw_input_revision *)opened->revisions->data;
-    const char *problem = "it is empty";
+    struct ppw_input_revision *first = (struct ppw_input_revision *)opened->revisions->data, chosen;
 
-    for (guint i = opened->revisions->len; i-- > 0;) {
-        const struct ppw_input_run *best = NULL;
-
-        for (uint32_t j = 0; j < revisions[i].run_count; j++) {
-            const struct ppw_input_run *run = &revisions[i].runs[j];
-
-            if (!run->reader)
-                problem = run->problem;
-            else if (!best ||
-                     ppw_run_records(run)->summary.nodes >= ppw_run_records(best)->summary.nodes)
-                best = run;
-        }
-        if (!best)
-            continue;
-        if (opened->revisions->len > 1 || revisions[i].run_count > 1)
-            opened->chosen = best->name;
-        revisions[i] = (struct ppw_input_revision){ revisions[i].name, best, 1 };
-        opened->input = (struct ppw_input){ &revisions[i], 1 };
-        return true;
-    }
-    return fail_data(error, "%s has no run to show: %s", workspace, problem);
+    if (!ppw_choose_run(&opened->input, workspace, &chosen, error))
+        return false;
+    if (opened->revisions->len > 1 || first->run_count > 1)
+        opened->chosen = chosen.runs->name;
+    *first = chosen;
+    opened->input.revision_count = 1;
+    return true;
 }
 
 /* Each run keeps a descriptor open, and a workspace may hold thousands. */

@@ -7,6 +7,8 @@
 #include <string.h>
 
 const struct command commands[] = {
+    { "report", "INPUT... --output=R.html", "Write every view of a run or workspace as one page",
+      OPTION_OUTPUT | OPTION_PAGE | OPTION_WORKSPACE, run_report },
     { "source", "F.ppw [NAME]", "Print a source file as it was compiled, or list the files",
       OPTION_OUTPUT, run_source },
     { "workspace", "W.pbw add REV F.ppw... | list | rename OLD NEW | remove REV [F.ppw...]",
@@ -34,8 +36,8 @@ static enum status gate_status(const struct ppw_table *table)
 static enum status run_view(const struct ppw_view *view, const struct arguments *arguments,
                             GError **error)
 {
-    unsigned options = view->options | OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE |
-                       (view->charts ? OPTION_CHART : 0);
+    unsigned options =
+        view->options | OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE | OPTION_CHART;
 
     if (!check_options(view->name, options, error) || !check_format(arguments, view, error))
         return STATUS_USAGE;
@@ -68,7 +70,8 @@ static enum status dispatch(const struct arguments *arguments, GError **error)
     for (const struct command *command = commands; command->name; command++)
         if (g_str_equal(command->name, word))
             return check_options(word, command->options, error) &&
-                           check_format(arguments, NULL, error)
+                           (!(command->options & OPTION_TABLE) ||
+                            check_format(arguments, NULL, error))
                        ? command->run(&rest, error)
                        : STATUS_USAGE;
     if (arguments->word_count > 1 && !g_file_test(word, G_FILE_TEST_EXISTS) &&

@@ -1,5 +1,6 @@
 /* Sends results to standard output or, whole or not at all, to a file. */
-#include "analyzer/cli/cli.h"
+#include "analyzer/cli/inputs.h"
+#include "analyzer/views/report.h"
 #include "format/store/staging.h"
 #include "viz/cell_text.h"
 #include "workspace/workspace.h"
@@ -112,9 +113,11 @@ bool check_format(const struct arguments *arguments, const struct ppw_view *view
     const char *format = ppw_file_format_names[export->format];
     g_autofree char *names = ppw_chart_names(charts);
 
-    if (ppw_is_picture(export->format) && !charts)
+    if (ppw_is_picture(export->format) && !charts && !(view && view->ranked))
         return fail_usage(error, "%s has no chart to draw as %s", view ? view->name : "a command",
                           format);
+    if (view && arguments->chart && !charts)
+        return fail_usage(error, "%s has no charts for --chart to choose from", view->name);
     if (view && arguments->chart && !ppw_chart_find(charts, arguments->chart))
         return fail_usage(error, "--chart of %s takes one of %s, not '%s'", view->name, names,
                           arguments->chart);
@@ -181,4 +184,36 @@ bool write_bytes(const struct arguments *arguments, GBytes *bytes, GError **erro
     if (done && g_bytes_get_size(bytes) > 0)
         fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), output.file);
     return close_output(&output, done, error);
+}
+
+static bool check_report_output(const struct arguments *arguments, GError **error)
+{
+    enum ppw_file_format format = arguments->export.format;
+
+    if (format != PPW_FORMAT_TEXT && format != PPW_FORMAT_HTML)
+        return fail_usage(error, "a report is html, not %s", ppw_file_format_names[format]);
+    return arguments->output || !isatty(STDOUT_FILENO) ||
+           fail_usage(error, "report needs --output=R.html");
+}
+
+enum status run_report(const struct arguments *arguments, GError **error)
+{
+    static const struct ppw_view all_runs = { .name = "report", .input = PPW_INPUT_REVISIONS };
+    g_autoptr(inputs) opened =
+        check_report_output(arguments, error) ? inputs_open(&all_runs, arguments, error) : NULL;
+    struct ppw_export export = arguments->export;
+    g_autofree char *title = g_strjoinv(", ", arguments->words);
+    struct output output;
+
+    if (!opened)
+        return STATUS_FAILURE;
+    export.title = arguments->workspace ? arguments->workspace : title;
+    export.subtitle = "A performance report by PPW";
+    export.table.top =
+        arguments->top == PPW_ALL ? PPW_USUAL_PAGE_ROWS : MIN(arguments->top, UINT32_MAX);
+
+    bool done = open_output(&output, arguments->output, error) &&
+                ppw_write_report(output.file, &opened->input, &export, NULL, error);
+
+    return close_output(&output, done, error) ? STATUS_DONE : STATUS_FAILURE;
 }

@@ -5,6 +5,11 @@ libviews_a_SOURCES = \
 	analyzer/views/grouped.c analyzer/views/grouped.h analyzer/views/locks.c \
 	analyzer/views/operations.c analyzer/views/sources.c analyzer/views/sources.h \
 	analyzer/views/transfers.c \
+	analyzer/views/charts.c analyzer/views/constant.c analyzer/views/constant.h \
+	analyzer/views/distribution.c analyzer/views/durations.c analyzer/views/flame_diff.c \
+	analyzer/views/function_choice.c analyzer/views/function_choice.h analyzer/views/threads.c \
+	analyzer/views/report.c analyzer/views/report.h analyzer/views/report_sources.c \
+	analyzer/views/report_sources.h \
 	analyzer/views/option_values.c analyzer/views/options.c analyzer/views/options.h \
 	analyzer/views/line_times.c analyzer/views/line_times.h \
 	analyzer/views/files.c analyzer/views/heap.c \

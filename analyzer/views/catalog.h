@@ -17,6 +17,15 @@ extern const struct ppw_chart ppw_series_charts[];
 ppw_view_function ppw_fill_critical_path, ppw_fill_waits;
 extern const struct ppw_chart ppw_critical_path_charts[], ppw_waits_charts[];
 
+ppw_view_function ppw_fill_distribution, ppw_fill_durations, ppw_fill_flame_diff, ppw_fill_sizes,
+    ppw_fill_threads;
+
+extern const struct ppw_chart ppw_distribution_charts[], ppw_durations_charts[], ppw_flame_charts[],
+    ppw_flame_diff_charts[], ppw_operations_charts[], ppw_profile_charts[], ppw_sizes_charts[],
+    ppw_threads_charts[], ppw_transfers_charts[];
+
+bool ppw_has_durations(const struct ppw_records *records);
+bool ppw_has_threads(const struct ppw_records *records);
 bool ppw_has_arrays(const struct ppw_records *records);
 bool ppw_has_counters(const struct ppw_records *records);
 bool ppw_has_series(const struct ppw_records *records);

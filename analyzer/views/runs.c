@@ -106,3 +106,27 @@ bool ppw_path_ends_with(const char *path, const char *name)
     return g_str_has_suffix(path, name) &&
            (strlen(path) == strlen(name) || path[strlen(path) - strlen(name) - 1] == '/');
 }
+
+bool ppw_choose_run(const struct ppw_input *input, const char *name,
+                    struct ppw_input_revision *chosen, GError **error)
+{
+    const char *problem = "it is empty";
+
+    for (uint32_t i = input->revision_count; i-- > 0;) {
+        const struct ppw_input_run *best = NULL;
+
+        for (uint32_t j = 0; j < input->revisions[i].run_count; j++) {
+            const struct ppw_input_run *run = &input->revisions[i].runs[j];
+
+            if (!run->reader)
+                problem = run->problem ? run->problem : "its runs are missing";
+            else if (!best ||
+                     ppw_run_records(run)->summary.nodes >= ppw_run_records(best)->summary.nodes)
+                best = run;
+        }
+        *chosen = (struct ppw_input_revision){ input->revisions[i].name, best, 1 };
+        if (best)
+            return true;
+    }
+    return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s has no run to show: %s", name, problem);
+}

@@ -15,6 +15,11 @@ ppw_reader *ppw_job_reader(const struct ppw_view_job *job);
 /* The ids of that run's locations which the query selects, as a new array of uint32_t. */
 GArray *ppw_job_select_locations(const struct ppw_view_job *job, GError **error);
 
+/* What a view of one run shows of many: the largest run of the last revision that has a readable
+ * one, as a revision of its own. `name` is the input's, for the error. */
+bool ppw_choose_run(const struct ppw_input *input, const char *name,
+                    struct ppw_input_revision *chosen, GError **error);
+
 const struct ppw_records *ppw_run_records(const struct ppw_input_run *run);
 
 static inline uint32_t ppw_path_region_id(const struct ppw_records *records, uint32_t path)

@@ -182,6 +182,35 @@ static void add_notices(const struct ppw_view_job *job, const struct selection *
                              most);
 }
 
+/* For the charts: their size, and what their titles must admit. */
+static void set_facts(const struct ppw_view_job *job, const struct ppw_records *records)
+{
+    const struct ppw_query *query = job->query;
+    g_autoptr(GString) filters = g_string_new("");
+    int64_t nodes = 0;
+
+    for (uint32_t i = 0; i < records->process_count; i++)
+        nodes = MAX(nodes, records->processes[i].rank + INT64_C(1));
+    if (query->operation != PPW_ALL)
+        g_string_append_printf(filters, ", %ss", ppw_operation_names[query->operation]);
+    if (query->min_bytes != PPW_ALL)
+        g_string_append_printf(filters, ", from %" PRId64 " B", query->min_bytes);
+    if (query->max_bytes != PPW_ALL)
+        g_string_append_printf(filters, ", up to %" PRId64 " B", query->max_bytes);
+    if (query->node != PPW_ALL)
+        g_string_append_printf(filters, ", node %" PRId64, query->node);
+    if (query->thread != PPW_ALL)
+        g_string_append_printf(filters, ", thread %" PRId64, query->thread);
+    if (query->file)
+        g_string_append_printf(filters, ", at %s", query->file);
+    if (query->file && query->line != PPW_ALL)
+        g_string_append_printf(filters, ":%" PRId64, query->line);
+    if (filters->len)
+        g_string_append_c(g_string_prepend_c(g_string_erase(filters, 0, 2), '('), ')');
+    ppw_table_set_fact(job->table, "nodes", ppw_count(nodes));
+    ppw_table_set_fact(job->table, "filters", ppw_text(filters->str));
+}
+
 bool ppw_has_transfers(const struct ppw_records *records)
 {
     return records->has_transfers;
@@ -223,5 +252,19 @@ bool ppw_fill_transfers(const struct ppw_view_job *job, GError **error)
     for (unsigned i = 0; i < rows->len; i++)
         add_row(job, &table, &g_array_index(rows, struct ppw_transfer_sum, i), all_bytes);
     add_notices(job, &selection);
+    set_facts(job, records);
+    return true;
+}
+
+bool ppw_fill_sizes(const struct ppw_view_job *job, GError **error)
+{
+    struct ppw_query query = *job->query;
+    struct ppw_view_job by_size = *job;
+
+    query.keys = PPW_KEY_OPERATION | PPW_KEY_SIZE;
+    by_size.query = &query;
+    if (!ppw_fill_transfers(&by_size, error))
+        return false;
+    ppw_table_rank_by(job->table, PPW_NO_COLUMN);
     return true;
 }

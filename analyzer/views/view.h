@@ -95,6 +95,8 @@ struct ppw_query {
     const char *file; /* the end of the calling file's path, or NULL */
     int64_t line;
     const char *function; /* its full name, or NULL for the view's own choice */
+    /* A layout to try on an array, which `function` then names: expressions, or NULL. */
+    const char *block_size, *dimensions, *threads;
 };
 
 #define PPW_QUERY_INIT                                                                             \
@@ -115,10 +117,11 @@ enum ppw_option {
     PPW_OPTION_PATHS = 1 << 21,
     PPW_OPTION_SIZE = 1 << 22,
     PPW_OPTION_PREDICT = 1 << 23,
-    PPW_OPTION_FUNCTION = 1 << 24,
     PPW_OPTION_KEYS = 1 << 6,
     PPW_OPTION_COUNTER = 1 << 25,
     PPW_OPTION_TRANSFERS = 1 << 7, /* their filters */
+    PPW_OPTION_FUNCTION = 1 << 12,
+    PPW_OPTION_LAYOUT = 1 << 13, /* of an array */
 };
 
 /* A gate's outcome is a notice with one of these ids. */
@@ -170,6 +173,7 @@ struct ppw_view {
     const struct ppw_chart *charts; /* or NULL */
     /* The view that a double-click on a row opens, with the row's name as the query's function. */
     const char *row_view;
+    bool leads;  /* it sums up the others, so a report starts with it */
     bool ranked; /* the first rows matter most, so text may stop early */
     ppw_view_function *fill;
     /* Whether a run has anything for it, which its tab shows. NULL for every run. */

@@ -84,6 +84,8 @@ static void test_every_view_cancels_and_charts_its_own_columns(void)
         g_autoptr(GError) error = NULL;
         struct ppw_table *table = run_view(view, NULL, NULL);
 
+        if (!table && view->applies)
+            continue; /* the run lacks what it needs */
         for (const struct ppw_chart *chart = view->charts; chart && chart->title; chart++) {
             const char *ids[] = { chart->values[0], chart->x, chart->series, chart->reference,
                                   NULL };

@@ -1,0 +1,10 @@
+/* The report: every view that has something to say about an input, as one HTML page. */
+#pragma once
+
+#include "analyzer/views/view.h"
+#include "viz/export.h"
+
+/* Views of one run show the largest of the last revision, and comparisons the last two revisions.
+ * Of `export`, it uses the title, the theme and the number of rows. */
+bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw_export *export,
+                      GCancellable *cancellable, GError **error);
