@@ -161,8 +161,21 @@ static void add_runs(const struct request *request, ppw_revision *revision)
         first = first ? first : entry;
     }
     ppw_session_edited(request->session, revision, first);
-    if (request->opening == PPW_OPEN_ARGUMENTS && !ppw_workspace_path(request->session->workspace))
-        ppw_session_forget_edits(request->session);
+}
+
+static void take(struct request *request)
+{
+    struct ppw_session *session = request->session;
+    ppw_revision *revision = ppw_workspace_find(session->workspace, request->revision_name);
+
+    if (request->workspace) {
+        ppw_session_replace(session, g_steal_pointer(&request->workspace));
+        revision = ppw_workspace_revision(session->workspace, 0);
+    }
+    for (unsigned i = 0; request->paths[i] && i < MOST_REMEMBERED; i++)
+        ppw_recent_add(request->paths[i]);
+    if (request->runs->len)
+        add_runs(request, revision ? revision : session->revision);
 }
 
 static gboolean apply(void *data)
@@ -176,8 +189,6 @@ static gboolean apply(void *data)
         ppw_dialog_error(request->window, "Nothing was opened", request->error);
         return G_SOURCE_REMOVE;
     }
-    ppw_revision *revision = ppw_workspace_find(session->workspace, request->revision_name);
-
     if (request->workspace) {
         if (!ppw_files_may_discard(request->window, session))
             return G_SOURCE_REMOVE;
@@ -186,13 +197,8 @@ static gboolean apply(void *data)
             ppw_files_open(request->window, session, request->paths, request->opening);
             return G_SOURCE_REMOVE;
         }
-        ppw_session_replace(session, g_steal_pointer(&request->workspace));
-        revision = ppw_workspace_revision(session->workspace, 0);
     }
-    for (unsigned i = 0; request->paths[i] && i < MOST_REMEMBERED; i++)
-        ppw_recent_add(request->paths[i]);
-    if (request->runs->len)
-        add_runs(request, revision ? revision : session->revision);
+    take(request);
     return G_SOURCE_REMOVE;
 }
 
@@ -216,10 +222,9 @@ static void apply_when_free(void *request)
         free_request(request);
 }
 
-void ppw_files_open(GtkWindow *window, struct ppw_session *session, char **paths,
+static struct request *new_request(GtkWindow *window, struct ppw_session *session, char **paths,
                     enum ppw_opening opening)
 {
-    static const struct ppw_job_kind kind = { sort_out, apply_when_free, NULL };
     struct request *request = g_new(struct request, 1);
 
     *request = (struct request){ window,
@@ -228,5 +233,30 @@ void ppw_files_open(GtkWindow *window, struct ppw_session *session, char **paths
                                  g_strdupv(paths),
                                  g_strdup(ppw_revision_name(session->revision)),
                                  .runs = g_ptr_array_new_with_free_func(g_free) };
-    ppw_job_start(NULL, &kind, request);
+    return request;
+}
+
+void ppw_files_open(GtkWindow *window, struct ppw_session *session, char **paths,
+                    enum ppw_opening opening)
+{
+    static const struct ppw_job_kind kind = { sort_out, apply_when_free, NULL };
+
+    ppw_job_start(NULL, &kind, new_request(window, session, paths, opening));
+}
+
+bool ppw_files_open_arguments(struct ppw_session *session, char **paths, GError **error)
+{
+    struct request *request = new_request(NULL, session, paths, PPW_OPEN_ANY);
+
+    sort_out(request, NULL);
+    bool done = !request->error;
+
+    if (done)
+        take(request);
+    else
+        g_propagate_error(error, g_steal_pointer(&request->error));
+    if (!ppw_workspace_path(session->workspace))
+        ppw_session_forget_edits(session);
+    free_request(request);
+    return done;
 }

@@ -7,7 +7,6 @@
 
 enum ppw_opening {
     PPW_OPEN_ANY,       /* runs, folders of runs, and a workspace, told apart by content */
-    PPW_OPEN_ARGUMENTS, /* the same, from the command line */
     PPW_OPEN_WORKSPACE,
 };
 
@@ -15,6 +14,9 @@ enum ppw_opening {
  * workspace that comes with them. */
 void ppw_files_open(GtkWindow *window, struct ppw_session *session, char **paths,
                     enum ppw_opening opening);
+
+/* The same for the command line. It needs no window, so the runs load while GTK starts. */
+bool ppw_files_open_arguments(struct ppw_session *session, char **paths, GError **error);
 
 /* Asks where the selected run is now. Missing runs from its old folder follow it if they can. */
 void ppw_files_locate(GtkWindow *window, struct ppw_session *session);

@@ -92,5 +92,6 @@ GtkWidget *ppw_info_panel_new(struct ppw_session *session)
     gtk_container_add(GTK_CONTAINER(box), bar);
     gtk_container_add(GTK_CONTAINER(box), ppw_named(grid, "Experiment information"));
     ppw_session_listen(session, on_session, panel);
+    on_session(panel, 0);
     return box;
 }

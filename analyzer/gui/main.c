@@ -1,6 +1,7 @@
 /* ppw: the analyzer's window. */
 #include "config.h"
 
+#include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/files.h"
 #include "analyzer/gui/main_window.h"
 
@@ -9,15 +10,27 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-static gboolean tells_editor;
+struct start {
+    struct ppw_session *session;
+    GError *error; /* of opening the inputs */
+    gboolean tells_editor;
+    struct ppw_main_window *window;
+};
 
-static void activate(GtkApplication *application, char **inputs)
+static gboolean report_error(void *data)
 {
-    struct ppw_main_window *window = ppw_main_window_new(application, tells_editor);
+    const struct start *start = data;
 
-    if (inputs)
-        ppw_files_open(window->widget, window->session, inputs, PPW_OPEN_ARGUMENTS);
-    gtk_window_present(window->widget);
+    ppw_dialog_error(start->window->widget, "Nothing was opened", start->error);
+    return G_SOURCE_REMOVE;
+}
+
+static void activate(GtkApplication *application, struct start *start)
+{
+    start->window = ppw_main_window_new(application, start->session, start->tells_editor);
+    gtk_window_present(start->window->widget);
+    if (start->error)
+        g_idle_add(report_error, start);
 }
 
 /* Each open run holds a descriptor, and a workspace may list thousands. */
@@ -33,10 +46,11 @@ static void allow_many_files(void)
 
 int main(int argc, char **argv)
 {
+    static struct start start;
     gboolean version = FALSE;
     g_auto(GStrv) inputs = NULL;
     const GOptionEntry options[] = {
-        { "control", 'c', 0, G_OPTION_ARG_NONE, &tells_editor,
+        { "control", 'c', 0, G_OPTION_ARG_NONE, &start.tells_editor,
           "For editors: print \"source FILE LINE\" for each line shown, and \"exit\" at the end",
           NULL },
         { "version", 'V', 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
@@ -64,19 +78,22 @@ int main(int argc, char **argv)
         g_print("ppw (" PACKAGE_NAME ") " PACKAGE_VERSION "\n");
         return 0;
     }
+    allow_many_files();
+    start.session = ppw_session_new();
+    if (inputs)
+        ppw_files_open_arguments(start.session, inputs, &start.error);
     if (!gtk_init_check(NULL, NULL)) {
         g_printerr("ppw: cannot open a display. ppwprof shows the same views as text.\n");
         return 1;
     }
     gtk_source_init();
-    allow_many_files();
     g_autoptr(GtkApplication) application = gtk_application_new(NULL, G_APPLICATION_NON_UNIQUE);
 
-    g_signal_connect(application, "activate", G_CALLBACK(activate), inputs);
+    g_signal_connect(application, "activate", G_CALLBACK(activate), &start);
     signal(SIGPIPE, SIG_IGN); /* the editor may go first */
     int status = g_application_run(G_APPLICATION(application), 0, NULL);
 
-    if (tells_editor)
+    if (start.tells_editor)
         g_print("exit\n");
     return status;
 }

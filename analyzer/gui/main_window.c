@@ -141,10 +141,7 @@ static void exchange_layout(struct ppw_main_window *window, bool saving)
     if (saving)
         return;
     /* It may have been saved on a larger screen. */
-    GdkWindow *surface = gtk_widget_get_window(GTK_WIDGET(window->widget));
-
-    gdk_monitor_get_workarea(gdk_display_get_monitor_at_window(gdk_display_get_default(), surface),
-                             &screen);
+    gdk_monitor_get_workarea(gdk_display_get_monitor_at_point(gdk_display_get_default(), 0, 0), &screen);
     gtk_window_resize(window->widget, MIN(width, screen.width), MIN(height, screen.height));
 }
 
@@ -177,13 +174,13 @@ static gboolean on_close(GActionGroup *application)
     return GDK_EVENT_STOP;
 }
 
-struct ppw_main_window *ppw_main_window_new(GtkApplication *application, bool tells_editor)
+struct ppw_main_window *ppw_main_window_new(GtkApplication *application, struct ppw_session *session, bool tells_editor)
 {
     struct ppw_main_window *window = g_new0(struct ppw_main_window, 1);
 
     ppw_look_install();
     gtk_window_set_default_icon_name(PPW_ICON);
-    window->session = ppw_session_new();
+    window->session = session;
     window->host = (struct ppw_page_host){ on_page, on_row_activated, on_row_menu, window };
     ppw_links_install(window);
     ppw_commands_install(application, window);
@@ -209,6 +206,6 @@ struct ppw_main_window *ppw_main_window_new(GtkApplication *application, bool te
     ppw_drops_on_window(GTK_WIDGET(window->widget), window->session);
     g_signal_connect_swapped(window->widget, "delete-event", G_CALLBACK(on_close), application);
     ppw_session_listen(window->session, on_session, window);
-    on_session(window, PPW_CHANGE_WORKSPACE);
+    on_session(window, PPW_CHANGE_WORKSPACE | PPW_CHANGE_LAYOUT);
     return window;
 }

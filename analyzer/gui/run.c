@@ -1,7 +1,5 @@
-/* Opens a run on a worker thread. */
+/* Opens runs on a few threads of their own, so that hundreds of them hold up no other job. */
 #include "analyzer/gui/run.h"
-
-#include "analyzer/gui/job.h"
 
 struct opening {
     struct ppw_open_run *run;
@@ -11,14 +9,7 @@ struct opening {
     void *data;
 };
 
-static void open_reader(void *data, G_GNUC_UNUSED GCancellable *cancellable)
-{
-    struct opening *opening = data;
-
-    opening->reader = ppw_reader_open(opening->run->path, &opening->error);
-}
-
-static void hand_over(void *data)
+static gboolean hand_over(void *data)
 {
     struct opening *opening = data;
 
@@ -27,11 +18,20 @@ static void hand_over(void *data)
     opening->run->loading = false;
     opening->loaded(opening->data);
     ppw_open_run_unref(opening->run);
+    return G_SOURCE_REMOVE;
+}
+
+static void open_reader(void *data, G_GNUC_UNUSED void *pool_data)
+{
+    struct opening *opening = data;
+
+    opening->reader = ppw_reader_open(opening->run->path, &opening->error);
+    g_idle_add_full(G_PRIORITY_DEFAULT, hand_over, opening, g_free);
 }
 
 struct ppw_open_run *ppw_open_run_new(const char *path, void (*loaded)(void *data), void *data)
 {
-    static const struct ppw_job_kind kind = { open_reader, hand_over, g_free };
+    static GThreadPool *pool;
     struct ppw_open_run *run = g_rc_box_new0(struct ppw_open_run);
     struct opening *opening = g_new(struct opening, 1);
 
@@ -39,7 +39,9 @@ struct ppw_open_run *ppw_open_run_new(const char *path, void (*loaded)(void *dat
     run->name = g_path_get_basename(path);
     run->loading = true;
     *opening = (struct opening){ ppw_open_run_ref(run), .loaded = loaded, .data = data };
-    ppw_job_start(NULL, &kind, opening);
+    if (!pool)
+        pool = g_thread_pool_new(open_reader, NULL, MAX(2, (int)g_get_num_processors()), FALSE, NULL);
+    g_thread_pool_push(pool, opening, NULL);
     return run;
 }
 

@@ -1,10 +1,14 @@
 /* The tree model's interface. An iterator is a row's number. */
 #include "analyzer/gui/table_model.h"
 
+#define FIRST_ROWS 1000
+#define MORE_ROWS 4000
+
 struct _PpwTableModel {
     GObject parent;
     struct ppw_result *result;
     struct ppw_order *order;
+    uint32_t told; /* top-level rows */
 };
 
 static void implement(GtkTreeModelIface *interface);
@@ -18,6 +22,7 @@ PpwTableModel *ppw_table_model_new(struct ppw_result *result, struct ppw_order *
 
     model->result = ppw_result_ref(result);
     model->order = order;
+    model->told = MIN(FIRST_ROWS, ppw_order_child_count(order, PPW_NO_ROW));
     return model;
 }
 
@@ -71,9 +76,58 @@ static gboolean point_at(GtkTreeIter *iter, uint32_t row)
     return row != PPW_NO_ROW;
 }
 
-GtkTreePath *ppw_table_model_path(PpwTableModel *model, uint32_t row)
+static uint32_t child_of(GtkTreeModel *model, uint32_t parent, uint32_t nth)
+{
+    return parent == PPW_NO_ROW && nth >= ((PpwTableModel *)model)->told
+               ? PPW_NO_ROW
+               : ppw_order_child(order_of(model), parent, nth);
+}
+
+static void tell_of(PpwTableModel *model, uint32_t count)
+{
+    while (model->told < MIN(count, ppw_order_child_count(model->order, PPW_NO_ROW))) {
+        g_autoptr(GtkTreePath) path = gtk_tree_path_new_from_indices((int)model->told, -1);
+        uint32_t row = ppw_order_child(model->order, PPW_NO_ROW, model->told++);
+        GtkTreeIter iter;
+
+        point_at(&iter, row);
+        gtk_tree_model_row_inserted((GtkTreeModel *)model, path, &iter);
+        if (ppw_order_child_count(model->order, row))
+            gtk_tree_model_row_has_child_toggled((GtkTreeModel *)model, path, &iter);
+    }
+}
+
+/* The place of the top-level row that `row` lies under, or PPW_NO_ROW if it is left out. */
+static uint32_t top_position(PpwTableModel *model, uint32_t row)
 {
     if (row == PPW_NO_ROW || ppw_order_position(model->order, row) == PPW_NO_ROW)
+        return PPW_NO_ROW;
+    while (parent_of((GtkTreeModel *)model, row) != PPW_NO_ROW)
+        row = parent_of((GtkTreeModel *)model, row);
+    return ppw_order_position(model->order, row);
+}
+
+void ppw_table_model_grow(PpwTableModel *model)
+{
+    tell_of(model, model->told + MORE_ROWS);
+}
+
+void ppw_table_model_grow_fully(PpwTableModel *model)
+{
+    tell_of(model, UINT32_MAX);
+}
+
+void ppw_table_model_grow_to(PpwTableModel *model, uint32_t row)
+{
+    uint32_t position = top_position(model, row);
+
+    if (position != PPW_NO_ROW && position >= model->told)
+        tell_of(model, position + FIRST_ROWS);
+}
+
+GtkTreePath *ppw_table_model_path(PpwTableModel *model, uint32_t row)
+{
+    if (top_position(model, row) >= model->told)
         return NULL;
     uint32_t length = ppw_table_row(model->result->table, row)->depth + 1;
     int *indices = g_new(int, length);
@@ -103,7 +157,7 @@ static gboolean get_iter(GtkTreeModel *model, GtkTreeIter *iter, GtkTreePath *pa
     uint32_t row = PPW_NO_ROW;
 
     for (int i = 0; i < depth; i++)
-        if ((row = ppw_order_child(order_of(model), row, indices[i])) == PPW_NO_ROW)
+        if ((row = child_of(model, row, indices[i])) == PPW_NO_ROW)
             break;
     return point_at(iter, row);
 }
@@ -117,12 +171,12 @@ static gboolean iter_next(GtkTreeModel *model, GtkTreeIter *iter)
 {
     uint32_t row = ppw_table_model_row(iter), position = ppw_order_position(order_of(model), row);
 
-    return point_at(iter, ppw_order_child(order_of(model), parent_of(model, row), position + 1));
+    return point_at(iter, child_of(model, parent_of(model, row), position + 1));
 }
 
 static gboolean iter_nth_child(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIter *parent, int nth)
 {
-    return point_at(iter, ppw_order_child(order_of(model), ppw_table_model_row(parent), nth));
+    return point_at(iter, child_of(model, ppw_table_model_row(parent), nth));
 }
 
 static gboolean iter_children(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIter *parent)
@@ -132,7 +186,8 @@ static gboolean iter_children(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIte
 
 static int iter_n_children(GtkTreeModel *model, GtkTreeIter *iter)
 {
-    return (int)ppw_order_child_count(order_of(model), ppw_table_model_row(iter));
+    return (int)(iter ? ppw_order_child_count(order_of(model), ppw_table_model_row(iter))
+ : ((PpwTableModel *)model)->told);
 }
 
 static gboolean iter_has_child(GtkTreeModel *model, GtkTreeIter *iter)

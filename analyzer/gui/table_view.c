@@ -6,6 +6,7 @@
 #include "analyzer/gui/widgets.h"
 
 #define MAX_UNFOLDED_MATCHES 300
+#define PAGES_AHEAD 4
 /* The hot path ends where no child has this much of its parent. */
 #define HOT_SHARE 0.25
 
@@ -18,6 +19,7 @@ struct ppw_table_view {
     struct ppw_result *result; /* the latest; the model may still hold the one before */
     char *search, *shown_search;
     bool replacing;
+    unsigned growth_idle;
     GCancellable *job;
 };
 
@@ -157,6 +159,7 @@ static void note_unfolded(GtkTreeView *tree, GtkTreePath *path, void *rows)
 
 bool ppw_table_view_select(const struct ppw_table_view *view, uint32_t row)
 {
+    ppw_table_model_grow_to(ppw_table_view_model(view), row);
     g_autoptr(GtkTreePath) path = ppw_table_model_path(ppw_table_view_model(view), row);
     g_autoptr(GtkTreePath) parent = path ? gtk_tree_path_copy(path) : NULL;
 
@@ -260,9 +263,11 @@ static void install(struct ppw_table_view *view, PpwTableModel *model, struct pp
     show_sorting(view);
     for (unsigned i = 0; i < unfolded->len; i++)
         unfold(view, g_array_index(unfolded, uint32_t, i));
-    uint32_t start = only_sorted ? PPW_NO_ROW : unfold_afresh(view);
+    uint32_t start = only_sorted ? first_callee(model, PPW_NO_ROW) : unfold_afresh(view);
+    g_autoptr(GtkTreePath) near = ppw_table_model_path(model, selected);
 
-    ppw_table_view_select(view, selected == PPW_NO_ROW ? start : selected);
+    /* A sort lets go of a row that it has put far down. The end of a search shows it in place. */
+    ppw_table_view_select(view, selected == PPW_NO_ROW || (only_sorted && !near) ? start : selected);
     /* Whoever sorts wants to see what now comes first. */
     if (only_sorted && first_callee(model, PPW_NO_ROW) != PPW_NO_ROW) {
         g_autoptr(GtkTreePath) first = gtk_tree_path_new_first();
@@ -426,6 +431,8 @@ static gboolean fold_by_key(GtkTreeView *tree, const GdkEventKey *key)
     g_autoptr(GtkTreePath) path = NULL;
 
     gtk_tree_view_get_cursor(tree, &path, NULL);
+    if (path && (key->keyval == GDK_KEY_End || key->keyval == GDK_KEY_KP_End))
+        ppw_table_model_grow_fully(PPW_TABLE_MODEL(gtk_tree_view_get_model(tree)));
     if (!path || !gtk_widget_has_focus(GTK_WIDGET(tree)) ||
         key->state & gtk_accelerator_get_default_mod_mask())
         return GDK_EVENT_PROPAGATE;
@@ -437,6 +444,25 @@ static gboolean fold_by_key(GtkTreeView *tree, const GdkEventKey *key)
              gtk_tree_path_get_depth(path))
         gtk_tree_view_set_cursor(tree, path, NULL, FALSE);
     return GDK_EVENT_STOP;
+}
+
+static gboolean grow_near_end(void *data)
+{
+    struct ppw_table_view *view = data;
+    GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(view->tree));
+
+    view->growth_idle = 0;
+    if (ppw_table_view_model(view) &&
+        gtk_adjustment_get_upper(scroll) - gtk_adjustment_get_value(scroll) <
+            PAGES_AHEAD * gtk_adjustment_get_page_size(scroll))
+        ppw_table_model_grow(ppw_table_view_model(view));
+    return G_SOURCE_REMOVE;
+}
+
+static void on_scroll(struct ppw_table_view *view)
+{
+    if (!view->growth_idle)
+        view->growth_idle = g_idle_add(grow_near_end, view);
 }
 
 struct ppw_table_view *ppw_table_view_new(const struct ppw_view *of, struct ppw_session *session,
@@ -452,6 +478,8 @@ struct ppw_table_view *ppw_table_view_new(const struct ppw_view *of, struct ppw_
                               "enable-grid-lines", GTK_TREE_VIEW_GRID_LINES_HORIZONTAL, NULL);
     view->widget = ppw_scrolled(ppw_named(GTK_WIDGET(view->tree), of->title), GTK_POLICY_AUTOMATIC);
     ppw_table_columns_add_tooltips(view->tree);
+    g_signal_connect_swapped(gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(view->tree)),
+                             "value-changed", G_CALLBACK(on_scroll), view);
     g_signal_connect_swapped(gtk_tree_view_get_selection(view->tree), "changed",
                              G_CALLBACK(on_selection), view);
     g_signal_connect_swapped(view->tree, "row-activated", G_CALLBACK(on_activated), view);

@@ -168,17 +168,24 @@ static void dim_idle_tabs(const struct ppw_view_tabs *tabs)
             set_dim(tabs->groups[group].label, !busy[group]);
 }
 
+/* Or NULL. */
+static const struct ppw_view *kept_view(const struct ppw_session *session)
+{
+    g_autofree char *name = ppw_session_layout(session, PPW_LAYOUT_WINDOW, "view");
+
+    return name ? ppw_view_find(name) : NULL;
+}
+
 static void on_session(void *data, unsigned changes)
 {
     struct ppw_view_tabs *tabs = data;
     const struct ppw_open_run *run = ppw_session_current_run(tabs->session);
-    g_autofree char *kept = ppw_session_layout(tabs->session, PPW_LAYOUT_WINDOW, "view");
 
     if (changes & PPW_CHANGE_SAVING)
         ppw_session_set_layout(tabs->session, PPW_LAYOUT_WINDOW, "view",
                                tabs->current->tab.view->name);
-    if (changes & PPW_CHANGE_LAYOUT && kept)
-        ppw_view_tabs_show(tabs, ppw_view_find(kept));
+    if (changes & PPW_CHANGE_LAYOUT && kept_view(tabs->session))
+        ppw_view_tabs_show(tabs, kept_view(tabs->session));
     if (!run || !run->loading)
         dim_idle_tabs(tabs);
 }
@@ -224,10 +231,12 @@ struct ppw_view_tabs *ppw_view_tabs_new(struct ppw_session *session,
         for (uint32_t i = 0; i < ppw_view_count; i++)
             if (ppw_views[i].group == group)
                 add_slot(tabs, slot++, &ppw_views[i]);
-    tabs->current = slot_of(tabs, ppw_view_that_shows(PPW_SHOWS_FUNCTIONS));
+    tabs->current =
+        slot_of(tabs, kept_view(session) ? kept_view(session) : ppw_view_that_shows(PPW_SHOWS_FUNCTIONS));
     tabs->groups[tabs->current->tab.view->group].visited = true;
     fill(tabs, tabs->current);
     turn_to(tabs->groups[tabs->current->tab.view->group].notebook, tabs->current->holder);
+    turn_to(tabs->notebook, GTK_WIDGET(tabs->groups[tabs->current->tab.view->group].notebook));
     tabs->switching = false;
     ppw_session_listen(session, on_session, tabs);
     return tabs;

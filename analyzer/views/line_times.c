@@ -36,22 +36,17 @@ static bool lies_within_its_line(const struct ppw_records *records, uint32_t pat
 
 static void add_calls(GArray *times, const struct ppw_records *records, uint32_t file)
 {
-    g_autofree bool *estimated = g_new0(bool, records->path_count + 1);
-
-    /* Children follow their parents, so going backwards hands an estimate up to all above it. */
-    for (uint32_t i = records->total_cost_count; i-- > 0;) {
+    for (uint32_t i = 0; i < records->total_cost_count; i++) {
         const struct ppw_cost *cost = &records->total_costs[i];
         const struct ppw_site *site = site_of(records, cost->path);
-        uint32_t parent = records->paths[cost->path].parent;
+        bool estimated = !cost->calls || cost->ended_unseen || cost->untimed_calls ||
+                         records->regions[site->region].throttled;
 
-        estimated[cost->path] |= cost->estimated || records->regions[site->region].throttled;
-        if (parent != PPW_NO_ID)
-            estimated[parent] |= estimated[cost->path];
         if (site->file == file && site->line && cost->outer_ns > 0 &&
             !lies_within_its_line(records, cost->path))
             g_array_append_vals(
                 times,
-                &(struct ppw_line_time){ site->line, 0, cost->outer_ns, estimated[cost->path] }, 1);
+                &(struct ppw_line_time){ site->line, 0, cost->outer_ns, estimated }, 1);
     }
 }
 
