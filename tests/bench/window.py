@@ -54,14 +54,12 @@ class Screen:
         until(self.is_blank)
 
 
-def until(happened: Callable[[], object]) -> float:
-    """The seconds that it took."""
+def until(happened: Callable[[], object]) -> None:
     start = time.perf_counter()
     while not happened():
         if time.perf_counter() - start > PATIENCE_S:
             raise Failure("the window did not answer")
         time.sleep(0.002)
-    return time.perf_counter() - start
 
 
 @contextlib.contextmanager
@@ -86,15 +84,17 @@ def start_timer(screen: Screen, *inputs: str) -> Callable[[], float]:
 
 
 def answer_timer(screen: Screen, top: int, *action: str | int) -> Callable[[], float]:
-    """From the end of an input until other names stand in the table's third to sixth row."""
+    """From the launch of xdotool until other names stand in the table's third to sixth row."""
     def names() -> list[bytes]:
         return screen.strip(290, 380, top + 50, top + 140)
 
     def measure() -> float:
         time.sleep(0.6)  # or two clicks would be a double-click
         before = names()
+        start = time.perf_counter()
         screen.xdotool(*action)
-        return until(lambda: names() != before)
+        until(lambda: names() != before)
+        return time.perf_counter() - start
     return measure
 
 
@@ -139,12 +139,13 @@ def window(plan: Plan) -> None:
             until(screen.selected_row)
             top = screen.selected_row()
             screen.xdotool("mousemove", 400, top + 200, "key", "ctrl+f")
+            click: list[str | int] = [top - 12, "click", "--delay", 0, 1]
             # Each of a pair undoes the other, so they keep their order.
             pairs: list[dict[str, list[str | int]]] = [
                 {"Filter 100,000 rows to 41%": ["key", "--delay", 0, "9"],
                  "Filter back to all": ["key", "--delay", 0, "BackSpace"]},
-                {"Sort 100,000 rows by name": ["mousemove", 400, top - 12, "click", "--delay", 0, 1],
-                 "Sort them by a number": ["mousemove", WIDTH - 490, top - 12, "click", "--delay", 0, 1]}]
+                {"Sort 100,000 rows by name": ["mousemove", 400, *click],
+                 "Sort them by a number": ["mousemove", WIDTH - 490, *click]}]
             for pair in pairs:
                 taken = [[answer_timer(screen, top, *action)() for action in pair.values()]
                          for _ in range(plan.repeats)]

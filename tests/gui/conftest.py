@@ -29,8 +29,8 @@ def ppw(desktop):
     """Starts the analyzer. The test fails if that ends with an error."""
     started = []
 
-    def start(*inputs, env=None, active="frame"):
-        started.append(Analyzer(desktop, *inputs, env=env))
+    def start(*inputs, active="frame", **options):
+        started.append(Analyzer(desktop, *inputs, **options))
         started[-1].wait_active(active)
         return started[-1]
 

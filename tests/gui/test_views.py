@@ -1,6 +1,6 @@
 """The tabs, the source panel and the experiment's information, on runs with known numbers."""
 from support.desktop import wait_for
-from support.product import run
+from support.product import run, view
 from support.scripted import scripted
 from support.solver_runs import MS, solver, two_revisions
 
@@ -122,8 +122,26 @@ def test_information_follows_the_selected_run(ppw):
 
 def test_search_among_many_rows(ppw):
     window = ppw(scripted("a.ppw", "generate functions=100000", trace=False))
-    wait_for(lambda: window.get("tree table", PROFILE).queryTable().nRows >= 100000)
+
+    def count():
+        return window.get("tree table", PROFILE).queryTable().nRows
+
+    first = wait_for(count)
+    scrollbar = wait_for(lambda: [
+        node for node in window.get("tree table", PROFILE).parent
+        if node.getRoleName() == "scroll bar" and node.queryValue().maximumValue > first][0])
+    scrollbar.queryValue().currentValue = scrollbar.queryValue().maximumValue
+    wait_for(lambda: count() > first)
     window.key("ctrl+f")
     window.type("f98765")
     wait_for(lambda: window.get("tree table", PROFILE).queryTable().nRows, 1)
     window.wait_rows(PROFILE, ["Name"], ["f98765"])
+
+
+def test_the_end_of_a_long_table_is_within_reach(ppw):
+    window = ppw(scripted("a.ppw", "generate functions=1200", trace=False))
+    last = view("profile", "a.ppw")["rows"][-1]["name"]
+    window.click_at(window.settled_middle(
+        lambda: window.get("tree table", PROFILE).queryTable().getAccessibleAt(0, 0)))
+    window.key("End")
+    wait_for(lambda: window.selected(PROFILE), last)

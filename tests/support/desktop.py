@@ -83,12 +83,12 @@ class Desktop:
 class Program:
     """A GTK program on the desktop. Any warning or critical from GTK ends it."""
 
-    def __init__(self, desktop, *command, env=None):
+    def __init__(self, desktop, *command, env=None, stdout=None):
         self.desktop = desktop
         self.atspi = desktop.atspi
         self.process = subprocess.Popen(
             [str(word) for word in command],
-            env={**desktop.env, "G_DEBUG": "fatal-warnings", **(env or {})})
+            env={**desktop.env, "G_DEBUG": "fatal-warnings", **(env or {})}, stdout=stdout)
 
     def close(self):
         """Ends the program, and returns its exit status if it had ended by itself."""
@@ -188,8 +188,8 @@ class Program:
 
 
 class Analyzer(Program):
-    def __init__(self, desktop, *inputs, env=None):
-        super().__init__(desktop, "ppw", *inputs, env=env)
+    def __init__(self, desktop, *inputs, **options):
+        super().__init__(desktop, "ppw", *inputs, **options)
 
     def cells(self, table):
         """A table's visible rows, as lists of accessible cells."""
@@ -222,6 +222,15 @@ class Analyzer(Program):
     def click_row(self, table, text, button=1):
         self.click_at(self.row_place(table, text), button)
 
+    def selected(self, table):
+        """The first text of the selected row."""
+        grid = self.get("tree table", table).queryTable()
+        return self.text(grid.getAccessibleAt(grid.getSelectedRows()[0], 0))
+
+    def titles(self, table):
+        grid = self.get("tree table", table).queryTable()
+        return [grid.getColumnDescription(column) for column in range(grid.nColumns)]
+
     def click_header(self, table, column):
         self.click_at(self.settled_middle(
             lambda: self.get("tree table", table).queryTable().getColumnHeader(column)))
@@ -233,11 +242,24 @@ class Analyzer(Program):
         """Clicks the tab of the view's group, and then its own."""
         def group():
             return [tab.name for tab in self.get("page tab list", "Groups of views")
-                    if tab.getRoleName() == "page tab" and title in (view.name for view in tab[0])][0]
+                    if tab.getRoleName() == "page tab"
+                    and title in (view.name for view in tab[0])][0]
 
         self.click("page tab", wait_for(group))
         self.click_at(self.settled_middle(
             lambda: self.get("page tab", title, self.get("page tab list", "Views"))))
+
+    def turn_to(self, title):
+        """The same as a screen reader does it, which is quicker."""
+        groups = self.get("page tab list", "Groups of views")
+        for place, group in enumerate(tab for tab in groups if tab.getRoleName() == "page tab"):
+            titles = [view.name for view in group[0]]
+            if title in titles:
+                group[0].querySelection().selectChild(titles.index(title))
+                groups.querySelection().selectChild(place)
+                return wait_for(lambda: self.get("page tab", title, group[0]).getState().contains(
+                    self.atspi.STATE_SELECTED))
+        raise LookupError(f"no view {title!r}")
 
     def clipboard(self):
         return subprocess.run(["xclip", "-out", "-selection", "clipboard"], env=self.desktop.env,
@@ -271,9 +293,9 @@ class Analyzer(Program):
         self.key("Return")
         self.wait_active("frame")
 
-    def source_line(self):
+    def source_line(self, panel="Source"):
         """The line of the snapshot that the panel points at, which must be in sight."""
-        source = self.get("text", "Source")
+        source = self.get("text", panel)
         text = source.queryText()
         top = text.getCharacterExtents(text.caretOffset, self.atspi.DESKTOP_COORDS)[1]
         box = source.queryComponent().getExtents(self.atspi.DESKTOP_COORDS)
