@@ -16,7 +16,7 @@ struct ppw_table {
     GDestroyNotify destroy_attachment;
     uint32_t rank_column;
     bool searched_at_top, has_sources;
-    uint64_t minor_columns, prose_columns; /* a bit each */
+    uint64_t minor_columns, prose_columns, code_columns; /* a bit each */
 };
 
 struct ppw_table *ppw_table_new(const char *name)
@@ -169,6 +169,17 @@ void ppw_table_make_prose(struct ppw_table *table, uint32_t column)
 bool ppw_table_is_prose(const struct ppw_table *table, uint32_t column)
 {
     return column < 64 && table->prose_columns >> column & 1;
+}
+
+void ppw_table_make_code(struct ppw_table *table, uint32_t column)
+{
+    g_assert(column < 64);
+    table->code_columns |= UINT64_C(1) << column;
+}
+
+bool ppw_table_is_code(const struct ppw_table *table, uint32_t column)
+{
+    return column < 64 && table->code_columns >> column & 1;
 }
 
 const char *ppw_table_function(const struct ppw_table *table, uint32_t row)

@@ -93,6 +93,8 @@ bool ppw_table_has_sources(const struct ppw_table *table);
 bool ppw_table_is_minor(const struct ppw_table *table, uint32_t column);
 /* Whether the column holds sentences, which wrap where names would be shortened. */
 bool ppw_table_is_prose(const struct ppw_table *table, uint32_t column);
+/* Whether it holds lines of source, which want a font of fixed width. */
+bool ppw_table_is_code(const struct ppw_table *table, uint32_t column);
 /* Of a row that sets two revisions against each other: its line in the base. Or NULL. */
 const struct ppw_source *ppw_table_base_source(const struct ppw_table *table, uint32_t row);
 /* The cell, or for a PPW_TYPE_PATH column the path as text. That is built in `*buffer`, which is
@@ -129,6 +131,7 @@ void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
 void ppw_table_search_at_top(struct ppw_table *table);
 void ppw_table_make_minor(struct ppw_table *table, uint32_t column); /* among the first 64 */
 void ppw_table_make_prose(struct ppw_table *table, uint32_t column); /* likewise */
+void ppw_table_make_code(struct ppw_table *table, uint32_t column);  /* likewise */
 /* A notice that the table already has is dropped. */
 void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

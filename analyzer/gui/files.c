@@ -223,7 +223,7 @@ static void apply_when_free(void *request)
 }
 
 static struct request *new_request(GtkWindow *window, struct ppw_session *session, char **paths,
-                    enum ppw_opening opening)
+                                   enum ppw_opening opening)
 {
     struct request *request = g_new(struct request, 1);
 

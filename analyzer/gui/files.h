@@ -6,7 +6,7 @@
 #include <gtk/gtk.h>
 
 enum ppw_opening {
-    PPW_OPEN_ANY,       /* runs, folders of runs, and a workspace, told apart by content */
+    PPW_OPEN_ANY, /* runs, folders of runs, and a workspace, told apart by content */
     PPW_OPEN_WORKSPACE,
 };
 

@@ -141,7 +141,8 @@ static void exchange_layout(struct ppw_main_window *window, bool saving)
     if (saving)
         return;
     /* It may have been saved on a larger screen. */
-    gdk_monitor_get_workarea(gdk_display_get_monitor_at_point(gdk_display_get_default(), 0, 0), &screen);
+    gdk_monitor_get_workarea(gdk_display_get_monitor_at_point(gdk_display_get_default(), 0, 0),
+                             &screen);
     gtk_window_resize(window->widget, MIN(width, screen.width), MIN(height, screen.height));
 }
 
@@ -174,7 +175,8 @@ static gboolean on_close(GActionGroup *application)
     return GDK_EVENT_STOP;
 }
 
-struct ppw_main_window *ppw_main_window_new(GtkApplication *application, struct ppw_session *session, bool tells_editor)
+struct ppw_main_window *ppw_main_window_new(GtkApplication *application,
+                                            struct ppw_session *session, bool tells_editor)
 {
     struct ppw_main_window *window = g_new0(struct ppw_main_window, 1);
 

@@ -20,7 +20,8 @@ struct ppw_main_window {
 };
 
 /* See ppw_source_panel_new() for `tells_editor`. */
-struct ppw_main_window *ppw_main_window_new(GtkApplication *application, struct ppw_session *session, bool tells_editor);
+struct ppw_main_window *ppw_main_window_new(GtkApplication *application,
+                                            struct ppw_session *session, bool tells_editor);
 
 /* The tab on screen, or NULL while the welcome is. */
 const struct ppw_tab *ppw_main_window_tab(const struct ppw_main_window *window);

@@ -40,7 +40,8 @@ struct ppw_open_run *ppw_open_run_new(const char *path, void (*loaded)(void *dat
     run->loading = true;
     *opening = (struct opening){ ppw_open_run_ref(run), .loaded = loaded, .data = data };
     if (!pool)
-        pool = g_thread_pool_new(open_reader, NULL, MAX(2, (int)g_get_num_processors()), FALSE, NULL);
+        pool =
+            g_thread_pool_new(open_reader, NULL, MAX(2, (int)g_get_num_processors()), FALSE, NULL);
     g_thread_pool_push(pool, opening, NULL);
     return run;
 }

@@ -61,7 +61,7 @@ static void add_items(GtkWidget *group, GtkApplication *application, GMenuModel 
     }
 }
 
-void ppw_shortcuts_show(GtkWindow *parent)
+static GtkWidget *new_window(GtkWindow *parent)
 {
     GtkApplication *application = gtk_window_get_application(parent);
     GMenuModel *bar = gtk_application_get_menubar(application);
@@ -81,5 +81,14 @@ void ppw_shortcuts_show(GtkWindow *parent)
     for (size_t i = 0; i < G_N_ELEMENTS(other_keys); i++)
         add_key(others, other_keys[i].keys, other_keys[i].title);
     gtk_container_add(GTK_CONTAINER(window), section);
+    g_signal_connect(window, "delete-event", G_CALLBACK(gtk_widget_hide_on_delete), NULL);
+    return window;
+}
+
+void ppw_shortcuts_show(GtkWindow *parent)
+{
+    static GtkWidget *window;
+
+    window = window ? window : new_window(parent);
     gtk_window_present(GTK_WINDOW(window));
 }

@@ -244,6 +244,8 @@ static void add_column(GtkTreeView *view, PpwTableModel *model, uint32_t index, 
         ppw_table_column(table, ppw_table_column_count(table) - 1)->type == PPW_TYPE_NULL;
     bool grows = lists_keys ? !first : !numeric && !has_prose && (first || content > most);
 
+    if (ppw_table_is_code(table, index))
+        width = 2 * most;
     width += first && extents->depth
                  ? LEVEL_WIDTH * (int)(MIN(extents->depth, PPW_UNFOLDED_LEVELS) + 1)
                  : 0;
@@ -260,6 +262,8 @@ static void add_column(GtkTreeView *view, PpwTableModel *model, uint32_t index, 
     gtk_tree_view_column_set_widget(column, ppw_label_new(described->title, NULL));
     if (ppw_table_is_prose(table, index))
         make_prose(column, renderer);
+    if (ppw_table_is_code(table, index))
+        g_object_set(renderer, "family", "monospace", "ellipsize", PANGO_ELLIPSIZE_END, NULL);
     g_object_set_data(G_OBJECT(column), COLUMN_KEY, GUINT_TO_POINTER(index));
     gtk_tree_view_column_pack_start(column, renderer, TRUE);
     gtk_tree_view_column_set_cell_data_func(column, renderer, fill_cell, view, NULL);

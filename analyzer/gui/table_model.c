@@ -187,7 +187,7 @@ static gboolean iter_children(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIte
 static int iter_n_children(GtkTreeModel *model, GtkTreeIter *iter)
 {
     return (int)(iter ? ppw_order_child_count(order_of(model), ppw_table_model_row(iter))
- : ((PpwTableModel *)model)->told);
+                      : ((PpwTableModel *)model)->told);
 }
 
 static gboolean iter_has_child(GtkTreeModel *model, GtkTreeIter *iter)

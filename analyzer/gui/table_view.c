@@ -267,7 +267,8 @@ static void install(struct ppw_table_view *view, PpwTableModel *model, struct pp
     g_autoptr(GtkTreePath) near = ppw_table_model_path(model, selected);
 
     /* A sort lets go of a row that it has put far down. The end of a search shows it in place. */
-    ppw_table_view_select(view, selected == PPW_NO_ROW || (only_sorted && !near) ? start : selected);
+    ppw_table_view_select(view,
+                          selected == PPW_NO_ROW || (only_sorted && !near) ? start : selected);
     /* Whoever sorts wants to see what now comes first. */
     if (only_sorted && first_callee(model, PPW_NO_ROW) != PPW_NO_ROW) {
         g_autoptr(GtkTreePath) first = gtk_tree_path_new_first();

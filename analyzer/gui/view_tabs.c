@@ -231,8 +231,8 @@ struct ppw_view_tabs *ppw_view_tabs_new(struct ppw_session *session,
         for (uint32_t i = 0; i < ppw_view_count; i++)
             if (ppw_views[i].group == group)
                 add_slot(tabs, slot++, &ppw_views[i]);
-    tabs->current =
-        slot_of(tabs, kept_view(session) ? kept_view(session) : ppw_view_that_shows(PPW_SHOWS_FUNCTIONS));
+    tabs->current = slot_of(tabs, kept_view(session) ? kept_view(session)
+                                                     : ppw_view_that_shows(PPW_SHOWS_FUNCTIONS));
     tabs->groups[tabs->current->tab.view->group].visited = true;
     fill(tabs, tabs->current);
     turn_to(tabs->groups[tabs->current->tab.view->group].notebook, tabs->current->holder);

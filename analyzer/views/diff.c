@@ -293,6 +293,7 @@ static bool fill(const struct ppw_view_job *job, GError **error)
     if (!comparison)
         return false;
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
+    ppw_table_make_code(job->table, TEXT);
 
     const struct ppw_repeats *const *sides =
         ppw_pair_at(comparison, comparison->pairs->len - 1)->sides;

@@ -45,8 +45,7 @@ static void add_calls(GArray *times, const struct ppw_records *records, uint32_t
         if (site->file == file && site->line && cost->outer_ns > 0 &&
             !lies_within_its_line(records, cost->path))
             g_array_append_vals(
-                times,
-                &(struct ppw_line_time){ site->line, 0, cost->outer_ns, estimated }, 1);
+                times, &(struct ppw_line_time){ site->line, 0, cost->outer_ns, estimated }, 1);
     }
 }
 

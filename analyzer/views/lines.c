@@ -108,6 +108,7 @@ bool ppw_fill_lines(const struct ppw_view_job *job, GError **error)
     double all_ns = 0;
 
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
+    ppw_table_make_code(job->table, CODE);
     ppw_table_rank_by(job->table, SELF);
     if (records->line_cost_count == 0)
         ppw_table_add_notice(

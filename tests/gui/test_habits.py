@@ -124,7 +124,7 @@ def test_long_names_are_shortened_and_whole_on_hover(ppw):
     window = ppw(scripted("a.ppw", f"region f name='{name}'; 0 enter f; 9 leave"),
                  env={"GDK_SCALE": "2", "GDK_DPI_SCALE": "0.5"})
     shown = wait_for(lambda: window.rows(PROFILE, "Name")[0])
-    assert shown.startswith("ns::grid<") and shown.endswith("::relax(int)") and shown != name
+    assert shown.startswith("ns::grid<...>::relax(")
     x, y = window.row_place(PROFILE, shown)
     window.xdotool("mousemove", 2 * x, 2 * y)
     wait_for(lambda: window.get("tool tip").name, name)
