@@ -15,6 +15,8 @@
 #define LEVEL_WIDTH 18
 #define BAR_ROOM 30
 #define PROSE_WIDTH 220
+#define LETTER_WIDTH 7
+#define LEAST_SHOWN_COLUMNS 32
 #define MAX_SHOWN_COLUMNS 120 /* of a name, before the cell shortens it further */
 #define MAX_TOOLTIP_COLUMNS 1500
 #define SAMPLED_ROWS 200
@@ -138,14 +140,26 @@ static void decorate(GtkCellRenderer *renderer, const struct ppw_table *table,
                      class >= 0 && g_str_equal(ppw_table_column(table, column)->id, "name"));
 }
 
+/* A C++ name gives up its arguments to fit, where the cell alone would cut out its middle. */
+static unsigned letters_for(GtkTreeViewColumn *column, const struct ppw_table *table, uint32_t row)
+{
+    const struct ppw_cell *cell = ppw_table_cell(table, row, ppw_table_column_of(column));
+    int room = gtk_tree_view_column_get_width(column) -
+               LEVEL_WIDTH * (int)(ppw_table_row(table, row)->depth + 2);
+
+    return cell->type == PPW_TYPE_TEXT && strpbrk(cell->text, "<(")
+               ? MAX(room / LETTER_WIDTH, LEAST_SHOWN_COLUMNS)
+               : MAX_SHOWN_COLUMNS;
+}
+
 static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *renderer, GtkTreeModel *model,
                       GtkTreeIter *iter, void *view)
 {
     const struct ppw_table *table = table_of(model);
     uint32_t row = ppw_table_model_row(iter), index = ppw_table_column_of(column);
     bool is_name = g_str_equal(ppw_table_column(table, index)->id, "name");
-    g_autofree char *text =
-        cell_text(table, row, index, is_name ? MAX_SHOWN_COLUMNS : MAX_TOOLTIP_COLUMNS);
+    g_autofree char *text = cell_text(
+        table, row, index, is_name ? letters_for(column, table, row) : MAX_TOOLTIP_COLUMNS);
 
     g_object_set(renderer, "text", text, "style",
                  ppw_table_row(table, row)->detail ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL, NULL);

@@ -127,4 +127,9 @@ def test_long_names_are_shortened_and_whole_on_hover(ppw):
     assert shown.startswith("ns::grid<...>::relax(")
     x, y = window.row_place(PROFILE, shown)
     window.xdotool("mousemove", 2 * x, 2 * y)
-    wait_for(lambda: window.get("tool tip").name, name)
+    # Screen readers are not told of tooltips, so it counts as one more window of the program.
+    wait_for(lambda: len(window.xdotool(
+        "search", "--onlyvisible", "--pid", str(window.process.pid)).split()), 2)
+    window.click_at((2 * x, 2 * y), button=3)
+    window.key("n")
+    wait_for(window.clipboard, name.encode())
