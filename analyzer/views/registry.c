@@ -316,19 +316,22 @@ static void share_notice(GArray *shared, const struct ppw_input_run *run,
 static void add_notices_of_all_runs(struct ppw_table *table, const struct ppw_input *input)
 {
     g_autoptr(GArray) shared = g_array_new(false, false, sizeof(struct shared_notice));
+    unsigned missing = 0;
 
     for (uint32_t i = 0; i < input->revision_count; i++)
         for (uint32_t j = 0; j < input->revisions[i].run_count; j++) {
             const struct ppw_input_run *run = &input->revisions[i].runs[j];
             const struct ppw_records *records = run->reader ? ppw_run_records(run) : NULL;
 
-            if (!records)
+            if (!records && missing++ < OTHER_RUNS_NAMED)
                 ppw_table_add_notice(table, "missing_run", "The run %s of %s is left out: %s",
                                      run->name, input->revisions[i].name,
                                      run->problem ? run->problem : "it is missing.");
             for (uint32_t nth = 0; records && nth < records->notice_count; nth++)
                 share_notice(shared, run, &records->notices[nth]);
         }
+    if (missing > OTHER_RUNS_NAMED)
+        ppw_table_add_notice(table, "missing_runs", "In all, %u runs are left out.", missing);
     for (guint i = 0; i < shared->len; i++) {
         struct shared_notice *notice = &g_array_index(shared, struct shared_notice, i);
 

@@ -61,7 +61,6 @@ static const struct ppw_column columns[] = {
 struct measures {
     double wall_ns, mean_useful_ns, most_useful_ns;
     double ideal_network_ns; /* NAN without a usable trace */
-    const struct ppw_input_run *untraced, *unmatched;
 };
 
 struct measuring {
@@ -70,15 +69,6 @@ struct measuring {
     struct measures *measures;
 };
 
-static bool replay(const struct ppw_view_job *job, const struct ppw_input_run *run,
-                   struct measures *measures, double *ideal_ns, GError **error)
-{
-    *ideal_ns = NAN;
-    if (!ppw_run_records(run)->summary.has_trace)
-        measures->untraced = run;
-    return ppw_job_continues(job, error);
-}
-
 static bool measure_size(void *data, uint32_t size, GError **error)
 {
     const struct measuring *measuring = data;
@@ -86,20 +76,51 @@ static bool measure_size(void *data, uint32_t size, GError **error)
     struct measures *measures = &measuring->measures[size];
 
     for (guint i = 0; i < runs->len; i++) {
-        double wall_ns = (double)ppw_run_records(runs->pdata[i])->summary.wall_ns, ideal_ns;
         struct ppw_spending spending;
 
-        if (!ppw_measure_spending(measuring->job, runs->pdata[i], &spending, NULL, NULL, error) ||
-            !replay(measuring->job, runs->pdata[i], measures, &ideal_ns, error))
+        if (!ppw_measure_spending(measuring->job, runs->pdata[i], &spending, NULL, NULL, error))
             return false;
-        measures->wall_ns += wall_ns / runs->len;
+        measures->wall_ns += (double)ppw_run_records(runs->pdata[i])->summary.wall_ns / runs->len;
         measures->mean_useful_ns += spending.workers ? spending.mean_useful_ns / runs->len : NAN;
         measures->most_useful_ns += spending.workers ? spending.most_useful_ns / runs->len : NAN;
-        /* Samples move time that a replay of the events does not see. */
-        measures->ideal_network_ns +=
-            (isnan(ideal_ns) ? NAN : fmin(fmax(ideal_ns, spending.most_useful_ns), wall_ns)) /
-            runs->len;
     }
+    return true;
+}
+
+/* A replay uses every processor, so the runs take turns. */
+static bool replay_size(const struct ppw_view_job *job, const GPtrArray *runs,
+                        struct ppw_progress progress, struct measures *measures, GError **error)
+{
+    double ideal_ns = measures->wall_ns;
+
+    measures->ideal_network_ns = NAN;
+    for (guint i = 0; i < runs->len; i++) {
+        const struct ppw_input_run *run = runs->pdata[i];
+        struct ppw_sync_scope scope = PPW_SYNC_SCOPE(run->reader);
+        struct ppw_sync_report report = { 0 };
+        struct ppw_ideal_run replayed;
+
+        if (!ppw_run_records(run)->summary.has_trace) {
+            ppw_table_add_notice(job->table, "no_trace",
+                                 "Serialisation and transfer efficiency are unknown for runs "
+                                 "without a trace. Record with ppwrun --trace.");
+            return true;
+        }
+        scope.cancellable = job->cancellable;
+        scope.progress = ppw_progress_part(progress, (double)i / runs->len, (i + 1.0) / runs->len);
+        if (!ppw_sync_ideal_run(&scope, &replayed, &report, error))
+            return false;
+        if (report.broken_nodes || report.unmatched_receives) {
+            ppw_table_add_notice(job->table, "trace_unmatched",
+                                 "The trace of %s has gaps or unmatched messages, so its "
+                                 "serialisation and transfer efficiency are unknown.",
+                                 run->name);
+            return true;
+        }
+        ideal_ns -= (double)(replayed.actual_ns - replayed.ideal_ns) / runs->len;
+    }
+    /* Samples move time between classes, which a replay does not see. */
+    measures->ideal_network_ns = fmin(fmax(ideal_ns, measures->most_useful_ns), measures->wall_ns);
     return true;
 }
 
@@ -136,15 +157,6 @@ static void add_size(const struct ppw_view_job *job, const char *revision, const
                   ppw_ratio(own->most_useful_ns / own->ideal_network_ns));
     ppw_table_set(table, row, TRANSFER, ppw_ratio(own->ideal_network_ns / own->wall_ns));
     ppw_table_set(table, row, IDEAL_NETWORK, ppw_rounded(own->ideal_network_ns));
-    if (own->untraced)
-        ppw_table_add_notice(table, "no_trace",
-                             "Serialisation and transfer efficiency are unknown for runs without a "
-                             "trace. Record with ppwrun --trace.");
-    if (own->unmatched)
-        ppw_table_add_notice(table, "trace_unmatched",
-                             "The trace of %s has gaps or unmatched messages, so its serialisation "
-                             "and transfer efficiency are unknown.",
-                             own->unmatched->name);
 }
 
 /* The entry that loses the most, among those that are not yet named; or PPW_NO_ID. */
@@ -210,9 +222,11 @@ static bool looks_weak(const struct measures *first, const struct measures *last
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
-static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_revision *revision,
-                         GError **error)
+static bool add_revision(const struct ppw_view_job *job, uint32_t nth, GError **error)
 {
+    const struct ppw_input_revision *revision = &job->input->revisions[nth];
+    double count = job->input->revision_count;
+    struct ppw_progress progress = ppw_progress_part(job->progress, nth / count, (nth + 1) / count);
     g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);
     g_autoptr(GArray) middles = ppw_middle_runs(sizes);
     g_autofree struct measures *measures = g_new0(struct measures, sizes->len);
@@ -220,11 +234,16 @@ static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_
 
     if (!ppw_take_steps(job, sizes->len, measure_size, &measuring, error))
         return false;
-    for (uint32_t size = 0; size < sizes->len; size++)
+    for (uint32_t size = 0; size < sizes->len; size++) {
+        if (!replay_size(
+                job, ppw_repeats_at(middles, size)->runs,
+                ppw_progress_part(progress, (double)size / sizes->len, (size + 1.0) / sizes->len),
+                &measures[size], error))
+            return false;
         add_size(job, revision->name, sizes, measures, size);
+    }
     ppw_notice_crowding(job->table, sizes);
-    if (sizes->len < 2 ||
-        revision + REVISIONS_EXPLAINED < job->input->revisions + job->input->revision_count)
+    if (sizes->len < 2 || nth + REVISIONS_EXPLAINED < count)
         return true;
     if (!job->query->weak && looks_weak(&measures[0], &measures[sizes->len - 1],
                                         ppw_growth_in_size(sizes, sizes->len - 1)))
@@ -243,7 +262,7 @@ bool ppw_fill_scaling(const struct ppw_view_job *job, GError **error)
     ppw_table_make_minor(job->table, SERIALISATION);
     ppw_table_make_minor(job->table, TRANSFER);
     for (uint32_t i = 0; i < job->input->revision_count; i++)
-        if (!add_revision(job, &job->input->revisions[i], error))
+        if (!add_revision(job, i, error))
             return false;
     return true;
 }

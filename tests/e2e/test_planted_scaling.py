@@ -116,6 +116,8 @@ def test_a_serial_phase_and_a_quadratic_term_are_found(model):
 
     whole = view("scaling", *runs)["rows"]
     assert [row["nodes"] for row in whole] == list(SIZES)
+    assert all(row["serialisation_efficiency"] * row["transfer_efficiency"]
+               == approx(row["communication_efficiency"]) for row in whole)
     if not all(on_time):
         pytest.skip("the times are right, but the machine is too busy to plant a law")
     found = rows("function-scaling", "--nodes=4", *runs)

@@ -57,6 +57,14 @@ def test_a_notice_of_many_runs_appears_once():
     ]
 
 
+def test_many_missing_runs_do_not_bury_the_table():
+    repeats("v1", range(1, 9))
+    for path in Path().glob("*.ppw"):
+        path.unlink()
+    told = [notice["text"] for notice in view("scaling", "w.pbw")["notices"]]
+    assert told[5:] == ["In all, 8 runs are left out."]
+
+
 def test_two_single_runs_get_verdicts_only_for_large_changes():
     timed("a.ppw", {"up": 100, "down": 300, "bit": 100, "equal": 50, "old": 7},
           "fact compiler_flags -O2; fact host a")

@@ -40,6 +40,24 @@ def test_a_serial_phase_is_named_beside_the_wait_that_it_causes():
     assert "one_size" in notices("function-scaling", runs[0])
 
 
+def relay(path, sends=True):
+    """Rank 0 works for 40 ns and sends, which takes 20 ns to arrive. Then rank 1 works for 40."""
+    return scripted(path, f"""
+        region send class=outbound; region receive class=inbound
+        process rank=0; 0 enter work; 40 leave
+        40 enter send; {"40 transfer 0 1 8 0 0 0" if sends else ""}; 45 leave
+        process rank=1; 0 enter receive; 60 transfer 1 0 8 0 0 0; 60 leave
+        60 enter work; 100 leave""")
+
+
+def test_a_trace_tells_waiting_in_turn_from_the_cost_of_transfer():
+    [row] = view("scaling", relay("a.ppw"))["rows"]
+    assert (row["load_balance"], row["communication_efficiency"]) == (1, 0.4)
+    assert (row["serialisation_efficiency"], row["transfer_efficiency"]) == (0.5, 0.8)
+    assert view("scaling", relay("b.ppw", sends=False))["rows"][0]["transfer_efficiency"] is None
+    assert "b.ppw" in notices("scaling", "b.ppw")["trace_unmatched"]
+
+
 def test_weak_scaling_expects_the_same_time_at_every_size():
     runs = [amdahl(2, work=60), amdahl(8, work=85)]
     last = view("scaling", "--weak", *runs)["rows"][-1]
