@@ -124,6 +124,18 @@ static void collapse_brackets(GString *out, const char *name, unsigned kept)
     }
 }
 
+/* Where the qualified name starts in a text such as "v2: lib::f". */
+static size_t start_of_scopes(const char *text)
+{
+    const char *scope = strstr(text, "::"), *start = scope ? scope : text;
+
+    if (start > text && start[-1] == ')')
+        return 0; /* "(anonymous namespace)::" */
+    while (start > text && !strchr(" ;", start[-1]))
+        start--;
+    return start - text;
+}
+
 /* Of a name whose brackets are collapsed: drops outer scopes, and then parameters and template
  * arguments, until it fits. */
 static void drop_qualifiers(GString *name, unsigned width)
@@ -131,15 +143,15 @@ static void drop_qualifiers(GString *name, unsigned width)
     static const char *const extras[] = { " const", "(" ELLIPSIS ")", "<" ELLIPSIS ">", "()" };
 
     for (size_t i = 0; i <= G_N_ELEMENTS(extras) && ppw_text_width(name->str) > width; i++) {
-        const char *kept = name->str, *scope;
-        unsigned left = ppw_text_width(kept);
+        const char *start = name->str + start_of_scopes(name->str), *kept = start, *scope;
+        unsigned left = ppw_text_width(name->str);
 
         /* The class's name is worth more than any brackets. */
         while (left > width && (scope = strstr(kept, "::")) &&
                (i == G_N_ELEMENTS(extras) || strstr(scope + 2, "::")))
             for (; kept < scope + 2; kept = g_utf8_next_char(kept))
                 left -= character_width(kept);
-        g_string_erase(name, 0, kept - name->str);
+        g_string_erase(name, start - name->str, kept - start);
         if (left > width && i < G_N_ELEMENTS(extras))
             g_string_replace(name, extras[i], "", 0);
     }

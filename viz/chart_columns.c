@@ -250,7 +250,8 @@ void ppw_chart_columns(ppw_scene *scene, const struct ppw_chart *chart,
     struct plot plot = { scene, frame, chart, data, .starts = starts };
     const struct ppw_column *x = ppw_table_column(data->table, data->x_column);
     double shown = data->places->len * (frame->to.x - frame->from.x);
-    double widest = widest_label(data), upright = (frame->width - 90) / shown - 8, slanted = 0;
+    double widest = widest_label(data), upright = (frame->width - 90) / fmax(1, shown) - 8,
+           slanted = 0;
 
     if (widest > fmax(upright, SLANTED_WIDTH / 2) && upright < SLANTED_WIDTH)
         slanted = fmin(widest, fmin(SLANTED_WIDTH, frame->height / 3));

@@ -113,9 +113,9 @@ static void write_text_cell(const struct sheet *sheet, uint32_t row, uint32_t co
     g_autofree char *anchor = linked && sheet->links && about->source.origin
                                   ? sheet->links->anchor(sheet->links->data, about->source)
                                   : NULL;
-    bool is_last = column + 1 == ppw_table_column_count(sheet->table);
+    bool is_name = g_str_has_suffix(ppw_table_column(sheet->table, column)->id, "name");
     bool prose =
-        ppw_table_is_prose(sheet->table, column) || (is_last && strlen(full) > NAME_COLUMNS);
+        ppw_table_is_prose(sheet->table, column) || (!is_name && strlen(full) > NAME_COLUMNS);
 
     ppw_format_name(shown, full, prose ? UINT32_MAX : NAME_COLUMNS);
     fputs(prose ? "<td class=\"prose\"" : "<td", out);

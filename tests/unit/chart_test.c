@@ -1,5 +1,6 @@
 /* Charts as scenes: where their shapes lie, and what their labels say. */
-#include "viz/chart.h"
+#include "viz/cell_text.h"
+#include "viz/chart_layout.h"
 #include "viz/paint_cairo.h"
 
 #include <math.h>
@@ -43,8 +44,6 @@ static struct ppw_table *new_table(void)
     struct ppw_table *table = ppw_table_new("test");
 
     ppw_table_add_columns(table, columns, G_N_ELEMENTS(columns));
-    ppw_table_set_fact(table, "wall_ns", ppw_text("old"));
-    ppw_table_set_fact(table, "other_ns", ppw_text("new"));
     return table;
 }
 
@@ -126,14 +125,17 @@ static void test_bars_end_at_their_values(void)
     ppw_table_free(table);
 }
 
-static void assert_inside_and_paint(ppw_scene *scene, double width, double height)
+static void assert_inside_and_paint(ppw_scene *scene)
 {
+    double width = ppw_scene_size(scene).x, height = ppw_scene_size(scene).y;
     cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 64, 64);
     cairo_t *cr = cairo_create(surface);
 
     for (unsigned i = 0; i < ppw_scene_shape_count(scene); i++) {
         const struct ppw_shape *shape = ppw_scene_shape(scene, i);
-        double extent = shape->kind == PPW_SHAPE_TEXT ? ppw_scene_text_width(shape->text) : 0;
+        double extent = shape->kind == PPW_SHAPE_TEXT
+                            ? ppw_scene_text_width(shape->text) * cos(shape->angle * G_PI / 180)
+                            : 0;
 
         g_assert_true(!shape->text || g_utf8_validate(shape->text, -1, NULL));
         for (const struct ppw_point *at = shape->points; at < shape->points + shape->point_count;
@@ -150,30 +152,123 @@ static void assert_inside_and_paint(ppw_scene *scene, double width, double heigh
     ppw_scene_free(scene);
 }
 
+static const struct ppw_chart all_kinds[] = {
+    { "lines", "Lines", ppw_chart_lines, .x = "nodes", .series = "name", .values = { "speedup" },
+      .reference = "ideal" },
+    { "named", "Named", ppw_chart_lines, .x = "name", .values = { "wall_ns" }, .low = "other_ns",
+      .high = "wall_ns" },
+    { "bars", "Bars", ppw_chart_bars, .x = "name", .qualifier = "nodes",
+      .values = { "wall_ns", "other_ns" } },
+    { "lone", "Lone bars", ppw_chart_bars, .x = "name", .follows_rank = true },
+    { "stack", "Stack", ppw_chart_columns, .zoom = PPW_ZOOM_X, .x = "nodes", .series = "name",
+      .values = { "wall_ns" }, .colours = PPW_COLOUR_NAME, .stacked = true, .most = 3 },
+    { "groups", "Groups", ppw_chart_columns, .zoom = PPW_ZOOM_X, .x = "name",
+      .values = { "wall_ns", "other_ns" } },
+    { "bins", "Bins", ppw_chart_histogram, .x = "nodes", .low = "other_ns", .high = "wall_ns",
+      .values = { "speedup" } },
+    { "pie", "Pie", ppw_chart_pie, .x = "name", .values = { "wall_ns" } },
+    { "heat", "Heat", ppw_chart_heat, .zoom = PPW_ZOOM_X | PPW_ZOOM_Y, .x = "nodes",
+      .series = "ideal", .values = { "wall_ns" } },
+    { "flame", "Flame", ppw_chart_flame, .zoom = PPW_ZOOM_X, .x = "name", .values = { "wall_ns" },
+      .reference = "other_ns" },
+    { "start", "Start", ppw_chart_array_start, .zoom = 0 },
+    { "whole", "Whole", ppw_chart_array_whole, .zoom = PPW_ZOOM_X | PPW_ZOOM_Y },
+    { 0 },
+};
+
+static struct ppw_table *random_table(GRand *random, int round)
+{
+    struct ppw_table *table = new_table();
+    struct ppw_array_layout *array = g_new0(struct ppw_array_layout, 1);
+
+    for (int left = round % 15; left; left--) {
+        g_autofree char *name = g_strnfill(g_rand_int_range(random, 0, 90), "Wi<\xff"[left % 4]);
+        int64_t ns = (int64_t)pow(10, g_rand_double_range(random, -1, round % 16));
+
+        add_row(table, name, 1 << g_rand_int_range(random, 0, 1 + round % 17), ns,
+                left % 5 ? g_rand_double_range(random, 0, 9) : NAN);
+    }
+    for (array->elements = 1; array->dimension_count <= round % 3U; array->dimension_count++)
+        array->elements *= array->dimensions[array->dimension_count] =
+            (int64_t)pow(10, g_rand_double_range(random, 0, 5));
+    array->block = (int64_t)pow((double)array->elements, g_rand_double(random));
+    array->threads = 1 << round % 13;
+    ppw_table_attach(table, array, g_free);
+    ppw_table_rank_by(table, ppw_table_find_column(table, "wall_ns"));
+    return table;
+}
+
 static void test_random_charts_stay_inside(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
 
     for (int round = 0; round < 60; round++) {
-        struct ppw_table *table = new_table();
+        struct ppw_table *table = random_table(random, round);
+        struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, false, NULL);
         double width = g_rand_int_range(random, 260, 900),
                height = g_rand_int_range(random, 170, 600);
+        double span = round % 2 ? 1 : pow(10, g_rand_double_range(random, -4, 0));
+        double start = g_rand_double(random) * (1 - span);
 
-        for (int left = round % 15; left; left--) {
-            g_autofree char *name =
-                g_strnfill(g_rand_int_range(random, 0, 90), "Wi<\xff"[left % 4]);
-            int64_t ns = (int64_t)pow(10, g_rand_double_range(random, -1, round % 16));
+        for (const struct ppw_chart *chart = all_kinds; chart->name; chart++) {
+            struct ppw_chart_frame frame = PPW_CHART_FRAME(table, order, width, height);
 
-            add_row(table, name, 1 << g_rand_int_range(random, 0, 1 + round % 17), ns,
-                    left % 5 ? g_rand_double_range(random, 0, 9) : NAN);
+            g_test_message("round %d, %s", round, chart->name);
+            if (chart->zoom) {
+                frame.from = (struct ppw_point){ start, start };
+                frame.to = (struct ppw_point){ start + span, start + span };
+            }
+            assert_inside_and_paint(ppw_chart_lay_out(chart, &frame));
         }
-        struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, false, NULL);
-
-        assert_inside_and_paint(lay_out(table, &times, width, height), width, height);
-        assert_inside_and_paint(lay_out(table, &speedups, width, height), width, height);
-        assert_inside_and_paint(lay_out(table, &bars, width, height), width, height);
         ppw_order_free(order);
         ppw_table_free(table);
+    }
+}
+
+static void test_zooming_splits_a_heat_map_into_pairs(void)
+{
+    struct ppw_table *table = new_table();
+
+    add_row(table, "", 2048, 100, 1);
+    add_row(table, "", 2049, 300, 1);
+    ppw_table_set_fact(table, "nodes", ppw_count(4096));
+    struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, false, NULL);
+    struct ppw_chart_frame frame = PPW_CHART_FRAME(table, order, 600, 500);
+    g_autoptr(ppw_scene) whole = ppw_chart_lay_out(ppw_chart_find(all_kinds, "heat"), &frame);
+    g_autofree char *summed = ppw_scene_tooltips(whole, NULL);
+    struct ppw_point plot[2];
+
+    g_assert_cmpstr(summed, ==, "Ideal 2048–2111, Nodes 2048–2111: 400 ns");
+    frame.from = (struct ppw_point){ 0.5, 0.5 };
+    frame.to = (struct ppw_point){ 2050 / 4096.0, 2050 / 4096.0 };
+    g_autoptr(ppw_scene) part = ppw_chart_lay_out(ppw_chart_find(all_kinds, "heat"), &frame);
+
+    ppw_scene_plot(part, plot);
+    g_assert_cmpuint(ppw_scene_target_at(part, plot[0])->link, ==, 0);
+    g_assert_cmpuint(
+        ppw_scene_target_at(part, (struct ppw_point){ plot[1].x - 1, plot[1].y - 1 })->link, ==, 1);
+    ppw_order_free(order);
+    ppw_table_free(table);
+}
+
+static void test_names_keep_what_says_most(void)
+{
+    static const char name[] = "lib::v2::lexer<std::pair<int, char> >::scan(int const&) const";
+    static const struct {
+        unsigned width;
+        const char *name, *shown;
+    } cases[] = { { 40, name, "lib::v2::lexer<...>::scan(...) const" },
+                  { 27, name, "lexer<...>::scan(...) const" },
+                  { 12, name, "lexer::scan" },
+                  { 5, name, "scan" },
+                  { 16, "v2: lib::lexer::scan", "v2: lexer::scan" },
+                  { 9, "(recording)", "(recor..." } };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) shown = g_string_new("");
+
+        ppw_format_name(shown, cases[i].name, cases[i].width);
+        g_assert_cmpstr(shown->str, ==, cases[i].shown);
     }
 }
 
@@ -184,5 +279,7 @@ int main(int argc, char **argv)
     g_test_add_func("/chart/wide-range", test_wide_range_keeps_the_ideal_straight);
     g_test_add_func("/chart/bars", test_bars_end_at_their_values);
     g_test_add_func("/chart/random", test_random_charts_stay_inside);
+    g_test_add_func("/chart/heat-zoom", test_zooming_splits_a_heat_map_into_pairs);
+    g_test_add_func("/chart/names", test_names_keep_what_says_most);
     return g_test_run();
 }
