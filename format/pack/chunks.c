@@ -1,6 +1,7 @@
 #include "format/pack/chunks.h"
 
 #include "format/wire/chunk_read.h"
+#include "format/wire/outline.h"
 
 #include <string.h>
 
@@ -41,12 +42,16 @@ static void copy_sealed(const struct ppw_chunk_visitor *visitor, struct ppw_spoo
                         const struct link *link)
 {
     uint8_t *bytes = ppw_spool_read(spool, link->offset + sizeof link->head, link->head.size, 1, 0);
-    struct ppw_chunk_head head;
+    struct ppw_chunk_head head, outline;
 
-    if (bytes && ppw_chunk_verify(bytes, link->head.size, &head) == PPW_CHUNK_OK)
-        visitor->take(visitor->data, bytes, head.size);
-    else
+    if (bytes && ppw_chunk_verify(bytes, link->head.size, &head) == PPW_CHUNK_OK) {
+        bool is_outlined = ppw_chunk_verify(bytes + head.size, link->head.size - head.size,
+                                            &outline) == PPW_CHUNK_OK;
+
+        visitor->take(visitor->data, bytes, head.size + (is_outlined ? outline.size : 0));
+    } else {
         spool->is_damaged = true;
+    }
     g_free(bytes);
 }
 
@@ -86,7 +91,7 @@ static void append(struct tail *tail, uint64_t op, uint64_t ticks)
 }
 
 static void seal(const struct ppw_chunk_visitor *visitor, const struct ppw_spool_thread *thread,
-                 const struct tail *tail, struct ppw_deflater *deflater)
+                 const struct tail *tail, double ns_per_tick, struct ppw_deflater *deflater)
 {
     struct ppw_chunk_raw raw = { .start_ticks = thread->chunk_start_ticks,
                                  .end_ticks = tail->ticks,
@@ -99,10 +104,12 @@ static void seal(const struct ppw_chunk_visitor *visitor, const struct ppw_spool
         total += raw.columns[i].size = (uint32_t)(tail->ends[i] - tail->columns[i]);
     }
 
-    uint8_t *chunk = g_malloc(PPW_CHUNK_BOUND(total));
+    g_autofree uint8_t *chunk = g_malloc(PPW_CHUNK_BOUND(total) + PPW_OUTLINE_BOUND);
+    g_autofree struct ppw_outliner *outliner = g_new(struct ppw_outliner, 1);
+    size_t size = ppw_chunk_seal(&raw, deflater, chunk);
 
-    visitor->take(visitor->data, chunk, ppw_chunk_seal(&raw, deflater, chunk));
-    g_free(chunk);
+    size += ppw_outline_seal(&raw, (uint64_t)(1e6 / ns_per_tick), outliner, deflater, chunk + size);
+    visitor->take(visitor->data, chunk, size);
 }
 
 static uint32_t copy_tail(const struct ppw_chunk_visitor *visitor, const struct ppw_member *member,
@@ -139,7 +146,7 @@ static uint32_t copy_tail(const struct ppw_chunk_visitor *visitor, const struct 
                 tail.ends[PPW_CHUNK_ARGS], &(uint64_t){ thread->loss - 1 }, 1, NULL);
         }
         if (tail.events)
-            seal(visitor, thread, &tail, deflater);
+            seal(visitor, thread, &tail, member->process.ns_per_tick, deflater);
     }
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         g_free(tail.columns[i]);

@@ -9,8 +9,9 @@ libstore_a_SOURCES = format/store/records.h format/store/ticks.h \
 	format/store/writer.h format/store/writer.c \
 	format/store/reader.h format/store/reader_private.h format/store/reader.c \
 	format/store/replay.h format/store/replay.c \
-	format/store/events.h format/store/events.c \
 	format/store/counts.h format/store/counts.c format/store/count_records.c \
+	format/store/events.h format/store/events_private.h format/store/events.c \
+	format/store/detail.h format/store/detail.c \
 	format/store/tally.h format/store/tally.c \
 	format/store/transfers.h format/store/transfers.c \
 	format/store/builder.h format/store/builder.c

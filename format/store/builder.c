@@ -3,7 +3,7 @@
 
 #include "format/store/tally.h"
 #include "format/store/transfers.h"
-#include "format/wire/chunk.h"
+#include "format/wire/outline.h"
 
 #define CHUNK_ARGS_BYTES (1u << 20)
 
@@ -11,6 +11,7 @@ struct ppw_builder {
     ppw_writer *writer;
     uint32_t chunk_events;
     struct ppw_deflater *deflater;
+    struct ppw_outliner *outliner;
     struct ppw_tally_run run;
     uint32_t paths_written;
     int64_t interval_ns;
@@ -41,6 +42,7 @@ ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events)
         .writer = writer,
         .chunk_events = MIN(chunk_events, PPW_BUILDER_CHUNK_EVENTS),
         .deflater = g_new0(struct ppw_deflater, 1),
+        .outliner = g_new(struct ppw_outliner, 1),
         .processes = g_array_new(false, false, sizeof(struct ppw_process)),
         .strings = g_string_chunk_new(4096),
         .summary = { .has_trace = chunk_events > 0, .complete = true },
@@ -67,6 +69,7 @@ void ppw_builder_free(ppw_builder *builder)
     while (builder->tracks.length)
         free_track(g_queue_peek_head(&builder->tracks));
     g_free(builder->deflater);
+    g_free(builder->outliner);
     ppw_tally_run_clear(&builder->run);
     g_array_unref(builder->processes);
     g_string_chunk_free(builder->strings);
@@ -180,8 +183,10 @@ static void seal_chunk(ppw_track *track)
         track->chunk.columns[i].bytes = track->columns[i]->data;
         size += track->chunk.columns[i].size = track->columns[i]->len;
     }
-    sealed = g_malloc(PPW_CHUNK_BOUND(size));
+    sealed = g_malloc(PPW_CHUNK_BOUND(size) + PPW_OUTLINE_BOUND);
     size = ppw_chunk_seal(&track->chunk, track->builder->deflater, sealed);
+    size += ppw_outline_seal(&track->chunk, 1000000, track->builder->outliner,
+                             track->builder->deflater, sealed + size);
     ppw_writer_add_chunk(track->builder->writer, track->id, sealed, size);
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         g_byte_array_set_size(track->columns[i], 0);

@@ -1,6 +1,7 @@
 /* Finds the chunks of a window of time and feeds them to a replay. */
-#include "format/store/events.h"
+#include "format/store/events_private.h"
 
+#include "format/store/detail.h"
 #include "format/store/reader_private.h"
 #include "format/store/replay.h"
 #include "format/store/ticks.h"
@@ -19,7 +20,9 @@ struct ppw_events {
     ppw_replay *replay;
     int64_t chunk, chunk_start_ns; /* the last one loaded */
     bool needs_chunk;
-    int64_t stored_events; /* in the chunks loaded so far */
+    int64_t stored_events;        /* in the chunks loaded so far */
+    ppw_chunk_supplier *supplier; /* or NULL for the chunks as they are stored */
+    void *supply;
 };
 
 static bool fail_chunk(const ppw_events *events, GError **error)
@@ -39,6 +42,16 @@ bool ppw_events_span(ppw_reader *reader, uint32_t location, int64_t *start_ns, i
                             "SELECT end_ns " AT_AN_END "start_ns DESC, id DESC LIMIT 1", location);
 }
 
+static bool replay_chunk(ppw_events *events, const struct ppw_chunk_row *row, GError **error)
+{
+    if (row->location != events->location || !ppw_replay_load(events->replay, row))
+        return fail_chunk(events, error);
+    events->chunk_start_ns = row->start_ns;
+    events->stored_events += row->events;
+    events->needs_chunk = false;
+    return true;
+}
+
 static bool load_chunk(ppw_events *events, int64_t id, GError **error)
 {
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
@@ -46,14 +59,38 @@ static bool load_chunk(ppw_events *events, int64_t id, GError **error)
     struct ppw_chunk_row row = { 0 };
 
     events->chunk = id;
-    if (in_order && !ppw_reader_load_row(events->reader, PPW_STORE_CHUNKS, id, &row, owned, error))
-        return false;
-    if (!in_order || row.location != events->location || !ppw_replay_load(events->replay, &row))
+    if (!in_order)
         return fail_chunk(events, error);
-    events->chunk_start_ns = row.start_ns;
-    events->stored_events += row.events;
-    events->needs_chunk = false;
-    return true;
+    return ppw_reader_load_row(events->reader, PPW_STORE_CHUNKS, id, &row, owned, error) &&
+           replay_chunk(events, &row, error);
+}
+
+/* These two give 1, or 0 at the end, or -1 on an error. */
+static int load_stored(ppw_events *events, GError **error)
+{
+    int64_t id;
+
+    if (!ppw_reader_query(events->reader, &id, error,
+                          CHUNKS_OF " AND (start_ns, id) > (%" PRId64 ", %" PRId64 ")"
+                                    " ORDER BY start_ns, id LIMIT 1",
+                          events->location, events->chunk_start_ns, events->chunk))
+        return -1;
+    if (id == PPW_UNKNOWN)
+        return 0;
+    return load_chunk(events, id, error) ? 1 : -1;
+}
+
+static int load_supplied(ppw_events *events, GError **error)
+{
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    struct ppw_chunk_row row = { 0 };
+    uint32_t id = 0;
+    int found = events->supplier(events->supply, &id, &row, owned, error);
+
+    if (found <= 0)
+        return found;
+    events->chunk = id;
+    return replay_chunk(events, &row, error) ? 1 : -1;
 }
 
 static int next_before(ppw_events *events, int64_t limit_ns, const struct ppw_event **batch,
@@ -64,17 +101,10 @@ static int next_before(ppw_events *events, int64_t limit_ns, const struct ppw_ev
 
     do {
         if (events->needs_chunk) {
-            int64_t id;
+            int found = (events->supplier ? load_supplied : load_stored)(events, error);
 
-            if (!ppw_reader_query(events->reader, &id, error,
-                                  CHUNKS_OF " AND (start_ns, id) > (%" PRId64 ", %" PRId64 ")"
-                                            " ORDER BY start_ns, id LIMIT 1",
-                                  events->location, events->chunk_start_ns, events->chunk))
-                return -1;
-            if (id == PPW_UNKNOWN)
-                return 0;
-            if (!load_chunk(events, id, error))
-                return -1;
+            if (found <= 0)
+                return found;
         }
         stop = ppw_replay_take(events->replay, limit_ns, batch, &count);
         if (stop == PPW_REPLAY_DAMAGED) {
@@ -131,13 +161,14 @@ static bool seek(ppw_events *events, int64_t from_ns, GError **error)
     const struct ppw_frame *stack;
     const struct ppw_event *skipped;
     size_t depth;
-    int64_t id;
+    int64_t id = PPW_UNKNOWN;
     int count;
 
-    if (!ppw_reader_query(events->reader, &id, error,
-                          CHUNKS_OF " AND start_ns < %" PRId64 " AND depth <= %d"
-                                    " ORDER BY start_ns DESC, id DESC LIMIT 1",
-                          events->location, from_ns, PPW_CHUNK_MAX_STACK) ||
+    if ((!events->supplier &&
+         !ppw_reader_query(events->reader, &id, error,
+                           CHUNKS_OF " AND start_ns < %" PRId64 " AND depth <= %d"
+                                     " ORDER BY start_ns DESC, id DESC LIMIT 1",
+                           events->location, from_ns, PPW_CHUNK_MAX_STACK)) ||
         (id != PPW_UNKNOWN && !load_chunk(events, id, error)))
         return false;
     do
@@ -148,8 +179,9 @@ static bool seek(ppw_events *events, int64_t from_ns, GError **error)
     return count == 0;
 }
 
-ppw_events *ppw_events_open(ppw_reader *reader, uint32_t location, int64_t from_ns, int64_t to_ns,
-                            GError **error)
+static ppw_events *open_cursor(ppw_reader *reader, uint32_t location, int64_t from_ns,
+                               int64_t to_ns, ppw_chunk_supplier *supplier, void *supply,
+                               GError **error)
 {
     ppw_events *events = g_new(ppw_events, 1);
 
@@ -162,12 +194,26 @@ ppw_events *ppw_events_open(ppw_reader *reader, uint32_t location, int64_t from_
         .chunk = PPW_UNKNOWN,
         .chunk_start_ns = PPW_TIME_MIN,
         .needs_chunk = true,
+        .supplier = supplier,
+        .supply = supply,
     };
     g_assert(location < ppw_reader_records(reader)->location_count);
     if (start_replay(events, error) && seek(events, from_ns, error))
         return events;
     ppw_events_close(events);
     return NULL;
+}
+
+ppw_events *ppw_events_open(ppw_reader *reader, uint32_t location, int64_t from_ns, int64_t to_ns,
+                            GError **error)
+{
+    return open_cursor(reader, location, from_ns, to_ns, NULL, NULL, error);
+}
+
+ppw_events *ppw_events_open_supplied(ppw_reader *reader, uint32_t location, int64_t from_ns,
+                                     ppw_chunk_supplier *supplier, void *data, GError **error)
+{
+    return open_cursor(reader, location, from_ns, PPW_TIME_MAX, supplier, data, error);
 }
 
 void ppw_events_close(ppw_events *events)
@@ -177,6 +223,7 @@ void ppw_events_close(ppw_events *events)
     ppw_replay_free(events->replay);
     g_ptr_array_unref(events->site_map);
     g_array_unref(events->opening);
+    g_free(events->supply);
     g_free(events);
 }
 
@@ -208,6 +255,32 @@ static bool verify_location(ppw_reader *reader, uint32_t location, int64_t *tota
     return count == 0;
 }
 
+static bool verify_outlines(ppw_reader *reader, GError **error)
+{
+    g_autoptr(ppw_detail) detail = ppw_detail_open(reader, error);
+    const struct ppw_stretch nowhere = { PPW_TIME_MAX, PPW_TIME_MAX };
+    const struct ppw_event *batch;
+    int64_t unequal;
+    int count = detail ? 0 : -1;
+
+    for (uint32_t i = 0; count == 0 && i < ppw_reader_records(reader)->location_count; i++) {
+        g_autoptr(ppw_events) events =
+            ppw_detail_events(detail, i, PPW_TIME_MIN, nowhere, INT64_MAX, error);
+
+        do
+            count = events ? ppw_events_next(events, &batch, error) : -1;
+        while (count > 0);
+    }
+    if (count < 0 ||
+        !ppw_reader_query(reader, &unequal, error,
+                          "SELECT c.id FROM chunks c LEFT JOIN outlines o USING (id)"
+                          " WHERE (c.location, c.start_ns, c.end_ns, c.events) IS NOT"
+                          " (o.location, o.start_ns, o.end_ns, o.chunk_events) LIMIT 1"))
+        return false;
+    return unequal == PPW_UNKNOWN ||
+           ppw_reader_fail(reader, error, "chunk %" PRId64 " lacks its outline", unequal);
+}
+
 int64_t ppw_reader_verify(ppw_reader *reader, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(reader);
@@ -235,5 +308,5 @@ int64_t ppw_reader_verify(ppw_reader *reader, GError **error)
         ppw_reader_fail(reader, error, "it has chunks of an unknown location");
         return -1;
     }
-    return total;
+    return verify_outlines(reader, error) ? total : -1;
 }

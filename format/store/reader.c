@@ -141,6 +141,14 @@ static bool check_ids(ppw_reader *reader, enum ppw_store_table table, const GArr
                                    ppw_schema[table].name, bad->name, bad->target->name);
 }
 
+GArray *ppw_reader_load_table(ppw_reader *reader, enum ppw_store_table table, GPtrArray *owned,
+                              GError **error)
+{
+    g_autoptr(GArray) rows = select_rows(reader, table, ALL_ROWS, owned, error);
+
+    return rows && check_ids(reader, table, rows, error) ? g_steal_pointer(&rows) : NULL;
+}
+
 static bool check_tree(ppw_reader *reader, const GArray *costs, GError **error)
 {
     return ppw_costs_form_a_tree(costs, reader->loaded[PPW_STORE_PATHS]) ||

@@ -11,6 +11,10 @@ bool ppw_reader_accepts(int fd, const char *path, GError **error);
 bool ppw_reader_load_row(ppw_reader *reader, enum ppw_store_table table, uint32_t key, void *record,
                          GPtrArray *owned, GError **error);
 
+/* All rows of a table that opening does not load, with their ids checked. */
+GArray *ppw_reader_load_table(ppw_reader *reader, enum ppw_store_table table, GPtrArray *owned,
+                              GError **error);
+
 /* Gives the first column of a query's first row, or PPW_UNKNOWN without one. */
 bool ppw_reader_query(ppw_reader *reader, int64_t *answer, GError **error, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

@@ -57,6 +57,13 @@ enum ppw_visibility {
     PPW_INVISIBLE,  /* the recorder's own, or excluded */
 };
 
+/* `has_caller` says that a frame shows above it, other than the thread's root. */
+static inline bool ppw_sampled_frame_shows(enum ppw_visibility visibility, bool has_caller,
+                                           bool is_hit)
+{
+    return visibility == PPW_VISIBLE || (visibility == PPW_BELOW_MAIN && (has_caller || is_hit));
+}
+
 struct ppw_region {
     const char *name; /* demangled; functions of one name in different files stay apart */
     enum ppw_region_class class;

@@ -291,6 +291,18 @@ static const struct ppw_field chunks[] = {
 };
 #undef RECORD
 
+#define RECORD struct ppw_outline_row
+static const struct ppw_field outlines[] = {
+    FIELD(location, ID(LOCATIONS)),
+    FIELD(start_ns, TIME),
+    FIELD(end_ns, TIME),
+    FIELD(chunk_events, NUMBER),
+    FIELD(is_outlined, BOOL),
+    FIELD(bytes, ARRAY(uint8_t, size)),
+    END,
+};
+#undef RECORD
+
 const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
     [PPW_STORE_SUMMARY] = { "summary", sizeof(struct ppw_summary), summary, .key = "id" },
     [PPW_STORE_FACTS] = { "facts", sizeof(struct ppw_fact), facts, .key = "id" },
@@ -330,6 +342,7 @@ const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
     [PPW_STORE_SITE_MAPS] = { "site_maps", sizeof(struct ppw_site_map_row), site_maps,
                               .key = "process" },
     [PPW_STORE_CHUNKS] = { "chunks", sizeof(struct ppw_chunk_row), chunks, .key = "id" },
+    [PPW_STORE_OUTLINES] = { "outlines", sizeof(struct ppw_outline_row), outlines, .key = "id" },
 };
 
 char *ppw_schema_create_sql(enum ppw_store_table table)

@@ -36,6 +36,7 @@ enum ppw_store_table {
     PPW_STORE_SNAPSHOTS,
     PPW_STORE_SITE_MAPS,
     PPW_STORE_CHUNKS,
+    PPW_STORE_OUTLINES,
     PPW_STORE_TABLES,
     PPW_STORE_LOADED_TABLES = PPW_STORE_COSTS
 };
@@ -51,6 +52,15 @@ struct ppw_site_map_row {
 
 struct ppw_chunk_row {
     uint32_t location, events, depth, size;
+    int64_t start_ns, end_ns;
+    const uint8_t *bytes;
+};
+
+/* One for each chunk, with the same id. Its bytes are the chunk's outline, or else the chunk less
+ * its events. */
+struct ppw_outline_row {
+    uint32_t location, chunk_events, size;
+    bool is_outlined;
     int64_t start_ns, end_ns;
     const uint8_t *bytes;
 };

@@ -230,8 +230,7 @@ static bool is_shown(const struct ppw_tally_run *run, const struct node *caller,
             ? g_array_index(run->visibilities, enum ppw_visibility, region)
             : PPW_VISIBLE;
 
-    return visibility == PPW_VISIBLE ||
-           (visibility == PPW_BELOW_MAIN && (caller->parent || is_hit));
+    return ppw_sampled_frame_shows(visibility, caller->parent != NULL, is_hit);
 }
 
 /* Moves up to a period from the innermost frame to the sites, which hang below the frames that had

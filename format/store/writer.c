@@ -435,6 +435,28 @@ void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *co
     append(writer, PPW_STORE_LINE_COSTS, cost);
 }
 
+/* `size` is that of the outline which follows the chunk's bytes, or 0. */
+static void add_outline(ppw_writer *writer, const struct ppw_chunk_row *chunk, uint32_t stack_bytes,
+                        size_t size)
+{
+    struct ppw_outline_row row = {
+        .location = chunk->location,
+        .start_ns = chunk->start_ns,
+        .end_ns = chunk->end_ns,
+        .chunk_events = chunk->events,
+        .is_outlined = size > 0,
+        .bytes = chunk->bytes + chunk->size,
+        .size = size,
+    };
+    g_autofree uint8_t *opening = NULL;
+
+    if (!row.is_outlined) {
+        row.bytes = opening = g_malloc(PPW_CHUNK_HEAD_BYTES + stack_bytes);
+        row.size = ppw_chunk_copy_opening(chunk->bytes, chunk->size, stack_bytes, opening);
+    }
+    append(writer, PPW_STORE_OUTLINES, &row);
+}
+
 void ppw_writer_add_chunk(ppw_writer *writer, uint32_t location, const uint8_t *chunk, size_t size)
 {
     const struct ppw_process *clock;
@@ -447,21 +469,24 @@ void ppw_writer_add_chunk(ppw_writer *writer, uint32_t location, const uint8_t *
     if (!require(writer, PPW_STORE_PROCESSES, state->process))
         return;
     clock = &g_array_index(writer->clocks, struct ppw_process, state->process);
-    if (ppw_chunk_read_head(chunk, size, &head) != PPW_CHUNK_OK || head.size != size ||
+    if (ppw_chunk_read_head(chunk, size, &head) != PPW_CHUNK_OK || head.size > size ||
         head.start_ticks < state->end_ticks ||
         !ppw_ticks_in_range(clock, head.start_ticks, head.end_ticks)) {
         refuse(writer, "a chunk of location %u is malformed or out of order", location);
         return;
     }
     state->end_ticks = head.end_ticks;
-    append(writer, PPW_STORE_CHUNKS,
-           &(struct ppw_chunk_row){
-               .location = location,
-               .start_ns = ppw_ticks_to_ns(clock, head.start_ticks),
-               .end_ns = ppw_ticks_to_ns(clock, head.end_ticks),
-               .events = head.events,
-               .depth = head.depth,
-               .bytes = chunk,
-               .size = size,
-           });
+
+    struct ppw_chunk_row row = {
+        .location = location,
+        .start_ns = ppw_ticks_to_ns(clock, head.start_ticks),
+        .end_ns = ppw_ticks_to_ns(clock, head.end_ticks),
+        .events = head.events,
+        .depth = head.depth,
+        .bytes = chunk,
+        .size = head.size,
+    };
+
+    append(writer, PPW_STORE_CHUNKS, &row);
+    add_outline(writer, &row, head.stored_bytes[PPW_CHUNK_STACK], size - head.size);
 }

@@ -73,6 +73,7 @@ void ppw_writer_add_array(ppw_writer *writer, const struct ppw_array *array);
 /* Line costs belong to the whole run. */
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost);
 
-/* Copies one sealed chunk, whose checksum the caller has checked. The location and its process
- * come first. A location's chunks come in order of time and do not overlap. */
+/* Copies one sealed chunk, and its outline if that follows within `size`. The caller has checked
+ * their checksums. The location and its process come first. A location's chunks come in order of
+ * time and do not overlap. */
 void ppw_writer_add_chunk(ppw_writer *writer, uint32_t location, const uint8_t *chunk, size_t size);

@@ -65,3 +65,8 @@ uint8_t *ppw_chunk_put_args(uint8_t *at, const uint64_t *args, unsigned count, c
 
 /* Compresses `raw` into `out` and returns the chunk's size. Allocates nothing. */
 size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct ppw_deflater *deflater, uint8_t *out);
+
+/* Copies a chunk without its events, which leaves its span and opening stack, and returns the
+ * copy's size. `stack_bytes` is the stored size of that column. */
+size_t ppw_chunk_copy_opening(const uint8_t *chunk, size_t size, uint32_t stack_bytes,
+                              uint8_t *out);

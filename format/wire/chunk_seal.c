@@ -29,6 +29,21 @@ uint8_t *ppw_chunk_put_args(uint8_t *at, const uint64_t *args, unsigned count, c
     return mempcpy(ppw_varint_put(at, length), text, length);
 }
 
+static size_t stamp(uint8_t *chunk, size_t size)
+{
+    put_u32(put_u32(chunk, PPW_CHUNK_MAGIC), libdeflate_crc32(0, chunk + 8, size - 8));
+    return size;
+}
+
+size_t ppw_chunk_copy_opening(const uint8_t *chunk, size_t size, uint32_t stack_bytes, uint8_t *out)
+{
+    memcpy(out, chunk, PPW_CHUNK_HEAD_BYTES);
+    put_u32(out + 24, 0);
+    memset(out + 32, 0, 8 * PPW_CHUNK_STACK);
+    memcpy(out + PPW_CHUNK_HEAD_BYTES, chunk + size - stack_bytes, stack_bytes);
+    return stamp(out, PPW_CHUNK_HEAD_BYTES + stack_bytes);
+}
+
 size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct ppw_deflater *deflater, uint8_t *out)
 {
     uint8_t *head = put_u64(put_u64(out + 8, raw->start_ticks), raw->end_ticks);
@@ -45,6 +60,5 @@ size_t ppw_chunk_seal(const struct ppw_chunk_raw *raw, struct ppw_deflater *defl
         head = put_u32(put_u32(head, raw_size), (uint32_t)stored);
         size += stored;
     }
-    put_u32(put_u32(out, PPW_CHUNK_MAGIC), libdeflate_crc32(0, out + 8, size - 8));
-    return size;
+    return stamp(out, size);
 }

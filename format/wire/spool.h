@@ -260,7 +260,7 @@ struct ppw_spool_counter {
     struct ppw_amounts amounts;
 };
 
-/* Precedes a chunk's bytes. */
+/* Precedes a chunk's bytes, and those of its outline if it has one. */
 struct ppw_spool_chunk {
     uint64_t previous;
     uint32_t sequence, size;

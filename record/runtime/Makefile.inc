@@ -1,4 +1,5 @@
 RUNTIME_FILES = format/wire/chunk_seal.c format/wire/deflate.c format/wire/huffman.c \
+	format/wire/outline.c \
 	format/wire/spool.h format/wire/ticks.h \
 	record/runtime/aside.c record/runtime/call_on_stack.S \
 	record/runtime/counters.c record/runtime/counters.h record/runtime/label.h \

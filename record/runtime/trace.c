@@ -1,4 +1,5 @@
 /* A lane's trace: its columns, and their way into the spool as chunks. */
+#include "format/wire/outline.h"
 #include "record/runtime/events.h"
 #include "record/runtime/stack.h"
 
@@ -8,6 +9,9 @@
 #define COLUMN_SLACK 64
 #define ARGS_SLACK (PPW_CHUNK_MAX_ARGS_BYTES + COLUMN_SLACK)
 #define STACK_BYTES (PPW_CHUNK_MAX_STACK * (3 + PPW_VARINT_MAX_BYTES))
+/* Making an outline takes about 2 ns an event. Where events are closer than this, that would show
+ * in the program's time, and the chunk is so brief that a distant view hardly needs one. */
+#define OUTLINED_EVENT_NS 128
 
 struct kept_chunk {
     uint64_t offset, end_ticks;
@@ -16,6 +20,8 @@ struct kept_chunk {
 
 struct ppw_trace_writer {
     struct ppw_deflater deflater;
+    struct ppw_outliner outliner;
+    bool has_landmarks; /* marks or counter readings, which only an outline can show from afar */
     uint8_t *columns[PPW_CHUNK_COLUMNS];
     struct kept_chunk *ring; /* the chunks that a ring keeps, oldest first */
     size_t ring_first, ring_end, ring_capacity;
@@ -36,7 +42,8 @@ static bool create_writer(struct ppw_lane *lane)
     if (!ppw_spool_has_room(total) || !ppw_spool_map(&lane->column_space, total))
         return false;
 
-    struct ppw_trace_writer *writer = ppw_memory_map(sizeof *writer + PPW_CHUNK_BOUND(total));
+    struct ppw_trace_writer *writer =
+        ppw_memory_map(sizeof *writer + PPW_CHUNK_BOUND(total) + PPW_OUTLINE_BOUND);
     uint8_t *at = lane->column_space.memory;
 
     if (!writer)
@@ -149,6 +156,12 @@ static bool seal(struct ppw_lane *lane)
         .sequence = thread->live_sequence,
         .size = (uint32_t)ppw_chunk_seal(&raw, &writer->deflater, writer->sealed),
     };
+    if (writer->has_landmarks ||
+        raw.end_ticks - raw.start_ticks >= raw.events * ppw_ticks_from_ns(OUTLINED_EVENT_NS))
+        writer->head.size +=
+            (uint32_t)ppw_outline_seal(&raw, ppw_ticks_from_ns(1000000), &writer->outliner,
+                                       &writer->deflater, writer->sealed + writer->head.size);
+    writer->has_landmarks = false;
 
     uint32_t size = sizeof writer->head + writer->head.size;
     uint64_t total = ppw_spool_count_trace(size), offset = 0;
@@ -219,6 +232,8 @@ void ppw_trace_arguments(struct ppw_lane *lane, const uint64_t *args, unsigned c
 void ppw_lane_note(struct ppw_lane *lane, enum ppw_event_kind kind, const uint64_t *args,
                    unsigned count, const char *text, uint64_t now)
 {
+    if (lane->ops && (kind == PPW_EVENT_MARK || kind == PPW_EVENT_COUNTER))
+        lane->writer->has_landmarks = true;
     ppw_trace_arguments(lane, args, count, text);
     ppw_emit(lane, PPW_OP(kind), ppw_advance(lane, &lane->nodes[ppw_lane_top(lane)->node], &now));
     ppw_trace_check(lane);

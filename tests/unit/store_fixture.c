@@ -1,6 +1,8 @@
 /* Sample files for the store's tests, and their contents as text for comparing. */
 #include "tests/unit/store_fixture.h"
 
+#include "format/store/detail.h"
+
 #include <glib/gstdio.h>
 #include <inttypes.h>
 
@@ -194,5 +196,8 @@ char *fixture_describe_file(const char *path, GError **error)
     for (uint32_t i = 0; i < records->location_count; i++)
         if (!describe_location(text, reader, i, error))
             return NULL;
-    return g_strdup(text->str);
+
+    g_autoptr(ppw_detail) outlines = ppw_detail_open(reader, error);
+
+    return outlines ? g_strdup(text->str) : NULL;
 }
