@@ -39,6 +39,9 @@ ppw_SOURCES = \
 	analyzer/gui/view_tabs.c analyzer/gui/view_tabs.h \
 	analyzer/gui/welcome.c analyzer/gui/welcome.h \
 	analyzer/gui/widgets.c analyzer/gui/widgets.h
+ppw_SOURCES += \
+	analyzer/gui/timeline_area.c analyzer/gui/timeline_area.h analyzer/gui/timeline_loader.c \
+	analyzer/gui/timeline_loader.h analyzer/gui/timeline_input.c analyzer/gui/timeline_page.c
 ppw_CFLAGS = $(AM_CFLAGS) $(GTK_CFLAGS)
 ppw_LDADD = $(VIEWS_LIBS) $(WORKSPACE_LIBS) $(CHARTS_LIBS) $(GTK_LIBS)
 endif

@@ -2,6 +2,7 @@
 #include "analyzer/gui/custom_page.h"
 
 static const struct ppw_custom_page *const pages[] = {
+    &ppw_timeline_page,
     NULL,
 };
 

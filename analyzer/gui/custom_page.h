@@ -22,4 +22,6 @@ struct ppw_custom_page {
     void (*add_options)(GtkWidget *page, GPtrArray *words);
 };
 
+extern const struct ppw_custom_page ppw_timeline_page;
+
 const struct ppw_custom_page *ppw_custom_page_find(const struct ppw_view *view); /* or NULL */

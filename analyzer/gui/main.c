@@ -14,6 +14,7 @@ struct start {
     struct ppw_session *session;
     GError *error; /* of opening the inputs */
     gboolean tells_editor;
+    char *view; /* to show first, or NULL */
     struct ppw_main_window *window;
 };
 
@@ -28,6 +29,8 @@ static gboolean report_error(void *data)
 static void activate(GtkApplication *application, struct start *start)
 {
     start->window = ppw_main_window_new(application, start->session, start->tells_editor);
+    if (start->view)
+        ppw_view_tabs_show(start->window->tabs, ppw_view_find(start->view));
     gtk_window_present(start->window->widget);
     if (start->error)
         g_idle_add(report_error, start);
@@ -53,6 +56,8 @@ int main(int argc, char **argv)
         { "control", 'c', 0, G_OPTION_ARG_NONE, &start.tells_editor,
           "For editors: print \"source FILE LINE\" for each line shown, and \"exit\" at the end",
           NULL },
+        { "view", 0, 0, G_OPTION_ARG_STRING, &start.view,
+          "Start with this view, named as for ppwprof", "VIEW" },
         { "version", 'V', 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &inputs, NULL, "[INPUT...]" },
         { 0 },
@@ -72,6 +77,10 @@ int main(int argc, char **argv)
     g_option_context_add_group(context, gtk_get_option_group(FALSE));
     if (!g_option_context_parse(context, &argc, &argv, &error)) {
         g_printerr("ppw: %s\nTry 'ppw --help'.\n", error->message);
+        return 2;
+    }
+    if (start.view && !ppw_view_find(start.view)) {
+        g_printerr("ppw: there is no view named %s. 'ppwprof --help' lists them.\n", start.view);
         return 2;
     }
     if (version) {

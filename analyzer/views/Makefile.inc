@@ -41,6 +41,26 @@ libviews_a_SOURCES += \
 	analyzer/views/spending.h analyzer/views/study.c analyzer/views/study.h \
 	analyzer/views/together.c analyzer/views/together.h analyzer/views/trend.c
 
+# The timeline and the steps
+libviews_a_SOURCES += \
+	analyzer/views/timeline/bands.c analyzer/views/timeline/calls.c \
+	analyzer/views/timeline/calls.h analyzer/views/timeline/draw_calls.c \
+	analyzer/views/timeline/draw_overlays.c analyzer/views/timeline/drawing.h \
+	analyzer/views/timeline/layout.c analyzer/views/timeline/picture.c \
+	analyzer/views/timeline/picture.h analyzer/views/timeline/rates.c \
+	analyzer/views/timeline/mosaic.c analyzer/views/timeline/mosaic.h \
+	analyzer/views/timeline/steps.c analyzer/views/timeline/steps_chart.c \
+	analyzer/views/timeline/strip.c analyzer/views/timeline/strip.h \
+	analyzer/views/timeline/table.c analyzer/views/timeline/ties.c \
+	analyzer/views/timeline/ties.h analyzer/views/timeline/timeline.c \
+	analyzer/views/timeline/timeline.h analyzer/views/timeline/view.c \
+	analyzer/views/timeline/views.h
+
+check_PROGRAMS += tests/unit/timeline_test
+tests_unit_timeline_test_SOURCES = tests/unit/timeline_test.c $(STORE_FIXTURE)
+tests_unit_timeline_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_unit_timeline_test_LDADD = $(VIEWS_LIBS)
+
 check_PROGRAMS += tests/unit/laws_test
 tests_unit_laws_test_SOURCES = tests/unit/laws_test.c tests/unit/noise.h
 tests_unit_laws_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)

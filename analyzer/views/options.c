@@ -2,6 +2,7 @@
 #include "analyzer/views/options.h"
 
 #include "analyzer/views/runs.h"
+#include "analyzer/views/timeline/picture.h"
 
 #define FIELD(field) \
     .offset = offsetof(struct ppw_query, field), .size = sizeof((struct ppw_query){ 0 }.field)
@@ -23,6 +24,12 @@ const struct ppw_query_option ppw_query_options[] = {
       PPW_VALUE_SECONDS, FIELD(from_ns) },
     { "to", "SECONDS", "Only the part of a trace before this time", PPW_OPTION_WINDOW,
       PPW_VALUE_SECONDS, FIELD(to_ns) },
+    { "exact", NULL, "timeline: read every event, however long that takes", PPW_OPTION_TIMELINE,
+      PPW_VALUE_FLAG, FIELD(exact) },
+    { "show", "LAYER,...", "timeline: messages, waits, path, classes, or just calls",
+      PPW_OPTION_TIMELINE, PPW_VALUE_CHOICES, FIELD(layers), .names = ppw_layer_names },
+    { "highlight", "TEXT", "timeline: fade the calls without this in their names",
+      PPW_OPTION_TIMELINE, PPW_VALUE_TEXT, FIELD(highlight) },
     { "callers", NULL, "tree: show each function with its callers below it", PPW_OPTION_CALLERS,
       PPW_VALUE_FLAG, FIELD(callers), .title = "By callers" },
     { "counter", "NAME", "Rank rows by this counter; series: chart it", PPW_OPTION_COUNTER,

@@ -1,6 +1,7 @@
 /* The list of views, and what happens around each: checking its input and passing on notices. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/runs.h"
+#include "analyzer/views/timeline/views.h"
 #include "analyzer/views/traced.h"
 
 G_DEFINE_QUARK(ppw_view_error, ppw_view_error)
@@ -65,6 +66,27 @@ const struct ppw_view ppw_views[] = {
       .help = "Sampled time of each source line",
       .ranked = true,
       .fill = ppw_fill_lines },
+    { .name = "timeline",
+      .title = "Timeline",
+      .help = "Each thread's calls over time, with messages and waits (ppwrun --trace)",
+      .group = PPW_GROUP_TRACE,
+      .shows = PPW_SHOWS_MOMENTS,
+      .needs = "Record with ppwrun --trace.",
+      .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_TIMELINE,
+      .charts = ppw_timeline_charts,
+      .ranked = true,
+      .fill = ppw_fill_timeline,
+      .applies = ppw_has_trace },
+    { .name = "steps",
+      .title = "Steps",
+      .help = "The time of each step of a phase or function, and the outliers (ppwrun --trace)",
+      .group = PPW_GROUP_TRACE,
+      .needs = "Record with ppwrun --trace.",
+      .options = PPW_OPTION_LOCATION | PPW_OPTION_FUNCTION,
+      .charts = ppw_steps_charts,
+      .ranked = true,
+      .fill = ppw_fill_steps,
+      .applies = ppw_has_trace },
     { .name = "operations",
       .title = "Operations",
       .help = "Each node's time in computing, synchronising and communicating",

@@ -97,6 +97,10 @@ struct ppw_query {
     const char *function; /* its full name, or NULL for the view's own choice */
     /* A layout to try on an array, which `function` then names: expressions, or NULL. */
     const char *block_size, *dimensions, *threads;
+    /* Of a timeline. */
+    bool exact;
+    unsigned layers;       /* of enum ppw_layer; 0 for the usual */
+    const char *highlight; /* a part of names, or NULL */
 };
 
 #define PPW_QUERY_INIT                                                                             \
@@ -117,6 +121,7 @@ enum ppw_option {
     PPW_OPTION_PATHS = 1 << 21,
     PPW_OPTION_SIZE = 1 << 22,
     PPW_OPTION_PREDICT = 1 << 23,
+    PPW_OPTION_TIMELINE = 1 << 15,
     PPW_OPTION_KEYS = 1 << 6,
     PPW_OPTION_COUNTER = 1 << 25,
     PPW_OPTION_TRANSFERS = 1 << 7, /* their filters */

@@ -13,6 +13,10 @@
 #define PPW_OUTLINE_BOUND \
     PPW_CHUNK_BOUND(3 * PPW_OUTLINE_COLUMN_BYTES + PPW_CHUNK_MAX_STACK * 2 * PPW_VARINT_MAX_BYTES)
 
+/* Making an outline takes a few nanoseconds an event. Where events are closer than this, that would
+ * show in a program's time, and a chunk is so brief that a distant view hardly needs one. */
+#define PPW_OUTLINED_EVENT_NS 128
+
 /* Working space, which needs no initial state. */
 struct ppw_outliner {
     uint64_t stack[PPW_CHUNK_MAX_STACK];

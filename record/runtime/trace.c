@@ -9,10 +9,6 @@
 #define COLUMN_SLACK 64
 #define ARGS_SLACK (PPW_CHUNK_MAX_ARGS_BYTES + COLUMN_SLACK)
 #define STACK_BYTES (PPW_CHUNK_MAX_STACK * (3 + PPW_VARINT_MAX_BYTES))
-/* Making an outline takes about 2 ns an event. Where events are closer than this, that would show
- * in the program's time, and the chunk is so brief that a distant view hardly needs one. */
-#define OUTLINED_EVENT_NS 128
-
 struct kept_chunk {
     uint64_t offset, end_ticks;
     uint32_t size;
@@ -157,7 +153,7 @@ static bool seal(struct ppw_lane *lane)
         .size = (uint32_t)ppw_chunk_seal(&raw, &writer->deflater, writer->sealed),
     };
     if (writer->has_landmarks ||
-        raw.end_ticks - raw.start_ticks >= raw.events * ppw_ticks_from_ns(OUTLINED_EVENT_NS))
+        raw.end_ticks - raw.start_ticks >= raw.events * ppw_ticks_from_ns(PPW_OUTLINED_EVENT_NS))
         writer->head.size +=
             (uint32_t)ppw_outline_seal(&raw, ppw_ticks_from_ns(1000000), &writer->outliner,
                                        &writer->deflater, writer->sealed + writer->head.size);

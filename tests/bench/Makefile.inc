@@ -7,3 +7,8 @@ check_PROGRAMS += tests/bench/exchange
 tests_bench_exchange_SOURCES = tests/bench/exchange.c
 tests_bench_exchange_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 tests_bench_exchange_LDADD = $(STORE_LIBS)
+
+check_PROGRAMS += tests/bench/long-trace
+tests_bench_long_trace_SOURCES = tests/bench/long_trace.c
+tests_bench_long_trace_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_bench_long_trace_LDADD = $(STORE_LIBS)

@@ -15,6 +15,7 @@ import defaults
 import every_call
 import messaging
 import revisions
+import timeline
 import window
 from measuring import BUILD, Failure, Plan
 from programs import CACHE, PREFIX
@@ -33,6 +34,7 @@ SECTIONS = {
     "mpi": messaging.mpi,
     "revisions": revisions.revisions,
     "window": window.window,
+    "timeline": timeline.timeline,
 }
 FULL = Plan(repeats=5, seconds=4, race_events=40_000_000, long_events=70_000_000,
             compilers=("gcc", "clang"))

@@ -1,0 +1,398 @@
+/* The steps view: each call of a phase or function in turn, over the threads that make it. */
+#include "analyzer/views/function_choice.h"
+#include "analyzer/views/statistics.h"
+#include "analyzer/views/timeline/views.h"
+#include "analyzer/views/traced.h"
+
+#include <math.h>
+
+#define MAX_ROWS 20000
+#define LOCATIONS_TO_CHOOSE_FROM 8
+#define LEAST_FUNCTION_STEPS 4
+#define OUTLIER_DEVIATIONS 7.5 /* median ones, which is five standard ones of a normal spread */
+#define OUTLIER_SHARE 0.25
+
+enum {
+    STEP,
+    START,
+    END,
+    TIME,
+    RELATIVE,
+    OUTLIER,
+    MEAN,
+    MIN_TIME,
+    WORK,
+    NODE,
+    THREAD,
+    CALLS,
+    NAME,
+};
+
+static const struct ppw_column columns[] = {
+    [STEP] = { "step", "Step", PPW_TYPE_COUNT, false },
+    [START] = { "start_ns", "Start", PPW_TYPE_DURATION, false },
+    [END] = { "end_ns", "End", PPW_TYPE_DURATION, true },
+    [TIME] = { "time_ns", "Time", PPW_TYPE_DURATION, false },
+    [RELATIVE] = { "relative", "Of median", PPW_TYPE_RATIO, false },
+    [OUTLIER] = { "outlier", "Outlier", PPW_TYPE_FLAG, false },
+    [MEAN] = { "mean_ns", "Mean", PPW_TYPE_DURATION, false },
+    [MIN_TIME] = { "min_ns", "Min", PPW_TYPE_DURATION, false },
+    [WORK] = { "work_ns", "Most work", PPW_TYPE_DURATION, false },
+    [NODE] = { "node", "On node", PPW_TYPE_COUNT, false },
+    [THREAD] = { "thread", "Thread", PPW_TYPE_COUNT, false },
+    [CALLS] = { "calls", "Calls", PPW_TYPE_COUNT, true },
+    [NAME] = { "name", "Name", PPW_TYPE_TEXT, true },
+};
+
+/* One call, or all that a row stands for. Its step and times are those of the longest. */
+struct step {
+    int64_t number, calls;
+    struct ppw_stretch time;
+    int64_t longest_ns, shortest_ns, work_ns;
+    double sum_ns;
+    uint32_t worker; /* the location of the call with most work */
+};
+
+struct steps {
+    const struct ppw_view_job *job;
+    const struct ppw_records *records;
+    const GArray *locations;
+    bool *is_wanted, *is_waiting; /* by site */
+    int64_t per_row;
+    GMutex lock;
+    GArray *rows; /* struct step */
+    double events, replayed;
+};
+
+/* One location's. */
+struct walk {
+    struct steps *steps;
+    struct step call, row;
+    int64_t count, entered_ns, waiting_ns;
+    size_t open, waits; /* activations of the function, and of calls that wait */
+    bool is_suspended, is_whole;
+};
+
+static void merge(struct step *into, const struct step *step)
+{
+    if (into->calls == 0) {
+        *into = *step;
+        return;
+    }
+    if (step->number == into->number) {
+        into->time.from_ns = MIN(into->time.from_ns, step->time.from_ns);
+        into->time.to_ns = MAX(into->time.to_ns, step->time.to_ns);
+    } else if (step->longest_ns > into->longest_ns ||
+               (step->longest_ns == into->longest_ns && step->number < into->number)) {
+        into->number = step->number;
+        into->time = step->time;
+    }
+    if (step->work_ns > into->work_ns ||
+        (step->work_ns == into->work_ns && step->worker < into->worker)) {
+        into->work_ns = step->work_ns;
+        into->worker = step->worker;
+    }
+    into->longest_ns = MAX(into->longest_ns, step->longest_ns);
+    into->shortest_ns = MIN(into->shortest_ns, step->shortest_ns);
+    into->sum_ns += step->sum_ns;
+    into->calls += step->calls;
+}
+
+static void hand_in(struct walk *walk)
+{
+    struct steps *steps = walk->steps;
+    unsigned row = MIN((walk->row.number - 1) / steps->per_row, MAX_ROWS - 1);
+
+    if (walk->row.calls == 0)
+        return;
+    g_mutex_lock(&steps->lock);
+    if (row >= steps->rows->len)
+        g_array_set_size(steps->rows, row + 1);
+    merge(&g_array_index(steps->rows, struct step, row), &walk->row);
+    g_mutex_unlock(&steps->lock);
+    walk->row.calls = 0;
+}
+
+static void begin(struct walk *walk, const struct ppw_event *event, uint32_t location)
+{
+    if (event->kind == PPW_EVENT_ENTER)
+        walk->call = (struct step){
+            .number = ++walk->count, .calls = 1, .time.from_ns = event->time_ns, .worker = location
+        };
+    walk->is_whole = event->kind == PPW_EVENT_ENTER || (walk->is_suspended && !event->inferred);
+    walk->entered_ns = event->time_ns;
+    walk->waits = 0;
+}
+
+static void end(struct walk *walk, const struct ppw_event *event)
+{
+    struct step *call = &walk->call;
+
+    call->longest_ns += event->time_ns - walk->entered_ns;
+    call->work_ns += event->time_ns - walk->entered_ns;
+    walk->is_suspended = walk->is_whole && event->kind == PPW_EVENT_SUSPEND;
+    if (!walk->is_whole || walk->is_suspended)
+        return;
+    call->time.to_ns = event->time_ns;
+    call->shortest_ns = call->longest_ns;
+    call->sum_ns = (double)call->longest_ns;
+    if ((call->number - 1) / walk->steps->per_row != (walk->row.number - 1) / walk->steps->per_row)
+        hand_in(walk);
+    merge(&walk->row, call);
+}
+
+static void take(struct walk *walk, const struct ppw_event *event, uint32_t location)
+{
+    const struct steps *steps = walk->steps;
+
+    if (event->kind == PPW_EVENT_ENTER || event->kind == PPW_EVENT_RESUME) {
+        if (steps->is_wanted[event->site] && walk->open++ == 0)
+            begin(walk, event, location);
+        if (walk->open && steps->is_waiting[event->site] && walk->waits++ == 0)
+            walk->waiting_ns = event->time_ns;
+    } else if (event->kind <= PPW_EVENT_SUSPEND && walk->open) {
+        if (steps->is_waiting[event->site] && --walk->waits == 0)
+            walk->call.work_ns -= event->time_ns - walk->waiting_ns;
+        if (steps->is_wanted[event->site] && --walk->open == 0)
+            end(walk, event);
+    }
+}
+
+static bool walk_location(void *data, uint32_t task, GError **error)
+{
+    struct steps *steps = data;
+    uint32_t location = g_array_index(steps->locations, uint32_t, task);
+    g_autoptr(ppw_events) events =
+        ppw_events_open(ppw_job_reader(steps->job), location, PPW_TIME_MIN, PPW_TIME_MAX, error);
+    struct walk walk = { .steps = steps };
+    const struct ppw_event *batch;
+    int count = -1, unreported = 0;
+
+    while (events && (count = ppw_events_next(events, &batch, error)) > 0) {
+        for (int i = 0; i < count; i++)
+            take(&walk, &batch[i], location);
+        if ((unreported += count) < 1 << 18)
+            continue;
+        g_mutex_lock(&steps->lock);
+        steps->replayed += unreported;
+        ppw_progress_report(&steps->job->progress, MIN(steps->replayed / steps->events, 1));
+        g_mutex_unlock(&steps->lock);
+        unreported = 0;
+        if (!ppw_job_continues(steps->job, error))
+            return false;
+    }
+    hand_in(&walk);
+    return count == 0;
+}
+
+/* By region: the most outermost calls that one location makes, and the most time. */
+struct use {
+    int64_t calls, ns;
+};
+
+static struct use *survey(const struct steps *steps, unsigned count, GError **error)
+{
+    const struct ppw_records *records = steps->records;
+    g_autofree struct use *most = g_new0(struct use, records->region_count);
+    g_autofree struct use *here = g_new0(struct use, records->region_count);
+
+    for (unsigned i = 0; i < MIN(count, steps->locations->len); i++) {
+        g_autoptr(GArray) costs = ppw_reader_load_costs(
+            ppw_job_reader(steps->job), g_array_index(steps->locations, uint32_t, i), error);
+
+        if (!costs)
+            return NULL;
+        memset(here, 0, records->region_count * sizeof *here);
+        for (unsigned nth = 0; nth < costs->len; nth++) {
+            const struct ppw_cost *cost = &g_array_index(costs, struct ppw_cost, nth);
+            uint32_t region = ppw_path_region_id(records, cost->path);
+
+            here[region].calls += cost->outer_ns > 0 ? cost->calls : 0;
+            here[region].ns += cost->outer_ns;
+            most[region].calls = MAX(most[region].calls, here[region].calls);
+            most[region].ns = MAX(most[region].ns, here[region].ns);
+        }
+    }
+    return g_steal_pointer(&most);
+}
+
+/* The longest phase that repeats, or without one the longest function that does. */
+static uint32_t choose_region(const struct ppw_records *records, const struct use *uses)
+{
+    uint32_t best = PPW_NO_ID;
+    int best_rank = 0;
+
+    for (uint32_t id = 0; id < records->region_count; id++) {
+        const struct ppw_region *region = &records->regions[id];
+        int rank = region->kind == PPW_REGION_PHASE && uses[id].calls >= 2 ? 3
+                   : uses[id].calls < LEAST_FUNCTION_STEPS || region->throttled ||
+                           region->class == PPW_CLASS_RECORDER
+                       ? 0
+                   : region->kind == PPW_REGION_FUNCTION ? 2
+                                                         : 1;
+
+        if (rank > best_rank || (rank && rank == best_rank && uses[id].ns > uses[best].ns)) {
+            best = id;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+/* Settles which sites are steps and how many share a row. Returns one of their regions. */
+static const struct ppw_region *prepare(struct steps *steps, GError **error)
+{
+    const struct ppw_records *records = steps->records;
+    const char *name = steps->job->query->function;
+    const struct ppw_region *found = NULL;
+    int64_t calls = 0;
+
+    if (name && !(name = ppw_job_function(steps->job, error)))
+        return NULL;
+    if (!name) {
+        g_autofree struct use *some = survey(steps, LOCATIONS_TO_CHOOSE_FROM, error);
+        uint32_t id = some ? choose_region(records, some) : PPW_NO_ID;
+
+        if (some && id == PPW_NO_ID)
+            ppw_table_add_notice(
+                steps->job->table, "no_steps",
+                "Nothing repeats in this run. Put the body of its main loop between "
+                "ppw_phase_begin() and ppw_phase_end(), or give --function.");
+        if (id == PPW_NO_ID)
+            return NULL;
+        name = records->regions[id].name;
+    }
+
+    g_autofree struct use *uses = survey(steps, G_MAXUINT, error);
+
+    for (uint32_t id = 0; uses && id < records->region_count; id++)
+        if (g_str_equal(records->regions[id].name, name)) {
+            found = &records->regions[id];
+            calls += uses[id].calls;
+        }
+    for (uint32_t site = 0; site < records->site_count; site++) {
+        const struct ppw_region *region = &records->regions[records->sites[site].region];
+
+        steps->is_wanted[site] = g_str_equal(region->name, name);
+        steps->is_waiting[site] =
+            region->class >= PPW_CLASS_GLOBAL_SYNC && region->class <= PPW_CLASS_LOCK;
+    }
+    steps->per_row = MAX((calls + MAX_ROWS - 1) / MAX_ROWS, 1);
+    return found;
+}
+
+/* Returns the median time, and gives the time from which a step is an outlier. */
+static double judge(const GArray *rows, double *outlier_ns)
+{
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+
+    for (unsigned i = 0; i < rows->len; i++)
+        if (g_array_index(rows, struct step, i).calls)
+            g_array_append_vals(
+                times, &(double){ (double)g_array_index(rows, struct step, i).longest_ns }, 1);
+
+    double median_ns = ppw_median((double *)times->data, times->len);
+
+    for (unsigned i = 0; i < times->len; i++)
+        g_array_index(times, double, i) = fabs(g_array_index(times, double, i) - median_ns);
+    *outlier_ns =
+        median_ns + fmax(OUTLIER_DEVIATIONS * ppw_median((double *)times->data, times->len),
+                         OUTLIER_SHARE * median_ns);
+    return median_ns;
+}
+
+static void add_rows(const struct steps *steps, const struct ppw_region *region)
+{
+    struct ppw_table *table = steps->job->table;
+    ppw_reader *reader = ppw_job_reader(steps->job);
+    double outlier_ns = 0, median_ns = steps->rows->len ? judge(steps->rows, &outlier_ns) : 0;
+
+    ppw_table_set_fact(table, "median_ns", ppw_number(median_ns));
+    for (unsigned i = 0; i < steps->rows->len; i++) {
+        const struct step *step = &g_array_index(steps->rows, struct step, i);
+
+        if (step->calls == 0)
+            continue;
+
+        uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
+
+        ppw_table_set(table, row, STEP, ppw_count(step->number));
+        ppw_table_set(table, row, START, ppw_duration(step->time.from_ns));
+        ppw_table_set(table, row, END, ppw_duration(step->time.to_ns));
+        ppw_table_set(table, row, TIME, ppw_duration(step->longest_ns));
+        ppw_table_set(table, row, RELATIVE, ppw_ratio((double)step->longest_ns / median_ns));
+        ppw_table_set(table, row, OUTLIER, ppw_flag((double)step->longest_ns > outlier_ns));
+        ppw_table_set(table, row, MEAN, ppw_duration(llround(step->sum_ns / (double)step->calls)));
+        ppw_table_set(table, row, MIN_TIME, ppw_duration(step->shortest_ns));
+        ppw_table_set(table, row, WORK, ppw_duration(step->work_ns));
+        ppw_table_set(table, row, NODE, ppw_count(steps->records->locations[step->worker].node));
+        ppw_table_set(table, row, THREAD,
+                      ppw_count(steps->records->locations[step->worker].thread));
+        ppw_table_set(table, row, CALLS, ppw_count(step->calls));
+        ppw_table_set(table, row, NAME, ppw_text(region->name));
+        ppw_table_set_source(table, row, ppw_source_at(reader, region->file, region->line));
+        ppw_table_set_moment(
+            table, row,
+            (struct ppw_moment){ reader, step->worker, step->time.from_ns, step->time.to_ns });
+    }
+}
+
+static void add_notices(const struct steps *steps, const struct ppw_region *region)
+{
+    struct ppw_table *table = steps->job->table;
+
+    if (!steps->job->query->function)
+        ppw_table_add_notice(table, "steps_of",
+                             "These are the calls of %s. --function picks another.", region->name);
+    if (steps->per_row > 1)
+        ppw_table_add_notice(table, "steps_folded",
+                             "A row stands for %" G_GINT64_FORMAT " steps and names the slowest.",
+                             steps->per_row);
+    if (region->throttled)
+        ppw_table_add_notice(table, "steps_throttled",
+                             "Only the first calls of %s were timed. Record with "
+                             "--disable-throttling to see all.",
+                             region->name);
+    if (!steps->records->summary.complete)
+        ppw_table_add_notice(
+            table, "steps_incomplete",
+            "The trace is incomplete. Steps count from each thread's first that it "
+            "has, so threads may be out of step.");
+}
+
+bool ppw_fill_steps(const struct ppw_view_job *job, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    struct ppw_sync_scope scope;
+    g_autoptr(GArray) locations =
+        ppw_job_scope(job, &scope, error) ? ppw_job_select_locations(job, error) : NULL;
+    g_autoptr(GArray) rows = g_array_new(false, true, sizeof(struct step));
+    g_autofree bool *flags = g_new(bool, 2 * (size_t)records->site_count);
+    struct steps steps = {
+        job, records, locations, flags, flags + records->site_count, .rows = rows
+    };
+    GError *failure = NULL;
+
+    if (!locations)
+        return false;
+    ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
+    ppw_table_rank_by(job->table, TIME);
+
+    const struct ppw_region *region = prepare(&steps, &failure);
+
+    ppw_table_set_fact(job->table, "function", ppw_text(region ? region->name : "a phase"));
+    if (failure)
+        g_propagate_error(error, failure);
+    if (!region)
+        return !failure;
+    for (unsigned i = 0; i < locations->len; i++)
+        steps.events += (double)records->locations[g_array_index(locations, uint32_t, i)].events;
+    g_mutex_init(&steps.lock);
+
+    bool is_read = ppw_run_tasks(walk_location, &steps, locations->len, job->cancellable, error);
+
+    g_mutex_clear(&steps.lock);
+    add_rows(&steps, region);
+    add_notices(&steps, region);
+    return is_read;
+}
