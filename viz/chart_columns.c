@@ -162,8 +162,10 @@ static bool begin(struct plot *plot, double foot)
 
     top = PPW_CHART_MARGIN +
           ppw_chart_data_add_legend(plot->scene, data, top, has_mean ? mean_label : NULL);
-    plot->y = plot->chart->shares ? ppw_axis_linear(&shares, 0, 1, (bottom - top) / 36)
-                                  : ppw_axis_linear(data->unit, low, high, (bottom - top) / 36);
+    double steps = fmax(3, (bottom - top) / 36);
+
+    plot->y = plot->chart->shares ? ppw_axis_linear(&shares, 0, 1, steps)
+                                  : ppw_axis_linear(data->unit, low, high, steps);
     plot->y.from_px = bottom;
     plot->y.to_px = fmin(top, bottom - 1);
     plot->right = plot->frame->width - PPW_CHART_MARGIN;

@@ -42,13 +42,7 @@ static ppw_ink ink_of(const struct ppw_array_layout *array, int64_t thread)
 
 static ppw_ink ink_of_turn(const struct plot *plot, int64_t turn)
 {
-    if (turn == MIXED)
-        return PPW_INK_OTHER;
-    ppw_ink ink = ink_of(plot->array, thread_of(plot->array, turn));
-
-    return plot->frame->selected == PPW_NO_ROW || plot->frame->selected == turn
-               ? ink
-               : ppw_ink_faded(ink);
+    return turn == MIXED ? PPW_INK_OTHER : ink_of(plot->array, thread_of(plot->array, turn));
 }
 
 /* Appends the subscripts of an element, but for the last `left_out`. */

@@ -212,8 +212,9 @@ bool ppw_fill_distribution(const struct ppw_view_job *job, GError **error)
                              "%s has no array '%s'; the view arrays lists them",
                              job->input->revisions->runs->name, job->query->function);
     if (!array && !job->query->dimensions) {
-        ppw_table_add_notice(table, "no_arrays",
-                             "The run has no shared array. Give --dimensions to try out a layout.");
+        ppw_table_add_notice(
+            table, "no_arrays",
+            "The run has no UPC or SHMEM array. Give --dimensions to try out a layout.");
         return true;
     }
     if (array)

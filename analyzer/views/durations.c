@@ -32,9 +32,10 @@ static const struct ppw_column columns[COLUMNS] = {
     [MOST] = { "max_ns", "Longest duration", PPW_TYPE_DURATION, true },
 };
 
-#define HISTOGRAM                                                                  \
-    ppw_chart_histogram, .x = "duration_range", .series = "name", .low = "min_ns", \
-                         .high = "max_ns", .colours = PPW_COLOUR_NAME, .stacked = true, .most = 8
+#define HISTOGRAM                                                                          \
+    ppw_chart_histogram, .place = PPW_CHART_MAIN, .x = "duration_range", .series = "name", \
+                         .low = "min_ns", .high = "max_ns", .colours = PPW_COLOUR_NAME,    \
+                         .stacked = true, .most = 8
 
 const struct ppw_chart ppw_durations_charts[] = {
     { "calls", "Calls by their duration", HISTOGRAM, .variant = "Calls", .values = { "calls" } },
@@ -111,8 +112,10 @@ static void count_call(const struct histograms *histograms, uint32_t location,
 }
 
 /* Only whole calls count: not one that began before the window, nor one that was set aside. */
-static bool count_location(const struct histograms *histograms, uint32_t location, GError **error)
+static bool count_location(const struct histograms *histograms, uint32_t location,
+                           struct ppw_progress progress, GError **error)
 {
+    const struct ppw_location *span = &histograms->records->locations[location];
     const struct ppw_query *query = histograms->job->query;
     g_autoptr(ppw_events) events =
         ppw_events_open(ppw_job_reader(histograms->job), location,
@@ -137,6 +140,9 @@ static bool count_location(const struct histograms *histograms, uint32_t locatio
                      stack[--depth].site != PPW_NO_ID && ends)
                 count_call(histograms, location, &stack[depth], event->time_ns);
         }
+        ppw_progress_report(&progress, CLAMP((double)(batch->time_ns - span->start_ns) /
+                                                 (double)MAX(1, span->end_ns - span->start_ns),
+                                             0, 1));
         if (!ppw_job_continues(histograms->job, error))
             return false;
     }
@@ -251,8 +257,10 @@ bool ppw_fill_durations(const struct ppw_view_job *job, GError **error)
 
     choose_edges(&histograms);
     for (unsigned i = 0; i < locations->len; i++) {
-        ppw_progress_report(&job->progress, (double)i / locations->len);
-        if (!count_location(&histograms, g_array_index(locations, uint32_t, i), error))
+        struct ppw_progress part = ppw_progress_part(job->progress, (double)i / locations->len,
+                                                     (i + 1.0) / locations->len);
+
+        if (!count_location(&histograms, g_array_index(locations, uint32_t, i), part, error))
             return false;
     }
     fill_table(&histograms);

@@ -33,11 +33,12 @@ static const struct ppw_column columns[COLUMNS] = {
                        .colours = PPW_COLOUR_NAME, .mean = true
 
 const struct ppw_chart ppw_threads_charts[] = {
-    { "self", "Self time on each thread", BY_PLACE, .variant = "Self", .values = { "self_ns" },
-      .stacked = true },
-    { "total", "Total time on each thread", BY_PLACE, .variant = "Total",
+    { "self", "Self time on each thread{subject}", BY_PLACE, .variant = "Self",
+      .values = { "self_ns" }, .stacked = true },
+    { "total", "Total time on each thread{subject}", BY_PLACE, .variant = "Total",
       .values = { "total_ns" } },
-    { "calls", "Calls on each thread", BY_PLACE, .variant = "Calls", .values = { "calls" } },
+    { "calls", "Calls on each thread{subject}", BY_PLACE, .variant = "Calls",
+      .values = { "calls" } },
     { "functions", "Self time of each function, a bar a thread", ppw_chart_columns, "By function",
       .zoom = PPW_ZOOM_X, .x = "name", .series = "place", .values = { "self_ns" },
       .colours = PPW_COLOUR_RAMP },
@@ -227,6 +228,9 @@ bool ppw_fill_threads(const struct ppw_view_job *job, GError **error)
     place.title = breakdown.shares_nodes ? "Node.thread" : place.title;
     ppw_table_add_columns(job->table, columns, PLACE);
     ppw_table_add_columns(job->table, &place, 1);
+    if (!name && chosen->len == TOP_FUNCTIONS)
+        ppw_table_set_fact(job->table, "subject",
+                           ppw_text(", of the " G_STRINGIFY(TOP_FUNCTIONS) " costliest functions"));
     for (unsigned i = 0; i < chosen->len; i++)
         add_rows(&breakdown, i);
     return true;

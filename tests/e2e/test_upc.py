@@ -202,6 +202,10 @@ def test_berkeleys_static_arrays_functions_and_non_blocking_transfers():
     assert [(row["node"], row["thread_bytes"]) for row in
             view("arrays", RUN, "--by=thread")["rows"] if row["name"] == "u"] == [
         (0, 80), (1, 80), (2, 40), (3, 40)]
+    assert [row["bytes"] for row in view("distribution", RUN)["rows"]] == [80, 80, 40, 40]
+    assert [row["bytes"] for row in view("distribution", RUN, "--threads=2")["rows"]] == [120, 120]
+    assert "shared [1] int n[1], THREADS = 4" in run(
+        "ppwprof", "distribution", RUN, "--array=n", "--format=svg").stdout
 
 
 def test_control_is_for_one_thread_and_the_program_sees_the_same_unrecorded():
