@@ -203,7 +203,8 @@ enum status run_report(const struct arguments *arguments, GError **error)
         check_report_output(arguments, error) ? inputs_open(&all_runs, arguments, error) : NULL;
     struct ppw_export export = arguments->export;
     g_autofree char *title = g_strjoinv(", ", arguments->words);
-    struct output output;
+    char *text = NULL;
+    size_t size = 0;
 
     if (!opened)
         return STATUS_FAILURE;
@@ -212,8 +213,13 @@ enum status run_report(const struct arguments *arguments, GError **error)
     export.table.top =
         arguments->top == PPW_ALL ? PPW_USUAL_PAGE_ROWS : MIN(arguments->top, UINT32_MAX);
 
-    bool done = open_output(&output, arguments->output, error) &&
-                ppw_write_report(output.file, &opened->input, &export, NULL, error);
+    /* In memory first, so that Ctrl-C during a long view leaves no temporary file. */
+    FILE *page = open_memstream(&text, &size);
+    bool done = ppw_write_report(page, &opened->input, &export, NULL, error);
 
-    return close_output(&output, done, error) ? STATUS_DONE : STATUS_FAILURE;
+    fclose(page);
+
+    g_autoptr(GBytes) bytes = g_bytes_new_with_free_func(text, size, free, text);
+
+    return done && write_bytes(arguments, bytes, error) ? STATUS_DONE : STATUS_FAILURE;
 }

@@ -32,8 +32,8 @@ static const struct ppw_column columns[COLUMNS] = {
 #define TITLE "shared [{block-size}] {type} {array}{dimensions}, THREADS = {threads}"
 
 const struct ppw_chart ppw_distribution_charts[] = {
-    { "elements", TITLE, ppw_chart_array_start, "Elements", .place = PPW_CHART_MAIN },
-    { "whole", TITLE, ppw_chart_array_whole, "Whole array", PPW_CHART_MAIN,
+    { "elements", TITLE, ppw_chart_array_start, "Start", .place = PPW_CHART_MAIN },
+    { "whole", TITLE, ppw_chart_array_whole, "Whole", PPW_CHART_MAIN,
       .zoom = PPW_ZOOM_X | PPW_ZOOM_Y },
     { 0 },
 };

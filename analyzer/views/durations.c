@@ -7,7 +7,8 @@
 /* Ten bins a decade, between round numbers. Below 10 ns each nanosecond has one. */
 static const int tenths[] = { 10, 12, 15, 20, 25, 30, 40, 50, 60, 80 };
 #define STEPS 10
-#define BINS (18 * STEPS + 7) /* up to 5e18, which no difference of times reaches */
+#define DECADES 19
+#define BINS ((DECADES - 1) * STEPS + 7) /* up to 5e18, which no difference of times reaches */
 /* Calls that spread over more bins than this get three a decade: 1, 2 and 5. */
 #define MOST_FINE_BINS 30
 
@@ -53,8 +54,24 @@ struct bin {
 struct function {
     uint32_t region;
     int64_t calls;
-    struct bin bins[BINS];
+    struct bin *decades[DECADES]; /* of STEPS bins each; NULL until a call falls there */
 };
+
+static void free_function(void *data)
+{
+    struct function *function = data;
+
+    for (int i = 0; function && i < DECADES; i++)
+        g_free(function->decades[i]);
+    g_free(function);
+}
+
+static const struct bin *bin_of(const struct function *function, int bin)
+{
+    static const struct bin empty;
+
+    return function->decades[bin / STEPS] ? &function->decades[bin / STEPS][bin % STEPS] : &empty;
+}
 
 struct histograms {
     const struct ppw_view_job *job;
@@ -108,7 +125,10 @@ static void count_call(const struct histograms *histograms, uint32_t location,
 
     function->region = region;
     function->calls++;
-    merge_bin(&function->bins[bin], &(struct bin){ 1, ns, ns, frame->enter_ns, location });
+    if (!function->decades[bin / STEPS])
+        function->decades[bin / STEPS] = g_new0(struct bin, STEPS);
+    merge_bin(&function->decades[bin / STEPS][bin % STEPS],
+              &(struct bin){ 1, ns, ns, frame->enter_ns, location });
 }
 
 /* Only whole calls count: not one that began before the window, nor one that was set aside. */
@@ -187,7 +207,7 @@ static void add_rows(const struct histograms *histograms, const struct function 
         struct bin sum = { 0 };
 
         do
-            merge_bin(&sum, &function->bins[end++]);
+            merge_bin(&sum, bin_of(function, end++));
         while (coarse && end < BINS && !starts_coarse_bin(end));
         if (sum.calls)
             add_row(histograms, function, &sum, first, end);
@@ -212,7 +232,7 @@ static void fill_table(const struct histograms *histograms)
         const struct function *function = histograms->functions[region];
 
         for (int bin = 0; function && bin < BINS; bin++)
-            if (function->bins[bin].calls) {
+            if (bin_of(function, bin)->calls) {
                 first = MIN(first, bin);
                 last = MAX(last, bin);
             }
@@ -239,7 +259,7 @@ bool ppw_fill_durations(const struct ppw_view_job *job, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
-    g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(free_function);
     g_autofree bool *wanted = g_new(bool, records->region_count);
     const char *name = NULL;
 

@@ -62,7 +62,8 @@ def test_every_chart_of_every_view_is_well_formed():
     charts = {line.split()[0]: line.replace(",", "").split()[1:] for line in listing.splitlines()}
     assert charts["transfers"] == ["bytes", "operations", "mean-size"]
     for name, names in charts.items():
-        inputs = ["a.ppw"] * (1 if run("ppwprof", name, "a.ppw", status=None).returncode != 2 else 2)
+        compares = run("ppwprof", name, "a.ppw", status=None).returncode == 2
+        inputs = ["a.ppw"] * (2 if compares else 1)
         for chart in names:
             assert Picture(name, *inputs, f"--chart={chart}").texts, (name, chart)
 
@@ -156,7 +157,8 @@ def test_heat_map_has_a_row_for_each_initiator():
     assert sent.box("From 0, To 1")[1] == sent.box("From 0, To 0")[1] < sent.box("From 1, To 0")[1]
     assert sent.fill("From 0, To 1") != sent.fill("From 1, To 0")
     small = Picture("transfers", "a.ppw", "--chart=mean-size", "--operation=send", "--max-size=127")
-    assert "From 0, To 1: 110 B" in small.targets and "Mean size (sends, up to 127 B)" in small.texts
+    assert "From 0, To 1: 110 B" in small.targets
+    assert "Mean size (sends, up to 127 B)" in small.texts
     assert "leave out" in " ".join(Picture("transfers", "a.ppw", "--group=line").texts)
     assert "64 to 127 B: send 2 (100%)" in Picture("sizes", "a.ppw").targets
 
@@ -174,7 +176,7 @@ def test_pies_and_stacks_add_up():
     assert {"Compute: 165 ns (55.0%)", "Inbound: 50 ns (16.7%)"} <= set(
         Picture("operations", "a.ppw", "--chart=pie").targets)
     shares = Picture("operations", "a.ppw", "--chart=shares")
-    assert shares.box("Node 1: Compute")[3] == pytest.approx(shares.box("Node 1: Inbound")[3], abs=1)
+    assert abs(shares.box("Node 1: Compute")[3] - shares.box("Node 1: Inbound")[3]) <= 1
     scripted("many.ppw", "".join(f"{n * 10} enter f{n}; {n * 10 + 10} leave;" for n in range(40)))
     assert "30 others: 300 ns (75.0%)" in Picture("many.ppw", "--chart=pie").targets
 
@@ -203,8 +205,8 @@ def test_a_huge_layout_is_one_image():
     ranks(4, lambda rank: [])
     run("ppwprof", "distribution", "ranks.ppw", "--dimensions=[1000000][1000000]", "--block-size=*",
         "--chart=whole", "--size=400x300", "--output=p.png")
-    column = run("convert", "p.png", "-format", "%[hex:p{250,90}] %[hex:p{250,260}]", "info:").stdout
-    assert [colour[:6] for colour in column.split()] == ["440154", "FDE725"]
+    ends = run("convert", "p.png", "-format", "%[hex:p{250,90}] %[hex:p{250,260}]", "info:").stdout
+    assert [colour[:6] for colour in ends.split()] == ["440154", "FDE725"]
 
 
 @pytest.mark.parametrize("words, cause", [

@@ -19,24 +19,31 @@ READER = """<iframe src="report.html" width="1280" height="800"></iframe><pre></
 onload = async () => {
   const frame = frames[0], page = frame.document, all = query => [...page.querySelectorAll(query)];
   const shown = element => element.getClientRects().length > 0;
-  const names = id => all(`#${id} tbody tr`).filter(shown).map(row => row.cells[0].lastChild.textContent);
+  const names = id => all(`#${id} tbody tr`).filter(shown)
+    .map(row => row.cells[0].lastChild.textContent);
   const press = (query, label) => all(query).find(each => each.textContent === label).click();
   const seen = {sections: all('section[id]').map(each => each.id), planted: all('#planted').length,
                 contents: all('nav a').map(each => each.hash.slice(1)), ranked: names('profile'),
                 tooltips: all('#flame svg title').map(each => each.textContent),
                 overflows: page.documentElement.scrollWidth > frame.innerWidth};
   seen.clipped = all('figure > svg text').filter(shown).filter(text => {
-    const inner = text.getBoundingClientRect(), outer = text.closest('figure').firstElementChild.getBoundingClientRect();
-    return inner.left < outer.left || inner.right > outer.right || inner.top < outer.top || inner.bottom > outer.bottom;
+    const inner = text.getBoundingClientRect();
+    const outer = text.closest('figure').firstElementChild.getBoundingClientRect();
+    return inner.left < outer.left || inner.right > outer.right ||
+      inner.top < outer.top || inner.bottom > outer.bottom;
   }).map(text => text.textContent);
   press('#profile th button', 'Name');
   seen.sorted = names('profile');
   press('#transfers button', 'Mean size');
-  seen.charts = all('#transfers figure > svg').filter(shown).map(each => each.getAttribute('aria-label'));
+  seen.charts = all('#transfers figure > svg').filter(shown)
+    .map(each => each.getAttribute('aria-label'));
   seen.unfolded = names('tree').length;
   all('#tree td button:enabled').forEach(each => each.click());
   seen.folded = names('tree').length;
-  await new Promise(done => { frame.addEventListener('hashchange', done); press('#profile a', 'recv'); });
+  await new Promise(done => {
+    frame.addEventListener('hashchange', done);
+    press('#profile a', 'recv');
+  });
   const line = page.querySelector(':target');
   seen.line = shown(line) && line.lastChild.textContent;
   const ink = () => frame.getComputedStyle(all('#flame text')[0]).fill;
@@ -85,7 +92,8 @@ def test_a_run_report_is_self_contained_and_names_what_is_missing():
     assert not {"durations", "scaling", "compare"} & set(sections(page))
     assert "Call Durations: Record with ppwrun --trace." in page
     assert page.count("Some events were lost.") == 1
-    assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:href|src)="(.*?)"', page))
+    links = re.findall(r'(?:href|src)="(.*?)"', page)
+    assert links and all(link.startswith(("#", "data:")) for link in links)
 
 
 def test_a_long_source_is_cut_to_the_lines_that_rows_lead_to():
