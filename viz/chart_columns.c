@@ -221,6 +221,7 @@ static void add_labels(const struct plot *plot, double origin, double pitch, dou
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void add_slots(const struct plot *plot, double origin, double pitch, unsigned fold)
 {
     unsigned count = plot->data->places->len;
@@ -349,3 +350,4 @@ void ppw_chart_histogram(ppw_scene *scene, const struct ppw_chart *chart,
 
     add_caption(&plot, caption);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

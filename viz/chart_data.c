@@ -201,6 +201,7 @@ static bool is_ranked(const ppw_chart_data *data)
     return data->chart->series && (data->chart->most || data->chart->colours == PPW_COLOUR_NAME);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* The series that have values. */
 static GArray *rank_series(ppw_chart_data *data, bool sums)
 {
@@ -275,14 +276,30 @@ static void merge_data(ppw_chart_data *data, const uint32_t *became, bool sums)
     g_array_set_size(data->data, count);
 }
 
+static int by_x(const void *left, const void *right, void *chart_data)
+{
+    const ppw_chart_data *data = chart_data;
+    double a = ppw_chart_number(data->table, *(const uint32_t *)left, data->x_column),
+           b = ppw_chart_number(data->table, *(const uint32_t *)right, data->x_column);
+
+    return (a > b) - (a < b);
+}
+
 static void add_rows(const struct collector *collector, const struct ppw_order *order, bool sums)
 {
-    uint32_t count = ppw_table_row_count(collector->data->table);
+    ppw_chart_data *data = collector->data;
+    uint32_t count = ppw_table_row_count(data->table);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
     for (uint32_t row = sums ? ppw_order_next(order, PPW_NO_ROW) : 0; row < count;
          row = sums ? ppw_order_next(order, row) : row + 1)
         if (ppw_order_position(order, row) != PPW_NO_ROW && is_charted(collector, order, row, sums))
-            add_row(collector, row);
+            g_array_append_val(rows, row);
+    /* Where a place sums several rows, their order says nothing of the places'. */
+    if (data->chart->series)
+        g_array_sort_with_data(rows, by_x, data);
+    for (unsigned i = 0; i < rows->len; i++)
+        add_row(collector, g_array_index(rows, uint32_t, i));
 }
 
 ppw_chart_data *ppw_chart_data_new(const struct ppw_chart *chart,
@@ -345,3 +362,4 @@ double ppw_chart_data_add_legend(ppw_scene *scene, const ppw_chart_data *data, d
         entries[count++] = (struct ppw_legend_entry){ dashed, PPW_INK_FAINT, PPW_MARKER_DASH, 0 };
     return ppw_chart_add_legend(scene, top, entries, count);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

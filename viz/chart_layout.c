@@ -98,6 +98,7 @@ static int64_t turn_of_area(const struct plot *plot, int64_t column, int64_t row
     return turn;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* Returns whether any pixel holds elements of several threads. */
 static bool add_image(const struct plot *plot)
 {
@@ -124,6 +125,7 @@ static bool add_image(const struct plot *plot)
     ppw_scene_add_image(plot->scene, plot->from, plot->to, cells, width, height);
     return mixed;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static struct ppw_point corner_of(const struct plot *plot, double column, double row)
 {

@@ -203,6 +203,7 @@ static void add_point(const struct plot *plot, const struct ppw_datum *datum, bo
     ppw_scene_add_link(plot->scene, from, to, tooltip->str, datum->row);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* Where points crowd, a series gets a target only every few pixels. */
 static void add_points(const struct plot *plot, uint32_t selected)
 {
@@ -219,6 +220,7 @@ static void add_points(const struct plot *plot, uint32_t selected)
         add_point(plot, datum, datum->row == selected);
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void ppw_chart_lines(ppw_scene *scene, const struct ppw_chart *chart,
                      const struct ppw_chart_frame *frame)

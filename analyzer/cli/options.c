@@ -184,6 +184,7 @@ static bool parse_query(struct ppw_query *query, GError **error)
     return ppw_query_check(query, error);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void add_query_entries(GOptionContext *context)
 {
     g_autofree GOptionEntry *entries = g_new0(GOptionEntry, ppw_query_option_count + 1);
@@ -200,6 +201,7 @@ static void add_query_entries(GOptionContext *context)
     }
     g_option_context_add_main_entries(context, entries, NULL);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error)
 {

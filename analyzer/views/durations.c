@@ -255,6 +255,7 @@ bool ppw_has_durations(const struct ppw_records *records)
     return records->summary.has_trace;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_fill_durations(const struct ppw_view_job *job, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
@@ -286,3 +287,4 @@ bool ppw_fill_durations(const struct ppw_view_job *job, GError **error)
     fill_table(&histograms);
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

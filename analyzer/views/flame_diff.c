@@ -48,6 +48,7 @@ static void set_times(struct ppw_table *table, uint32_t row, uint32_t first_colu
                              marks[PPW_BASE] | marks[PPW_NEW] ? PPW_MARK_ESTIMATED : 0));
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void add_rows(struct ppw_table *table, const ppw_lineup *lineup, const ppw_side *base_side,
                      const ppw_side *new_side)
 {
@@ -74,6 +75,7 @@ static void add_rows(struct ppw_table *table, const ppw_lineup *lineup, const pp
             ppw_table_set_base_source(table, rows[i], base->source);
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* The size that is `wanted`, or the largest that both sides have, or else the largest of each.
  * False if a side lacks the wanted one. */
