@@ -97,10 +97,11 @@ def record(launcher, size):
                 for name in PLANTED}
         found = rows("function-scaling", f"{size}.ppw")
         recorded = {name: found[name]["time_ns"] for name in PLANTED}
-        agreed |= recorded == approx(took, rel=0.1)
-        if agreed and recorded == approx(planted, rel=ON_TIME):
+        agrees = recorded == approx(took, rel=0.1) and found["solve"]["nodes"] == size
+        agreed |= agrees
+        if agrees and recorded == approx(planted, rel=ON_TIME):
             return True
-    assert agreed, (recorded, took)
+    assert agreed, (found, took)
     return False
 
 
@@ -115,7 +116,6 @@ def test_a_serial_phase_and_a_quadratic_term_are_found(model):
     runs = [f"{size}.ppw" for size in SIZES]
 
     whole = view("scaling", *runs)["rows"]
-    assert [row["nodes"] for row in whole] == list(SIZES)
     assert all(row["serialisation_efficiency"] * row["transfer_efficiency"]
                == approx(row["communication_efficiency"]) for row in whole)
     if not all(on_time):
