@@ -17,6 +17,7 @@ mpi)
         OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
         OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 \
         OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+    export HWLOC_COMPONENTS=-gl # or each rank opens every X display, in search of GPUs
     record() { ppwrun --trace --output="$1" mpirun -n "$3" "$2"; }
     ;;
 threads)

@@ -11,6 +11,8 @@ ON_ONE_SMALL_MACHINE = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo", "UCX_TLS": "self,sm",
+    # hwloc looks for GPUs on every X display, and ends the rank if that server stops meanwhile.
+    "HWLOC_COMPONENTS": "-gl",
 }
 PRELUDE = """\
 #include <assert.h>
