@@ -6,6 +6,7 @@ libsync_a_SOURCES = analyzer/sync/sync.h analyzer/sync/path.h analyzer/sync/prog
 	analyzer/sync/matcher.h analyzer/sync/messages.c analyzer/sync/names.c analyzer/sync/path.c \
 	analyzer/sync/piles.c analyzer/sync/piles.h analyzer/sync/shares.c analyzer/sync/state.c \
 	analyzer/sync/steps.c analyzer/sync/steps.h analyzer/sync/sweep.c analyzer/sync/sweep.h \
+	analyzer/sync/history.c analyzer/sync/history.h analyzer/sync/ledger.h \
 	analyzer/sync/threads.c analyzer/sync/walk.h analyzer/sync/work.c analyzer/sync/work.h
 libsync_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 SYNC_LIBS = libsync.a

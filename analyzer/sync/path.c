@@ -5,7 +5,8 @@
 
 struct walk {
     const struct ppw_sync_scope *scope;
-    const struct ppw_path_walker *walker;
+    ppw_segment_function *take;
+    void *data;
     ppw_piles *waits; /* each its cause's time and location */
     int64_t *idle_ns; /* by location: the start of a call that is open at the window's end */
 };
@@ -26,14 +27,6 @@ static void note_call(void *data, const struct ppw_sync_call *call)
 
     if (call->end_ns > walk->scope->to_ns)
         walk->idle_ns[call->location] = call->start_ns;
-}
-
-static void pass_on_work(void *data, uint32_t location, int64_t from_ns, int64_t to_ns,
-                         const struct ppw_work *works, uint32_t count)
-{
-    const struct ppw_path_walker *walker = ((struct walk *)data)->walker;
-
-    walker->busy(walker->data, location, from_ns, to_ns, works, count);
 }
 
 /* At a window's end many are at work. The one that has been outside calls the latest is taken. */
@@ -72,27 +65,26 @@ static void walk_back(struct walk *walk, const struct ppw_matcher *matcher, uint
         if (wait)
             ppw_piles_pop(walk->waits, location);
         if (MAX(from_ns, first_ns) < now_ns)
-            walk->walker->segment(
-                walk->walker->data,
-                (struct ppw_path_segment){ location, MAX(from_ns, first_ns), now_ns, false });
+            walk->take(walk->data, (struct ppw_path_segment){ location, MAX(from_ns, first_ns),
+                                                              now_ns, false });
         location = cause;
         now_ns = from_ns;
     }
 }
 
 bool ppw_path_walk(const struct ppw_sync_scope *scope, uint32_t end_location,
-                   const struct ppw_path_walker *walker, struct ppw_sync_report *report,
+                   ppw_segment_function *take, void *data, struct ppw_sync_report *report,
                    GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(scope->reader);
     g_autoptr(ppw_piles) waits = ppw_piles_new(records->location_count, PPW_PILES_BYTES);
     g_autofree int64_t *idle_ns = g_new(int64_t, records->location_count);
-    struct walk walk = { scope, walker, waits, idle_ns };
+    struct walk walk = { scope, take, data, waits, idle_ns };
     g_auto(ppw_sweep) sweep = {
         .scope = scope,
         .matcher = { .visitor = { .call = scope->to_ns == PPW_TIME_MAX ? NULL : note_call,
                                   .data = &walk },
-                     .hooks = { walker->busy ? pass_on_work : NULL, note_wait, &walk } },
+                     .hooks = { NULL, note_wait, &walk } },
     };
     bool reaches_end = true;
 
@@ -152,8 +144,7 @@ GArray *ppw_path_segments(const struct ppw_sync_scope *scope, uint32_t end_locat
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct ppw_path_segment));
     struct collection collection = { all, MAX(limit, 1), 0 };
 
-    if (!ppw_path_walk(scope, end_location, &(struct ppw_path_walker){ NULL, collect, &collection },
-                       report, error))
+    if (!ppw_path_walk(scope, end_location, collect, &collection, report, error))
         return NULL;
 
     struct ppw_path_segment *segments = (struct ppw_path_segment *)all->data;

@@ -9,7 +9,6 @@
 
 struct tally {
     struct ppw_path_share share;
-    int64_t busy_ns; /* on the path or not */
     int64_t longest_ns;
     double likely_ns;
 };
@@ -20,8 +19,9 @@ struct study {
     ppw_piles *segments;
     struct lane {
         struct ppw_piled segment; /* the first that has not been passed */
-        int64_t path_ns, busy_ns;
+        int64_t path_ns;
     } * lanes;
+    int64_t *busy_ns; /* by region, on the path or not */
     struct ppw_map3 places;
     PPW_LIST(struct tally) tallies;
 };
@@ -44,20 +44,6 @@ static inline int64_t part_of(const struct ppw_work *work, int64_t inside_ns, in
     return inside_ns >= length_ns
                ? work->ns
                : (int64_t)((double)work->ns * (double)inside_ns / (double)length_ns);
-}
-
-static void add_busy(void *data, uint32_t location, int64_t from_ns, int64_t to_ns,
-                     const struct ppw_work *works, uint32_t count)
-{
-    struct study *study = data;
-    int64_t inside_ns = MIN(to_ns, study->scope->to_ns) - MAX(from_ns, study->scope->from_ns);
-
-    if (inside_ns <= 0)
-        return;
-    study->lanes[location].busy_ns += inside_ns;
-    for (uint32_t i = 0; i < count; i++)
-        tally_of(study, location, works[i].region)->busy_ns +=
-            part_of(&works[i], inside_ns, to_ns - from_ns);
 }
 
 static void add_segment(void *data, struct ppw_path_segment segment)
@@ -83,7 +69,10 @@ static void add_on_path(void *data, uint32_t location, int64_t from_ns, int64_t 
 {
     struct study *study = data;
     const struct ppw_piled *segment = &study->lanes[location].segment;
+    int64_t seen_ns = MIN(to_ns, study->scope->to_ns) - MAX(from_ns, study->scope->from_ns);
 
+    for (uint32_t i = 0; seen_ns > 0 && i < count; i++)
+        study->busy_ns[works[i].region] += part_of(&works[i], seen_ns, to_ns - from_ns);
     for (; segment->first < to_ns; next_segment(study, location)) {
         int64_t start_ns = MAX(from_ns, segment->first);
         int64_t inside_ns = MIN(to_ns, segment->second) - start_ns;
@@ -112,24 +101,45 @@ static int by_likely_time(const void *a, const void *b)
     return (left->likely_ns < right->likely_ns) - (left->likely_ns > right->likely_ns);
 }
 
-/* A function is likely to be on the path as much as its location is. Half the replays at most are
- * for functions on all locations. */
+/* The region whose work a path of the profile is, much as ppw_sampled_region() has it. */
+static uint32_t owner_of(const struct ppw_records *records, const struct ppw_cost *cost)
+{
+    for (uint32_t path = cost->path; !cost->calls && path != PPW_NO_ID;
+         path = records->paths[path].parent) {
+        uint32_t region = records->sites[records->paths[path].site].region;
+
+        if (records->regions[region].file != PPW_NO_ID)
+            return region;
+    }
+    return records->sites[records->paths[cost->path].site].region;
+}
+
+/* A function is likely to be on the path as much as its location is, and a call of a runtime less,
+ * since its waits are not. */
+static bool guess_shares(struct study *study, uint32_t id, GError **error)
+{
+    const struct ppw_location *location = &study->records->locations[id];
+    g_autoptr(GArray) costs = ppw_reader_load_costs(study->scope->reader, id, error);
+    double share =
+        (double)study->lanes[id].path_ns / (double)MAX(location->end_ns - location->start_ns, 1);
+
+    for (unsigned i = 0; costs && i < costs->len; i++) {
+        const struct ppw_cost *cost = &g_array_index(costs, struct ppw_cost, i);
+        uint32_t region = owner_of(study->records, cost);
+        bool may_wait = study->records->regions[region].class != PPW_CLASS_COMPUTE;
+        double likely_ns = (double)cost->self_ns * share / (may_wait ? 4 : 1);
+
+        tally_of(study, id, region)->likely_ns += likely_ns;
+        tally_of(study, PPW_NO_ID, region)->likely_ns += likely_ns;
+    }
+    return costs;
+}
+
+/* Half the replays at most are for functions on all locations. */
 static uint32_t plan_replays(struct study *study, struct ppw_replay_plan *plans, uint32_t most)
 {
-    size_t known = study->tallies.count;
     uint32_t count = 0, sums = 0;
 
-    for (size_t i = 0; i < known; i++) {
-        struct tally *tally = &study->tallies.items[i];
-        const struct lane *lane = &study->lanes[tally->share.location];
-        double likely_ns = (double)tally->busy_ns * (double)lane->path_ns / (double)lane->busy_ns;
-        int64_t busy_ns = tally->busy_ns;
-
-        tally->likely_ns = likely_ns;
-        tally = tally_of(study, PPW_NO_ID, tally->share.region);
-        tally->likely_ns += likely_ns;
-        tally->busy_ns += busy_ns;
-    }
     if (!study->tallies.count)
         return 0;
 
@@ -187,7 +197,7 @@ static GArray *list_shares(struct study *study)
         if (!share.replayed)
             share.gain_ns = sum->share.replayed ? sum->share.gain_ns : share.path_ns;
         share.gain_ns = CLAMP(share.gain_ns, 0, share.path_ns);
-        share.mean_ns = sum->busy_ns / MAX(workers, 1);
+        share.mean_ns = study->busy_ns[share.region] / MAX(workers, 1);
         if (share.path_ns > 0)
             g_array_append_val(shares, share);
     }
@@ -203,15 +213,17 @@ static GArray *study_path(struct study *study, struct ppw_sync_report *report, G
     bool is_whole = first.from_ns <= 0 && first.to_ns == PPW_TIME_MAX;
 
     first.index = second.index = NULL;
-    first.progress = ppw_progress_part(first.progress, 0, 0.45);
-    second.progress = ppw_progress_part(second.progress, 0.45, 1);
-    if (!ppw_path_walk(&first, PPW_NO_ID, &(struct ppw_path_walker){ add_busy, add_segment, study },
-                       &own, error))
+    first.progress = ppw_progress_part(first.progress, 0, 0.4);
+    second.progress = ppw_progress_part(second.progress, 0.4, 1);
+    if (!ppw_path_walk(&first, PPW_NO_ID, add_segment, study, &own, error))
         return NULL;
     if (report)
         *report = own;
-    for (uint32_t i = 0; i < study->records->location_count; i++)
+    for (uint32_t i = 0; i < study->records->location_count; i++) {
         next_segment(study, i);
+        if (study->lanes[i].path_ns && !guess_shares(study, i, error))
+            return NULL;
+    }
 
     uint32_t count = plan_replays(
         study, plans, own.events > LONG_RUN_EVENTS ? REPLAYS_OF_LONG_RUN : PPW_MAX_REPLAYS);
@@ -240,7 +252,8 @@ GArray *ppw_path_shares(const struct ppw_sync_scope *scope, struct ppw_sync_repo
     const struct ppw_records *records = ppw_reader_records(scope->reader);
     g_autoptr(ppw_piles) segments = ppw_piles_new(records->location_count, PPW_PILES_BYTES);
     g_autofree struct lane *lanes = g_new0(struct lane, records->location_count);
-    struct study study = { scope, records, segments, .lanes = lanes };
+    g_autofree int64_t *busy_ns = g_new0(int64_t, MAX(records->region_count, 1));
+    struct study study = { scope, records, segments, .lanes = lanes, .busy_ns = busy_ns };
 
     ppw_map3_init(&study.places);
 

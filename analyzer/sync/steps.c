@@ -4,6 +4,7 @@
 #define TICK_EVENTS (1 << 16) /* of work, at most, in one step */
 #define BLOCK_TICKS 4
 #define WORKS_A_STEP 8
+#define BOTH_ENDS (PPW_STEP_SIGNALS | PPW_STEP_NEEDS)
 
 struct frame {
     uint32_t site, region;
@@ -160,7 +161,7 @@ static void tick(ppw_decoder *decoder, int64_t time_ns)
     decoder->ticks++;
 }
 
-static inline void add_act(ppw_decoder *decoder, int64_t time_ns, struct ppw_act act, bool signals)
+static inline void add_act(ppw_decoder *decoder, int64_t time_ns, struct ppw_act act, uint8_t flags)
 {
     struct ppw_block *block = decoder->block;
     bool is_bare = !top(decoder)->call;
@@ -171,13 +172,14 @@ static inline void add_act(ppw_decoder *decoder, int64_t time_ns, struct ppw_act
             (act.kind == PPW_ACT_BEGIN || act.kind == PPW_ACT_JOIN)) {
             *PPW_APPEND(block->acts) = act;
             block->steps.items[block->steps.count - 1].acts++;
+            block->steps.items[block->steps.count - 1].flags |= flags;
             return;
         }
         begin_step(decoder, top(decoder)->site, PPW_CLASS_COMPUTE,
                    act.kind == PPW_ACT_BREAK ? PPW_STEP_TICK : 0);
     }
     *PPW_APPEND(block->acts) = act;
-    decoder->step.flags |= signals ? PPW_STEP_SIGNALS : 0;
+    decoder->step.flags |= flags;
     if (is_bare)
         end_step(decoder, time_ns, 0);
 }
@@ -205,10 +207,14 @@ static inline void take_transfer(ppw_decoder *decoder, const struct ppw_event *e
         .group = small(ppw_event_arg(event, PPW_TRANSFER_ARG_GROUP)),
         .kind = kind < G_N_ELEMENTS(kinds) ? kinds[kind] : PPW_ACT_NOTHING,
     };
-    bool ends_request = act.request && act.kind >= PPW_ACT_RECEIVE && act.kind <= PPW_ACT_CANCEL;
+    bool only_starts = act.kind == PPW_ACT_WRITE || (act.request && act.kind <= PPW_ACT_POST);
+    bool only_ends = act.request && act.kind >= PPW_ACT_RECEIVE && act.kind <= PPW_ACT_CANCEL;
 
     if (act.kind != PPW_ACT_NOTHING)
-        add_act(decoder, event->time_ns, act, !ends_request);
+        add_act(decoder, event->time_ns, act,
+                only_starts ? PPW_STEP_SIGNALS
+                : only_ends ? PPW_STEP_NEEDS
+                            : BOTH_ENDS);
 }
 
 static void take_sample(ppw_decoder *decoder, const struct ppw_event *sample)
@@ -251,7 +257,9 @@ static void take_other(ppw_decoder *decoder, const struct ppw_event *event)
     }
     if (act.kind != PPW_ACT_NOTHING)
         add_act(decoder, event->time_ns, act,
-                act.kind != PPW_ACT_BEGIN && act.kind != PPW_ACT_JOIN);
+                act.kind == PPW_ACT_BEGIN || act.kind == PPW_ACT_JOIN ? PPW_STEP_NEEDS
+                : act.kind == PPW_ACT_RELEASE                         ? PPW_STEP_SIGNALS
+                                                                      : BOTH_ENDS);
 }
 
 static inline void push(ppw_decoder *decoder, uint32_t site, uint32_t outer_call)
@@ -310,7 +318,7 @@ static void add_own_act(ppw_decoder *decoder, enum ppw_act_kind kind)
         add_act(
             decoder, decoder->now_ns,
             (struct ppw_act){ .key = process->pid, .kind = kind, .detail = PPW_SUBJECT_PROCESS },
-            kind == PPW_ACT_END);
+            BOTH_ENDS);
 }
 
 static void finish(ppw_decoder *decoder)
@@ -332,7 +340,7 @@ static inline void take(ppw_decoder *decoder, const struct ppw_event *event)
     if (G_UNLIKELY(event->time_ns >= decoder->cut_ns))
         pass_cuts(decoder, event->time_ns);
     if (G_UNLIKELY(event->inferred) && !decoder->has_stopped)
-        add_act(decoder, event->time_ns, (struct ppw_act){ .kind = PPW_ACT_BREAK }, true);
+        add_act(decoder, event->time_ns, (struct ppw_act){ .kind = PPW_ACT_BREAK }, BOTH_ENDS);
     decoder->has_stopped = event->inferred;
     if (event->kind == PPW_EVENT_ENTER || event->kind == PPW_EVENT_RESUME)
         enter(decoder, event);

@@ -44,6 +44,7 @@ enum ppw_step_flag {
     PPW_STEP_UNWOUND = 1 << 3, /* the call never returned */
     PPW_STEP_SIGNALS = 1 << 4, /* some act happens at its start */
     PPW_STEP_PROBE = 1 << 5,
+    PPW_STEP_NEEDS = 1 << 6, /* some act happens at its end */
 };
 
 struct ppw_step {

@@ -2,10 +2,13 @@
  * a step depends on is known when it ends, and nothing need be kept but what is in flight. */
 #include "analyzer/sync/sweep.h"
 
+#include "analyzer/sync/history.h"
+
 #define NEVER INT64_MAX
 #define STEPS_BETWEEN_LOOKS 8192 /* at progress, cancelling and the window's end */
 #define STEPS_A_TICK 4096        /* what a tick's events cost to decode */
 #define STARTS_AHEAD 16
+#define MANY_LOCATIONS 128
 
 struct ppw_due {
     int64_t order;
@@ -193,10 +196,10 @@ static inline bool advance(struct ppw_sweep *sweep, struct ppw_due due, GError *
     if (!runner->has_started) {
         ppw_match_start(matcher, runner->acts, runner->works);
         runner->has_started = true;
-        if (due.order % 2 == 0)
+        if (due.order % 2 == 0 && !(sweep->hurries && runner->step->flags == PPW_STEP_SIGNALS))
             return true;
     }
-    if (G_UNLIKELY(has_rival(sweep, due) && !runner->is_forced &&
+    if (G_UNLIKELY(due.order % 2 && has_rival(sweep, due) && !runner->is_forced &&
                    ppw_match_lack(matcher, runner->acts))) {
         *PPW_APPEND(sweep->parked) = due.location;
         sweep->parked_order = due.order;
@@ -234,6 +237,20 @@ static bool look_up(struct ppw_sweep *sweep, int64_t time_ns, GError **error)
            !has_left_window(sweep, time_ns);
 }
 
+/* With many locations, each one's state has left the cache by its next turn. The winners of the
+ * tournament's quarters are due soon. */
+static inline void prefetch_next(const struct ppw_sweep *sweep)
+{
+    for (size_t at = 4; at < 8; at++) {
+        uint64_t location = sweep->tree[at].location;
+
+        __builtin_prefetch(&sweep->runners[location]);
+        __builtin_prefetch(&sweep->matcher.state.parties[location]);
+        if (sweep->matcher.histories)
+            __builtin_prefetch(&sweep->matcher.histories->of[location]);
+    }
+}
+
 static bool run(struct ppw_sweep *sweep, GError **error)
 {
     int64_t now_ns = PPW_TIME_MIN, next_look = 0;
@@ -260,6 +277,8 @@ static bool run(struct ppw_sweep *sweep, GError **error)
                 break;
         }
         now_ns = due.order >> 1;
+        if (sweep->leaves >= MANY_LOCATIONS)
+            prefetch_next(sweep);
         if (!advance(sweep, due, &failure))
             break;
         set_due(sweep, due.location,
@@ -324,6 +343,7 @@ bool ppw_sweep_run(struct ppw_sweep *sweep, struct ppw_sync_report *report, GErr
         decoding->cuts[0] = scope->from_ns;
         decoding->cuts[1] = scope->to_ns;
     }
+    sweep->hurries = !matcher->visitor.call && !scope->index;
     sweep->stop_ns = PPW_TIME_MAX;
     sweep->pause_steps = sweep->pause ? sweep->pause_steps : STEPS_BETWEEN_LOOKS;
 

@@ -37,6 +37,7 @@ struct ppw_sweep {
     int64_t steps, next_pause;
     int64_t begin_ns, end_ns; /* for progress */
     int64_t stop_ns;
+    bool hurries; /* a step that waits for nothing ends at once, since nobody would see */
     /* The visitor's, while an index stands in for the matcher. */
     void (*unmatched)(void *data, const struct ppw_unmatched *end);
     double expected_events;
