@@ -85,7 +85,6 @@ void ppw_histories_add(ppw_histories *histories, uint32_t location, int64_t from
         if (works[i].ns > (to_ns - from_ns) / LEAST_PART)
             *PPW_APPEND(history->spells) =
                 (struct spell){ from_ns, to_ns, works[i].ns, ppw_pair(OWN, works[i].region) };
-    __builtin_prefetch(history->spells.items + history->spells.count + 4, true);
 }
 
 void ppw_histories_adopt(ppw_histories *histories, uint32_t location, uint32_t parent)

@@ -145,11 +145,14 @@ struct ppw_dependency *ppw_depend(struct ppw_matcher *matcher, enum ppw_dependen
 
     struct ppw_dependency *dependency = PPW_APPEND(matcher->found);
 
-    *dependency =
-        (struct ppw_dependency){ .kind = kind,
-                                 .waiter = { matcher->location, step->site, step->end_ns },
-                                 .cause = cause,
-                                 .start_ns = step->start_ns };
+    dependency->kind = kind;
+    dependency->waiter = (struct ppw_sync_point){ matcher->location, step->site, step->end_ns };
+    dependency->cause = cause;
+    dependency->start_ns = step->start_ns;
+    dependency->wait_ns = dependency->bytes = 0;
+    dependency->tag = dependency->blame_count = 0;
+    dependency->skewed = false;
+    dependency->blames = NULL;
     return dependency;
 }
 

@@ -143,12 +143,19 @@ static inline void end_step(ppw_decoder *decoder, int64_t time_ns, uint8_t flags
     decoder->polling.samples = decoder->polling.hits = 0;
     if (is_idle && step->flags & PPW_STEP_PROBE)
         *PPW_APPEND(block->acts) = (struct ppw_act){ .kind = PPW_ACT_PROBE, .peer = PPW_NO_ID };
-    step->end_ns = time_ns;
-    step->flags |= flags;
-    step->acts = block->acts.count - decoder->first_act;
-    if (decoder->sums->count)
-        step->works = ppw_work_flush(decoder->sums, &decoder->claims, &block->works);
-    *PPW_APPEND(block->steps) = *step;
+
+    uint32_t works =
+        decoder->sums->count ? ppw_work_flush(decoder->sums, &decoder->claims, &block->works) : 0;
+
+    /* Field by field: a wide copy of what was just written in parts would stall. */
+    *PPW_APPEND(block->steps) = (struct ppw_step){ step->start_ns,
+                                                   time_ns,
+                                                   step->site,
+                                                   step->depth,
+                                                   block->acts.count - decoder->first_act,
+                                                   works,
+                                                   step->flags | flags,
+                                                   step->class };
     decoder->adjoining_ns = step->depth ? time_ns : PPW_TIME_MIN;
     decoder->events_to_tick = TICK_EVENTS;
 }
@@ -161,27 +168,36 @@ static void tick(ppw_decoder *decoder, int64_t time_ns)
     decoder->ticks++;
 }
 
-static inline void add_act(ppw_decoder *decoder, int64_t time_ns, struct ppw_act act, uint8_t flags)
+/* The last act is outside any call. */
+static void place_bare_act(ppw_decoder *decoder, int64_t time_ns, uint8_t flags)
 {
     struct ppw_block *block = decoder->block;
-    bool is_bare = !top(decoder)->call;
+    uint8_t kind = block->acts.items[block->acts.count - 1].kind;
 
-    if (is_bare) {
-        pass_time(decoder, time_ns);
-        if (time_ns == decoder->adjoining_ns &&
-            (act.kind == PPW_ACT_BEGIN || act.kind == PPW_ACT_JOIN)) {
-            *PPW_APPEND(block->acts) = act;
-            block->steps.items[block->steps.count - 1].acts++;
-            block->steps.items[block->steps.count - 1].flags |= flags;
-            return;
-        }
-        begin_step(decoder, top(decoder)->site, PPW_CLASS_COMPUTE,
-                   act.kind == PPW_ACT_BREAK ? PPW_STEP_TICK : 0);
+    pass_time(decoder, time_ns);
+    if (time_ns == decoder->adjoining_ns && (kind == PPW_ACT_BEGIN || kind == PPW_ACT_JOIN)) {
+        block->steps.items[block->steps.count - 1].acts++;
+        block->steps.items[block->steps.count - 1].flags |= flags;
+        return;
     }
-    *PPW_APPEND(block->acts) = act;
-    decoder->step.flags |= flags;
-    if (is_bare)
-        end_step(decoder, time_ns, 0);
+    begin_step(decoder, top(decoder)->site, PPW_CLASS_COMPUTE,
+               kind == PPW_ACT_BREAK ? PPW_STEP_TICK : 0);
+    decoder->first_act--;
+    end_step(decoder, time_ns, flags);
+}
+
+static inline void place_act(ppw_decoder *decoder, int64_t time_ns, uint8_t flags)
+{
+    if (top(decoder)->call)
+        decoder->step.flags |= flags;
+    else
+        place_bare_act(decoder, time_ns, flags);
+}
+
+static void add_act(ppw_decoder *decoder, int64_t time_ns, struct ppw_act act, uint8_t flags)
+{
+    *PPW_APPEND(decoder->block->acts) = act;
+    place_act(decoder, time_ns, flags);
 }
 
 static inline uint32_t small(uint64_t number)
@@ -198,23 +214,26 @@ static inline void take_transfer(ppw_decoder *decoder, const struct ppw_event *e
         [PPW_TRANSFER_COMPLETE] = PPW_ACT_COMPLETE, [PPW_TRANSFER_AWAIT] = PPW_ACT_AWAIT,
     };
     uint64_t kind = ppw_event_arg(event, PPW_TRANSFER_ARG_KIND);
-    struct ppw_act act = {
-        .key = ppw_event_arg(event, PPW_TRANSFER_ARG_TAG),
-        .request = ppw_event_arg(event, PPW_TRANSFER_ARG_REQUEST),
-        .bytes = (int64_t)MIN(ppw_event_arg(event, PPW_TRANSFER_ARG_BYTES), INT64_MAX),
-        .peer = kind == PPW_TRANSFER_POST ? PPW_NO_ID
-                                          : small(ppw_event_arg(event, PPW_TRANSFER_ARG_PEER)),
-        .group = small(ppw_event_arg(event, PPW_TRANSFER_ARG_GROUP)),
-        .kind = kind < G_N_ELEMENTS(kinds) ? kinds[kind] : PPW_ACT_NOTHING,
-    };
-    bool only_starts = act.kind == PPW_ACT_WRITE || (act.request && act.kind <= PPW_ACT_POST);
-    bool only_ends = act.request && act.kind >= PPW_ACT_RECEIVE && act.kind <= PPW_ACT_CANCEL;
+    uint64_t request = ppw_event_arg(event, PPW_TRANSFER_ARG_REQUEST);
+    uint8_t act = kind < G_N_ELEMENTS(kinds) ? kinds[kind] : PPW_ACT_NOTHING;
+    bool only_starts = act == PPW_ACT_WRITE || (request && act <= PPW_ACT_POST);
+    bool only_ends = request && act >= PPW_ACT_RECEIVE && act <= PPW_ACT_CANCEL;
 
-    if (act.kind != PPW_ACT_NOTHING)
-        add_act(decoder, event->time_ns, act,
-                only_starts ? PPW_STEP_SIGNALS
-                : only_ends ? PPW_STEP_NEEDS
-                            : BOTH_ENDS);
+    if (act == PPW_ACT_NOTHING)
+        return;
+    *PPW_APPEND(decoder->block->acts) = (struct ppw_act){
+        .key = ppw_event_arg(event, PPW_TRANSFER_ARG_TAG),
+        .request = request,
+        .bytes = (int64_t)MIN(ppw_event_arg(event, PPW_TRANSFER_ARG_BYTES), INT64_MAX),
+        .peer =
+            act == PPW_ACT_POST ? PPW_NO_ID : small(ppw_event_arg(event, PPW_TRANSFER_ARG_PEER)),
+        .group = small(ppw_event_arg(event, PPW_TRANSFER_ARG_GROUP)),
+        .kind = act,
+    };
+    place_act(decoder, event->time_ns,
+              only_starts ? PPW_STEP_SIGNALS
+              : only_ends ? PPW_STEP_NEEDS
+                          : BOTH_ENDS);
 }
 
 static void take_sample(ppw_decoder *decoder, const struct ppw_event *sample)

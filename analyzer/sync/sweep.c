@@ -90,10 +90,9 @@ static inline bool next_step(struct ppw_sweep *sweep, uint32_t location, GError 
     runner->acts += step->acts;
     runner->works += step->works;
     runner->has_started = runner->is_forced = false;
-    /* With many locations, the next visit is too far off for the processor to foresee. */
-    __builtin_prefetch(runner->step + 2);
-    __builtin_prefetch(runner->acts + 2);
-    __builtin_prefetch(runner->works + 4);
+    /* Another core wrote them. */
+    __builtin_prefetch(runner->step + 4);
+    __builtin_prefetch(runner->acts + 4);
     return G_LIKELY(runner->step != runner->end) || next_block(sweep, location, error);
 }
 
@@ -237,17 +236,35 @@ static bool look_up(struct ppw_sweep *sweep, int64_t time_ns, GError **error)
            !has_left_window(sweep, time_ns);
 }
 
-/* With many locations, each one's state has left the cache by its next turn. The winners of the
- * tournament's quarters are due soon. */
-static inline void prefetch_next(const struct ppw_sweep *sweep)
+/* With many locations, each one's state has left the cache by its next turn. The winner of a 16th
+ * of the tournament is due in some 16 turns, and that of a quarter in 4. The parts that held the
+ * last winner have just got new ones. */
+static inline void prefetch_next(const struct ppw_sweep *sweep, uint64_t last)
 {
-    for (size_t at = 4; at < 8; at++) {
-        uint64_t location = sweep->tree[at].location;
+    const ppw_histories *histories = sweep->matcher.histories;
+    size_t sixteenth = (sweep->leaves + last) >> (__builtin_ctzll(sweep->leaves) - 4);
+    struct ppw_due later = sweep->tree[sixteenth], soon = sweep->tree[sixteenth / 4];
 
-        __builtin_prefetch(&sweep->runners[location]);
-        __builtin_prefetch(&sweep->matcher.state.parties[location]);
-        if (sweep->matcher.histories)
-            __builtin_prefetch(&sweep->matcher.histories->of[location]);
+    if (later.order == NEVER)
+        return;
+    __builtin_prefetch(&sweep->runners[later.location]);
+    __builtin_prefetch(&sweep->runners[later.location].is_forced);
+    __builtin_prefetch(&sweep->matcher.state.parties[later.location]);
+
+    const struct ppw_runner *runner = &sweep->runners[soon.location];
+
+    __builtin_prefetch(runner->step);
+    __builtin_prefetch(runner->step + 1);
+    __builtin_prefetch(runner->acts);
+    __builtin_prefetch(&runner->acts->kind);
+    __builtin_prefetch(runner->works);
+    if (histories) {
+        const struct history *history = &histories->of[soon.location];
+
+        __builtin_prefetch(&histories->of[later.location]);
+        __builtin_prefetch(&histories->of[later.location].latest);
+        __builtin_prefetch(history->spells.items + history->spells.count, true);
+        __builtin_prefetch(history->spells.items + history->spells.count + 2, true);
     }
 }
 
@@ -277,12 +294,12 @@ static bool run(struct ppw_sweep *sweep, GError **error)
                 break;
         }
         now_ns = due.order >> 1;
-        if (sweep->leaves >= MANY_LOCATIONS)
-            prefetch_next(sweep);
         if (!advance(sweep, due, &failure))
             break;
         set_due(sweep, due.location,
                 sweep->parked.count > parked ? NEVER : order_of(&sweep->runners[due.location]));
+        if (sweep->leaves >= MANY_LOCATIONS)
+            prefetch_next(sweep, due.location);
     }
     if (failure)
         g_propagate_error(error, failure);
