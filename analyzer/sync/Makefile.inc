@@ -10,3 +10,8 @@ libsync_a_SOURCES = analyzer/sync/sync.h analyzer/sync/path.h analyzer/sync/prog
 	analyzer/sync/threads.c analyzer/sync/walk.h analyzer/sync/work.c analyzer/sync/work.h
 libsync_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 SYNC_LIBS = libsync.a
+
+check_PROGRAMS += tests/unit/sync_test
+tests_unit_sync_test_SOURCES = tests/unit/sync_test.c
+tests_unit_sync_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_unit_sync_test_LDADD = $(SYNC_LIBS) $(STORE_LIBS)

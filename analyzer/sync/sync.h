@@ -58,7 +58,8 @@ struct ppw_dependency {
     int64_t bytes; /* of a message */
     uint64_t tag;  /* of a message */
     bool skewed;   /* by the clocks the cause came after the call's end; it has no wait */
-    /* With `blame`, and a wait: shares that add up to wait_ns, the largest first. */
+    /* With `blame`, and a wait: shares that add up to wait_ns, the largest first. Among thousands
+     * of short waits they are drawn by lot, and only their sums are right. */
     const struct ppw_blame *blames;
     uint32_t blame_count;
 };

@@ -36,8 +36,10 @@ static bool unwatch(struct ppw_matcher *matcher, struct ppw_key3 key, enum ppw_d
                     bool counts)
 {
     struct ppw_entry *entry = ppw_map3_find(&matcher->state.map, key);
-    uint32_t id = entry->value;
+    uint32_t id = entry ? entry->value : 0;
 
+    if (!id)
+        return false;
     counts = counts && ppw_tie_is_late(matcher, id, 0) && ppw_depend(matcher, kind, id, 0);
     if (ppw_tie(matcher, id)->holders == 1)
         ppw_map3_remove(&matcher->state.map, entry);

@@ -34,7 +34,7 @@ const struct ppw_query_option ppw_query_options[] = {
       PPW_VALUE_FLAG, FIELD(callers), .title = "By callers" },
     { "counter", "NAME", "Rank rows by this counter; series: chart it", PPW_OPTION_COUNTER,
       PPW_VALUE_TEXT, FIELD(counter), .title = "Counter", .minor = true },
-    { "group", "KEY,...", "transfers, locks: rows by pair, line, operation, size", PPW_OPTION_KEYS,
+    { "group", "KEY,...", "Rows by pair or line; in transfers also operation, size", PPW_OPTION_KEYS,
       PPW_VALUE_CHOICES, FIELD(keys), .names = ppw_key_names, .title = "Rows by" },
     { "operation", "KIND", "transfers: only send, put, get or atomic", PPW_OPTION_TRANSFERS,
       PPW_VALUE_CHOICE, FIELD(operation), .names = ppw_operation_names, .title = "Operation",

@@ -5,7 +5,9 @@
 #include "analyzer/sync/map.h"
 #include "analyzer/views/view.h"
 
-#define MOST_SUMS 100000
+#define MOST_SUMS 50000
+#define BATCH 32
+#define PICKS 128
 
 struct summing {
     const struct ppw_sync_scope *scope;
@@ -14,6 +16,8 @@ struct summing {
     struct ppw_map3 places;
     struct ppw_wait_sums *result;
     unsigned limit;
+    struct ppw_wait_sum batch[BATCH]; /* single waits, still to be added */
+    unsigned batched;
 };
 
 static inline struct ppw_key3 place_key(struct ppw_wait_key key)
@@ -32,6 +36,14 @@ static inline struct ppw_wait_sum *sum_of(struct summing *summing, struct ppw_wa
     return &g_array_index(sums, struct ppw_wait_sum, place->value - 1);
 }
 
+static inline void add_to(struct ppw_wait_sum *sum, const struct ppw_wait_sum *part)
+{
+    if (!sum->waits || part->worst.ns > sum->worst.ns)
+        sum->worst = part->worst;
+    sum->wait_ns += part->wait_ns;
+    sum->waits += part->waits;
+}
+
 static int by_time(const void *a, const void *b)
 {
     const struct ppw_wait_sum *left = a, *right = b;
@@ -39,31 +51,60 @@ static int by_time(const void *a, const void *b)
     return (left->wait_ns < right->wait_ns) - (left->wait_ns > right->wait_ns);
 }
 
+/* Nearly all of the time, this keeps a quarter of the limit. */
+static int64_t least_kept_ns(const GArray *sums)
+{
+    struct ppw_wait_sum picks[PICKS];
+
+    for (unsigned i = 0; i < PICKS; i++)
+        picks[i] = g_array_index(sums, struct ppw_wait_sum, (size_t)i * sums->len / PICKS);
+    qsort(picks, PICKS, sizeof *picks, by_time);
+    return picks[(size_t)PICKS * (MOST_SUMS / 4) / sums->len].wait_ns;
+}
+
 static void fold(struct summing *summing)
 {
     g_autoptr(GArray) old = summing->result->sums;
+    int64_t least_ns = least_kept_ns(old);
 
-    summing->result->sums = g_array_new(false, false, sizeof(struct ppw_wait_sum));
-    ppw_map3_clear(&summing->places);
-    ppw_map3_init(&summing->places);
-    g_array_sort(old, by_time);
+    summing->result->sums = g_array_sized_new(false, false, sizeof(struct ppw_wait_sum), old->len);
+    memset(summing->places.entries, 0, (summing->places.mask + 1) * sizeof(struct ppw_entry));
+    summing->places.count = 0;
     for (unsigned i = 0; i < old->len; i++) {
-        struct ppw_wait_sum part = g_array_index(old, struct ppw_wait_sum, i);
+        struct ppw_wait_sum *part = &g_array_index(old, struct ppw_wait_sum, i);
 
-        if (i >= MOST_SUMS / 4 && part.key.pattern < PPW_DEPENDENCY_KINDS &&
-            part.key.cause != PPW_NO_ID) {
-            part.key.cause = PPW_NO_ID;
-            summing->result->folded_ns += part.wait_ns;
+        if (part->wait_ns <= least_ns && part->key.pattern < PPW_DEPENDENCY_KINDS &&
+            part->key.cause != PPW_NO_ID) {
+            part->key.cause = PPW_NO_ID;
+            summing->result->folded_ns += part->wait_ns;
         }
-
-        struct ppw_wait_sum *sum = sum_of(summing, part.key);
-
-        if (!sum->waits || part.worst.ns > sum->worst.ns)
-            sum->worst = part.worst;
-        sum->wait_ns += part.wait_ns;
-        sum->waits += part.waits;
+        add_to(sum_of(summing, part->key), part);
     }
-    summing->limit = MAX(MOST_SUMS, summing->result->sums->len + MOST_SUMS / 2);
+    summing->limit = MAX(MOST_SUMS, 2 * summing->result->sums->len);
+}
+
+/* In rounds, so that the cache misses of a large table overlap. */
+static void add_batch(struct summing *summing)
+{
+    const struct ppw_map3 *map = &summing->places;
+    size_t places[BATCH];
+
+    for (unsigned i = 0; i < summing->batched; i++)
+        __builtin_prefetch(
+            &map->entries[ppw_key3_hash(place_key(summing->batch[i].key)) & map->mask]);
+    for (unsigned i = 0; i < summing->batched; i++) {
+        struct ppw_wait_sum *sum = sum_of(summing, summing->batch[i].key);
+
+        places[i] = sum - (struct ppw_wait_sum *)summing->result->sums->data;
+        __builtin_prefetch(&sum->wait_ns, true);
+        __builtin_prefetch(&sum->worst.ns, true);
+    }
+    for (unsigned i = 0; i < summing->batched; i++)
+        add_to(&g_array_index(summing->result->sums, struct ppw_wait_sum, places[i]),
+               &summing->batch[i]);
+    summing->batched = 0;
+    if (summing->result->sums->len > summing->limit)
+        fold(summing);
 }
 
 static void add_wait(void *data, const struct ppw_dependency *dependency)
@@ -72,36 +113,28 @@ static void add_wait(void *data, const struct ppw_dependency *dependency)
     uint32_t location = dependency->waiter.location;
     int64_t from_ns = MAX(dependency->start_ns, summing->scope->from_ns);
     int64_t to_ns = MIN(dependency->start_ns + dependency->wait_ns, summing->scope->to_ns);
-    bool by_pair = summing->keys & PPW_KEY_PAIR;
+    bool by_pair = summing->keys & PPW_KEY_PAIR, by_line = summing->keys & PPW_KEY_LINE;
 
     if (to_ns <= from_ns || !summing->is_selected[location])
         return;
     for (uint32_t i = 0; i < dependency->blame_count; i++) {
         struct ppw_blame blame = dependency->blames[i];
-        struct ppw_wait_sum *sum =
-            sum_of(summing,
-                   (struct ppw_wait_key){
-                       by_pair ? location : PPW_NO_ID,
-                       summing->keys & PPW_KEY_LINE ? dependency->waiter.site : PPW_NO_ID,
-                       by_pair ? blame.location : PPW_NO_ID,
-                       summing->keys & PPW_KEY_LINE ? blame.region : PPW_NO_ID, dependency->kind });
 
         if (to_ns - from_ns < dependency->wait_ns)
             blame.ns = (int64_t)((double)blame.ns * (double)(to_ns - from_ns) /
                                  (double)dependency->wait_ns);
-        if (blame.ns > sum->worst.ns || !sum->waits)
-            sum->worst = (struct ppw_worst_wait){ blame.ns,
-                                                  from_ns,
-                                                  to_ns,
-                                                  location,
-                                                  dependency->cause.location,
-                                                  dependency->cause.site,
-                                                  0 };
-        sum->wait_ns += blame.ns;
-        sum->waits++;
+        summing->batch[summing->batched++] = (struct ppw_wait_sum){
+            { by_pair ? location : PPW_NO_ID, by_line ? dependency->waiter.site : PPW_NO_ID,
+              by_pair ? blame.location : PPW_NO_ID, by_line ? blame.region : PPW_NO_ID,
+              dependency->kind },
+            blame.ns,
+            1,
+            { blame.ns, from_ns, to_ns, location, dependency->cause.location,
+              dependency->cause.site, 0 },
+        };
+        if (summing->batched == BATCH)
+            add_batch(summing);
     }
-    if (G_UNLIKELY(summing->result->sums->len > summing->limit))
-        fold(summing);
 }
 
 static void add_unmatched(void *data, const struct ppw_unmatched *end)
@@ -142,6 +175,7 @@ bool ppw_sum_waits(const struct ppw_sync_scope *scope, const GArray *locations, 
 
     bool is_done = ppw_sync_sweep(scope, &visitor, &result->report, error);
 
+    add_batch(&summing);
     ppw_map3_clear(&summing.places);
     if (is_done)
         g_array_sort(result->sums, by_time);

@@ -16,6 +16,7 @@ import every_call
 import messaging
 import revisions
 import timeline
+import waiting
 import window
 from measuring import BUILD, Failure, Plan
 from programs import CACHE, PREFIX
@@ -33,6 +34,7 @@ SECTIONS = {
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,
     "revisions": revisions.revisions,
+    "waits": waiting.waits,
     "window": window.window,
     "timeline": timeline.timeline,
 }

@@ -280,3 +280,23 @@ void phases(void)
         expect(rows, "lock_contention", 1, times[1], "holding")
 
     eventually(check)
+
+
+def test_a_parent_waits_for_its_child_process():
+    write_program(CLOCK + r"""#include <sys/wait.h>
+int main(void)
+{
+    serial();
+    if (fork() == 0)
+        planted(), COME(0, 1), exit(0);
+    COME(0, 0); wait(NULL); everyone();
+}""")
+    run("ppwcc", "-O1", "a.c")
+
+    def check():
+        run("ppwrun", f"--output={RUN}", "--trace", "./a.out")
+        expect(view("waits", RUN)["rows"], "wait_at_join", 0, meetings()[0], "planted")
+        assert set(list(path())[:2]) == {(0, "serial"), (1, "planted")}
+        assert not notices("waits", RUN)
+
+    eventually(check)

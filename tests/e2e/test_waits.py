@@ -2,7 +2,7 @@
 import pytest
 
 from support.mpi import (ALL_TO_ALL, ALL_TO_ONE, CANCEL, ONE_TO_ALL, POST, PUT, RECEIVE, SCAN, SEND)
-from support.product import notices, run, view
+from support.product import BUILD, notices, run, view
 from support.scripted import scripted
 from support.synchronising import (AWAIT, CONDITION, EXCLUSIVE, GLOBAL, RUN, TASK, TEAM,
                                    TEAM_BARRIER, THREAD, THREAD_BARRIER, call, collective, complete,
@@ -283,3 +283,32 @@ def test_a_wait_for_a_value_blames_who_wrote_that_variable():
                 [call("f", 0, 100), call("put", 100, 101, [transfer(PUT, 0, 40)])],
                 [call("put", 105, 106, [transfer(PUT, 0, 48)])])
     assert waits() == {("wait_on_value", 0, 1, "f"): 100}
+
+
+def test_the_causes_of_many_short_waits_are_right_in_sum():
+    """Every other wait is long, which a pick of every Nth would get wrong."""
+    ranks, time = ([], []), 0
+    for turn in range(8000):
+        name, length = ("f", 90) if turn % 2 else ("g", 30)
+        ranks[0].extend([call(name, time, time + length), send(time + length, time + length, 1)])
+        ranks[1].append(receive(time, time + length, 0))
+        time += length
+    write_ranks(*ranks)
+    assert sum(waits().values()) == time
+    assert waits()["late_sender", 1, 0, "f"] == pytest.approx(0.75 * time, rel=0.05)
+
+
+def test_with_very_many_pairs_small_rows_lose_their_cause_but_no_time():
+    run(BUILD / "tests/bench/exchange", RUN, "ring", 3000, 1000000)
+    everything = view("waits", RUN)
+    assert "causes_folded" in [notice["id"] for notice in everything["notices"]]
+    assert sum(row["wait_ns"] for row in everything["rows"]) == sum(
+        row["wait_ns"] for row in view("waits", RUN, "--group=line")["rows"])
+
+
+def test_a_pause_that_hides_a_barrier_does_not_shift_the_later_ones():
+    write_ranks([call("'(paused)'", 0, 50), collective(100, 300)],
+                [collective(10, 20), call("f", 100, 300), collective(300, 300)],
+                head="region '(paused)' class=recorder")
+    assert sum(waits().values()) == 200
+    assert "paused" in notices("waits", RUN)
