@@ -205,20 +205,32 @@ PPW_INTERPOSE(int, pthread_barrier_wait, (pthread_barrier_t * barrier))
     return result;
 }
 
-/* A semaphore has no holder, so its wait is only an operation. */
-#define SEMAPHORE(name, parameters, arguments)                       \
-    LABEL(name, PPW_CLASS_PEER_SYNC);                                \
-    PPW_INTERPOSE(int, name, parameters)                             \
-    {                                                                \
-        struct ppw_operation operation;                              \
-                                                                     \
-        ppw_probe_begin(&operation, &name##_label, PPW_RETURN_SLOT); \
-                                                                     \
-        int result = PPW_CALL_REAL(name, arguments);                 \
-                                                                     \
-        ppw_probe_end(&operation);                                   \
-        return result;                                               \
+/* A semaphore has no holder, so its wait is only an operation. In a trace, a post is a signal. */
+#define SEMAPHORE(name, parameters, arguments)                            \
+    LABEL(name, PPW_CLASS_PEER_SYNC);                                     \
+    PPW_INTERPOSE(int, name, parameters)                                  \
+    {                                                                     \
+        struct ppw_operation operation;                                   \
+                                                                          \
+        ppw_probe_begin(&operation, &name##_label, PPW_RETURN_SLOT);      \
+                                                                          \
+        int result = PPW_CALL_REAL(name, arguments);                      \
+                                                                          \
+        ppw_probe_returned(&operation);                                   \
+        if (result == 0)                                                  \
+            ppw_lock_acquired(&operation, semaphore, PPW_LOCK_CONDITION); \
+        ppw_probe_end(&operation);                                        \
+        return result;                                                    \
     }
 
 SEMAPHORE(sem_wait, (sem_t * semaphore), (semaphore))
 SEMAPHORE(sem_timedwait, (sem_t * semaphore, deadline until), (semaphore, until))
+
+LABEL(sem_post, PPW_CLASS_PEER_SYNC);
+
+PPW_INTERPOSE(int, sem_post, (sem_t * semaphore))
+{
+    if (ppw_process.settings.trace)
+        ppw_lock_release(&sem_post_label, semaphore, PPW_LOCK_CONDITION, PPW_RETURN_SLOT);
+    return PPW_REAL(sem_post)(semaphore);
+}

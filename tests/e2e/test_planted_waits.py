@@ -181,6 +181,8 @@ def test_pthreads_with_a_cause_that_only_samples_see():
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static pthread_barrier_t barrier;
+#include <semaphore.h>
+static sem_t semaphore;
 static int is_ready;
 FN double tiny(double x) { for (int i = 0; i < 200; i++) x = x * 0.5 + 1; return x; }
 static void *second(void *unused)
@@ -191,6 +193,7 @@ static void *second(void *unused)
     pthread_barrier_wait(&barrier); // again
     serial(); pthread_mutex_lock(&mutex); is_ready = 1; COME(2, 1);
     pthread_cond_signal(&condition); pthread_mutex_unlock(&mutex);
+    holding(); COME(4, 1); sem_post(&semaphore);
     for (volatile double x = 0, turn = 0; turn < 300000; turn++) x = tiny(x);
     COME(3, 1);
     return NULL;
@@ -198,12 +201,14 @@ static void *second(void *unused)
 int main(void)
 {
     pthread_t thread;
+    sem_init(&semaphore, 0, 0);
     pthread_barrier_init(&barrier, NULL, 2);
     pthread_create(&thread, NULL, second, NULL);
     everyone(); COME(0, 0); pthread_barrier_wait(&barrier); // first
     COME(1, 0); pthread_mutex_lock(&mutex); // contended
     pthread_barrier_wait(&barrier);
     for (COME(2, 0); !is_ready;) pthread_cond_wait(&condition, &mutex);
+    COME(4, 0); sem_wait(&semaphore); // posted
     COME(3, 0); pthread_join(thread, NULL);
 }""")
     run("ppwcc", "-O1", "-pthread", "a.c")
@@ -213,7 +218,8 @@ int main(void)
         rows, times = view("waits", RUN)["rows"], meetings()
         expect(rows, "wait_at_barrier", 0, times[0], "planted", line_of("// first"))
         expect(rows, "lock_contention", 0, times[1], "holding", line_of("// contended"))
-        expect(rows, "wait_on_condition", 0, times[2], "serial")
+        expect(rows, "wait_on_condition", 0, times[2], "serial", line_of("!is_ready"))
+        expect(rows, "wait_on_condition", 0, times[4], "holding", line_of("// posted"))
         joins = Counter({row["cause_name"]: row["wait_ns"] for row in rows
                          if row["pattern"] == "wait_at_join"})
         assert joins.total() == pytest.approx(times[3][1] - times[3][0], rel=0.1)

@@ -2,7 +2,7 @@
 import pytest
 
 from support.mpi import (ALL_TO_ALL, ALL_TO_ONE, CANCEL, ONE_TO_ALL, POST, PUT, RECEIVE, SCAN, SEND)
-from support.product import BUILD, notices, run, view
+from support.product import notices, run, view
 from support.scripted import scripted
 from support.synchronising import (AWAIT, CONDITION, EXCLUSIVE, GLOBAL, RUN, TASK, TEAM,
                                    TEAM_BARRIER, THREAD, THREAD_BARRIER, call, collective, complete,
@@ -299,11 +299,12 @@ def test_the_causes_of_many_short_waits_are_right_in_sum():
 
 
 def test_with_very_many_pairs_small_rows_lose_their_cause_but_no_time():
-    run(BUILD / "tests/bench/exchange", RUN, "ring", 3000, 1000000)
-    everything = view("waits", RUN)
-    assert "causes_folded" in [notice["id"] for notice in everything["notices"]]
-    assert sum(row["wait_ns"] for row in everything["rows"]) == sum(
-        row["wait_ns"] for row in view("waits", RUN, "--group=line")["rows"])
+    nodes = range(230)
+    write_ranks(*([collective(10 * late + 10 * (node == late), 10 * late + 10) for late in nodes]
+                  for node in nodes))
+    shown = view("waits", RUN)
+    assert [notice["id"] for notice in shown["notices"]] == ["causes_folded"]
+    assert sum(row["wait_ns"] for row in shown["rows"]) == 230 * 229 * 10
 
 
 def test_a_pause_that_hides_a_barrier_does_not_shift_the_later_ones():

@@ -13,7 +13,7 @@ MODES = [[], ["--disable-throttling"], ["--trace"]]
 EVERY_EVENT = ["--trace", "--disable-throttling"]
 THROTTLING_COUNT = 10000
 MS = 1_000_000
-OPERATIONS = {"sem_wait",
+OPERATIONS = {"sem_wait", "sem_post",
               "pthread_create", "pthread_join", "fork", "wait", "waitpid", "pthread_barrier_wait",
               "pthread_mutex_lock", "pthread_mutex_unlock", "pthread_cond_wait",
               "pthread_cond_signal", "pthread_cond_broadcast", "thrd_create", "thrd_join"}
