@@ -133,6 +133,8 @@ struct ppw_order *ppw_order_new(const struct ppw_table *table, uint32_t column, 
         descending = true;
     } else if (ppw_table_column(table, column)->type == PPW_TYPE_PATH) {
         column = 0; /* siblings' paths differ only in their names */
+    } else {
+        column = ppw_table_sort_column(table, column);
     }
 
     for (uint32_t row = 0; row < count; row++)

@@ -14,6 +14,7 @@ struct ppw_table {
     GHashTable *facts;
     void *attachment;
     GDestroyNotify destroy_attachment;
+    GHashTable *sort_columns; /* 1 + a column, by the column that sorts like it */
     uint32_t rank_column;
     bool searched_at_top, has_sources;
     uint64_t minor_columns, prose_columns, code_columns; /* a bit each */
@@ -33,6 +34,7 @@ struct ppw_table *ppw_table_new(const char *name)
     table->moments = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     table->base_sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     table->facts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    table->sort_columns = g_hash_table_new(NULL, NULL);
     table->rank_column = PPW_NO_COLUMN;
     return table;
 }
@@ -44,6 +46,7 @@ void ppw_table_free(struct ppw_table *table)
     g_string_chunk_free(table->strings);
     g_array_unref(table->columns);
     g_array_unref(table->rows);
+    g_hash_table_unref(table->sort_columns);
     g_array_unref(table->notices);
     g_array_unref(table->cells);
     g_hash_table_unref(table->notice_texts);
@@ -193,6 +196,20 @@ const char *ppw_table_function(const struct ppw_table *table, uint32_t row)
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column)
 {
     table->rank_column = column;
+}
+
+void ppw_table_sort_like(struct ppw_table *table, uint32_t column, uint32_t numbers)
+{
+    g_hash_table_insert(table->sort_columns, GUINT_TO_POINTER(column),
+                        GUINT_TO_POINTER(numbers + 1));
+}
+
+uint32_t ppw_table_sort_column(const struct ppw_table *table, uint32_t column)
+{
+    uint32_t other =
+        GPOINTER_TO_UINT(g_hash_table_lookup(table->sort_columns, GUINT_TO_POINTER(column)));
+
+    return other ? other - 1 : column;
 }
 
 void ppw_table_search_at_top(struct ppw_table *table)

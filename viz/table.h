@@ -86,6 +86,8 @@ uint32_t ppw_table_notice_count(const struct ppw_table *table);
 const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_t notice);
 /* The column whose largest values come first by default, or PPW_NO_COLUMN for the rows' order. */
 uint32_t ppw_table_rank_column(const struct ppw_table *table);
+/* The column whose values put the rows in order when `column` is asked to: usually itself. */
+uint32_t ppw_table_sort_column(const struct ppw_table *table, uint32_t column);
 /* Whether a search picks top-level rows, each with all that lies below it. */
 bool ppw_table_is_searched_at_top(const struct ppw_table *table);
 bool ppw_table_has_sources(const struct ppw_table *table);
@@ -128,6 +130,8 @@ void ppw_table_set_fact(struct ppw_table *table, const char *key, struct ppw_cel
 /* Once. The table then owns `data`. */
 void ppw_table_attach(struct ppw_table *table, void *data, GDestroyNotify destroy);
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
+/* For text that stands for a number, which another column holds. */
+void ppw_table_sort_like(struct ppw_table *table, uint32_t column, uint32_t numbers);
 void ppw_table_search_at_top(struct ppw_table *table);
 void ppw_table_make_minor(struct ppw_table *table, uint32_t column); /* among the first 64 */
 void ppw_table_make_prose(struct ppw_table *table, uint32_t column); /* likewise */

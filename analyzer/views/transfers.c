@@ -244,6 +244,8 @@ bool ppw_fill_transfers(const struct ppw_view_job *job, GError **error)
         return false;
     ppw_grouped_begin(&table, job->table, fields, FIELDS, selection.keys);
     ppw_table_make_minor(job->table, table.columns[SHARE]);
+    if (selection.keys & PPW_KEY_SIZE)
+        ppw_table_sort_like(job->table, table.columns[SIZE], table.columns[LEAST]);
     /* Size ranges read best in their own order, as a histogram. */
     if (selection.keys != PPW_KEY_SIZE)
         ppw_table_rank_by(job->table, table.columns[BYTES]);

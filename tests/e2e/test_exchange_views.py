@@ -39,6 +39,11 @@ def test_transfers_are_grouped_and_filtered(options, columns, expected):
     assert not notices("transfers", "a.ppw", *options.split())
 
 
+def test_size_ranges_sort_by_their_size():
+    found = table("min_bytes", "transfers", exchanges(), "--group=size,line", "--sort=size_range")
+    assert found in (sorted(found), sorted(found, reverse=True)) and len(set(found)) == 4
+
+
 def test_a_size_inside_a_range_says_what_it_took_in():
     assert "from 64 bytes" in notices("transfers", exchanges(), "--min-size=110")["size_widened"]
     assert "up to 127 bytes" in notices("transfers", "a.ppw", "--max-size=110")["size_widened"]
