@@ -7,6 +7,7 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/clocks.h format/pack/clocks.c \
 	format/pack/job_report.h format/pack/job_report.c \
 	format/pack/message_order.h format/pack/message_order.c \
+	format/pack/meetings.h format/pack/meetings.c \
 	format/pack/messages.h format/pack/messages.c \
 	format/pack/provenance.h format/pack/provenance.c \
 	format/pack/resources.h format/pack/resources.c \
@@ -15,3 +16,8 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/totals.h format/pack/totals.c
 libpack_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(DEFLATE_CFLAGS)
 PACK_LIBS = libpack.a $(SYMBOLS_LIBS) $(STORE_LIBS)
+
+check_PROGRAMS += tests/unit/clock_repair_test
+tests_unit_clock_repair_test_SOURCES = tests/unit/clock_repair_test.c
+tests_unit_clock_repair_test_CFLAGS = $(libpack_a_CFLAGS)
+tests_unit_clock_repair_test_LDADD = $(PACK_LIBS)

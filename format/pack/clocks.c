@@ -208,9 +208,10 @@ struct ppw_clocks *ppw_clocks_new(GPtrArray *members, const struct ppw_pack_opti
         place(clocks, clocks->hosts->pdata[i]);
     set_clocks(members);
     if (clocks->hosts->len > 1) {
-        g_autoptr(GArray) messages = ppw_messages_between_hosts(members);
+        struct ppw_messages messages = ppw_messages_between_hosts(members);
 
-        ppw_message_order_repair(clocks, messages);
+        ppw_message_order_repair(clocks, &messages);
+        ppw_messages_clear(&messages);
         set_clocks(members);
     }
     return clocks;

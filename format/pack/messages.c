@@ -2,6 +2,7 @@
 #include "format/pack/messages.h"
 
 #include "format/pack/chunks.h"
+#include "format/pack/meetings.h"
 #include "format/wire/chunk_read.h"
 
 #include <libdeflate.h>
@@ -24,12 +25,46 @@ struct reading {
     GHashTable *hosts; /* by 1 + rank */
     struct libdeflate_decompressor *decompressor;
     GArray *ends; /* of the member */
+    ppw_meetings *meetings;
+    /* Of the present thread. */
+    GArray *sites; /* of its open frames */
+    struct ppw_collective_call call;
+    unsigned call_depth; /* of that call's frame; 0 if there is none */
 };
 
-static uint64_t group_identity(const struct ppw_spool *spool, uint64_t group)
+struct ppw_messages ppw_messages_new(void)
+{
+    return (struct ppw_messages){ g_array_new(false, false, sizeof(struct ppw_message)),
+                                  g_array_new(false, false, sizeof(struct ppw_message_end)) };
+}
+
+void ppw_messages_clear(struct ppw_messages *messages)
+{
+    g_array_unref(messages->list);
+    g_array_unref(messages->ends);
+}
+
+void ppw_messages_add(struct ppw_messages *messages, const struct ppw_message_end *sends,
+                      unsigned send_count, const struct ppw_message_end *receives,
+                      unsigned receive_count)
+{
+    struct ppw_message message = { messages->ends->len, send_count, receive_count };
+
+    g_array_append_val(messages->list, message);
+    g_array_append_vals(messages->ends, sends, send_count);
+    g_array_append_vals(messages->ends, receives, receive_count);
+}
+
+static int64_t host_ns(const struct ppw_member *member, uint64_t ticks)
+{
+    return ppw_member_ns(member, ticks) - member->process.origin_ns;
+}
+
+uint64_t ppw_messages_group_identity(const struct ppw_spool *spool, uint64_t group)
 {
     const struct ppw_spool_group *groups = spool->tables[PPW_SPOOL_GROUPS];
 
+    /* MPI's identities are made from the members too. */
     return group && group <= spool->head.tables[PPW_SPOOL_GROUPS].count
                ? groups[group - 1].identity + 1
                : 0;
@@ -47,11 +82,11 @@ static void take_transfer(struct reading *reading, const uint64_t *args, uint64_
         (!(is_send || kind == PPW_TRANSFER_RECEIVE) || !peer || peer == member->host))
         return;
 
-    int64_t ns = ppw_member_ns(member, ticks) - member->process.origin_ns;
+    int64_t ns = host_ns(member, ticks);
     struct end end = {
         .channel = { is_send ? rank : args[PPW_TRANSFER_ARG_PEER],
                      is_send ? args[PPW_TRANSFER_ARG_PEER] : rank,
-                     group_identity(member->spool, args[PPW_TRANSFER_ARG_GROUP]),
+                     ppw_messages_group_identity(member->spool, args[PPW_TRANSFER_ARG_GROUP]),
                      args[PPW_TRANSFER_ARG_TAG] },
         .host = member->host,
         .posted_ns = ns,
@@ -62,13 +97,49 @@ static void take_transfer(struct reading *reading, const uint64_t *args, uint64_
     g_array_append_val(reading->ends, end);
 }
 
+/* A collective call lasts until the frame of its event closes. */
+static void take_collective(struct reading *reading, const uint64_t *args, uint64_t ticks)
+{
+    if (args[REQUEST] || args[KIND] > PPW_COLLECTIVE_ALL_TO_ALL || !reading->sites->len)
+        return;
+    reading->call_depth = reading->sites->len;
+    reading->call = (struct ppw_collective_call){
+        .member = reading->member,
+        .site = g_array_index(reading->sites, uint32_t, reading->call_depth - 1),
+        .kind = args[KIND],
+        .group = args[1],
+        .root = args[2],
+        .sent = args[3],
+        .received = args[4],
+        .entered_ns = host_ns(reading->member, ticks),
+    };
+}
+
+static void follow_frames(struct reading *reading, uint64_t op, uint64_t ticks)
+{
+    GArray *sites = reading->sites;
+
+    if (op >= PPW_EVENT_ENTER || op == PPW_EVENT_RESUME)
+        g_array_append_vals(
+            sites, &(uint32_t){ op == PPW_EVENT_RESUME ? PPW_SPOOL_NONE : op - PPW_EVENT_ENTER },
+            1);
+    if (op > PPW_EVENT_SUSPEND || !sites->len)
+        return;
+    if (sites->len == reading->call_depth) {
+        reading->call.left_ns = op == PPW_EVENT_LEAVE ? host_ns(reading->member, ticks) : INT64_MAX;
+        reading->call_depth = 0;
+        ppw_meetings_add(reading->meetings, &reading->call);
+    }
+    g_array_set_size(sites, sites->len - 1);
+}
+
 static void read_chunk(void *argument, const uint8_t *bytes, size_t size)
 {
     struct reading *reading = argument;
     struct ppw_column_cursor columns[PPW_CHUNK_COLUMNS];
     struct ppw_chunk_head head;
 
-    if (ppw_chunk_read_head(bytes, size, &head) != PPW_CHUNK_OK || !head.raw_bytes[PPW_CHUNK_ARGS])
+    if (ppw_chunk_read_head(bytes, size, &head) != PPW_CHUNK_OK)
         return;
 
     g_autofree uint8_t *room = g_malloc(ppw_chunk_raw_size(&head));
@@ -82,6 +153,7 @@ static void read_chunk(void *argument, const uint8_t *bytes, size_t size)
     while (ppw_varint_take(&columns[PPW_CHUNK_OPS], &op) &&
            ppw_varint_take(&columns[PPW_CHUNK_TIMES], &step)) {
         ticks += step;
+        follow_frames(reading, op, ticks);
         if (op <= PPW_EVENT_SUSPEND || op >= PPW_EVENT_ENTER)
             continue;
         memset(args, 0, PPW_TRANSFER_ARGS * sizeof *args);
@@ -89,6 +161,8 @@ static void read_chunk(void *argument, const uint8_t *bytes, size_t size)
             return;
         if (op == PPW_EVENT_TRANSFER)
             take_transfer(reading, args, ticks);
+        else if (op == PPW_EVENT_COLLECTIVE)
+            take_collective(reading, args, ticks);
     }
 }
 
@@ -127,9 +201,9 @@ static void sort_out(GArray *ends, GArray *sends, GArray *receives)
     }
 }
 
-static GArray *pair_up(GArray *sends, GArray *receives)
+static struct ppw_messages pair_up(GArray *sends, GArray *receives)
 {
-    GArray *messages = g_array_new(false, false, sizeof(struct ppw_message));
+    struct ppw_messages messages = ppw_messages_new();
 
     g_array_sort(sends, by_channel);
     g_array_sort(receives, by_channel);
@@ -137,10 +211,10 @@ static GArray *pair_up(GArray *sends, GArray *receives)
         const struct end *send = &g_array_index(sends, struct end, s);
         const struct end *receive = &g_array_index(receives, struct end, r);
         int order = memcmp(&send->channel, &receive->channel, sizeof send->channel);
-        struct ppw_message message = { send->host, receive->host, send->ns, receive->ns };
 
-        if (!order && message.from != message.to)
-            g_array_append_val(messages, message);
+        if (!order && send->host != receive->host)
+            ppw_messages_add(&messages, &(struct ppw_message_end){ send->host, send->ns }, 1,
+                             &(struct ppw_message_end){ receive->host, receive->ns }, 1);
         s += order <= 0;
         r += order >= 0;
     }
@@ -155,14 +229,19 @@ static bool has_whole_start(const struct ppw_member *member)
     return head->has_trace && head->rank >= 0 && !head->troubles[PPW_TROUBLE_RING];
 }
 
-GArray *ppw_messages_between_hosts(const GPtrArray *members)
+struct ppw_messages ppw_messages_between_hosts(const GPtrArray *members)
 {
     g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) ends = g_array_new(false, false, sizeof(struct end));
     g_autoptr(GArray) sends = g_array_new(false, false, sizeof(struct end));
     g_autoptr(GArray) receives = g_array_new(false, false, sizeof(struct end));
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(uint32_t));
     struct ppw_deflater *deflater = g_new0(struct ppw_deflater, 1);
-    struct reading reading = { NULL, hosts, libdeflate_alloc_decompressor(), ends };
+    struct reading reading = { .hosts = hosts,
+                               .decompressor = libdeflate_alloc_decompressor(),
+                               .ends = ends,
+                               .sites = sites,
+                               .meetings = ppw_meetings_new() };
 
     for (unsigned i = 0; i < members->len; i++) {
         const struct ppw_member *member = members->pdata[i];
@@ -178,13 +257,20 @@ GArray *ppw_messages_between_hosts(const GPtrArray *members)
             continue;
         g_array_set_size(ends, 0);
         ppw_spool_attach(member->spool);
-        for (unsigned t = 0; t < member->spool->threads->len; t++)
+        for (unsigned t = 0; t < member->spool->threads->len; t++) {
+            reading.call_depth = 0;
+            g_array_set_size(sites, 0);
             ppw_chunks_visit(member, ppw_spool_thread(member->spool, t), deflater,
                              &(struct ppw_chunk_visitor){ read_chunk, &reading });
+        }
         ppw_spool_detach(member->spool);
         sort_out(ends, sends, receives);
     }
     libdeflate_free_decompressor(reading.decompressor);
     g_free(deflater);
-    return pair_up(sends, receives);
+
+    struct ppw_messages messages = pair_up(sends, receives);
+
+    ppw_meetings_finish(reading.meetings, &messages);
+    return messages;
 }

@@ -1,12 +1,30 @@
-/* Pairs the sends and receives in the traces of different hosts. */
+/* Finds what the traces of different hosts say about the order of their events. */
 #pragma once
 
 #include "format/pack/roster.h"
 
-struct ppw_message {
-    struct ppw_host *from, *to;
-    int64_t sent_ns, received_ns; /* each since its host's origin */
+struct ppw_message_end {
+    struct ppw_host *host;
+    int64_t ns; /* since the host's origin */
 };
 
-/* An array of those. The members have their clocks, with no shifts yet. */
-GArray *ppw_messages_between_hosts(const GPtrArray *members);
+/* Every send came before every receive. A collective has several of them, on different hosts. */
+struct ppw_message {
+    unsigned first, sends, receives; /* among the ends, where the sends come first */
+};
+
+struct ppw_messages {
+    GArray *list; /* struct ppw_message */
+    GArray *ends; /* struct ppw_message_end */
+};
+
+struct ppw_messages ppw_messages_new(void);
+void ppw_messages_clear(struct ppw_messages *messages);
+void ppw_messages_add(struct ppw_messages *messages, const struct ppw_message_end *sends,
+                      unsigned send_count, const struct ppw_message_end *receives,
+                      unsigned receive_count);
+
+/* The members have their clocks, with no shifts yet. */
+struct ppw_messages ppw_messages_between_hosts(const GPtrArray *members);
+/* The same in each process of an event's group, and in no other. */
+uint64_t ppw_messages_group_identity(const struct ppw_spool *spool, uint64_t group);

@@ -36,6 +36,11 @@ int main(int argc, char **argv)
     for (int round = 0; round < (argc > 1 && !IS("crash") ? ROUNDS : 5); round++) {
         if (rank == 1 && (IS("drift") || IS("wobble")))
             lag_ns += IS("wobble") && round >= ROUNDS / 2 ? -25000 : 25000, usleep(100);
+        if (IS("collectives")) {
+            round % 2 ? MPI_Barrier(MPI_COMM_WORLD)
+                      : MPI_Allreduce(MPI_IN_PLACE, &token, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+            continue;
+        }
         if (rank == 0)
             MPI_Send(&token, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
         MPI_Recv(&token, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
@@ -189,13 +194,15 @@ def test_a_rank_that_is_not_recorded_stops_no_other(cluster, mpi, absent):
     assert f"lacks rank {absent}." in notices("info", RUN)["missing_ranks"]
 
 
-def test_messages_align_clocks_where_mpi_has_no_name_service(cluster):
+@pytest.mark.parametrize("traffic", [[], ["collectives"]])
+def test_messages_align_clocks_where_mpi_has_no_name_service(cluster, traffic):
     Path("none.c").write_text("int PMPI_Publish_name(void) { return 1; }\n")
     run("gcc", "-shared", "-fPIC", "none.c", "-o", "none.so")
     cluster.run("alpha", *cluster.mpirun("openmpi", alpha=1, beta=1), "env", "LD_PRELOAD=./none.so",
-                "ppwrun", "--trace", "-o", RUN, ring(cluster, "openmpi"))
+                "ppwrun", "--trace", "-o", RUN, ring(cluster, "openmpi"), *traffic)
     facts = info(RUN)
-    assert facts["clock_alignment"] == "by the order of messages" and min(delays()) >= 0
+    assert facts["clock_alignment"] == "by the order of messages"
+    assert traffic or min(delays()) >= 0
     found_ns = int(re.search(r"calendar (\S+) ns", facts["clock.beta"])[1])
     assert abs(found_ns + 5e9) <= facts["clock_error_ns"] + 1e6
 
