@@ -2,6 +2,7 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/grouped.h"
 #include "analyzer/views/runs.h"
+#include "format/symbols/symbols.h"
 
 #include <string.h>
 
@@ -42,7 +43,7 @@ static const struct ppw_grouped_column fields[FIELDS] = {
 
 /* Each is PPW_NO_ID where it is unknown or does not tell rows apart. */
 struct party {
-    uint32_t location, site;
+    uint32_t location, region, file, line;
 };
 
 struct row {
@@ -55,10 +56,31 @@ static int by_parties(const void *a, const void *b)
     return memcmp(a, b, sizeof((struct row *)0)->parties);
 }
 
-static struct party party_of(unsigned keys, uint32_t location, uint32_t site)
+static struct party party_of(const struct ppw_records *records, unsigned keys, uint32_t location,
+                             uint32_t site, uint32_t place)
 {
-    return (struct party){ keys & PPW_KEY_PAIR ? location : PPW_NO_ID,
-                           keys & PPW_KEY_LINE ? site : PPW_NO_ID };
+    struct party party = { keys & PPW_KEY_PAIR ? location : PPW_NO_ID, PPW_NO_ID, PPW_NO_ID, 0 };
+
+    if (keys & PPW_KEY_LINE && site != PPW_NO_ID) {
+        party.region = records->sites[site].region;
+        party.file = records->sites[place].file;
+        party.line = records->sites[place].line;
+    }
+    return party;
+}
+
+/* The innermost site on a path that is in the program's own source, and not in a library's. */
+static uint32_t own_site(const struct ppw_records *records, uint32_t path)
+{
+    for (uint32_t at = path; at != PPW_NO_ID; at = records->paths[at].parent) {
+        const struct ppw_site *site = &records->sites[records->paths[at].site];
+
+        if (at != path && records->regions[site->region].kind != PPW_REGION_FUNCTION)
+            break;
+        if (site->file != PPW_NO_ID && !ppw_is_system_header(records->files[site->file].path))
+            return records->paths[at].site;
+    }
+    return records->paths[path].site;
 }
 
 static GArray *gather(const struct ppw_records *records, const GArray *locations, unsigned keys)
@@ -70,11 +92,14 @@ static GArray *gather(const struct ppw_records *records, const GArray *locations
         g_hash_table_add(selected, GUINT_TO_POINTER(g_array_index(locations, uint32_t, i)));
     for (uint32_t i = 0; i < records->lock_wait_count; i++) {
         const struct ppw_lock_wait *wait = &records->lock_waits[i];
-        struct row row = { { party_of(keys, wait->location, records->paths[wait->path].site),
-                             party_of(keys, wait->holder, wait->holder_site) },
-                           wait->waits,
-                           wait->wait_ns,
-                           wait->max_ns };
+        struct row row = {
+            { party_of(records, keys, wait->location, records->paths[wait->path].site,
+                       own_site(records, wait->path)),
+              party_of(records, keys, wait->holder, wait->holder_site, wait->holder_site) },
+            wait->waits,
+            wait->wait_ns,
+            wait->max_ns
+        };
 
         if (g_hash_table_contains(selected, GUINT_TO_POINTER(wait->location)))
             g_array_append_val(rows, row);
@@ -95,10 +120,10 @@ static struct ppw_source set_party(const ppw_reader *reader, const struct ppw_gr
         ppw_grouped_set(table, row, first + NODE, ppw_count(location->node));
         ppw_grouped_set(table, row, first + THREAD, ppw_count(location->thread));
     }
-    if (party.site == PPW_NO_ID)
+    if (party.region == PPW_NO_ID)
         return (struct ppw_source){ 0 };
 
-    const struct ppw_site *site = &records->sites[party.site];
+    const struct ppw_site *site = &(struct ppw_site){ party.region, party.file, party.line };
     struct ppw_source source = ppw_site_source(reader, site);
 
     ppw_grouped_set(table, row, first + NAME, ppw_text(records->regions[site->region].name));

@@ -99,7 +99,9 @@ static void replay_event(struct replay *replay, const struct ppw_event *event, i
                                          : event->time_ns >= replay->to_ns)
         return;
     if (!replay->opened && closes && event->time_ns == start_ns) {
-        replay->cut_depth--; /* it ends just as the window starts, so it is no part of it */
+        /* It ends just as the window starts, so neither it nor its path is any part of it. */
+        if (--replay->cut_depth == 0)
+            ppw_tally_inherit(replay->tally, &(struct ppw_event){ 0 });
         return;
     }
     open_frames(replay);
@@ -125,6 +127,25 @@ static bool keep_traced(ppw_window *window, uint32_t id, int64_t *start_ns, int6
     *start_ns = MAX(*start_ns, first_ns);
     *end_ns = MIN(*end_ns, last_ns);
     return true;
+}
+
+/* A worker that was in a team as the window starts has inherited its path as it began there. */
+static void inherit_path(ppw_reader *reader, uint32_t id, const struct replay *replay)
+{
+    const struct ppw_records *records = ppw_reader_records(reader);
+    const struct ppw_frame *outermost = replay->opening;
+
+    if (records->regions[records->sites[outermost->site].region].kind != PPW_REGION_OPERATION)
+        return;
+
+    g_autoptr(ppw_events) events =
+        ppw_events_open(reader, id, outermost->enter_ns, outermost->enter_ns + 1, NULL);
+    const struct ppw_event *batch;
+
+    for (int count; events && (count = ppw_events_next(events, &batch, NULL)) > 0;)
+        for (int i = 0; i < count; i++)
+            if (batch[i].kind == PPW_EVENT_INHERIT)
+                ppw_tally_inherit(replay->tally, &batch[i]);
 }
 
 static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site, GError **error)
@@ -156,6 +177,8 @@ static bool replay_location(ppw_window *window, uint32_t id, uint32_t root_site,
     replay.opening = ppw_events_opening_stack(events, &replay.cut_depth);
     if (start_ns > end_ns)
         replay.cut_depth = 0;
+    if (replay.cut_depth)
+        inherit_path(reader, id, &replay);
     while (ppw_job_continues(window->job, error) &&
            (count = ppw_events_next(events, &batch, error)) > 0) {
         for (int i = 0; i < count; i++)

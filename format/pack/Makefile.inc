@@ -12,6 +12,7 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/provenance.h format/pack/provenance.c \
 	format/pack/resources.h format/pack/resources.c \
 	format/pack/roster.h format/pack/roster.c format/pack/run_size.c \
+	format/pack/runtimes.h format/pack/runtimes.c \
 	format/pack/spool_reader.h format/pack/spool_reader.c \
 	format/pack/totals.h format/pack/totals.c
 libpack_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(DEFLATE_CFLAGS)

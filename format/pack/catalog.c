@@ -61,6 +61,7 @@ struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices)
         .paths = g_array_new(false, false, sizeof(struct ppw_catalog_path)),
         .module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .file_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .system_files = g_hash_table_new(NULL, NULL),
         .region_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .site_ids = g_hash_table_new_full(hash_site, equal_sites, g_free, NULL),
         .path_ids = g_hash_table_new(hash_pair, NULL),
@@ -85,6 +86,7 @@ void ppw_catalog_free(struct ppw_catalog *catalog)
     g_array_unref(catalog->paths);
     g_hash_table_unref(catalog->module_ids);
     g_hash_table_unref(catalog->file_ids);
+    g_hash_table_unref(catalog->system_files);
     g_hash_table_unref(catalog->region_ids);
     g_hash_table_unref(catalog->site_ids);
     g_hash_table_unref(catalog->path_ids);
@@ -99,6 +101,8 @@ uint32_t ppw_catalog_file(struct ppw_catalog *catalog, const char *path)
     if (path && id == PPW_NO_ID)
         id =
             remember(catalog->file_ids, g_strdup(path), ppw_writer_add_file(catalog->writer, path));
+    if (ppw_is_system_header(path))
+        g_hash_table_add(catalog->system_files, GUINT_TO_POINTER(id));
     return id;
 }
 
@@ -148,6 +152,17 @@ ppw_symbols *ppw_catalog_symbols(struct ppw_catalog *catalog, uint32_t id)
     return module->symbols;
 }
 
+/* libgomp and our wrappers of it, in a static executable. */
+static bool is_static_openmp(const char *name)
+{
+    static const char *const prefixes[] = { "GOMP_", "gomp_", "__wrap_GOMP_", "ppw_gomp_" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(name, prefixes[i]))
+            return true;
+    return false;
+}
+
 static enum ppw_visibility visibility_of(const struct ppw_catalog_module *module, const char *name)
 {
     /* The stubs in each module, and what a static executable has of the libraries below. */
@@ -170,7 +185,7 @@ static enum ppw_visibility visibility_of(const struct ppw_catalog_module *module
     g_autofree char *file = g_path_get_basename(module ? module->path : "");
 
     if ((module && module->is_recorder) || g_strv_contains(ours, name) ||
-        ppw_is_openmp_runtime(file))
+        ppw_is_openmp_runtime(file) || is_static_openmp(name))
         return PPW_INVISIBLE;
     if (g_str_has_prefix(file, "libc.so") || g_str_has_prefix(file, "libc-2.") ||
         g_str_has_prefix(file, "libpthread") || g_str_has_prefix(file, "ld-") ||
@@ -205,7 +220,13 @@ static void name_label_at_code(struct ppw_catalog *catalog, struct ppw_region *r
     ppw_symbols *symbols = ppw_catalog_symbols(catalog, region->module);
     struct ppw_source_line line =
         symbols ? ppw_symbols_line(symbols, region->address) : (struct ppw_source_line){ 0 };
+    const struct ppw_function *holder =
+        symbols ? ppw_symbols_function(symbols, region->address) : NULL;
+    uint64_t offset = holder ? region->address - holder->address : 0;
 
+    /* The first instruction of an outlined body may be of a construct inside it. */
+    if (holder && !offset && holder->definition.file)
+        line = holder->definition;
     name_code(catalog, region);
 
     g_autofree char *function = (char *)region->name;
@@ -215,8 +236,13 @@ static void name_label_at_code(struct ppw_catalog *catalog, struct ppw_region *r
 
     if (outlining && file) /* the line says which */
         *outlining = '\0';
-    region->name = file ? g_strdup_printf("%s in %s (%s:%u)", label, function, file, line.line)
-                        : g_strdup_printf("%s in %s", label, function);
+    if (file)
+        region->name = g_strdup_printf("%s in %s (%s:%u)", label, function, file, line.line);
+    else if (offset) /* which tells a function's constructs apart */
+        region->name =
+            g_strdup_printf("%s in %s+0x%" G_GINT64_MODIFIER "x", label, function, offset);
+    else
+        region->name = g_strdup_printf("%s in %s", label, function);
     region->file = ppw_catalog_file(catalog, line.file);
     region->line = line.line;
 }
@@ -264,11 +290,15 @@ static uint32_t add_site(struct ppw_catalog *catalog, const struct ppw_spool *sp
 {
     uint64_t caller = defined->caller.address;
     ppw_symbols *symbols = ppw_catalog_symbols(catalog, module);
-    /* A fortified read, for one, is called from a system header. */
-    bool is_operation = PPW_CATALOG_REGION(catalog, region)->kind == PPW_REGION_OPERATION;
-    struct ppw_source_line line = !symbols       ? (struct ppw_source_line){ 0 }
-                                  : is_operation ? ppw_symbols_own_line(symbols, caller)
-                                                 : ppw_symbols_line(symbols, caller);
+    /* A fortified read is called from a system header, and so are most of the library's templates.
+     */
+    bool is_systems =
+        PPW_CATALOG_REGION(catalog, region)->kind == PPW_REGION_OPERATION ||
+        g_hash_table_contains(catalog->system_files,
+                              GUINT_TO_POINTER(PPW_CATALOG_REGION(catalog, region)->file));
+    struct ppw_source_line line = !symbols     ? (struct ppw_source_line){ 0 }
+                                  : is_systems ? ppw_symbols_own_line(symbols, caller)
+                                               : ppw_symbols_line(symbols, caller);
     struct ppw_site site = { region, ppw_catalog_file(catalog, line.file), line.line };
 
     if (defined->file) {

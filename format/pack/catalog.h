@@ -24,6 +24,7 @@ struct ppw_catalog {
     GArray *notices;
     GArray *modules, *regions, *sites, *paths; /* by id: the structs above, and ppw_site */
     GHashTable *module_ids, *file_ids, *region_ids, *site_ids, *path_ids;
+    GHashTable *system_files;    /* the ids of the system's headers */
     GHashTable *paths_by_ending; /* see named_files.c */
 };
 

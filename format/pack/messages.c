@@ -100,17 +100,18 @@ static void take_transfer(struct reading *reading, const uint64_t *args, uint64_
 /* A collective call lasts until the frame of its event closes. */
 static void take_collective(struct reading *reading, const uint64_t *args, uint64_t ticks)
 {
-    if (args[REQUEST] || args[KIND] > PPW_COLLECTIVE_ALL_TO_ALL || !reading->sites->len)
+    if (args[PPW_COLLECTIVE_ARG_REQUEST] ||
+        args[PPW_COLLECTIVE_ARG_KIND] > PPW_COLLECTIVE_ALL_TO_ALL || !reading->sites->len)
         return;
     reading->call_depth = reading->sites->len;
     reading->call = (struct ppw_collective_call){
         .member = reading->member,
         .site = g_array_index(reading->sites, uint32_t, reading->call_depth - 1),
-        .kind = args[KIND],
-        .group = args[1],
-        .root = args[2],
-        .sent = args[3],
-        .received = args[4],
+        .kind = args[PPW_COLLECTIVE_ARG_KIND],
+        .group = args[PPW_COLLECTIVE_ARG_GROUP],
+        .root = args[PPW_COLLECTIVE_ARG_ROOT],
+        .sent = args[PPW_COLLECTIVE_ARG_SENT],
+        .received = args[PPW_COLLECTIVE_ARG_RECEIVED],
         .entered_ns = host_ns(reading->member, ticks),
     };
 }

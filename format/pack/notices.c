@@ -104,6 +104,26 @@ static bool is_unfinished(const struct ppw_member *member)
     return !member->process.complete;
 }
 
+static bool was_aborted(const struct ppw_member *member)
+{
+    return member->aborted_in;
+}
+
+static void add_aborts(GArray *notices, const GPtrArray *members)
+{
+    g_autofree char *ranks = ppw_job_name_ranks(members, was_aborted);
+
+    for (unsigned i = 0; ranks && i < members->len; i++) {
+        const struct ppw_member *member = members->pdata[i];
+
+        if (was_aborted(member)) {
+            ppw_notices_add(notices, "aborted", "MPI aborted %s; the first of them was in %s.",
+                            ranks, member->aborted_in);
+            return;
+        }
+    }
+}
+
 bool ppw_notices_add_troubles(GArray *notices, const GPtrArray *members)
 {
     uint64_t counts[PPW_TROUBLES] = { 0 };
@@ -119,6 +139,7 @@ bool ppw_notices_add_troubles(GArray *notices, const GPtrArray *members)
     }
 
     g_autofree char *ranks = ppw_job_name_ranks(members, is_unfinished);
+    add_aborts(notices, members);
     if (unfinished)
         ppw_notices_add(
             notices, "unfinished",

@@ -8,6 +8,7 @@
 #include "format/pack/notices.h"
 #include "format/pack/provenance.h"
 #include "format/pack/resources.h"
+#include "format/pack/runtimes.h"
 #include "format/wire/settings.h"
 
 #include <string.h>
@@ -269,30 +270,6 @@ static void write_facts(const ppw_pack *pack, ppw_writer *writer)
         ppw_writer_add_fact(writer, &facts[i]);
 }
 
-static void describe_openmp(const ppw_pack *pack, const struct ppw_catalog *catalog)
-{
-    static const char *const ways[] = {
-        [PPW_OPENMP_BY_OMPT] = "OMPT",
-        [PPW_OPENMP_BY_LIBGOMP] = "libgomp's calls",
-        [PPW_OPENMP_BY_OMPT | PPW_OPENMP_BY_LIBGOMP] = "OMPT and libgomp's calls",
-    };
-    uint32_t used = 0;
-    bool is_missed = false;
-
-    for (unsigned i = 0; i < pack->members->len; i++)
-        used |= ((const struct ppw_member *)pack->members->pdata[i])->spool->head.openmp;
-    used %= G_N_ELEMENTS(ways);
-    for (unsigned i = 0; !used && i < catalog->modules->len; i++)
-        is_missed |= ppw_is_openmp_runtime(PPW_CATALOG_MODULE(catalog, i)->path);
-    if (used || is_missed)
-        ppw_writer_add_fact(catalog->writer,
-                            &(struct ppw_fact){ "openmp", used ? ways[used] : "not recorded" });
-    if (is_missed)
-        ppw_notices_add(pack->notices, "openmp_unrecorded",
-                        "OpenMP's constructs were not recorded, so a thread's waiting may count as "
-                        "computing. The runtime had another OMPT tool, or OMP_TOOL was disabled.");
-}
-
 static void write_notices(const ppw_pack *pack, ppw_writer *writer)
 {
     double share = ppw_pack_recorder_share(pack);
@@ -350,7 +327,7 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     ppw_ledger_write_lines(packing.ledger);
     ppw_provenance_write(packing.catalog, executable_of(pack->program));
     ppw_catalog_finish(packing.catalog);
-    describe_openmp(pack, packing.catalog);
+    ppw_runtimes_describe(packing.catalog, pack->members);
     write_notices(pack, writer);
     ppw_writer_set_summary(writer, &pack->summary);
     g_free(packing.deflater);

@@ -153,8 +153,17 @@ static void add_other_ranks(GHashTable *program, const GPtrArray *members)
     }
 }
 
+static bool descends_from(GHashTable *program, GHashTable *parents, const struct ppw_member *member)
+{
+    while ((member = g_hash_table_lookup(parents, member)))
+        if (g_hash_table_contains(program, member))
+            return true;
+    return false;
+}
+
 /* The recorder is preloaded into shells and launchers too. The program is what ppwcc built, else
- * what has a rank, else everything. Its launchers go, and so do its slight helpers. */
+ * what has a rank, else everything. Its launchers go, and so do its slight helpers, unless
+ * they are its children and --io has counted their bytes. */
 static GPtrArray *choose(GPtrArray *members, GHashTable *parents)
 {
     bool (*const tests[])(const struct ppw_member *) = { is_instrumented, has_rank };
@@ -185,6 +194,7 @@ static GPtrArray *choose(GPtrArray *members, GHashTable *parents)
                           (double)member->cpu_ns >= (double)program_cpu_ns * NOTABLE_CPU_SHARE;
 
         if (!g_hash_table_size(program) || g_hash_table_contains(program, member) ||
+            (member->spool->head.has_moved_bytes && descends_from(program, parents, member)) ||
             (is_notable && !g_hash_table_contains(launchers, member)))
             g_ptr_array_add(chosen, member);
         else
@@ -279,6 +289,21 @@ static void finish(GPtrArray *members, GHashTable *parents)
     share_thread_nodes(members);
 }
 
+/* MPI_Abort and MPI's fatal errors end a process by the same exit as a clean end. A spool that is
+ * gathered in MPI_Finalize is made to look as if it had ended there. */
+static const char *aborting_call(const struct ppw_spool *spool)
+{
+    const struct ppw_spool_region *regions = spool->tables[PPW_SPOOL_REGIONS];
+    uint64_t region = spool->head.ended_in - 1;
+
+    if (!spool->head.end_ticks || region >= spool->head.tables[PPW_SPOOL_REGIONS].count)
+        return NULL;
+
+    const char *name = ppw_spool_string(spool, regions[region].name);
+
+    return g_str_has_prefix(name, "MPI_") && !g_str_equal(name, "MPI_Finalize") ? name : NULL;
+}
+
 static struct ppw_member *new_member(struct ppw_spool *spool)
 {
     struct ppw_member *member = g_new0(struct ppw_member, 1);
@@ -286,6 +311,7 @@ static struct ppw_member *new_member(struct ppw_spool *spool)
     member->spool = spool;
     member->end_ticks = spool->head.end_ticks ? spool->head.end_ticks : spool->head.exec_ticks;
     member->was_replaced = spool->head.exec_ticks != 0;
+    member->aborted_in = aborting_call(spool);
     member->joined_ns = PPW_UNKNOWN;
     member->working = g_new0(bool, spool->threads->len);
     member->process = (struct ppw_process){
@@ -293,7 +319,7 @@ static struct ppw_member *new_member(struct ppw_spool *spool)
         .command = ppw_spool_string(spool, spool->head.command),
         .pid = spool->head.pid,
         .rank = MAX(spool->head.rank, PPW_UNKNOWN),
-        .complete = member->end_ticks != 0,
+        .complete = member->end_ticks && !member->aborted_in,
     };
     for (unsigned i = 0; i < spool->threads->len; i++)
         member->cpu_ns += ppw_spool_thread(spool, i)->cpu_ns;

@@ -11,10 +11,11 @@ struct ppw_member {
     struct ppw_spool *spool;
     struct ppw_process process; /* but for its sites */
     uint64_t end_ticks;
-    uint32_t node;         /* PPW_NO_ID when each of its threads is a node */
-    uint32_t thread_nodes; /* in the run: threads that a runtime has made nodes */
-    bool was_replaced;     /* by exec */
-    int64_t joined_ns;     /* when its parent had waited for it, or PPW_UNKNOWN */
+    uint32_t node;          /* PPW_NO_ID when each of its threads is a node */
+    uint32_t thread_nodes;  /* in the run: threads that a runtime has made nodes */
+    bool was_replaced;      /* by exec */
+    const char *aborted_in; /* the MPI call in which it was made to exit, or NULL */
+    int64_t joined_ns;      /* when its parent had waited for it, or PPW_UNKNOWN */
     int64_t cpu_ns;
     bool *working; /* for each of its threads */
 };

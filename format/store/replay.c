@@ -13,7 +13,7 @@
 #define FIRST_SAMPLE_SITE 2
 #define TRANSFER_GROUP 3
 #define COLLECTIVE_GROUP 1
-#define LAST_KNOWN_KIND PPW_EVENT_COUNTER_SAMPLE
+#define LAST_KNOWN_KIND PPW_EVENT_INHERIT
 
 struct ppw_replay {
     struct ppw_process process;
@@ -214,8 +214,8 @@ static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
     if (!ppw_chunk_take_args(&replay->columns[PPW_CHUNK_ARGS], args, &count, text, &has_text) ||
         !map_group(&replay->process, event->kind, args, count))
         return false;
-    if (event->kind == PPW_EVENT_SAMPLE) {
-        first_site = FIRST_SAMPLE_SITE;
+    if (event->kind == PPW_EVENT_SAMPLE || event->kind == PPW_EVENT_INHERIT) {
+        first_site = event->kind == PPW_EVENT_SAMPLE ? FIRST_SAMPLE_SITE : 0;
         sites_end = count;
     } else if (event->kind == PPW_EVENT_COUNTER || event->kind == PPW_EVENT_COUNTER_SAMPLE) {
         first_site =

@@ -28,6 +28,8 @@ struct ppw_tally {
     GHashTable *children; /* the nodes, by parent and site */
     GHashTable *open;     /* region to size_t */
     GArray *stack;        /* struct frame, the root's first */
+    GArray *inherited;    /* sites, for the next frame that opens on the root */
+    size_t floor;         /* frames below those of events: the root, and those it has inherited */
     int64_t now_ns;
     ppw_counts *counts;
     GArray *rises; /* struct rise: for each open frame, one for each counter that rose in it */
@@ -123,7 +125,7 @@ static struct frame *frame_out(const ppw_tally *tally, size_t steps)
 }
 
 /* A resumed frame is no new call. */
-static void push(ppw_tally *tally, uint32_t site, bool is_call)
+static void open_frame(ppw_tally *tally, uint32_t site, bool is_call)
 {
     struct node *parent = tally->stack->len ? frame_out(tally, 0)->node->base : NULL;
     struct frame frame = { child(tally, parent, site), tally->now_ns, is_call, false,
@@ -132,6 +134,40 @@ static void push(ppw_tally *tally, uint32_t site, bool is_call)
     frame.node->cost.calls += is_call;
     ++*frame.node->open;
     g_array_append_val(tally->stack, frame);
+}
+
+static bool is_shown(const struct ppw_tally_run *run, const struct node *caller, uint32_t site,
+                     bool is_hit)
+{
+    uint32_t region = g_array_index(run->site_regions, uint32_t, site);
+    enum ppw_visibility visibility =
+        region < run->visibilities->len
+            ? g_array_index(run->visibilities, enum ppw_visibility, region)
+            : PPW_VISIBLE;
+
+    return ppw_sampled_frame_shows(visibility, caller->parent != NULL, is_hit);
+}
+
+static void push(ppw_tally *tally, uint32_t site, bool is_call)
+{
+    if (tally->stack->len == 1) {
+        for (unsigned i = 0; i < tally->inherited->len; i++) {
+            uint32_t above = g_array_index(tally->inherited, uint32_t, i);
+
+            if (is_shown(tally->run, frame_out(tally, 0)->node, above, false))
+                open_frame(tally, above, false);
+        }
+        tally->floor = tally->stack->len;
+    }
+    g_array_set_size(tally->inherited, 0);
+    open_frame(tally, site, is_call);
+}
+
+void ppw_tally_inherit(ppw_tally *tally, const struct ppw_event *event)
+{
+    g_array_set_size(tally->inherited, event->arg_count);
+    for (unsigned i = 0; i < event->arg_count; i++)
+        g_array_index(tally->inherited, uint32_t, i) = (uint32_t)event->args[i];
 }
 
 ppw_tally *ppw_tally_new(const struct ppw_tally_run *run, uint32_t root_site, int64_t start_ns)
@@ -144,6 +180,8 @@ ppw_tally *ppw_tally_new(const struct ppw_tally_run *run, uint32_t root_site, in
         .children = g_hash_table_new(hash_node, same_node),
         .open = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .stack = g_array_new(false, false, sizeof(struct frame)),
+        .inherited = g_array_new(false, false, sizeof(uint32_t)),
+        .floor = 1,
         .now_ns = start_ns,
         .counts = ppw_counts_new(run->counters),
         .rises = g_array_new(false, false, sizeof(struct rise)),
@@ -160,6 +198,7 @@ void ppw_tally_free(ppw_tally *tally)
     g_array_unref(tally->stack);
     ppw_counts_free(tally->counts);
     g_array_unref(tally->rises);
+    g_array_unref(tally->inherited);
     g_free(tally);
 }
 
@@ -204,7 +243,7 @@ static void pass_rises_out(ppw_tally *tally, const struct frame *frame)
     g_array_set_size(tally->rises, end);
 }
 
-void ppw_tally_pop(ppw_tally *tally, bool has_ended)
+static void close_frame(ppw_tally *tally, bool has_ended)
 {
     const struct frame *frame = frame_out(tally, 0);
     struct ppw_cost *cost = &frame->node->cost;
@@ -221,16 +260,12 @@ void ppw_tally_pop(ppw_tally *tally, bool has_ended)
     g_array_set_size(tally->stack, tally->stack->len - 1);
 }
 
-static bool is_shown(const struct ppw_tally_run *run, const struct node *caller, uint32_t site,
-                     bool is_hit)
+void ppw_tally_pop(ppw_tally *tally, bool has_ended)
 {
-    uint32_t region = g_array_index(run->site_regions, uint32_t, site);
-    enum ppw_visibility visibility =
-        region < run->visibilities->len
-            ? g_array_index(run->visibilities, enum ppw_visibility, region)
-            : PPW_VISIBLE;
-
-    return ppw_sampled_frame_shows(visibility, caller->parent != NULL, is_hit);
+    close_frame(tally, has_ended);
+    if (tally->stack->len == tally->floor)
+        for (; tally->floor > 1; tally->floor--)
+            close_frame(tally, false);
 }
 
 /* Moves up to a period from the innermost frame to the sites, which hang below the frames that had
@@ -331,16 +366,18 @@ void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event)
         take_reading(tally, event);
     else if (event->kind == PPW_EVENT_COUNTER_SAMPLE)
         take_counter_sample(tally, event);
+    else if (event->kind == PPW_EVENT_INHERIT)
+        ppw_tally_inherit(tally, event);
 }
 
 size_t ppw_tally_depth(const ppw_tally *tally)
 {
-    return tally->stack->len - 1;
+    return tally->stack->len - tally->floor;
 }
 
 uint32_t ppw_tally_frame(const ppw_tally *tally, size_t index, int64_t *enter_ns)
 {
-    const struct frame *frame = &g_array_index(tally->stack, struct frame, index + 1);
+    const struct frame *frame = &g_array_index(tally->stack, struct frame, tally->floor + index);
 
     *enter_ns = frame->enter_ns;
     return frame->node->site;
@@ -356,7 +393,7 @@ GArray *ppw_tally_finish(ppw_tally *tally)
     GArray *costs = g_array_sized_new(false, false, sizeof(struct ppw_cost), tally->nodes->len);
 
     while (tally->stack->len)
-        ppw_tally_pop(tally, true);
+        close_frame(tally, true);
     for (size_t i = tally->nodes->len; i-- > 0;) {
         struct node *node = tally->nodes->pdata[i];
 

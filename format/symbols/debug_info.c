@@ -262,12 +262,6 @@ struct ppw_source_line ppw_debug_info_definition(ppw_debug_info *info, uint64_t 
     return source_line(info, &origin, dwarf_filesrc(files, index, NULL, NULL), line);
 }
 
-static bool is_system_header(const char *path)
-{
-    return path && (g_str_has_prefix(path, "/usr/include/") ||
-                    g_str_has_prefix(path, "/usr/lib/") || strstr(path, "/include/c++/"));
-}
-
 static struct ppw_source_line call_of(ppw_debug_info *info, Dwarf_Die *inlined)
 {
     Dwarf_Attribute attribute;
@@ -286,7 +280,7 @@ struct ppw_source_line ppw_debug_info_own_line(ppw_debug_info *info, uint64_t ad
 {
     struct ppw_source_line line = ppw_debug_info_line(info, address);
     struct die_span *unit =
-        is_system_header(line.file) ? ppw_span_find(info->units, address) : NULL;
+        ppw_is_system_header(line.file) ? ppw_span_find(info->units, address) : NULL;
     struct die_span *function =
         unit ? ppw_span_find(functions_of(info, &unit->die), address) : NULL;
     Dwarf_Die scope;
@@ -299,7 +293,7 @@ struct ppw_source_line ppw_debug_info_own_line(ppw_debug_info *info, uint64_t ad
 
         struct ppw_source_line call = call_of(info, &scope);
 
-        if (call.file && !is_system_header(call.file))
+        if (call.file && !ppw_is_system_header(call.file))
             line = call;
         end = dwarf_child(&scope, &scope);
     }

@@ -186,6 +186,16 @@ const struct ppw_function *ppw_symbols_function(ppw_symbols *symbols, uint64_t a
     return function;
 }
 
+bool ppw_symbols_define(ppw_symbols *symbols, const char *name)
+{
+    const struct ppw_symbol *symbol;
+
+    for (size_t i = 0; (symbol = ppw_symbol_table_nth(table_of(symbols), i)); i++)
+        if (strcmp(symbol->name, name) == 0)
+            return true;
+    return false;
+}
+
 const struct ppw_function *ppw_symbols_nth_function(ppw_symbols *symbols, size_t index)
 {
     const struct ppw_symbol *symbol = ppw_symbol_table_nth(table_of(symbols), index);

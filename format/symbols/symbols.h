@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct ppw_symbols ppw_symbols;
 
@@ -21,6 +22,12 @@ struct ppw_function {
     bool is_local;    /* static: another function may have the same name */
 };
 
+static inline bool ppw_is_system_header(const char *path)
+{
+    return path && (g_str_has_prefix(path, "/usr/include/") ||
+                    g_str_has_prefix(path, "/usr/lib/") || strstr(path, "/include/c++/"));
+}
+
 /* Fails if the file is unreadable or its build id is not `build_id` (hexadecimal, or NULL). */
 ppw_symbols *ppw_symbols_open(const char *path, const char *build_id, GError **error);
 void ppw_symbols_close(ppw_symbols *symbols);
@@ -29,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_symbols, ppw_symbols_close)
 /* The function whose code holds `address`, not one inlined there. A function and its clones give
  * the same name and definition. NULL when no symbol covers the address. */
 const struct ppw_function *ppw_symbols_function(ppw_symbols *symbols, uint64_t address);
+
+/* Whether the file holds a function that the linker knows by `name`. */
+bool ppw_symbols_define(ppw_symbols *symbols, const char *name);
 
 /* Each function symbol in turn, aliases and clones too; NULL after the last. */
 const struct ppw_function *ppw_symbols_nth_function(ppw_symbols *symbols, size_t index);

@@ -52,6 +52,7 @@ enum ppw_event_kind {
     PPW_EVENT_LOSS,       /* enum ppw_loss, events (0 if unknown) */
     /* counter, weight, unread frames, frames that had ended, sites outermost first */
     PPW_EVENT_COUNTER_SAMPLE,
+    PPW_EVENT_INHERIT,    /* sites, outermost first: another thread's calls above the next entry */
     PPW_EVENT_ENTER = 31, /* site */
 };
 
@@ -97,6 +98,15 @@ enum ppw_transfer_arg {
     PPW_TRANSFER_ARG_TAG,
     PPW_TRANSFER_ARG_REQUEST,
     PPW_TRANSFER_ARGS
+};
+
+enum ppw_collective_arg {
+    PPW_COLLECTIVE_ARG_KIND,
+    PPW_COLLECTIVE_ARG_GROUP,
+    PPW_COLLECTIVE_ARG_ROOT,
+    PPW_COLLECTIVE_ARG_SENT,
+    PPW_COLLECTIVE_ARG_RECEIVED,
+    PPW_COLLECTIVE_ARG_REQUEST,
 };
 
 /* The kinds that move data at the initiator's wish, and so count each transfer once. */

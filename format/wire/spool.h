@@ -176,7 +176,10 @@ struct ppw_spool_head {
     uint64_t exec_ticks; /* when it called exec, unless that failed */
     uint64_t troubles[PPW_TROUBLES];
     struct ppw_spool_heap heap;
-    uint64_t files; /* enum ppw_files_state */
+    uint32_t files;           /* enum ppw_files_state */
+    uint16_t has_moved_bytes; /* to or from a file */
+    uint16_t unused;
+    uint64_t ended_in; /* 1 + the region of the operation that it exited from inside, or 0 */
     struct ppw_spool_array tables[PPW_SPOOL_TABLES];
     uint64_t lanes;   /* a list of threads that are mapped, some perhaps vacant */
     uint64_t retired; /* a list of threads that have ended */

@@ -125,21 +125,32 @@ static void add_for_linker(GPtrArray *words, const char *argument)
     words_add(words, "-Xlinker", argument, NULL);
 }
 
-static bool add_static_recorder(GPtrArray *words, GError **error)
+static bool add_for_linker_from(GPtrArray *words, const char *path, GError **error)
 {
     g_autofree char *text = NULL;
 
-    if (!g_file_get_contents(PPW_PKGLIBDIR "/static-link.txt", &text, NULL, error))
+    if (!g_file_get_contents(path, &text, NULL, error))
         return false;
-    /* The stub that obeys PPW_OUTPUT refers to syscall() only weakly. */
-    words_add(words, "-Wl,-u,ppw_static_attach", "-Wl,-u,syscall", NULL);
-    add_for_linker(words, PPW_PKGLIBDIR "/libppw-static.a");
 
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++)
         if (**line)
             add_for_linker(words, *line);
     return true;
+}
+
+static bool add_static_recorder(GPtrArray *words, const struct command *command,
+                                const struct compiler *compiler, GError **error)
+{
+    bool has_libgomp = command_find(command, "-lgomp -fopenmp=libgomp") ||
+                       (compiler->family == FAMILY_GCC && command_find(command, "-fopenmp"));
+
+    /* The stub that obeys PPW_OUTPUT refers to syscall() only weakly. */
+    words_add(words, "-Wl,-u,ppw_static_attach", "-Wl,-u,syscall", NULL);
+    add_for_linker(words, PPW_PKGLIBDIR "/libppw-static.a");
+    return add_for_linker_from(words, PPW_PKGLIBDIR "/static-link.txt", error) &&
+           (!has_libgomp ||
+            add_for_linker_from(words, PPW_PKGLIBDIR "/static-link-openmp.txt", error));
 }
 
 static bool chooses_build_id(const struct command *command)
@@ -174,6 +185,6 @@ bool flags_add_link(GPtrArray *words, const struct command *command,
         words_add(words, "-Wl,-u,ppw_module_restart", NULL);
     add_for_linker(words, PPW_PKGLIBDIR "/libppw-module.a");
     if (!is_library && has_libc && command_find(command, "-static --static -static-pie"))
-        return add_static_recorder(words, error);
+        return add_static_recorder(words, command, compiler, error);
     return true;
 }

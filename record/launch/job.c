@@ -4,8 +4,10 @@
 #include "record/launch/options.h"
 #include "record/launch/report.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 struct starter {
     const char *rank, *size;
@@ -151,4 +153,23 @@ bool ppw_job_find(struct ppw_job *job, const char *output, const char *as_given,
         }
     }
     return true;
+}
+
+int ppw_job_open_launchers_stderr(void)
+{
+    for (pid_t process = getppid(); process > 1;) {
+        g_autofree char *stat = read_process_file(process, "stat", NULL);
+        const char *name = stat ? strchr(stat, '(') : NULL,
+                   *after = stat ? strrchr(stat, ')') : NULL;
+
+        if (!name || !after)
+            break;
+        if (g_str_has_prefix(name, "(mpirun") || g_str_has_prefix(name, "(mpiexec")) {
+            g_autofree char *path = g_strdup_printf("/proc/%d/fd/2", process);
+
+            return open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+        }
+        process = (pid_t)g_ascii_strtoll(after + strlen(") S"), NULL, 10);
+    }
+    return -1;
 }

@@ -16,3 +16,6 @@ struct ppw_job {
 /* `output` is resolved, and `as_given` is what every host was told. Fails for a job whose launchers
  * cannot recognise each other. */
 bool ppw_job_find(struct ppw_job *job, const char *output, const char *as_given, GError **error);
+
+/* A new descriptor for the standard error of the mpirun above this process, or -1. */
+int ppw_job_open_launchers_stderr(void);

@@ -169,9 +169,12 @@ bool ppw_recover(const ppw_options *options)
 void ppw_recover_when_abandoned(ppw_spool_folder *folder, bool quiet)
 {
     g_autoptr(ppw_spool_folder) watched = ppw_spool_folder_open(folder->path, NULL);
+    int launchers = ppw_job_open_launchers_stderr();
     pid_t between = watched ? fork() : -1;
 
     if (between != 0) {
+        if (launchers >= 0)
+            close(launchers);
         if (between > 0)
             waitpid(between, NULL, 0);
         return;
@@ -179,7 +182,9 @@ void ppw_recover_when_abandoned(ppw_spool_folder *folder, bool quiet)
     setsid();
     if (fork() != 0)
         _exit(0);
-    /* Standard error stays open: mpirun shows our closing line, and may wait for it. */
+    /* An mpirun that kills its ranks may stop passing on their output before our closing line. */
+    if (launchers >= 0)
+        dup2(launchers, STDERR_FILENO);
     ppw_release_inherited_descriptors();
     ppw_spool_folder_close(folder);
     if (ppw_spool_folder_claim(watched, true) && !ppw_spool_folder_has(watched, PPW_FILE_SETTLED))

@@ -1,13 +1,16 @@
 RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/attempt.h \
 	record/probes/blocking.c \
 	record/probes/children.c record/probes/children.h record/probes/exec.c \
-	record/probes/fibers.c \
+	record/probes/fibers.c record/probes/futex.c \
+	record/probes/library_code.c record/probes/library_code.h \
+	record/probes/origin.c record/probes/origin.h \
 	record/probes/brackets.c record/probes/brackets.h record/probes/pgas.h \
 	record/probes/upc.c record/probes/upc.h \
 	record/probes/functions.h record/probes/functions_portable.c \
 	record/probes/interpose.c record/probes/interpose.h \
 	record/probes/locks.c record/probes/locks.h record/probes/pthread_locks.c \
 	record/probes/openmp/constructs.c record/probes/openmp/constructs.h \
+	record/probes/openmp/gomp.c record/probes/openmp/gomp.h record/probes/openmp/gomp_tasks.c \
 	record/probes/operation.c record/probes/operation.h \
 	record/probes/phases.c record/probes/phases.h record/probes/processes.c \
 	record/probes/probe.c record/probes/probe.h record/probes/probe_definitions.c \
@@ -28,8 +31,7 @@ pkglib_LTLIBRARIES += libppw.la
 libppw_la_SOURCES = $(RECORDER_FILES) $(ON_REQUEST_FILES)
 libppw_la_SOURCES += record/probes/dynamic_section.h record/probes/lookup.S \
 	record/probes/lookups.c record/probes/lookups.h
-libppw_la_SOURCES += record/probes/openmp/gomp.c record/probes/openmp/gomp.h \
-	record/probes/openmp/gomp_library.c record/probes/openmp/gomp_tasks.c \
+libppw_la_SOURCES += record/probes/openmp/gomp_library.c \
 	record/probes/openmp/ompt.c record/probes/openmp/ompt.h record/probes/openmp/ompt_entry.c
 EXTRA_libppw_la_DEPENDENCIES = record/probes/libppw.map
 EXTRA_DIST += record/probes/libppw.map
@@ -43,8 +45,7 @@ libppw_la_LIBADD = $(DEFLATE_LIBS:-ldeflate=-l:libdeflate.a) -ldl -lpthread
 ON_REQUEST_FILES = record/probes/on_request.h \
 	record/probes/file_names.c record/probes/file_names.h record/probes/files.c \
 	record/probes/heap.c record/probes/heap_blocks.c record/probes/heap_blocks.h \
-	record/probes/heap_kept.c record/probes/library_code.c record/probes/library_code.h \
-	record/probes/origin.c record/probes/origin.h
+	record/probes/heap_kept.c
 # Naming the recorder's file, and not libppw.la, spares a second link at installation.
 WRAPPERS_LDFLAGS = -module -avoid-version -shared -Wl,-z,now -Wl,-z,defs \
 	-Wl,--no-as-needed,.libs/libppw.so -Wl,-rpath,'$$ORIGIN'
@@ -66,7 +67,7 @@ noinst_LIBRARIES += librecorder.a
 librecorder_a_SOURCES = $(RECORDER_FILES)
 librecorder_a_CFLAGS = $(RECORDER_CFLAGS) -DPPW_STATIC
 librecorder_a_CCASFLAGS = $(AM_CCASFLAGS)
-archive_DATA = libppw-static.a static-link.txt
+archive_DATA = libppw-static.a static-link.txt static-link-openmp.txt
 CLEANFILES += $(archive_DATA) ppw-static.o
 
 libppw-static.a: librecorder.a
@@ -76,4 +77,10 @@ libppw-static.a: librecorder.a
 	rm -f $@ && $(AR) crs $@ ppw-static.o
 
 static-link.txt: libppw-static.a
-	$(AM_V_GEN){ echo --eh-frame-hdr; $(NM) $< | sed -n 's/.* T __wrap_/--wrap=/p'; } >$@
+	$(AM_V_GEN){ echo --eh-frame-hdr; $(NM) $< | \
+		sed -En '/_(GOMP|omp)_/d; s/.* T __wrap_/--wrap=/p'; } >$@
+
+# The recorder refers to libgomp only weakly, which would draw nothing from its archive.
+static-link-openmp.txt: libppw-static.a
+	$(AM_V_GEN)$(NM) $< | sed -En -e 's/.* w __real_((GOMP|omp)_)/--undefined=\1/p' \
+		-e 's/.* T __wrap_((GOMP|omp)_)/--wrap=\1/p' >$@

@@ -123,9 +123,10 @@ void ppw_probe_file_begin(struct ppw_file_call *call, const struct ppw_label *la
         ppw_lane_close(lane);
         return;
     }
-    /* What a function jumped to shares its return address. */
-    slot = ppw_origin_find(lane, slot, top->stack + !!(top->flags & PPW_FRAME_JUMPED)).slot;
+    slot = ppw_origin_programs_call(lane, slot);
     ppw_lane_close(lane);
+    if (!slot)
+        return;
     call->is_counted = ppw_probe_begin(&call->operation, label, slot) == PPW_RECORDED;
     call->site = call->operation.site;
     call->since_ticks = call->operation.begin_ticks;
@@ -160,6 +161,8 @@ void ppw_probe_file_count(struct ppw_file_call *call, uint32_t file, enum ppw_fi
                         access == PPW_ACCESS_WRITE ? moved : 0, now };
 
     call->since_ticks = now;
+    if (moved && !ppw_process.head->has_moved_bytes)
+        ppw_process.head->has_moved_bytes = true;
     ppw_counters_add(lane, PPW_COUNTER_FILE, 0, file, subkey,
                      &(struct ppw_amounts){ .sums = { 1, (int64_t)moved, ticks } });
     if (lane->ops && lane->thread.counters.count != counters_before)

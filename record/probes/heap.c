@@ -145,7 +145,7 @@ static enum ppw_owner owner_of(const struct ppw_lane *lane, const struct ppw_ori
 {
     if (origin->deepest < PPW_CODE_LIBRARY)
         return PPW_OWNER_PROGRAM;
-    return !origin->is_found || origin->deepest == PPW_CODE_LOADER || ppw_origin_operation(lane)
+    return !origin->is_found || origin->deepest >= PPW_CODE_LOADER || ppw_origin_operation(lane)
                ? PPW_OWNER_LIBRARY
                : PPW_OWNER_UNKNOWN;
 }

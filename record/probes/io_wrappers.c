@@ -149,9 +149,24 @@ REPLACE_ONE(int, dup2, (int old, int file), (old, file), file)
 REPLACE_ONE(int, dup3, (int old, int file, int flags), (old, file, flags), file)
 REPLACE_ONE(int, pclose, (FILE * stream), (stream), stream->_fileno)
 REPLACE_ONE(int, closedir, (DIR * folder), (folder), folder ? dirfd(folder) : -1)
-REPLACE_ONE(FILE *, freopen, (long a, long b, FILE *stream), (a, b, stream), stream->_fileno)
-REPLACE_ONE(FILE *, freopen64, (long a, long b, FILE *stream), (a, b, stream), stream->_fileno)
 REPLACE(int, close_range, (unsigned a, unsigned b, int flags), (a, b, flags), a, b)
+
+/* The stream keeps its descriptor's number, and what it flushes inside goes to the old file. */
+#define REOPEN(name)                                                                \
+    PPW_INTERPOSE(FILE *, name, (const char *path, const char *mode, FILE *stream)) \
+    {                                                                               \
+        int old = stream->_fileno;                                                  \
+        PPW_IO_BEGIN(call, "freopen");                                              \
+                                                                                    \
+        FILE *result = PPW_REAL(name)(path, mode, stream);                          \
+                                                                                    \
+        ppw_io_forget(old);                                                         \
+        ppw_io_end(&call, result ? result->_fileno : -1, PPW_ACCESS_OPEN, 0);       \
+        return result;                                                              \
+    }
+
+REOPEN(freopen)
+REOPEN(freopen64)
 
 /* A mapped stream, or one from popen, closes its descriptor by a way of its own. */
 PPW_INTERPOSE(int, fclose, (FILE * stream))

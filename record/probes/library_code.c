@@ -33,18 +33,25 @@ enum ppw_code ppw_module_code(const struct ppw_module *module)
 {
     static const char *const folders[] = { "/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", NULL };
     /* Clusters keep their compilers and MPI elsewhere. */
-    static const char *const runtimes[] = { "libc.so",  "libstdc++.", "libc++",    "libgfortran.",
-                                            "libgomp.", "libomp.",    "libmpi.",   "libmpi_",
-                                            "libmpich", "libopen-",   "liboshmem", "libpmix.",
-                                            "mca_",     "libppw",     NULL };
+    static const char *const libraries[] = { "libc.so",  "libstdc++.", "libc++", "libgfortran.",
+                                             "libgomp.", "libomp.",    "libppw", NULL };
+    static const char *const runtimes[] = {
+        "libmpi.",        "libmpi_",     "libmpich",   "libmpifort.", "libopen-",
+        "liboshmem",      "libpmi",      "libmca_",    "mca_",        "libucp.",
+        "libuct",         "libucs",      "libucm",     "libfabric.",  "libpsm",
+        "libinfinipath.", "libibverbs.", "librdmacm.", "libnl-",      "libhwloc.",
+        "libnuma.",       NULL
+    };
     const char *slash = module ? strrchr(module->path, '/') : NULL;
 
     if (!slash || holds(module, getauxval(AT_PHDR)))
         return PPW_CODE_PROGRAM;
     if (holds(module, getauxval(AT_BASE)))
         return PPW_CODE_LOADER;
-    return has_prefix(module->path, folders) || has_prefix(slash + 1, runtimes) ? PPW_CODE_LIBRARY
-                                                                                : PPW_CODE_PROGRAM;
+    if (has_prefix(slash + 1, runtimes))
+        return PPW_CODE_RUNTIME;
+    return has_prefix(module->path, folders) || has_prefix(slash + 1, libraries) ? PPW_CODE_LIBRARY
+                                                                                 : PPW_CODE_PROGRAM;
 }
 
 /* The bodies of the program's lambdas get inlined into those that run a thread or a function. */

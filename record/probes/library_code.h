@@ -8,6 +8,7 @@ enum ppw_code {
     PPW_CODE_TEMPLATE, /* the C++ library's, compiled into the program */
     PPW_CODE_LIBRARY,
     PPW_CODE_LOADER,
+    PPW_CODE_RUNTIME, /* MPI, OpenSHMEM and the libraries that they communicate through */
 };
 
 /* These need the process's lock. `module` may be NULL; `function` is a first byte. */

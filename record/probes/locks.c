@@ -1,5 +1,7 @@
 #include "record/probes/locks.h"
 
+#include "record/probes/library_code.h"
+
 /* Taking a free lock from another processor's cache stays well under this. */
 #define SHORTEST_BLIND_WAIT_NS 1000
 
@@ -16,12 +18,42 @@ bool ppw_locks_is_runtime_code(uintptr_t address)
     return address - runtime_begin < runtime_bytes;
 }
 
+static void classify(struct ppw_lane *lane, void *caller)
+{
+    ppw_mutex_lock(&ppw_process.lock);
+
+    enum ppw_code code = ppw_module_code(ppw_module_at((uintptr_t)caller - 1));
+
+    ppw_mutex_unlock(&ppw_process.lock);
+    ppw_map_set(&lane->lock_callers, (uintptr_t)caller, 0, 1 + code);
+}
+
+/* MPI also takes locks as it is loaded, and in the calls that are not timed. */
+static bool is_runtimes_call(const uintptr_t *slot)
+{
+    if (ppw_locks_is_runtime_code(*slot))
+        return true;
+
+    struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
+
+    if (!lane && !(lane = ppw_lane_open((uintptr_t)slot)))
+        return false;
+
+    uintptr_t known = ppw_map_get(&lane->lock_callers, *slot, 0);
+
+    if (!known) {
+        ppw_aside(lane, classify, (void *)*slot);
+        known = ppw_map_get(&lane->lock_callers, *slot, 0);
+    }
+    ppw_lane_close(lane);
+    return known == 1 + PPW_CODE_RUNTIME;
+}
+
 static bool begin(struct ppw_operation *operation, const struct ppw_label *label,
                   const uintptr_t *slot)
 {
     operation->spool = NULL;
-    return !ppw_locks_is_runtime_code(*slot) &&
-           ppw_probe_begin(operation, label, slot) == PPW_RECORDED;
+    return !is_runtimes_call(slot) && ppw_probe_begin(operation, label, slot) == PPW_RECORDED;
 }
 
 /* The other thread that holds the lock, or else took it last and not before `since`; or 0. The
@@ -147,8 +179,7 @@ void ppw_lock_count_slowly(const struct ppw_label *label, const void *lock, enum
 {
     struct ppw_operation operation;
 
-    if (ppw_locks_is_runtime_code(*slot) ||
-        ppw_probe_attempt(&operation, label, slot) != PPW_RECORDED)
+    if (is_runtimes_call(slot) || ppw_probe_attempt(&operation, label, slot) != PPW_RECORDED)
         return;
     if (lock && ppw_process.settings.trace) {
         ppw_probe_commit(&operation, true);

@@ -67,3 +67,13 @@ struct ppw_origin ppw_origin_find(struct ppw_lane *lane, const uintptr_t *slot, 
         walk(lane, &origin, limit);
     return origin;
 }
+
+const uintptr_t *ppw_origin_programs_call(struct ppw_lane *lane, const uintptr_t *slot)
+{
+    const struct ppw_spool_frame *top = ppw_lane_top(lane);
+    /* What a function jumped to shares its return address. */
+    struct ppw_origin origin =
+        ppw_origin_find(lane, slot, top->stack + !!(top->flags & PPW_FRAME_JUMPED));
+
+    return origin.deepest == PPW_CODE_RUNTIME ? NULL : origin.slot;
+}

@@ -14,6 +14,10 @@ struct ppw_origin {
 /* The lane is claimed. It looks at no return address that lies at or above `limit`. */
 struct ppw_origin ppw_origin_find(struct ppw_lane *lane, const uintptr_t *slot, uintptr_t limit);
 
+/* The slot of that call, looking no further than the innermost frame. NULL if a runtime of MPI or
+ * OpenSHMEM lies between, or no call of the program's led to that runtime at all. */
+const uintptr_t *ppw_origin_programs_call(struct ppw_lane *lane, const uintptr_t *slot);
+
 /* The label of the operation that the thread is directly inside, or NULL. */
 static inline const struct ppw_label *ppw_origin_operation(const struct ppw_lane *lane)
 {

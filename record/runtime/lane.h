@@ -107,9 +107,11 @@ struct ppw_lane_teams {
     struct ppw_lane *root; /* that opened the outermost team that it is in; else its own */
     uint32_t workers;      /* in a root's teams at present */
     bool is_forking;
-    uint64_t ids;           /* handed out to teams and tasks */
-    uint64_t seat_id;       /* of the team that it last joined as a worker */
-    struct ppw_team *spare; /* a list of records for reuse */
+    bool starts_league_team; /* libomp is about to report the inner side of `omp teams` */
+    struct ppw_team *league; /* that it has forked and not yet begun */
+    uint64_t ids;            /* handed out to teams and tasks */
+    uint64_t seat_id;        /* of the team that it last joined as a worker */
+    struct ppw_team *spare;  /* a list of records for reuse */
 };
 
 /* The large private parts of a lane. Most pages are never touched. */
@@ -191,6 +193,7 @@ struct ppw_lane {
     uintptr_t start_return_address;
     struct ppw_map lineages;        /* between call paths and its nodes, both ways */
     struct ppw_map runtime_entries; /* how far up the stack OMPT callbacks find the program */
+    struct ppw_map lock_callers;    /* 1 + enum ppw_code, by return address */
     uint64_t routed_lock_calls;
 
     struct ppw_trace_writer *writer;

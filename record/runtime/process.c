@@ -240,6 +240,17 @@ bool ppw_process_start(void)
     return *ppw_process.is_recording;
 }
 
+static void note_open_operation(const struct ppw_lane *lane)
+{
+    ppw_process.head->ended_in = 0;
+    for (uint32_t depth = lane->thread.depth; depth; depth--) {
+        const struct ppw_callee *callee = ppw_frame_tally(lane, depth)->callee;
+
+        if (callee->label.kind == PPW_REGION_OPERATION && !callee->label.runs_program)
+            ppw_process.head->ended_in = 1 + callee->region;
+    }
+}
+
 static void finish(struct ppw_lane *lane, void *ticks)
 {
     /* An exec may fail, and a hook that its handler interrupted go on. */
@@ -247,6 +258,8 @@ static void finish(struct ppw_lane *lane, void *ticks)
         ppw_lane_abandon_hook(lane);
     if (lane && !lane->busy)
         ppw_lane_catch_up(lane, (uintptr_t)0);
+    if (lane)
+        note_open_operation(lane);
     ppw_lanes_describe();
     ppw_process.head->latest = ppw_clock_mark_now();
     *(uint64_t *)ticks = ppw_ticks();

@@ -135,9 +135,17 @@ static uint32_t append_call(struct ppw_lane *lane, struct ppw_spool_node node,
     node.tally = (uint32_t)(tally - lane->tallies);
     if (lane->overflow_node && node.parent == lane->overflow_node)
         node.scope = lane->overflow_node;
-    for (uint32_t above = node.parent; above && !node.scope; above = lane->nodes[above].parent)
+    for (uint32_t above = node.parent; above && !node.scope; above = lane->nodes[above].parent) {
         if (lane->nodes[above].tally == node.tally && !tally->callee->is_plumbing)
             node.scope = lane->nodes[above].scope;
+#ifdef PPW_STATIC
+        /* No module marks the plumbing between constructs. The packer folds what is the program's.
+         */
+        if (!tally->callee->label.name &&
+            lane->tallies[lane->nodes[above].tally].callee->label.runs_program)
+            break;
+#endif
+    }
     return append(lane, node);
 }
 

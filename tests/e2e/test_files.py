@@ -165,6 +165,18 @@ def test_a_trace_has_an_event_in_each_call():
                                  ("write", b, 0, 4), ("pread", a, 2, 0)]
 
 
+def test_a_reopened_stream_and_a_small_child():
+    record(HEAD + """int main(void) {
+        FILE *stream = fopen("old", "w");
+        fputs("four", stream);
+        fputs("seven..", freopen("new", "w", stream));
+        fclose(stream);
+        return system("dd if=new of=copy status=none");
+    }""", "--io")
+    found = files("opens", "bytes_written", "bytes_read")
+    assert [found[name] for name in ("old", "new", "copy")] == [(1, 4, 0), (2, 7, 7), (1, 7, 0)]
+
+
 def test_mpi_keeps_its_own_traffic_and_memory_to_itself(mpirun):
     Path("p.c").write_text("#include <mpi.h>\n" + HEAD + """void *volatile kept;
         int main(void) {
@@ -182,6 +194,8 @@ def test_mpi_keeps_its_own_traffic_and_memory_to_itself(mpirun):
     run("ppwmpicc", "-O1", "p.c", "-o", "p")
     run("ppwrun", "--heap", "--io", "--output=p.ppw", *mpirun, "-n", 2, "./p")
     assert files()["shared"] == (0, 2000)
+    assert not [name for name in files() if name.startswith(("/proc/", "/sys/", "/etc/"))]
+    assert not [name for name in rows("profile", "p.ppw") if re.match("pthread_.*lock", name)]
     assert "start" not in {tag_of(callsite) for callsite, in files("callsite").values()}
     assert by_tag("leaks", "blocks", "bytes") == {"lost": (2, 201)}
     assert by_tag("leaks", "bytes", options=["--node=1"]) == {"lost": (101,)}

@@ -1,10 +1,13 @@
 """OpenMP programs with known counts and planted waits, on each compiler and runtime."""
 import re
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from support.building import need, ppwcc
+from support.mpi import BEGIN, END, TEAM, notes
 from support.product import info, notices, run, view
 from support.threaded import (Profile, expect_trace_like_profile, line_of, load_balance, record,
                               waits, write_program)
@@ -13,9 +16,14 @@ from support.threaded import (Profile, expect_trace_like_profile, line_of, load_
 RUNTIMES = {
     "libgomp": ("gcc", ["-fopenmp"], "libgomp's calls"),
     "libomp": ("clang", ["-fopenmp"], "OMPT"),
+    "static-libgomp": ("gcc", ["-fopenmp", "-static"], "libgomp's calls"),
     "gcc-on-libomp": ("gcc", ["-l:libomp.so.5"], "OMPT"),
 }
-each_runtime = pytest.mark.parametrize("runtime", RUNTIMES)
+DYNAMIC = [runtime for runtime in RUNTIMES if runtime != "static-libgomp"]
+each_runtime = pytest.mark.parametrize("runtime", DYNAMIC)
+own_builds = pytest.mark.parametrize("runtime, wrapped", [
+    ("libgomp", True), ("libgomp", False), ("libomp", True), ("libomp", False),
+    ("static-libgomp", True)])
 own_runtimes = pytest.mark.parametrize("runtime", ["libgomp", "libomp"])
 
 
@@ -31,6 +39,8 @@ def build(runtime, source, wrapped=True, name="a.c"):
     tool = (lambda *words: ppwcc(compiler, *words)) if wrapped else (
         lambda *words: run(compiler, "-g", *words))
     tool("-O2", "-fopenmp", "-c", name, "-o", "a.o")
+    if "-static" in libraries:  # the linker warns of libgomp's dlopen
+        tool = partial(run, "ppwcc", env={"PPW_CC": compiler})
     tool("a.o", *libraries, *(["-lstdc++"] if name.endswith("pp") else []))
 
 
@@ -41,8 +51,8 @@ def paths(name, *query):
             for row in view("tree", "run.ppw", *query)["rows"] if row["name"] == name}
 
 
-@each_runtime
-@pytest.mark.parametrize("wrapped", [True, False])
+@pytest.mark.parametrize("runtime, wrapped", [*product(DYNAMIC, [True, False]),
+                                              ("static-libgomp", True)])
 def test_each_construct_counts_once(runtime, wrapped):
     build(runtime, r"""
         omp_lock_t lock; omp_nest_lock_t nest; int sum, a, b, c;
@@ -75,8 +85,10 @@ def test_each_construct_counts_once(runtime, wrapped):
         profile, facts = Profile(), info("run.ppw")
         expected = {f"omp parallel in solve ({line_of('here')})": 15, "omp implicit barrier": 15,
                     "omp barrier": 15, "omp for in": 15, "omp critical": 100, "omp_set_lock": 50,
-                    "omp_set_nest_lock": 30, "omp_test_nest_lock": 15, "pthread": 0,
-                    "solve": 5 * wrapped}
+                    "omp_set_nest_lock": 30, "omp_test_nest_lock": 15,
+                    "solve": 5 * wrapped,
+                    # libgcc takes a lock as a static executable starts.
+                    "pthread_c" if "static" in runtime else "pthread": 0}
         if runtime != "libomp":  # GCC gives the call the line before, and its body solve's name
             expected["solve"] = 20 * wrapped
             expected["omp parallel in solve (a.c:"] = expected.pop(next(iter(expected)))
@@ -107,8 +119,7 @@ def test_planted_imbalance_is_found_and_idling_is_not_work(runtime, policy):
     expect_trace_like_profile()
 
 
-@own_runtimes
-@pytest.mark.parametrize("wrapped", [True, False])
+@own_builds
 def test_workers_sit_under_the_openers_path_in_nested_teams(runtime, wrapped):
     build(runtime, r"""
         FN void inner(int wide) {
@@ -133,15 +144,96 @@ def test_workers_sit_under_the_openers_path_in_nested_teams(runtime, wrapped):
             left(); right(); inner(0);
             puts("done");
         }""", wrapped)
-    record()
+    record("--trace")
     nested = {f"main;{side};step;omp parallel;inner;omp parallel;omp critical"
               for side in ("left", "right")}
     alone = paths("omp critical") - nested
     assert nested < paths("omp critical") and len(alone) == 1 and "step" not in alone.pop()
     assert paths("omp critical", "--node=2") <= nested
+    assert paths("omp critical", "--node=2", "--from=0") == paths("omp critical", "--node=2")
     assert Profile().calls("omp critical") == 9
     assert Profile().calls("left") == wrapped
     assert int(info("run.ppw")["nodes"]) == 4
+
+
+@own_runtimes
+def test_a_window_keeps_the_path_that_opened_a_workers_region(runtime):
+    build(runtime, r"""
+        FN void step(void) {
+            #pragma omp parallel num_threads(2)
+            { nap(5); STAY(); }
+            STAY();
+        }
+        FN void left(void) { step(); STAY(); }
+        FN void right(void) { step(); STAY(); }
+        int main(void) { left(); right(); }""")
+    record("--trace")
+    begin, end = [note.ns for note in notes() if note.node == 1 and note.event in (BEGIN, END)
+                  and note.args[0] == TEAM][2:]
+    for from_ns in (begin, (begin + end) // 2):
+        window = ["--node=1", f"--from={from_ns / 1e9:.9f}", f"--to={end / 1e9:.9f}"]
+        assert paths("nap", *window) == {"main;right;step;omp parallel;nap"}
+        profile = Profile(*window)
+        assert (profile.calls("right"), profile.sum("total_ns", "right")) == (0, end - from_ns)
+        assert profile.sum("total_ns", "left") == 0
+
+
+@pytest.mark.parametrize("runtime, wrapped, size", [
+    ("libomp", False, 4), ("libomp", True, 4), ("libgomp", False, 2)])
+def test_a_league_of_teams(runtime, wrapped, size):
+    """libgomp runs the teams in turn."""
+    build(runtime, r"""
+        pthread_barrier_t all;
+        FN void league(int teams) {
+            #pragma omp teams num_teams(teams) thread_limit(2)
+            {
+                #pragma omp parallel num_threads(2)
+                { if (teams > 1) pthread_barrier_wait(&all); STAY(); }
+                STAY();
+            }
+            STAY();
+        }
+        int main(void) {
+            pthread_barrier_init(&all, NULL, SIZE);
+            league(2); league(1); league(2);
+        }""".replace("SIZE", str(size)), wrapped)
+    record("--trace", env={"KMP_TEAMS_THREAD_LIMIT": "4"})
+    assert paths("pthread_barrier_wait") == {
+        "main;league;omp teams;omp parallel;pthread_barrier_wait"}
+    assert Profile().calls("omp teams in league") == (5 if runtime == "libomp" else 3)
+    assert (Profile().calls("omp parallel"), Profile().calls("pthread_create")) == (10, 0)
+    assert int(info("run.ppw")["nodes"]) == size
+    expect_trace_like_profile()
+
+
+@pytest.mark.parametrize("runtime, wrapped, strip", [
+    *product(["libgomp", "libomp"], [True, False], [False]), ("libomp", False, True)])
+def test_each_of_directly_nested_regions_has_its_own_row(runtime, wrapped, strip):
+    build(runtime, r"""
+        FN void solve(void) {
+            #pragma omp parallel num_threads(2)
+            #pragma omp parallel num_threads(2)
+            #pragma omp parallel num_threads(2)
+            { nap(0); STAY(); }
+            #pragma omp parallel num_threads(3)
+            #pragma omp task
+            { nap(0); STAY(); }
+            STAY();
+        }
+        int main(void) { omp_set_max_active_levels(3); solve(); }""", wrapped)
+    if strip:
+        run("strip", "--strip-debug", "a.out")
+    record()
+    found = {row["name"]: row["calls"] for row in Profile().rows if " in " in row["name"]}
+    assert sorted(found.values()) == [2, 3, 3, 4, 8] and "kmp" not in str(found), found
+
+
+def test_a_runtime_that_is_linked_in_unseen_gives_a_notice():
+    write_program("int main(void) {\n#pragma omp parallel num_threads(2)\nnap(1);\n}")
+    run("gcc", "-fopenmp", "-c", "a.c")
+    run("gcc", "a.o", "-l:libgomp.a")
+    record()
+    assert "linked into the executable" in notices("run.ppw")["openmp_unrecorded"]
 
 
 @own_runtimes
@@ -160,8 +252,7 @@ def test_teams_of_changing_size(runtime):
     expect_trace_like_profile()
 
 
-@own_runtimes
-@pytest.mark.parametrize("wrapped", [True, False])
+@own_builds
 def test_tasks_count_once_and_keep_their_data(runtime, wrapped):
     build(runtime, r"""
         #include <vector>
@@ -201,6 +292,67 @@ def test_tasks_count_once_and_keep_their_data(runtime, wrapped):
     assert profile.calls("omp taskwait") == 232
     assert profile.sum("total_ns", "omp task in") > 60e6
     expect_trace_like_profile()
+
+
+@own_runtimes
+def test_waits_for_dependences_on_a_worker_of_an_earlier_team(runtime):
+    build(runtime, r"""
+        int x;
+        volatile int stage;
+        #define RUNNING(n) _Pragma("omp task depend(out:x)") \
+            { stage = n; while (stage == n) nap(1); nap(5); x++; } \
+            while (stage != n) usleep(100); stage = 0;
+        int main(void) {
+            TIMES(2) {
+                #pragma omp parallel num_threads(2)
+                if (ME) {
+                    RUNNING(1)
+                    #pragma omp task depend(in:x) if(0)
+                    printf("%d ", x);
+                    RUNNING(2)
+                    #pragma omp taskwait depend(in:x)
+                    printf("%d ", x);
+                }
+            }
+        }""")
+    assert record("--trace") == "1 2 3 4 "
+    assert (Profile().calls("omp taskwait"), Profile().calls("omp task in")) == (4, 6)
+    expect_trace_like_profile()
+
+
+@own_runtimes
+def test_a_cancelled_loop_ends_at_its_barrier(runtime):
+    build(runtime, r"""
+        int main(void) {
+            #pragma omp parallel num_threads(2)
+            {
+                #pragma omp for schedule(dynamic)
+                TIMES(100) {
+                    #pragma omp cancel for
+                }
+                nap(1);
+                STAY();
+            }
+        }""")
+    record(env={"OMP_CANCELLATION": "true"})
+    assert paths("nap") == {"main;omp parallel;nap"}
+    assert (Profile().calls("omp for in"), Profile().calls("nap")) == (2, 2)
+
+
+def test_libgomp_waits_for_an_earlier_iteration():
+    build("libgomp", r"""
+        int main(void) {
+            int sums[4][3] = { { 1, 1, 1 } };
+            #pragma omp parallel for ordered(2) num_threads(2) schedule(static, 1)
+            for (int i = 1; i < 4; i++)
+                for (int j = 0; j < 3; j++) {
+                    #pragma omp ordered depend(sink: i - 1, j)
+                    sums[i][j] = sums[i - 1][j] * 2;
+                    #pragma omp ordered depend(source)
+                }
+            printf("%d", sums[3][2]);
+        }""")
+    assert record() == "8" and Profile().calls("omp ordered depend") == 6
 
 
 @own_runtimes

@@ -39,6 +39,8 @@ int main(int argc, char **argv)
 
 # As format/wire/event.h numbers them.
 TRANSFER, COLLECTIVE, ACQUIRE, RELEASE, IO = 6, 7, 12, 13, 17
+FORK, JOIN, BEGIN, END = 8, 9, 10, 11
+THREAD, PROCESS, TEAM, TASK = range(4)
 SEND, RECEIVE, PUT, GET, ATOMIC, POST, COMPLETE, CANCEL = range(8)
 BARRIER, ONE_TO_ALL, ALL_TO_ONE, ALL_TO_ALL, SCAN, NEIGHBOURS = range(6)
 Note = namedtuple("Note", "event node ns call args")
@@ -69,15 +71,24 @@ def mpi_calls():
             if row["name"].startswith("MPI_") and row["calls"]}
 
 
+def listing():
+    lines = run(BUILD / "tests/support/list-notes", RUN).stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def notes(lines=None):
+    """The events that have arguments, in order of time."""
+    return sorted((Note(*line[:4], line[4:]) for line in lines or listing() if line[0] != "group"),
+                  key=lambda note: note.ns)
+
+
 class Trace:
     """Loading it checks that every request ends once and that all collectives line up."""
 
     def __init__(self):
-        listing = run(BUILD / "tests/support/list-notes", RUN).stdout
-        lines = [json.loads(line) for line in listing.splitlines()]
+        lines = listing()
         self.groups = {line[1]: line[2:] for line in lines if line[0] == "group"}
-        self.notes = sorted((Note(*line[:4], line[4:]) for line in lines if line[0] != "group"),
-                            key=lambda note: note.ns)
+        self.notes = notes(lines)
         self.groups[0] = sorted({note.node for note in self.notes
                                  if note.call in ("MPI_Finalize", "shmem_finalize")})
         self.transfers, self.collectives, self.receives = [], [], []

@@ -55,7 +55,7 @@ static void make_arguments(struct model *model, struct ppw_event *event, uint32_
         pick(model, 20) ? (has_site || has_counter) + pick(model, 7) : PPW_EVENT_MAX_ARGS;
     for (unsigned i = 0; i < event->arg_count; i++) {
         own[i] = mapped[i] = (UINT64_MAX - pick(model, 999)) >> pick(model, 64);
-        if ((has_site && i == 0) || i >= first_site)
+        if ((has_site && i == 0) || event->kind == PPW_EVENT_INHERIT || i >= first_site)
             mapped[i] = model->sites[own[i] = (number + i) % FIXTURE_SITES];
     }
     if (pick(model, 4) == 0)
@@ -65,7 +65,7 @@ static void make_arguments(struct model *model, struct ppw_event *event, uint32_
     event->site = has_site ? model->sites[number] : PPW_NO_ID;
     event->args = mapped;
     event->text = text;
-    if (event->kind <= PPW_EVENT_COUNTER_SAMPLE)
+    if (event->kind <= PPW_EVENT_INHERIT)
         fixture_describe_event(model->expected, event);
     event->args = NULL;
 }

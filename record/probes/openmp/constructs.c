@@ -5,6 +5,8 @@
 #include "record/runtime/stack.h"
 #include "record/runtime/worker.h"
 
+#include <string.h>
+
 #define CALL(text, class) PPW_LABEL(text, PPW_REGION_OPERATION, PPW_CLASS_##class)
 #define BODY(text)                                                                \
     {                                                                             \
@@ -18,6 +20,7 @@ const struct ppw_label ppw_omp_barrier = CALL("omp barrier", GLOBAL_SYNC);
 const struct ppw_label ppw_omp_copyprivate = CALL("omp copyprivate", GLOBAL_SYNC);
 const struct ppw_label ppw_omp_taskwait = CALL("omp taskwait", PEER_SYNC);
 const struct ppw_label ppw_omp_taskgroup = CALL("omp end taskgroup", PEER_SYNC);
+const struct ppw_label ppw_omp_sink = CALL("omp ordered depend", PEER_SYNC);
 const struct ppw_label ppw_omp_critical = CALL("omp critical", LOCK);
 const struct ppw_label ppw_omp_end_critical = CALL("omp end critical", LOCK);
 const struct ppw_label ppw_omp_atomic = CALL("omp atomic", LOCK);
@@ -33,6 +36,7 @@ const struct ppw_label ppw_omp_unset_nest_lock = CALL("omp_unset_nest_lock", LOC
 const struct ppw_label ppw_omp_parallel = BODY("omp parallel");
 const struct ppw_label ppw_omp_parallel_for = BODY("omp parallel for");
 const struct ppw_label ppw_omp_parallel_sections = BODY("omp parallel sections");
+const struct ppw_label ppw_omp_teams = BODY("omp teams");
 const struct ppw_label ppw_omp_for = BODY("omp for");
 const struct ppw_label ppw_omp_sections = BODY("omp sections");
 const struct ppw_label ppw_omp_task = BODY("omp task");
@@ -120,6 +124,36 @@ static struct ppw_lane *claim(uintptr_t stack)
     return PPW_LIKELY(lane) ? lane : ppw_lane_open(stack);
 }
 
+/* The innermost construct that runs the program's code, or NULL. */
+static const struct ppw_label *construct_around(const struct ppw_lane *lane)
+{
+    for (uint32_t depth = lane->thread.depth; depth; depth--)
+        if (ppw_frame_tally(lane, depth)->callee->label.runs_program)
+            return &ppw_frame_tally(lane, depth)->callee->label;
+    return NULL;
+}
+
+/* A body that ends by opening a region jumps to the runtime, which leaves no trace of the place.
+ * The region is then named by the construct around it, and by how deep it lies in that. */
+static void name_by_place(const struct ppw_lane *lane, uintptr_t caller,
+                          const struct ppw_label **label, uintptr_t *code)
+{
+    static const struct ppw_label nested[] = { BODY("omp parallel nested"),
+                                               BODY("omp parallel nested twice"),
+                                               BODY("omp parallel nested deeper") };
+    const struct ppw_label *outer =
+        ppw_locks_is_runtime_code(caller) ? construct_around(lane) : NULL;
+
+    *code = outer ? outer->code : caller - 1;
+    if (!outer)
+        return;
+    *label = nested;
+    for (size_t i = 0; i < PPW_LENGTH(nested); i++)
+        if (outer->length == nested[i].length &&
+            !memcmp(outer->name, nested[i].name, outer->length))
+            *label = &nested[i + (i + 1 < PPW_LENGTH(nested))];
+}
+
 void ppw_team_fork(struct ppw_team *team, const struct ppw_label *label, uintptr_t code,
                    const uintptr_t *slot, bool outlives_call)
 {
@@ -134,6 +168,8 @@ void ppw_team_fork(struct ppw_team *team, const struct ppw_label *label, uintptr
     struct ppw_call call = ppw_operation_call(lane, 0, NULL, slot);
     uint64_t now = ppw_ticks();
 
+    if (!code)
+        name_by_place(lane, call.caller, &label, &code);
     if (outlives_call) {
         call.flags = PPW_FRAME_PHASE;
         call.return_address = (uintptr_t)team;
@@ -258,6 +294,17 @@ void ppw_team_worker_starts(void)
     }
 }
 
+/* A path that is too long for an event keeps its inner end. */
+static void note_inherited(struct ppw_lane *lane, uint32_t id, uint64_t now)
+{
+    uint64_t sites[PPW_EVENT_MAX_ARGS];
+    unsigned first = PPW_EVENT_MAX_ARGS;
+
+    while (first && (id = lane->nodes[id].parent))
+        sites[--first] = lane->nodes[id].site;
+    ppw_lane_note(lane, PPW_EVENT_INHERIT, sites + first, PPW_EVENT_MAX_ARGS - first, NULL, now);
+}
+
 static void enter_as_worker(struct ppw_lane *lane, const struct ppw_team *team, uint64_t now)
 {
     uint32_t id = team->lineage ? ppw_lineage_node(lane, team->lineage) : 0;
@@ -266,6 +313,8 @@ static void enter_as_worker(struct ppw_lane *lane, const struct ppw_team *team, 
     ppw_worker_leave_all(lane, now);
     if (!id)
         return;
+    if (lane->ops)
+        note_inherited(lane, id, now);
     lane->nodes[id].calls++;
     ppw_open_frame(lane, id, lane->nodes[id].op,
                    (struct ppw_spool_frame){ .stack = call.stack,
@@ -327,12 +376,13 @@ void ppw_share_begin(const struct ppw_label *label, uintptr_t code, const uintpt
     }
 }
 
-/* The innermost loose construct with that mark, if no frame but phases lies inside it; or 0. */
+/* The innermost loose construct with that mark, if no frame but phases lies inside it; or 0. A
+ * loop, whose mark is 0, is not sought beyond the present team or task. */
 static uint32_t find_loose(const struct ppw_lane *lane, uintptr_t mark)
 {
     for (uint32_t depth = lane->thread.depth; lane->frames[depth].flags & PPW_FRAME_PHASE; depth--)
-        if (is_loose(lane, depth) && lane->frames[depth].return_address == mark)
-            return depth;
+        if (is_loose(lane, depth) && (!mark || lane->frames[depth].return_address == mark))
+            return lane->frames[depth].return_address == mark ? depth : 0;
     return 0;
 }
 
@@ -421,7 +471,11 @@ void ppw_task_begin(const struct ppw_task *task, const uintptr_t *slot)
 
     if (!lane)
         return;
-    if (enter_body(lane, &ppw_omp_task, task->code, call, ppw_ticks()) && !task->is_resumed)
+
+    const struct ppw_label *outer = task->code ? NULL : construct_around(lane);
+
+    if (enter_body(lane, &ppw_omp_task, outer ? outer->code : task->code, call, ppw_ticks()) &&
+        !task->is_resumed)
         note(lane, PPW_EVENT_BEGIN, PPW_SUBJECT_TASK, task->id, 0);
     ppw_lane_close(lane);
 }

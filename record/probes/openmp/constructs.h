@@ -6,12 +6,12 @@
 
 /* The labels of the calls that wait, or take a lock. */
 extern const struct ppw_label ppw_omp_barrier, ppw_omp_copyprivate, ppw_omp_taskwait,
-    ppw_omp_taskgroup, ppw_omp_critical, ppw_omp_end_critical, ppw_omp_atomic, ppw_omp_end_atomic,
-    ppw_omp_ordered, ppw_omp_end_ordered, ppw_omp_set_lock, ppw_omp_test_lock, ppw_omp_unset_lock,
-    ppw_omp_set_nest_lock, ppw_omp_test_nest_lock, ppw_omp_unset_nest_lock;
+    ppw_omp_taskgroup, ppw_omp_sink, ppw_omp_critical, ppw_omp_end_critical, ppw_omp_atomic,
+    ppw_omp_end_atomic, ppw_omp_ordered, ppw_omp_end_ordered, ppw_omp_set_lock, ppw_omp_test_lock,
+    ppw_omp_unset_lock, ppw_omp_set_nest_lock, ppw_omp_test_nest_lock, ppw_omp_unset_nest_lock;
 /* These run the program's code, and get an address to be named by. */
 extern const struct ppw_label ppw_omp_parallel, ppw_omp_parallel_for, ppw_omp_parallel_sections,
-    ppw_omp_for, ppw_omp_sections, ppw_omp_task;
+    ppw_omp_teams, ppw_omp_for, ppw_omp_sections, ppw_omp_task;
 
 /* One run of a parallel region. It is the opener's, and workers read it only as they begin. */
 struct ppw_team {
@@ -24,7 +24,8 @@ struct ppw_team {
     struct ppw_team *next_spare;
 };
 
-/* On the opener, in this order. With `outlives_call`, the runtime returns before the body runs. */
+/* On the opener, in this order. With `outlives_call`, the runtime returns before the body runs.
+ * With no `code` the region is named by the place of the call. */
 void ppw_team_fork(struct ppw_team *team, const struct ppw_label *label, uintptr_t code,
                    const uintptr_t *slot, bool outlives_call);
 void ppw_team_opener_begins(struct ppw_team *team, uint32_t size);
@@ -50,7 +51,7 @@ uint64_t ppw_task_id(void);
 void ppw_task_created(uint64_t id);
 
 struct ppw_task {
-    uintptr_t code;   /* that it is named by */
+    uintptr_t code;   /* that it is named by; 0 for that of the construct around it */
     uintptr_t caller; /* the return address of the call that made it */
     uint64_t id;
     bool outlives_call; /* then `id` tells it from the thread's other open tasks */

@@ -3,7 +3,13 @@
 
 #define SLOT PPW_RETURN_SLOT
 
+PPW_THREAD_LOCAL const struct ppw_gomp_library *ppw_gomp_current;
+
+#ifdef PPW_STATIC /* it has no wrapper, so the linker knows it only by its own name */
+PPW_GOMP_SYMBOL(omp_get_num_threads, "OMP_1.0") __asm__("omp_get_num_threads");
+#else
 PPW_GOMP_SYMBOL(omp_get_num_threads, "OMP_1.0");
+#endif
 
 struct region {
     uintptr_t reductions; /* libgomp looks for them in the first word of a body's data */
@@ -14,13 +20,17 @@ struct region {
     struct ppw_team team;
 };
 
-static void run_body(void *argument)
+static void ppw_gomp_run_body(void *argument)
 {
     struct region *region = argument;
     const struct ppw_gomp_library *outer = ppw_gomp_current;
     bool is_opener = region->opener == &ppw_gomp_current;
 
     ppw_gomp_current = region->library;
+#ifdef PPW_STATIC
+    if (is_opener && *ppw_process.is_recording)
+        ppw_process.head->openmp = PPW_OPENMP_BY_LIBGOMP;
+#endif
     if (is_opener)
         ppw_team_opener_begins(&region->team,
                                (uint32_t)PPW_GOMP_REAL(region->library, omp_get_num_threads, 0)());
@@ -45,7 +55,7 @@ static void run_body(void *argument)
         region.library = library;                                      \
         region.opener = &ppw_gomp_current;                             \
         ppw_team_fork(&region.team, &ppw_omp_##label, a, SLOT, false); \
-        a = (uintptr_t)run_body;                                       \
+        a = (uintptr_t)ppw_gomp_run_body;                              \
         b = (uintptr_t)&region;                                        \
         result = real(PPW_PASS_##count);                               \
         ppw_team_join(&region.team);                                   \
@@ -63,6 +73,16 @@ PARALLEL(GOMP_parallel_loop_nonmonotonic_guided, "GOMP_4.5", 8, parallel_for, 0)
 PARALLEL(GOMP_parallel_loop_nonmonotonic_runtime, "GOMP_5.0", 7, parallel_for, 0)
 PARALLEL(GOMP_parallel_loop_maybe_nonmonotonic_runtime, "GOMP_5.0", 7, parallel_for, 0)
 
+/* libgomp runs the teams of a league one after another, on the calling thread. */
+PPW_GOMP(GOMP_teams_reg, "GOMP_5.0", 5, a, {
+    struct ppw_team league;
+
+    ppw_team_fork(&league, &ppw_omp_teams, a, SLOT, false);
+    ppw_team_opener_begins(&league, 1);
+    result = real(PPW_PASS_5);
+    ppw_team_join(&league);
+})
+
 #define SHARE(name, version, count, label)                       \
     PPW_GOMP(name, version, count, PPW_CALLER, {                 \
         ppw_share_begin(&ppw_omp_##label, PPW_CALLER - 1, SLOT); \
@@ -72,6 +92,20 @@ PARALLEL(GOMP_parallel_loop_maybe_nonmonotonic_runtime, "GOMP_5.0", 7, parallel_
 #define LOOP(kind, version, count, ull_version, ull_count) \
     SHARE(GOMP_loop_##kind, version, count, for)           \
     SHARE(GOMP_loop_ull_##kind, ull_version, ull_count, for)
+
+/* The first argument is the number of loops in the nest, and so of a later wait's arguments. */
+#define DOACROSS_START(name, version, count)                 \
+    PPW_GOMP(name, version, count, PPW_CALLER, {             \
+        if ((unsigned)a > PPW_MOST_WORDS)                    \
+            has_deep_nest = true;                            \
+        ppw_share_begin(&ppw_omp_for, PPW_CALLER - 1, SLOT); \
+        result = real(PPW_PASS_##count);                     \
+    })
+#define DOACROSS(kind, version, count, ull_version, ull_count) \
+    DOACROSS_START(GOMP_loop_##kind, version, count)           \
+    DOACROSS_START(GOMP_loop_ull_##kind, ull_version, ull_count)
+
+static bool has_deep_nest;
 
 LOOP(static_start, "GOMP_1.0", 6, "GOMP_2.0", 7)
 LOOP(dynamic_start, "GOMP_1.0", 6, "GOMP_2.0", 7)
@@ -85,13 +119,13 @@ LOOP(nonmonotonic_dynamic_start, "GOMP_4.5", 6, "GOMP_4.5", 7)
 LOOP(nonmonotonic_guided_start, "GOMP_4.5", 6, "GOMP_4.5", 7)
 LOOP(nonmonotonic_runtime_start, "GOMP_5.0", 5, "GOMP_5.0", 6)
 LOOP(maybe_nonmonotonic_runtime_start, "GOMP_5.0", 5, "GOMP_5.0", 6)
-LOOP(doacross_static_start, "GOMP_4.5", 5, "GOMP_4.5", 5)
-LOOP(doacross_dynamic_start, "GOMP_4.5", 5, "GOMP_4.5", 5)
-LOOP(doacross_guided_start, "GOMP_4.5", 5, "GOMP_4.5", 5)
-LOOP(doacross_runtime_start, "GOMP_4.5", 4, "GOMP_4.5", 4)
+DOACROSS(doacross_static_start, "GOMP_4.5", 5, "GOMP_4.5", 5)
+DOACROSS(doacross_dynamic_start, "GOMP_4.5", 5, "GOMP_4.5", 5)
+DOACROSS(doacross_guided_start, "GOMP_4.5", 5, "GOMP_4.5", 5)
+DOACROSS(doacross_runtime_start, "GOMP_4.5", 4, "GOMP_4.5", 4)
 LOOP(start, "GOMP_5.0", 9, "GOMP_5.0", 10)
 LOOP(ordered_start, "GOMP_5.0", 9, "GOMP_5.0", 10)
-LOOP(doacross_start, "GOMP_5.0", 8, "GOMP_5.0", 8)
+DOACROSS(doacross_start, "GOMP_5.0", 8, "GOMP_5.0", 8)
 SHARE(GOMP_sections_start, "GOMP_1.0", 1, sections)
 SHARE(GOMP_sections2_start, "GOMP_5.0", 3, sections)
 
@@ -118,6 +152,19 @@ WAIT(GOMP_single_copy_end, "GOMP_1.0", 1, copyprivate, false)
 WAIT(GOMP_taskwait, "GOMP_2.0", 0, taskwait, false)
 WAIT(GOMP_taskwait_depend, "GOMP_5.0", 1, taskwait, false)
 WAIT(GOMP_taskgroup_end, "GOMP_4.0", 0, taskgroup, false)
+
+/* `ordered depend(sink)`. A tail call passes on any number of arguments. */
+#define SINK(name)                               \
+    PPW_GOMP(name, "GOMP_4.5", 11, PPW_CALLER, { \
+        if (has_deep_nest)                       \
+            return real(PPW_PASS_11);            \
+        ppw_wait_begin(&ppw_omp_sink, SLOT);     \
+        result = real(PPW_PASS_11);              \
+        ppw_wait_end(&ppw_omp_sink, SLOT);       \
+    })
+
+SINK(GOMP_doacross_wait)
+SINK(GOMP_doacross_ull_wait)
 
 /* These stand for the locks that libgomp keeps to itself, which cannot be tried. */
 static const char unnamed_critical, atomic, ordered;

@@ -5,6 +5,7 @@
 #include "record/probes/openmp/constructs.h"
 
 /* Every argument is an integer or a pointer, and passes through as one word. */
+#define PPW_MOST_WORDS 11
 #define PPW_WORDS_0 void
 #define PPW_WORDS_1 uintptr_t a
 #define PPW_WORDS_2 PPW_WORDS_1, uintptr_t b
@@ -30,6 +31,30 @@
 #define PPW_PASS_10 PPW_PASS_9, j
 #define PPW_PASS_11 PPW_PASS_10, k
 
+#ifdef PPW_STATIC
+/* A static executable has one library, which the linker's --wrap leads to. The references are weak
+ * for the sake of programs without OpenMP. */
+struct ppw_gomp_library {
+    bool has_ompt;
+};
+
+extern __attribute__((visibility("hidden")))
+PPW_THREAD_LOCAL const struct ppw_gomp_library *ppw_gomp_current;
+
+static inline const struct ppw_gomp_library *ppw_gomp_for(uintptr_t code)
+{
+    static const struct ppw_gomp_library linked;
+
+    (void)code;
+    return &linked;
+}
+
+#define PPW_GOMP_SYMBOL(name, version) extern __attribute__((weak)) void __real_##name(void)
+#define PPW_GOMP_REAL(library, name, count) \
+    ((void)(library), (uintptr_t(*)(PPW_WORDS_##count))__real_##name)
+#define PPW_GOMP_EXPORT(name, version, count) \
+    PPW_EXPORT uintptr_t ppw_wrap_##name(PPW_WORDS_##count) __asm__(PPW_WRAPPER_SYMBOL(name))
+#else
 /* A function that is looked up in each OpenMP library. */
 struct ppw_gomp_symbol {
     const char *name, *version;
@@ -65,13 +90,16 @@ static inline const struct ppw_gomp_library *ppw_gomp_for(uintptr_t code)
                                                                                      version }
 #define PPW_GOMP_REAL(library, name, count) \
     ((uintptr_t(*)(PPW_WORDS_##count))(library)->functions[&gomp_##name - __start_ppw_gomp])
+#define PPW_GOMP_EXPORT(name, version, count) \
+    PPW_EXPORT_VERSION(uintptr_t, name, version, (PPW_WORDS_##count))
+#endif
 
 /* Defines a wrapper of `count` words, for the library of the code at `guide`. It runs the
  * statements that follow, which have the words, `library` and `real`, and set `result`. libomp gets
  * a tail call instead, since it takes the return address for the program's. */
 #define PPW_GOMP(name, version, count, guide, ...)                                  \
     PPW_GOMP_SYMBOL(name, version);                                                 \
-    PPW_EXPORT_VERSION(uintptr_t, name, version, (PPW_WORDS_##count));              \
+    PPW_GOMP_EXPORT(name, version, count);                                          \
     uintptr_t ppw_wrap_##name(PPW_WORDS_##count)                                    \
     {                                                                               \
         const struct ppw_gomp_library *library = ppw_gomp_for(guide);               \

@@ -16,7 +16,6 @@ struct binding {
 };
 
 const struct ppw_gomp_library *ppw_gomp_only;
-PPW_THREAD_LOCAL const struct ppw_gomp_library *ppw_gomp_current;
 
 static const struct binding *bindings; /* never freed, since other threads may be reading */
 static PPW_THREAD_LOCAL bool is_searching;

@@ -1,10 +1,12 @@
-/* libgomp's tasks. Each runs through a function of ours, with a header ahead of its data. */
+/* libgomp's tasks. Each runs through a function of ours, with a header ahead of its data.
+ * The packer hides functions by the prefix ppw_gomp_ where they are part of a static executable. */
 #include "record/probes/openmp/gomp.h"
 
 #include <alloca.h>
 #include <string.h>
 
 /* In the flags of a task and of a task loop. */
+#define FLAG_DEPEND (1u << 3)
 #define FLAG_REDUCTION (1u << 12)
 #define FLAG_DETACH (1u << 13)
 #define FLAG_NOGROUP (1u << 11)
@@ -14,7 +16,8 @@ struct header {
      * detached task's event there, and reads a loop's reductions from the third. */
     uintptr_t words[3];
     uint32_t written_words;
-    size_t offset; /* of the program's data */
+    bool is_awaited; /* its maker waits for its dependences, and then runs it */
+    size_t offset;   /* of the program's data */
     void (*body)(void *);
     const struct ppw_gomp_library *library;
     uintptr_t caller;
@@ -28,7 +31,7 @@ struct original {
     void *data;
 };
 
-static void run_task(void *argument)
+static void ppw_gomp_run_task(void *argument)
 {
     const struct header *header = argument;
     const struct ppw_gomp_library *outer = ppw_gomp_current;
@@ -40,13 +43,15 @@ static void run_task(void *argument)
     for (uint32_t i = 0; i < header->written_words; i++)
         data[i] = header->words[i];
     ppw_gomp_current = header->library;
+    if (header->is_awaited)
+        ppw_wait_end(&ppw_omp_taskwait, PPW_RETURN_SLOT);
     ppw_task_begin(&task, PPW_RETURN_SLOT);
     header->body(data);
     ppw_task_end(&task, true, PPW_RETURN_SLOT);
     ppw_gomp_current = outer;
 }
 
-static void copy_task(void *to, void *from)
+static void ppw_gomp_copy_task(void *to, void *from)
 {
     const struct original *original = from;
     struct header *header = to;
@@ -89,24 +94,25 @@ static void wrap(struct making *making, void *room, struct header header)
     if (making->copy) {
         original->copy = (void (*)(void *, void *))making->copy;
         original->data = (void *)making->data;
-        making->copy = (uintptr_t)copy_task;
+        making->copy = (uintptr_t)ppw_gomp_copy_task;
     } else if (making->size && making->data) {
         memcpy((char *)original + header.offset, (void *)making->data, making->size);
     }
-    making->body = (uintptr_t)run_task;
+    making->body = (uintptr_t)ppw_gomp_run_task;
     making->data = (uintptr_t)original;
     making->size += header.offset;
     ppw_task_created(header.id);
 }
 
 /* Not inlined, since alloca() would cost libomp its tail call. */
-static __attribute__((noinline)) uintptr_t make_task(const struct ppw_gomp_library *library,
-                                                     uintptr_t (*real)(PPW_WORDS_10),
-                                                     const uintptr_t *slot, PPW_WORDS_10)
+static __attribute__((noinline)) uintptr_t
+ppw_gomp_make_task(const struct ppw_gomp_library *library, uintptr_t (*real)(PPW_WORDS_10),
+                   const uintptr_t *slot, PPW_WORDS_10)
 {
     struct making making = { a, b, c, d, e };
     struct header header = { .library = library, .caller = *slot };
 
+    header.is_awaited = !(uint8_t)f && g & FLAG_DEPEND;
     if (g & FLAG_DETACH && b) {
         header.words[0] = *(const uintptr_t *)b;
         header.written_words = 1;
@@ -115,13 +121,20 @@ static __attribute__((noinline)) uintptr_t make_task(const struct ppw_gomp_libra
     void *room = alloca(room_for(&making));
 
     wrap(&making, room, header);
-    return real(making.body, making.data, making.copy, making.size, making.alignment, f, g, h, i,
-                j);
+    if (header.is_awaited)
+        ppw_wait_begin(&ppw_omp_taskwait, slot);
+
+    uintptr_t result =
+        real(making.body, making.data, making.copy, making.size, making.alignment, f, g, h, i, j);
+
+    if (header.is_awaited) /* a cancelled task has not run */
+        ppw_wait_end(&ppw_omp_taskwait, slot);
+    return result;
 }
 
-static __attribute__((noinline)) uintptr_t make_loop(const struct ppw_gomp_library *library,
-                                                     uintptr_t (*real)(PPW_WORDS_11),
-                                                     const uintptr_t *slot, PPW_WORDS_11)
+static __attribute__((noinline)) uintptr_t
+ppw_gomp_make_loop(const struct ppw_gomp_library *library, uintptr_t (*real)(PPW_WORDS_11),
+                   const uintptr_t *slot, PPW_WORDS_11)
 {
     struct making making = { a, b, c, d, e };
     struct header header = { .written_words = 2, .library = library, .caller = *slot };
@@ -144,8 +157,8 @@ static __attribute__((noinline)) uintptr_t make_loop(const struct ppw_gomp_libra
 }
 
 PPW_GOMP(GOMP_task, "GOMP_2.0", 10, a,
-         result = make_task(library, real, PPW_RETURN_SLOT, PPW_PASS_10);)
+         result = ppw_gomp_make_task(library, real, PPW_RETURN_SLOT, PPW_PASS_10);)
 PPW_GOMP(GOMP_taskloop, "GOMP_4.5", 11, a,
-         result = make_loop(library, real, PPW_RETURN_SLOT, PPW_PASS_11);)
+         result = ppw_gomp_make_loop(library, real, PPW_RETURN_SLOT, PPW_PASS_11);)
 PPW_GOMP(GOMP_taskloop_ull, "GOMP_4.5", 11, a,
-         result = make_loop(library, real, PPW_RETURN_SLOT, PPW_PASS_11);)
+         result = ppw_gomp_make_loop(library, real, PPW_RETURN_SLOT, PPW_PASS_11);)

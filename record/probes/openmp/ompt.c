@@ -43,8 +43,14 @@ static void on_parallel_begin(union ompt_data *task, const void *frame, union om
     (void)task;
     (void)frame;
     parallel->pointer = NULL;
-    if (!lane || flags & OMPT_LEAGUE)
+    if (!lane)
         return;
+    /* Each team of a league starts with a region that only creates the team's threads. */
+    if (lane->teams.starts_league_team && !code) {
+        lane->teams.is_forking = true;
+        return;
+    }
+    lane->teams.starts_league_team = false;
     if (team)
         lane->teams.spare = team->next_spare;
     else
@@ -53,9 +59,27 @@ static void on_parallel_begin(union ompt_data *task, const void *frame, union om
         return;
     parallel->pointer = team;
     ppw_process.head->openmp |= PPW_OPENMP_BY_OMPT;
-    ppw_team_fork(team, &ppw_omp_parallel, *slot - 1, slot,
+    ppw_team_fork(team, flags & OMPT_LEAGUE ? &ppw_omp_teams : &ppw_omp_parallel, 0, slot,
                   flags & OMPT_INVOKED_BY_PROGRAM && requested == 1);
     team->runtime_code = code;
+    lane->teams.league = flags & OMPT_LEAGUE ? team : NULL;
+}
+
+/* The team that an implicit or initial task begins in, or NULL. A league of one team names the
+ * wrong region. */
+static struct ppw_team *team_beginning(struct ppw_lane *lane, const union ompt_data *parallel,
+                                       unsigned index, int flags)
+{
+    struct ppw_team *team = parallel ? parallel->pointer : NULL;
+
+    if (!lane)
+        return flags & OMPT_TASK_INITIAL ? NULL : team;
+    if (flags & OMPT_TASK_INITIAL && !index)
+        team = lane->teams.league;
+    lane->teams.league = NULL;
+    lane->teams.is_forking = false;
+    lane->teams.starts_league_team = team && flags & OMPT_TASK_INITIAL;
+    return team;
 }
 
 /* A worker hears of its end only as its next region begins. */
@@ -63,11 +87,12 @@ static void on_implicit_task(enum ompt_endpoint endpoint, union ompt_data *paral
                              union ompt_data *task, unsigned size, unsigned index, int flags)
 {
     struct ppw_lane *lane = ppw_lane_peek();
-    struct ppw_team *team = endpoint == OMPT_BEGIN && parallel ? parallel->pointer : NULL;
+    struct ppw_team *team;
 
-    if (!(flags & OMPT_TASK_IMPLICIT) || !task)
+    if (!(flags & (OMPT_TASK_INITIAL | OMPT_TASK_IMPLICIT)) || !task)
         return;
     if (endpoint == OMPT_BEGIN) {
+        team = team_beginning(lane, parallel, index, flags);
         task->pointer = team && index ? WORKER : team;
         if (team && index)
             ppw_team_worker_begins(team);
@@ -88,7 +113,7 @@ static bool closes_region(enum ompt_sync kind, const union ompt_data *task, cons
 {
     const struct ppw_team *team = task && !(task->value & IS_EXPLICIT) ? task->pointer : NULL;
 
-    return team && (kind == OMPT_BARRIER_IMPLICIT_PARALLEL ||
+    return team && (kind == OMPT_BARRIER_IMPLICIT_PARALLEL || kind == OMPT_BARRIER_TEAMS ||
                     (kind == OMPT_BARRIER_IMPLICIT &&
                      (!code || (team != WORKER && code == team->runtime_code))));
 }
@@ -106,8 +131,12 @@ static void on_wait(enum ompt_sync kind, enum ompt_endpoint endpoint, union ompt
         if (parallel) /* which a closing barrier has lost by now */
             ppw_wait_end(label, OWN);
     } else if (!closes_region(kind, task, code)) {
+        if (label == &ppw_omp_barrier) /* a cancelled loop has reported no end */
+            ppw_share_end(OWN);
         ppw_wait_begin(label, ppw_ompt_entry(OWN, code));
     } else if (task->pointer == WORKER) {
+        /* libomp copies this to where a later wait for dependences asserts that it finds 0. */
+        task->pointer = NULL;
         ppw_team_worker_arrives();
     } else {
         ppw_team_opener_arrives(task->pointer);
@@ -149,7 +178,9 @@ static void on_task_create(union ompt_data *parent, const void *frame, union omp
     (void)frame;
     (void)has_dependences;
     task->value = 0;
-    if (flags & OMPT_TASK_EXPLICIT) {
+    if (flags & OMPT_TASK_TASKWAIT) { /* a wait for dependences, of `taskwait` or `task if(0)` */
+        ppw_wait_begin(&ppw_omp_taskwait, ppw_ompt_entry(OWN, NULL));
+    } else if (flags & OMPT_TASK_EXPLICIT) {
         task->value = IS_EXPLICIT | program_code(OWN, code);
         ppw_task_created((uintptr_t)task);
     }
@@ -162,17 +193,21 @@ static void on_task_schedule(union ompt_data *prior, enum ompt_task_status statu
     struct ppw_task task = { .id = (uintptr_t)prior, .outlives_call = true };
     bool is_switch = status == OMPT_TASK_SWITCH || status == OMPT_TASK_YIELD;
 
-    if (is_switch && next && next->value & IS_EXPLICIT &&
-        !(next->value & HAS_STARTED && ppw_task_is_host((uintptr_t)next, (uintptr_t)prior))) {
+    if (status == OMPT_TASKWAIT_COMPLETE) {
+        ppw_wait_end(&ppw_omp_taskwait, OWN);
+    } else if (is_switch && next && next->value & IS_EXPLICIT &&
+               !(next->value & HAS_STARTED &&
+                 ppw_task_is_host((uintptr_t)next, (uintptr_t)prior))) {
         task.id = (uintptr_t)next;
         task.caller = next->value & ~(IS_EXPLICIT | HAS_STARTED);
-        task.code = task.caller - 1;
+        task.code = ppw_locks_is_runtime_code(task.caller) ? 0 : task.caller - 1;
         task.is_resumed = next->value & HAS_STARTED;
         next->value |= HAS_STARTED;
         ppw_task_begin(&task, OWN);
     } else if (prior && (is_switch || status <= OMPT_TASK_DETACH)) {
         ppw_task_end(&task, !is_switch, OWN);
     }
+    PPW_ORDER();
 }
 
 static const struct {

@@ -33,6 +33,7 @@ enum ompt_sync {
     OMPT_TASKGROUP = 6,
     OMPT_REDUCTION = 7,
     OMPT_BARRIER_IMPLICIT_PARALLEL = 9,
+    OMPT_BARRIER_TEAMS = 10,
 };
 
 enum ompt_work {
@@ -58,12 +59,15 @@ enum ompt_task_status {
     OMPT_TASK_CANCEL = 3,
     OMPT_TASK_DETACH = 4,
     OMPT_TASK_SWITCH = 7,
+    OMPT_TASKWAIT_COMPLETE = 8,
 };
 
 #define OMPT_INVOKED_BY_PROGRAM 1
 #define OMPT_LEAGUE 0x40000000
+#define OMPT_TASK_INITIAL 1
 #define OMPT_TASK_IMPLICIT 2
 #define OMPT_TASK_EXPLICIT 4
+#define OMPT_TASK_TASKWAIT 16
 
 typedef void ompt_function(void);
 
