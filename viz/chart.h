@@ -72,6 +72,8 @@ struct ppw_chart {
     bool shares;   /* of each stack's sum */
     bool mean;     /* mark that of a lone series of columns */
     unsigned most; /* the number of series, slices or bars to keep: the largest. 0 for the usual */
+    /* Says which series are largest, if not the values. Charts that share it agree in colour. */
+    const char *weight;
 };
 
 /* A line for each series over x, which is a number, or text in order of appearance.

@@ -9,7 +9,7 @@
 
 struct collector {
     ppw_chart_data *data;
-    uint32_t series_column, value_columns[PPW_CHART_VALUES];
+    uint32_t series_column, weight_column, value_columns[PPW_CHART_VALUES];
     unsigned value_count;
     GHashTable *places, *series; /* a text to its index, plus one */
 };
@@ -133,6 +133,7 @@ static void add_row(const struct collector *collector, uint32_t row)
 {
     ppw_chart_data *data = collector->data;
     uint32_t place = place_of(collector, row);
+    double weight = ppw_chart_number(data->table, row, collector->weight_column);
 
     for (unsigned i = 0; i < collector->value_count; i++) {
         uint32_t column = collector->value_columns[i];
@@ -144,7 +145,7 @@ static void add_row(const struct collector *collector, uint32_t row)
         if (collector->series_column != PPW_NO_COLUMN)
             datum.series = series_of(collector, row);
         datum.marks = ppw_table_cell(data->table, row, column)->marks;
-        ppw_series_at(data, datum.series)->total += fabs(datum.value);
+        ppw_series_at(data, datum.series)->total += isnan(weight) ? fabs(datum.value) : weight;
         g_array_append_val(data->data, datum);
     }
 }
@@ -309,7 +310,8 @@ ppw_chart_data *ppw_chart_data_new(const struct ppw_chart *chart,
     ppw_chart_data *data = g_new(ppw_chart_data, 1);
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct collector collector = { data, ppw_chart_column(table, chart->series), .places = places,
+    struct collector collector = { data, ppw_chart_column(table, chart->series),
+                                   ppw_chart_column(table, chart->weight), .places = places,
                                    .series = series };
 
     for (unsigned i = 0; i < (chart->series ? 1 : PPW_CHART_VALUES) && chart->values[i]; i++)

@@ -27,7 +27,7 @@ const struct ppw_chart ppw_function_scaling_charts[] = {
     { "time", "Time of each function", ppw_chart_lines, .x = "nodes", .series = "series",
       .values = { "time_ns" }, .most = 6 },
     { "lost", "Time lost against ideal scaling", ppw_chart_lines, .x = "nodes", .series = "series",
-      .values = { "lost_ns" }, .most = 6 },
+      .values = { "lost_ns" }, .most = 6, .weight = "time_ns" },
     { 0 },
 };
 

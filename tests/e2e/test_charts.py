@@ -225,3 +225,11 @@ def test_a_huge_layout_is_one_image():
 def test_wrong_usage_names_the_cause(words, cause):
     scripted("a.ppw", CALLS)
     assert cause in run("ppwprof", *words.split(), status=2).stderr
+
+
+def test_charts_of_one_view_agree_in_their_series():
+    scripted("1.ppw", "0 enter solve; 800 leave; 800 enter setup; 900 leave", nodes=1)
+    scripted("2.ppw", "0 enter solve; 400 leave; 400 enter setup; 500 leave", nodes=2)
+    for chart in ("time", "lost"):
+        legend = Picture("function-scaling", "1.ppw", "2.ppw", f"--chart={chart}").texts[1:3]
+        assert legend == ["solve", "setup"]
