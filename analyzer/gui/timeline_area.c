@@ -13,6 +13,7 @@
 #define NARROWEST_NS 20
 #define NAMED_LANE_PX 22
 #define REVEALED_LANE_PX 54
+#define TRIED_LANES 32 /* of those that share a pixel; each takes a chunk */
 #define NAME_COLUMNS 200
 /* Matching messages reads the whole trace, so for a longer one it waits to be asked for. */
 #define EAGER_TIE_EVENTS 100000000
@@ -210,18 +211,23 @@ struct ppw_call_place ppw_timeline_area_call_at(const struct ppw_timeline_area *
         return PPW_NO_CALL;
 
     int64_t time_ns = spot.column.from_ns + (spot.column.to_ns - spot.column.from_ns) / 2;
-    uint32_t location = ppw_timeline_location_at(timeline, spot.lane, time_ns);
+    bool is_innermost = spot.row + 1 == ppw_timeline_area_layout(area).plan.rows;
+    uint32_t tried =
+        spot.pixel & (PPW_PIXEL_SAMPLED | PPW_PIXEL_MANY) ? 0 : MIN(spot.lane_count, TRIED_LANES);
 
     /* Damage has already stopped the mosaic that lies here, or soon will. */
-    if (!(spot.pixel & (PPW_PIXEL_SAMPLED | PPW_PIXEL_MANY)) &&
-        ppw_timeline_call_at(timeline, location, time_ns, spot.row + 1,
-                             spot.row + 1 == ppw_timeline_area_layout(area).plan.rows, &call,
-                             NULL) &&
-        call.location != PPW_NO_ID &&
-        timeline->records->sites[call.site].region == ppw_pixel_region(timeline, spot.pixel))
-        return call;
-    return (struct ppw_call_place){ location, ppw_pixel_site(spot.pixel), spot.row + 1, spot.column,
-                                    .is_sampled = spot.pixel & PPW_PIXEL_SAMPLED };
+    for (uint32_t lane = spot.lane; lane < spot.lane + tried; lane++)
+        if (ppw_timeline_call_at(timeline, ppw_timeline_location_at(timeline, lane, time_ns),
+                                 time_ns, spot.row + 1, is_innermost, &call, NULL) &&
+            call.location != PPW_NO_ID &&
+            timeline->records->sites[call.site].region == ppw_pixel_region(timeline, spot.pixel))
+            return call;
+    return (struct ppw_call_place){ ppw_timeline_location_at(timeline, spot.lane, time_ns),
+                                    ppw_pixel_site(spot.pixel),
+                                    spot.row + 1,
+                                    spot.column,
+                                    .is_sampled = spot.pixel & PPW_PIXEL_SAMPLED,
+                                    .other_lanes = spot.lane_count - 1 };
 }
 
 void ppw_timeline_area_choose(struct ppw_timeline_area *area, const struct ppw_call_place *call)
@@ -245,7 +251,10 @@ char *ppw_timeline_area_describe(const struct ppw_timeline_area *area,
     const struct ppw_timeline *timeline = area->picture.timeline;
     int64_t length_ns = call->time.to_ns - call->time.from_ns;
     double step_ns = ppw_timeline_area_layout(area).ns_per_px;
-    g_autofree char *place = ppw_timeline_location_name(timeline, call->location, false);
+    g_autofree char *first = ppw_timeline_location_name(timeline, call->location, false);
+    g_autofree char *place =
+        call->other_lanes ? g_strdup_printf("%s or the %u after it", first, call->other_lanes)
+                          : g_strdup(first);
     g_autofree char *length = ppw_duration_text(length_ns);
     g_autofree char *start =
         ppw_moment_text((double)call->time.from_ns, step_ns, area->picture.sight.to_ns);
@@ -262,7 +271,8 @@ char *ppw_timeline_area_describe(const struct ppw_timeline_area *area,
     else if (call->is_timed || call->site == PPW_NO_ID)
         g_string_append_printf(text, "%s, %s from %s", place, length, start);
     else
-        g_string_append_printf(text, "%s, the most of %s from %s", place, length, start);
+        g_string_append_printf(text, "%s, more than any other in the %s from %s", place, length,
+                               start);
     return g_string_free(text, false);
 }
 

@@ -180,6 +180,8 @@ static void step_rows(struct ppw_timeline_area *area, int by)
     struct ppw_layout layout = ppw_timeline_area_layout(area);
     double left = layout.left, right = layout.right;
 
+    if (timeline->lane_count == 0)
+        return;
     if (chosen->location != PPW_NO_ID) {
         left = CLAMP(ppw_layout_x(&layout, (double)chosen->time.from_ns), left, layout.right - 1);
         right = CLAMP(ppw_layout_x(&layout, (double)chosen->time.to_ns), left, layout.right - 1);

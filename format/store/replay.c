@@ -25,6 +25,7 @@ struct ppw_replay {
     uint32_t events_left;
     uint64_t ticks, end_ticks;
     int64_t start_ns, end_ns, previous_end_ns;
+    bool was_opening; /* the chunk before had no events: it was only an opening stack */
 
     struct ppw_frame *stack;
     size_t depth, capacity;
@@ -101,7 +102,7 @@ static bool read_opening_stack(ppw_replay *replay, const struct ppw_chunk_head *
 }
 
 /* Finds how much of our stack lasts into a chunk that opens at `depth`. */
-static void plan_bridge(ppw_replay *replay, size_t depth)
+static void plan_bridge(ppw_replay *replay, size_t depth, bool is_opening)
 {
     const struct ppw_frame *opening = (const struct ppw_frame *)replay->opening->data;
     size_t named = replay->opening->len, unnamed = depth - named;
@@ -110,8 +111,13 @@ static void plan_bridge(ppw_replay *replay, size_t depth)
     if (unnamed >= replay->unnamed)
         while (same < named && below + same < replay->depth &&
                replay->stack[below + same].site == opening[same].site &&
-               opening[same].enter_ns <= replay->previous_end_ns)
+               (replay->was_opening ? opening[same].enter_ns == replay->stack[below + same].enter_ns
+                                    : opening[same].enter_ns <= replay->previous_end_ns))
             same++;
+    /* Calls may end unseen in such a chunk, and only their exact entries then tell them apart. */
+    for (size_t i = 0; is_opening && i < same; i++)
+        replay->stack[below + i].enter_ns = opening[i].enter_ns;
+    replay->was_opening = is_opening;
     /* Our frames below those that the chunk names have lasted only if one above them has. */
     if (same == 0) {
         below = 0;
@@ -143,7 +149,7 @@ bool ppw_replay_load(ppw_replay *replay, const struct ppw_chunk_row *row)
     replay->previous_end_ns = replay->end_ns;
     replay->start_ns = row->start_ns;
     replay->end_ns = row->end_ns;
-    plan_bridge(replay, head.depth);
+    plan_bridge(replay, head.depth, head.events == 0);
     return true;
 }
 

@@ -101,10 +101,15 @@ def test_keys_find_walk_and_copy_the_command(ppw):
 
 
 def test_a_step_leads_to_its_moment_and_its_node_among_many(ppw):
-    window = ppw(stepping(ranks=200), "--view=steps")
+    window = ppw(stepping(ranks=700), "--view=timeline")
+    timeline = Timeline(window)
+    timeline.settle()
+    window.click_at(timeline.place(7500, LANES_Y))  # a line of pixels that three nodes share
+    window.wait_label("stall: Node 2, 2.00 us")
+    window.show_view("Steps")
     window.click_row("Steps", "7")
     window.key("Return")
-    window.wait_label("Node 2, 3.00 us from 6.00")
+    window.wait_label("Node 2, 3.00 us from 6.0")
     wait_for(lambda: window.get("drawing area", "Timeline").description,
              "Showing 5.25 us to 9.75 us")
     assert window.find("scroll bar", "Lanes").queryValue().maximumValue > 100

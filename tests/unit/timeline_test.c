@@ -300,6 +300,17 @@ static void strip_outlines(struct model *model)
     open_run(model, writer);
 }
 
+/* Or it would look like more of the call before. */
+static bool begins_near(const struct ppw_mosaic *mosaic, const struct call *call, int64_t margin_ns)
+{
+    const ppw_pixel *row = ppw_mosaic_row(mosaic, 0, call->depth - 1);
+    int64_t column = (call->from_ns + margin_ns) / mosaic->plan.column_ns;
+
+    while (column > 0 && row[column] == row[column - 1] && !(row[column] & PPW_PIXEL_BEGINS))
+        column--;
+    return column * mosaic->plan.column_ns >= call->from_ns - margin_ns;
+}
+
 /* Returns how many calls were long enough to be promised. */
 static int check_long_calls(const struct model *model, int64_t grain_ns)
 {
@@ -315,7 +326,10 @@ static int check_long_calls(const struct model *model, int64_t grain_ns)
     for (unsigned i = 0; i < model->calls->len; i++) {
         const struct call *call = &g_array_index(model->calls, struct call, i);
 
-        promised += call->to_ns - call->from_ns > 2 * margin_ns;
+        if (call->to_ns - call->from_ns <= 2 * margin_ns)
+            continue;
+        promised++;
+        g_assert_true(call->site == SAMPLED || begins_near(mosaic, call, margin_ns));
         for (int64_t ns = call->from_ns + margin_ns; ns < call->to_ns - margin_ns;
              ns += plan.column_ns)
             g_assert_cmpuint(
@@ -363,6 +377,37 @@ static void test_outlines_keep_long_calls_and_marks(void)
         free_model(&model);
     }
     g_assert_cmpint(promised, >, 8);
+}
+
+static void test_opening_stacks_tell_calls_apart(void)
+{
+    ppw_writer *writer = ppw_writer_new(RUN_PATH, true, NULL);
+    ppw_builder *builder = start_run(writer, 10);
+    struct model model = {
+        .track = ppw_builder_begin_track(builder, &(struct ppw_location){ .name = "" }, 0),
+    };
+    int beginnings = 0;
+
+    for (int call = 0; call < 20; call++) {
+        emit(&model, (struct ppw_event){ .kind = PPW_EVENT_ENTER, .site = 1 });
+        for (int i = 0; i < 102; i++, model.now_ns += 10)
+            emit(&model, (struct ppw_event){ .kind = i % 2 ? PPW_EVENT_LEAVE : PPW_EVENT_ENTER,
+                                             .site = 2 });
+        emit(&model, (struct ppw_event){ .kind = PPW_EVENT_LEAVE });
+    }
+    finish_run(&model, writer, builder);
+
+    struct ppw_mosaic_plan plan = { 0, 102, 200, 0, 1, 3, .grain_ns = 200 };
+    struct ppw_mosaic *mosaic = make_mosaic(&model, &plan);
+
+    for (const ppw_pixel *pixel = mosaic->pixels + 1; pixel < mosaic->pixels + plan.columns;
+         pixel++)
+        beginnings += ppw_pixel_site(*pixel) == 1 &&
+                      (*pixel & PPW_PIXEL_BEGINS || ppw_pixel_site(pixel[-1]) != 1);
+    g_assert_cmpint(mosaic->plan.grain_ns, >, 0);
+    g_assert_cmpint(beginnings, ==, 20);
+    ppw_mosaic_free(mosaic);
+    close_run(&model);
 }
 
 /* A function that runs in rhythm with the cells must not be taken for all or for none. */
@@ -515,6 +560,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/timeline/exact-mosaics", test_exact_mosaics_show_what_dominates);
     g_test_add_func("/timeline/long-calls", test_outlines_keep_long_calls_and_marks);
+    g_test_add_func("/timeline/opening-stacks", test_opening_stacks_tell_calls_apart);
     g_test_add_func("/timeline/short-calls", test_outlines_are_fair_to_short_calls);
     g_test_add_func("/timeline/single-calls", test_single_calls_are_exact);
     g_test_add_func("/timeline/straggler", test_a_straggler_outlasts_banding);

@@ -8,6 +8,7 @@ struct ppw_call_place {
     uint32_t site, depth;
     struct ppw_stretch time;
     bool is_timed, is_sampled; /* a mark is neither, and has depth 0 */
+    uint32_t other_lanes; /* that follow the location's, where it is not known on which it lies */
 };
 
 #define PPW_NO_CALL ((struct ppw_call_place){ .location = PPW_NO_ID })

@@ -96,6 +96,7 @@ bool ppw_picture_spot(const struct ppw_picture *picture, struct ppw_point at, st
         return false;
     *spot = (struct ppw_spot){
         .lane = (uint32_t)lane,
+        .lane_count = 1,
         .row = (uint32_t)MAX((at.y - ppw_layout_y(&layout, lane)) / layout.row_px, 0),
         .column = { (int64_t)time_ns, (int64_t)time_ns + 1 },
     };
@@ -110,7 +111,8 @@ bool ppw_picture_spot(const struct ppw_picture *picture, struct ppw_point at, st
         spot->pixel = cells[column];
         spot->column.from_ns = mosaic->plan.from_ns + column * mosaic->plan.column_ns;
         spot->column.to_ns = spot->column.from_ns + mosaic->plan.column_ns;
-        spot->is_exact = mosaic->plan.grain_ns == 0 && mosaic->band == 1;
+        spot->lane -= (spot->lane - mosaic->plan.first_lane) % mosaic->band;
+        spot->lane_count = MIN(mosaic->band, picture->timeline->lane_count - spot->lane);
     }
     return true;
 }

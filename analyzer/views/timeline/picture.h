@@ -95,9 +95,9 @@ void ppw_picture_draw(ppw_scene *scene, const struct ppw_picture *picture);
 /* What a picture shows at a point. */
 struct ppw_spot {
     uint32_t lane, row;
+    uint32_t lane_count; /* from `lane` on: the pixel is that of one of them */
     struct ppw_stretch column;
     ppw_pixel pixel;
-    bool is_exact; /* it comes from every event, and from one lane */
 };
 
 /* False outside the lanes. */

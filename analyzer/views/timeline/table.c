@@ -122,15 +122,12 @@ static void add_folded(const struct ppw_timeline *timeline, const struct ppw_mos
         }
     } while (!is_whole);
 
-    g_autofree char *column = ppw_duration_text(plan->column_ns);
     g_autofree char *least = ppw_duration_text(plan->column_ns * folding.least);
 
-    ppw_table_add_notice(
-        table, "timeline_folded",
-        "There are too many calls to list. A row names the function that took most "
-        "of its stretch, in steps of %s, and stretches shorter than %s are joined. "
-        "Narrow the window with --from, --to or --node for single calls.",
-        column, least);
+    ppw_table_add_notice(table, "timeline_folded",
+                         "The table names what took most of each stretch of %s or more. A narrower "
+                         "window lists single calls.",
+                         least);
 }
 
 static int compare_items(const void *a, const void *b, void *timeline)

@@ -62,7 +62,7 @@ char *ppw_mosaic_caveat(const struct ppw_mosaic *mosaic)
 
     if (mosaic->plan.grain_ns == 0)
         return NULL;
-    return g_strdup_printf("Calls shorter than %s are a sample of all.", shortest);
+    return g_strdup_printf("Only a selection of the calls shorter than %s is shown.", shortest);
 }
 
 char *ppw_ties_caveat(const struct ppw_ties *ties, unsigned layers)
@@ -130,7 +130,8 @@ static void lay_out(ppw_scene *scene, const struct ppw_chart *chart,
         picture.ties = ties = make_ties(attachment, caveats, &error);
     ppw_chart_add_title(scene, chart, frame->table);
     if (mosaic && !error) {
-        add_caveat(caveats, ppw_mosaic_caveat(mosaic));
+        /* The table's notice speaks for the mosaic that it was made from. */
+        add_caveat(caveats, resized ? ppw_mosaic_caveat(resized) : NULL);
         add_caveat(caveats, ties ? ppw_ties_caveat(ties, picture.layers) : NULL);
         picture.mosaics[0] = mosaic;
         picture.sight.deepest = MAX(mosaic->deepest, 1);
