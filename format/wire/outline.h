@@ -15,7 +15,7 @@
 
 /* Making an outline takes a few nanoseconds an event. Where events are closer than this, that would
  * show in a program's time, and a chunk is so brief that a distant view hardly needs one. */
-#define PPW_OUTLINED_EVENT_NS 128
+#define PPW_OUTLINED_EVENT_NS 256
 
 /* Working space, which needs no initial state. */
 struct ppw_outliner {
