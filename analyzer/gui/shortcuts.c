@@ -14,6 +14,17 @@ static const struct {
     { "0", "Show all of a chart" },
     { "F6", "Next panel" },
     { "F8", "Resize a panel" },
+}, timeline_keys[] = {
+    { "plus minus", "Zoom" },
+    { "Left Right", "Pan" },
+    { "greater less", "Taller or lower lanes" },
+    { "Home", "Show all" },
+    { "Up Down", "Choose a call" },
+    { "n <Shift>n", "Next or previous call" },
+    { "z", "Zoom to the call or range" },
+    { "s", "Select it for the tables" },
+    { "Return", "Show its row" },
+    { "Escape", "Drop the call, then the range" },
 };
 
 static GtkWidget *add_group(GtkWidget *section, const char *title)
@@ -80,6 +91,9 @@ static GtkWidget *new_window(GtkWindow *parent)
 
     for (size_t i = 0; i < G_N_ELEMENTS(other_keys); i++)
         add_key(others, other_keys[i].keys, other_keys[i].title);
+    others = add_group(section, "Timeline");
+    for (size_t i = 0; i < G_N_ELEMENTS(timeline_keys); i++)
+        add_key(others, timeline_keys[i].keys, timeline_keys[i].title);
     gtk_container_add(GTK_CONTAINER(window), section);
     g_signal_connect(window, "delete-event", G_CALLBACK(gtk_widget_hide_on_delete), NULL);
     return window;

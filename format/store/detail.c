@@ -89,6 +89,7 @@ static bool index_pieces(ppw_detail *detail, const GArray *rows, GError **error)
     return true;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_detail *ppw_detail_open(ppw_reader *reader, GError **error)
 {
     g_autoptr(ppw_detail) detail = g_new0(ppw_detail, 1);
@@ -102,6 +103,7 @@ ppw_detail *ppw_detail_open(ppw_reader *reader, GError **error)
         return NULL;
     return g_steal_pointer(&detail);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void ppw_detail_close(ppw_detail *detail)
 {
@@ -219,6 +221,7 @@ void ppw_detail_estimate(const ppw_detail *detail, uint32_t location, struct ppw
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* Empty where there can be none. If that is for damage, the replay of the chunk reports it. */
 static GBytes *make_outline(const struct ppw_chunk_row *row, double ns_per_tick)
 {
@@ -255,6 +258,7 @@ static GBytes *make_outline(const struct ppw_chunk_row *row, double ns_per_tick)
     libdeflate_free_decompressor(decompressor);
     return g_bytes_new(space->sealed, size);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static int supply_next(void *data, uint32_t *id, struct ppw_chunk_row *row, GPtrArray *owned,
                        GError **error)

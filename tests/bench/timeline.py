@@ -53,6 +53,11 @@ class Window:
         except queue.Empty:
             raise Failure("the window drew no timeline") from None
 
+    def wait_exact(self) -> Frame:
+        while "…" in (frame := self.next_frame()).caveats:
+            pass
+        return frame
+
     def act(self, *words: str) -> list[Frame]:
         """The frames that some input gives, while the work behind earlier input goes on."""
         run(["xdotool", *words], self.env)
@@ -62,18 +67,20 @@ class Window:
     def close(self) -> float:
         """Returns the peak of its memory in MB."""
         self.process.kill()
-        return os.wait4(self.process.pid, 0)[2].ru_maxrss / 1024
+        return float(os.wait4(self.process.pid, 0)[2].ru_maxrss) / 1024
 
 
 @contextlib.contextmanager
 def screen() -> Iterator[dict[str, str]]:
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, \
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          text=True) as server, \
             tempfile.TemporaryDirectory() as home:
         try:
             number = server.stdout.readline().strip() if server.stdout else ""
             yield {"PATH": os.environ["PATH"], "DISPLAY": f":{number}", "HOME": home,
-                   "NO_AT_BRIDGE": "1", "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local"}
+                   "LC_ALL": "C.UTF-8", "NO_AT_BRIDGE": "1",
+                   "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local"}
         finally:
             server.terminate()
 
@@ -95,14 +102,18 @@ def measure_window(shape: str, table: Table) -> None:
     with screen() as env:
         window = Window(env)
         try:
-            first_s = window.next_frame().ended_s - window.started_s
+            first = window.next_frame()
+            exact = window.wait_exact() if "…" in first.caveats else first
             times = [frame.milliseconds for frame in travel(window)]
         finally:
             megabytes = window.close()
     if len(times) < 50:
         raise Failure(f"the window drew only {len(times)} frames")
+    first_s, exact_s = (frame.ended_s - window.started_s for frame in (first, exact))
     table.add(shape, "First picture, from the program's start", f"{first_s:.2f} s", "1 s")
-    table.add(shape, f"Median of {len(times)} frames", f"{statistics.median(times):.1f} ms", "16 ms")
+    table.add(shape, "The same picture, exact", f"{exact_s:.1f} s", "")
+    table.add(shape, f"Median of {len(times)} frames", f"{statistics.median(times):.1f} ms",
+              "16 ms")
     table.add(shape, "Worst frame", f"{max(times):.1f} ms", "50 ms")
     table.add(shape, "The window's memory", f"{megabytes:.0f} MB", "500 MB")
 

@@ -11,7 +11,8 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def listed(*arguments, columns=("kind", "name", "depth", "start_ns", "end_ns")):
-    return [tuple(row[column] for column in columns) for row in view("timeline", *arguments)["rows"]]
+    rows = view("timeline", *arguments)["rows"]
+    return [tuple(row[column] for column in columns) for row in rows]
 
 
 def picture(*arguments):
@@ -96,7 +97,8 @@ def test_brief_threads_share_lanes():
 def test_a_long_trace_is_sampled_but_keeps_its_one_long_call():
     run(BUILD / "tests/bench/long-trace", "a.ppw", 128, 40_000_000, 1000)
     document = view("timeline", "a.ppw")
-    assert {notice["id"] for notice in document["notices"]} == {"timeline_sampled", "timeline_folded"}
+    assert {notice["id"] for notice in document["notices"]} == {
+        "timeline_sampled", "timeline_folded"}
     (stall,) = (row for row in document["rows"] if row["name"] == "stall")
     assert stall["node"] == 85 and abs(stall["duration_ns"] - 3 * 1_562_500) < 1_000_000
     assert "timeline_sampled" not in notices("timeline", "a.ppw", "--node=85")
@@ -132,13 +134,12 @@ def test_steps_name_the_outlier_and_the_node_behind_it():
     assert [row["step"] for row in rows if row["outlier"]] == [7]
     assert sorted(row["step"] for row in rows) == list(range(1, 11))
     texts, tooltips = picture("steps", "steps.ppw")
-    assert "Time of each step of step" in texts
+    assert "Time of each call of step" in texts
     assert "Step 7: 3.00 us\nMost work: 2.60 us, on node 2" in tooltips
 
-    barriers = view("steps", "steps.ppw", "--function=MPI_Barrier")["rows"]
-    assert (barriers[0]["time_ns"], barriers[0]["min_ns"], barriers[0]["mean_ns"]) == (2400, 400, 1900)
-    assert "nil" in run(
-        "ppwprof", "steps", "steps.ppw", "--function=nil", status=1).stderr
+    slowest = view("steps", "steps.ppw", "--function=MPI_Barrier")["rows"][0]
+    assert (slowest["time_ns"], slowest["min_ns"], slowest["mean_ns"]) == (2400, 400, 1900)
+    assert "nil" in run("ppwprof", "steps", "steps.ppw", "--function=nil", status=1).stderr
 
 
 def test_a_step_is_an_outermost_call_without_its_pauses():

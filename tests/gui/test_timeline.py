@@ -101,10 +101,10 @@ def test_keys_find_walk_and_copy_the_command(ppw):
 
 
 def test_a_step_leads_to_its_moment_and_its_node_among_many(ppw):
-    window = ppw(stepping(ranks=700), "--view=timeline")
+    window = ppw(stepping(ranks=1100), "--view=timeline")
     timeline = Timeline(window)
     timeline.settle()
-    window.click_at(timeline.place(7500, LANES_Y))  # a line of pixels that three nodes share
+    window.click_at(timeline.place(7500, LANES_Y))  # a line of pixels that several nodes share
     window.wait_label("stall: Node 2, 2.00 us")
     window.show_view("Steps")
     window.click_row("Steps", "7")

@@ -8,7 +8,8 @@ STEP_NS, DELAY_NS, STEPS, SLOW_STEP, SLOW_RANK = 1000, 2000, 10, 7, 2
 def stepping(path="steps.ppw", ranks=4):
     """A step is 600 ns of `solve` and then a barrier. In step 7, rank 2 spends 2,000 ns more in
     `stall`. Then rank 0 sends to rank 1, which has been waiting for 400 ns. The run takes 13 µs."""
-    lines = ["region main at=app.c:1", "region step kind=phase at=app.c:2", "region solve at=app.c:9",
+    lines = ["region main at=app.c:1", "region step kind=phase at=app.c:2",
+             "region solve at=app.c:9",
              "region MPI_Barrier class=global_sync kind=operation",
              "region MPI_Send class=outbound kind=operation",
              "region MPI_Recv class=inbound kind=operation"]

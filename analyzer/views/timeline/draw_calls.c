@@ -301,6 +301,7 @@ static void resample(const struct canvas *canvas, const struct mapping *mappings
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 void ppw_draw_calls(const struct ppw_drawing *drawing)
 {
     const struct ppw_layout *layout = &drawing->layout;
@@ -353,3 +354,4 @@ void ppw_draw_overview(const struct ppw_drawing *drawing)
     g_free(mapping.columns);
     close_canvas(&canvas);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -72,6 +72,7 @@ void ppw_mosaic_free(struct ppw_mosaic *mosaic)
     g_free(mosaic);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void find_leaders(const struct ppw_timeline *timeline, struct ppw_mosaic *mosaic)
 {
     const struct ppw_mosaic_plan *plan = &mosaic->plan;
@@ -162,3 +163,4 @@ struct ppw_mosaic *ppw_mosaic_new(const struct ppw_timeline *timeline,
     find_leaders(timeline, mosaic);
     return mosaic;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

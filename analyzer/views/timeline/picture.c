@@ -97,6 +97,7 @@ static char *rate_text(double value, const struct ppw_counter *counter)
     return g_strconcat(number, prefixes[thousands], counter->is_level ? "" : "/s", NULL);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void draw_track(const struct ppw_drawing *drawing, uint32_t track)
 {
     const struct ppw_layout *layout = &drawing->layout;
@@ -142,6 +143,7 @@ static void draw_track(const struct ppw_drawing *drawing, uint32_t track)
         ppw_scene_add_text(drawing->scene, PPW_AT(layout->left - 8, top + 7 + NAME_LINE_PX), 1,
                            PPW_INK_FAINT, scale);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* Keys of overlays are thin, as they are. */
 static void add_key(const struct ppw_drawing *drawing, double *x, ppw_ink ink, double height,

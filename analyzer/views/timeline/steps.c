@@ -9,7 +9,7 @@
 #define MAX_ROWS 20000
 #define LOCATIONS_TO_CHOOSE_FROM 8
 #define LEAST_FUNCTION_STEPS 4
-#define OUTLIER_DEVIATIONS 7.5 /* median ones, which is five standard ones of a normal spread */
+#define OUTLIER_DEVIATIONS 5 /* median ones: about 3.4 standard ones of a normal spread */
 #define OUTLIER_SHARE 0.25
 
 enum {
@@ -190,6 +190,7 @@ struct use {
     int64_t calls, ns;
 };
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static struct use *survey(const struct steps *steps, unsigned count, GError **error)
 {
     const struct ppw_records *records = steps->records;
@@ -396,3 +397,4 @@ bool ppw_fill_steps(const struct ppw_view_job *job, GError **error)
     add_notices(&steps, region);
     return is_read;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -123,6 +123,6 @@ static void lay_out(ppw_scene *scene, const struct ppw_chart *chart,
 }
 
 const struct ppw_chart ppw_steps_charts[] = {
-    { "steps", "Time of each step of {function}", lay_out, .zoom = PPW_ZOOM_X },
+    { "steps", "Time of each call of {function}", lay_out, .zoom = PPW_ZOOM_X },
     { 0 },
 };

@@ -103,6 +103,7 @@ static void fold_row(const struct folding *folding, uint32_t lane, uint32_t row)
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void add_folded(const struct ppw_timeline *timeline, const struct ppw_mosaic *mosaic,
                        GArray *items, struct ppw_table *table)
 {
@@ -129,6 +130,7 @@ static void add_folded(const struct ppw_timeline *timeline, const struct ppw_mos
                          "window lists single calls.",
                          least);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static int compare_items(const void *a, const void *b, void *timeline)
 {

@@ -98,6 +98,7 @@ static void choose_inks(struct whole *whole)
     timeline->class_inks = by_class;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* A counter that was read only as each thread ends has nothing to draw. */
 static bool seek_readings(struct ppw_timeline *timeline, uint32_t location, GError **error)
 {
@@ -118,6 +119,7 @@ static bool seek_readings(struct ppw_timeline *timeline, uint32_t location, GErr
             timeline->tracks[timeline->track_count++] = i;
     return count == 0;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 struct ppw_timeline *ppw_timeline_open(ppw_reader *reader, const GArray *locations, GError **error)
 {

@@ -143,7 +143,7 @@ static void lay_out(ppw_scene *scene, const struct ppw_chart *chart,
         if (caveats->len)
             bottom = ppw_chart_add_note(scene, bottom, g_strchomp(caveats->str));
         ppw_scene_set_size(scene, (struct ppw_point){ frame->width, ceil(bottom) + 4 });
-    } else {
+    } else if (error) {
         ppw_chart_add_message(scene, error->message);
     }
     ppw_ties_free(ties);
