@@ -117,6 +117,15 @@ void ppw_detail_close(ppw_detail *detail)
     g_free(detail);
 }
 
+int64_t ppw_detail_event_count(const ppw_detail *detail)
+{
+    int64_t count = 0;
+
+    for (unsigned i = 0; i < detail->pieces->len; i++)
+        count += g_array_index(detail->pieces, struct piece, i).row.chunk_events;
+    return count;
+}
+
 /* The first piece that starts at `time_ns` or later. */
 static struct piece *piece_from(const ppw_detail *detail, uint32_t location, int64_t time_ns)
 {
@@ -323,10 +332,10 @@ GArray *ppw_detail_gaps(ppw_detail *detail, uint32_t location, GError **error)
     int64_t covered_ns = life->start_ns;
     bool has_stopped = piece == end && life->events > 0;
 
-    if (records->summary.complete)
-        return g_steal_pointer(&gaps);
     for (; piece < end; covered_ns = piece++->row.end_ns)
         add_gap(gaps, covered_ns, piece->row.start_ns);
+    if (records->summary.complete) /* as a run is whose ring dropped its start */
+        return g_steal_pointer(&gaps);
     if (end > first_piece(detail, location) && covered_ns < life->end_ns) {
         g_autoptr(ppw_events) events =
             ppw_detail_events(detail, location, covered_ns,

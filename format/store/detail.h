@@ -18,6 +18,9 @@ ppw_detail *ppw_detail_open(ppw_reader *reader, GError **error);
 void ppw_detail_close(ppw_detail *detail);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_detail, ppw_detail_close)
 
+/* Of all locations. A ring keeps fewer than the run's summary counts. */
+int64_t ppw_detail_event_count(const ppw_detail *detail);
+
 /* The stretch of a location's first chunk that ends after `time_ns`, or with `backwards` of its
  * last that starts before then. False if there is none. */
 bool ppw_detail_chunk_near(const ppw_detail *detail, uint32_t location, int64_t time_ns,

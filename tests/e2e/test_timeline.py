@@ -43,8 +43,7 @@ def test_a_window_ends_where_it_was_asked_to():
 
 def test_a_lost_end_is_shown_as_lost():
     scripted("a.ppw", "0 enter main; 400 loss 1; 1000 exit")
-    assert ("lost", None, None, 400, 1000) in listed("a.ppw")
-    assert ("call", "main", 1, 0, 400) in listed("a.ppw")
+    assert listed("a.ppw") == [("call", "main", 1, 0, 400), ("lost", None, None, 400, 1000)]
     assert "Not recorded" in picture("timeline", "a.ppw")[0]
 
 
@@ -104,7 +103,7 @@ def test_a_long_trace_is_sampled_but_keeps_its_one_long_call():
     assert "timeline_sampled" not in notices("timeline", "a.ppw", "--node=85")
 
 
-def test_the_recorder_outlines_chunks_that_have_marks():
+def test_a_recorded_trace_has_outlines_for_marks_and_shows_what_it_dropped():
     need("gcc")
     write({"a.c": """#include <ppw.h>
         __attribute__((noinline)) void tick(void) { __asm__ volatile(""); }
@@ -123,6 +122,12 @@ def test_the_recorder_outlines_chunks_that_have_marks():
             "SELECT max(is_outlined), max(id) = (SELECT max(id) FROM chunks) FROM outlines"
             " WHERE ? BETWEEN start_ns AND end_ns", [mark["start_ns"]])
     assert (mark["name"], outlined, last) == ("third", 1, 0)
+    assert "lost" not in {kind for kind, in listed("a.ppw", columns=["kind"])}
+
+    run("ppwrun", "--trace-ring=0.001", "--disable-throttling", "--output=a.ppw", "./a.out")
+    kinds = [kind for kind, in listed("a.ppw", columns=["kind"])]
+    assert kinds.count("lost") == 1
+    assert "steps_incomplete" in notices("steps", "a.ppw", "--function=tick")
 
 
 def test_steps_name_the_outlier_and_the_node_behind_it():

@@ -106,13 +106,26 @@ static bool fill_strip(void *data, uint32_t task, GError **error)
                           &filling->calls_left, filling->cancellable, error);
 }
 
+/* A loss that two tasks share is one. */
+static bool join_loss(GArray *items, const struct ppw_item *item)
+{
+    struct ppw_item *last =
+        items->len ? &g_array_index(items, struct ppw_item, items->len - 1) : NULL;
+
+    if (!last || last->kind != PPW_ITEM_LOST || item->kind != PPW_ITEM_LOST ||
+        last->location != item->location || last->time.to_ns != item->time.from_ns)
+        return false;
+    last->time.to_ns = item->time.to_ns;
+    return true;
+}
+
 static void move_items(GArray *to, GArray *from, unsigned limit)
 {
     size_t count;
     g_autofree struct ppw_item *items = g_array_steal(from, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (to && to->len < limit)
+        if (to && !join_loss(to, &items[i]) && to->len < limit)
             g_array_append_val(to, items[i]);
         else
             clear_item(&items[i]);

@@ -62,6 +62,7 @@ struct steps {
     GMutex lock;
     GArray *rows; /* struct step */
     double events, replayed;
+    int lack_starts; /* some location's trace begins late */
 };
 
 /* One location's. */
@@ -167,8 +168,14 @@ static bool walk_location(void *data, uint32_t task, GError **error)
     struct walk walk = { .steps = steps };
     const struct ppw_event *batch;
     int count = -1, unreported = 0;
+    int64_t first_ns, last_ns;
 
-    while (events && (count = ppw_events_next(events, &batch, error)) > 0) {
+    if (!events ||
+        !ppw_events_span(ppw_job_reader(steps->job), location, &first_ns, &last_ns, error))
+        return false;
+    if (first_ns > steps->records->locations[location].start_ns)
+        g_atomic_int_set(&steps->lack_starts, true);
+    while ((count = ppw_events_next(events, &batch, error)) > 0) {
         for (int i = 0; i < count; i++)
             take(&walk, &batch[i], location);
         if ((unreported += count) < 1 << 18)
@@ -354,7 +361,7 @@ static void add_notices(const struct steps *steps, const struct ppw_region *regi
                              "Only the first calls of %s were timed. Record with "
                              "--disable-throttling to see all.",
                              region->name);
-    if (!steps->records->summary.complete)
+    if (steps->lack_starts || !steps->records->summary.complete)
         ppw_table_add_notice(
             table, "steps_incomplete",
             "The trace is incomplete. Steps count from each thread's first that it "

@@ -82,7 +82,7 @@ static struct ppw_ties *make_ties(const struct attachment *attachment, GString *
 
     if (!(attachment->layers & PPW_TIE_LAYERS) || !ppw_timeline_has_ties(timeline))
         return NULL;
-    if (!attachment->is_exact && timeline->records->summary.events > SWEPT_EVENTS) {
+    if (!attachment->is_exact && ppw_detail_event_count(timeline->detail) > SWEPT_EVENTS) {
         g_string_append(caveats, "Messages, waits and the critical path of a trace this long need "
                                  "--exact. ");
         return NULL;
