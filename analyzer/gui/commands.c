@@ -262,6 +262,7 @@ const struct ppw_command ppw_commands[] = {
       .possible = ppw_export_is_possible },
     { "export", "_Export View…", "<Primary>e", ppw_export_to_file,
       .possible = ppw_export_is_possible },
+    { "report", "Export Re_port…", "<Primary><Shift>e", ppw_export_report, .possible = has_tab },
     { "quit", "_Quit", "<Primary>q", .run = quit },
 
     { "search", "_Search", "<Primary>f", search, .possible = has_tab },
@@ -283,7 +284,7 @@ const struct ppw_command ppw_commands[] = {
       .possible = ppw_links_has_moment },
     { "show-function", "Show in _Profile", "<Primary>p", ppw_links_show_function,
       .possible = ppw_links_has_function },
-    { "show-row-view", "_Chart by Thread", "<Primary>g", ppw_links_show_row_view,
+    { "show-row-view", "_Chart This Row", "<Primary>g", ppw_links_show_row_view,
       .possible = ppw_links_has_row_view },
     { "hot-path", "Unfold _Hot Path", "<Primary>h", ppw_links_show_hot_path,
       .possible = ppw_links_has_hot_path },

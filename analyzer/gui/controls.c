@@ -172,10 +172,7 @@ static const char *add_input(const struct ppw_controls *controls, struct ppw_res
         ppw_result_add(result, session, session->revision, session->entry);
         return NULL;
     case PPW_INPUT_REVISIONS:
-        for (unsigned i = 0; i < ppw_workspace_revision_count(session->workspace); i++)
-            if (ppw_revision_run_count(ppw_workspace_revision(session->workspace, i)))
-                ppw_result_add(result, session, ppw_workspace_revision(session->workspace, i),
-                               NULL);
+        ppw_result_add_all(result, session);
         return result->runs->len ? NULL : "Open runs of one program at different sizes.";
     case PPW_INPUT_TWO_SIDES:
         if (!ppw_sides_picker_apply(controls->sides, result))

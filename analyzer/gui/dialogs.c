@@ -206,6 +206,17 @@ static int format_by_suffix(const char *name)
     return -1;
 }
 
+/* With the format's suffix, which also keeps it from being a run or a workspace. */
+static char *accept_path(GtkWindow *parent, const char *name, enum ppw_file_format format)
+{
+    if (!name)
+        return NULL;
+    g_autofree char *path = g_strconcat(
+        name, format_by_suffix(name) == (int)format ? "" : formats[format].suffix, NULL);
+
+    return ppw_dialog_may_replace(parent, path, NULL) ? g_steal_pointer(&path) : NULL;
+}
+
 static void change_suffix(GtkFileChooser *chooser, GtkComboBox *selector)
 {
     g_autofree char *name = gtk_file_chooser_get_current_name(chooser);
@@ -218,17 +229,17 @@ static void change_suffix(GtkFileChooser *chooser, GtkComboBox *selector)
     gtk_file_chooser_set_current_name(chooser, changed);
 }
 
-char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const struct ppw_view *view,
-                               enum ppw_file_format *format)
+char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const char *offered_name,
+                               enum ppw_file_format last_offered, enum ppw_file_format *format)
 {
     GtkWidget *dialog = new_chooser(parent, "Export View", near, true);
     GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
     GtkComboBoxText *selector = ppw_combo_new("Format", NULL, 20);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(formats) && (view->charts || !ppw_is_picture(i)); i++)
+    for (size_t i = 0; i <= last_offered; i++)
         gtk_combo_box_text_append_text(selector, formats[i].title);
     gtk_file_chooser_set_extra_widget(chooser, GTK_WIDGET(selector));
-    gtk_file_chooser_set_current_name(chooser, view->name);
+    gtk_file_chooser_set_current_name(chooser, offered_name);
     g_signal_connect_swapped(selector, "changed", G_CALLBACK(change_suffix), chooser);
     gtk_combo_box_set_active(GTK_COMBO_BOX(selector), (int)*format);
     g_autofree char *name =
@@ -237,7 +248,18 @@ char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const struct
 
     *format = named < 0 ? gtk_combo_box_get_active(GTK_COMBO_BOX(selector)) : named;
     gtk_widget_destroy(dialog);
-    g_autofree char *path = g_strconcat(name, named < 0 ? formats[*format].suffix : "", NULL);
+    return accept_path(parent, name, *format);
+}
 
-    return path && ppw_dialog_may_replace(parent, path, NULL) ? g_steal_pointer(&path) : NULL;
+char *ppw_dialog_choose_page(GtkWindow *parent, const char *near)
+{
+    GtkWidget *dialog = new_chooser(parent, "Export Report", near, true);
+
+    gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), "report.html");
+    g_autofree char *name = run(dialog) == GTK_RESPONSE_ACCEPT
+                                ? gtk_file_chooser_get_filename(GTK_FILE_CHOOSER(dialog))
+                                : NULL;
+
+    gtk_widget_destroy(dialog);
+    return accept_path(parent, name, PPW_FORMAT_HTML);
 }

@@ -1,7 +1,6 @@
 /* The questions that the window asks. Each waits for its answer. */
 #pragma once
 
-#include "analyzer/views/view.h"
 #include "viz/export.h"
 #include "workspace/workspace.h"
 
@@ -33,7 +32,9 @@ char **ppw_dialog_choose(GtkWindow *parent, enum ppw_file_choice choice, const c
                          const char *near);
 /* A path that may be written, or NULL. `format` is the one to offer, and then the one chosen: by
  * the name's suffix, or else by the selector, whose suffix the path is then given. */
-char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const struct ppw_view *view,
-                               enum ppw_file_format *format);
+char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const char *offered_name,
+                               enum ppw_file_format last_offered, enum ppw_file_format *format);
+/* The same for the report, which is always HTML. */
+char *ppw_dialog_choose_page(GtkWindow *parent, const char *near);
 /* Asks only if the file exists. */
 bool ppw_dialog_may_replace(GtkWindow *parent, const char *path, const char *why);

@@ -6,6 +6,7 @@
 #include "analyzer/gui/job.h"
 #include "analyzer/gui/links.h"
 #include "analyzer/gui/widgets.h"
+#include "analyzer/views/report.h"
 #include "format/store/staging.h"
 #include "viz/export.h"
 
@@ -180,8 +181,14 @@ static const char *value_of(const struct ppw_result *request, const char *start)
     return NULL;
 }
 
+/* Without a table, it writes the report. */
 static bool write_to(FILE *out, struct writing *writing, const struct ppw_table *table)
 {
+    if (!table) {
+        g_autofree struct ppw_input *input = ppw_result_input(writing->request);
+
+        return ppw_write_report(out, input, &writing->export, NULL, &writing->error);
+    }
     const char *sort = value_of(writing->request, "--sort=");
     uint32_t column = sort ? ppw_table_find_column(table, sort) : PPW_NO_COLUMN;
     bool descending = column == PPW_NO_COLUMN || ppw_sorts_downwards(table, column) !=
@@ -228,6 +235,11 @@ static void write_memory(struct writing *writing, const struct ppw_table *table)
     writing->bytes = g_bytes_new_with_free_func(text, size, free, text);
 }
 
+static bool has_picture(const struct ppw_view *view)
+{
+    return view->charts || view->ranked;
+}
+
 static bool has_details(const struct ppw_table *table)
 {
     for (uint32_t row = 0; row < ppw_table_row_count(table); row++)
@@ -243,7 +255,7 @@ static void write_view(void *data, GCancellable *cancellable)
     const struct ppw_table *table = writing->computed ? writing->computed->table : NULL;
     struct ppw_table *own = NULL;
 
-    if (ppw_is_picture(writing->export.format) && !writing->export.charts) {
+    if (ppw_is_picture(writing->export.format) && !has_picture(writing->request->view)) {
         g_set_error(&writing->error, PPW_VIEW_ERROR, PPW_VIEW_ERROR_USAGE,
                     "%s has no chart to draw. Export it as text, CSV, JSON or HTML.",
                     writing->request->view->title);
@@ -318,8 +330,9 @@ void ppw_export_to_file(struct ppw_main_window *window)
         ppw_view_page_describe_chart(tab->page, &picture);
     if (picture.chart || (tab->custom && export->charts))
         export->format = PPW_FORMAT_SVG;
-    writing->path = ppw_dialog_choose_export(window->widget, ppw_files_nearby(window->session),
-                                             tab->view, &export->format);
+    writing->path = ppw_dialog_choose_export(
+        window->widget, ppw_files_nearby(window->session), tab->view->name,
+        has_picture(tab->view) ? PPW_FORMAT_PDF : PPW_FORMAT_HTML, &export->format);
     if (!writing->path) {
         free_writing(writing);
         return;
@@ -330,4 +343,33 @@ void ppw_export_to_file(struct ppw_main_window *window)
     if (export->format == PPW_FORMAT_HTML && tab->view->ranked)
         export->table.top = PPW_USUAL_PAGE_ROWS;
     ppw_job_start(NULL, &writing_kind, writing);
+}
+
+static void write_report(void *writing, G_GNUC_UNUSED GCancellable *cancellable)
+{
+    write_file(writing, NULL);
+}
+
+void ppw_export_report(struct ppw_main_window *window)
+{
+    static const struct ppw_job_kind kind = { write_report, report, free_writing };
+    char *path = ppw_dialog_choose_page(window->widget, ppw_files_nearby(window->session));
+
+    if (!path)
+        return;
+    struct writing *writing = g_new(struct writing, 1);
+
+    *writing = (struct writing){ window, ppw_result_new(NULL, &(struct ppw_query)PPW_QUERY_INIT),
+                                 .path = path };
+    writing->export = (struct ppw_export){ .format = PPW_FORMAT_HTML,
+                                           .table.top = PPW_USUAL_PAGE_ROWS,
+                                           .title = "Performance report" };
+    ppw_result_add_all(writing->request, window->session);
+    if (ppw_result_is_loading(writing->request)) {
+        ppw_toast(window->stack, "No report was written, as some runs are still loading.");
+        free_writing(writing);
+        return;
+    }
+    ppw_toast(window->stack, "Writing the report…");
+    ppw_job_start(NULL, &kind, writing);
 }

@@ -10,3 +10,5 @@ void ppw_export_copy_csv(struct ppw_main_window *window);
 void ppw_export_copy_command(struct ppw_main_window *window);
 /* Asks for a name and a format. */
 void ppw_export_to_file(struct ppw_main_window *window);
+/* All views of all runs, as one page. */
+void ppw_export_report(struct ppw_main_window *window);

@@ -2,6 +2,7 @@
 #include "analyzer/gui/links.h"
 
 #include "analyzer/gui/widgets.h"
+#include "analyzer/views/options.h"
 
 struct selection {
     const struct ppw_result *result; /* NULL without a selected row */
@@ -125,7 +126,11 @@ void ppw_links_show_row_view(struct ppw_main_window *window)
 {
     const struct ppw_view *view = ppw_view_find(ppw_main_window_tab(window)->view->row_view);
 
-    ppw_session_set_layout(window->session, view->name, "function", function_of(window));
+    for (uint32_t i = 0; i < ppw_query_option_count; i++)
+        if (ppw_query_options[i].offset == offsetof(struct ppw_query, function) &&
+            ppw_query_options[i].group & view->options)
+            ppw_session_set_layout(window->session, view->name, ppw_query_options[i].name,
+                                   function_of(window));
     ppw_view_tabs_show(window->tabs, view);
 }
 

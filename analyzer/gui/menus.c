@@ -13,7 +13,7 @@ static const struct {
     const char *title, *items;
 } bar_menus[] = {
     { "_File", "open recent locate-run close-run | " REVISIONS
-               " | new-workspace load-workspace save save-as | " EXPORTS " | quit" },
+               " | new-workspace load-workspace save save-as | " EXPORTS " report | quit" },
     { "_View", "search reload cancel whole-run | next-view previous-view back experiment-info"
                " | source next-change previous-change | dark" },
     { "_Row", ROW_LINKS },
@@ -68,7 +68,7 @@ GMenuModel *ppw_menus_for_row(void)
 
 GMenuModel *ppw_menus_for_export(void)
 {
-    return new_menu(EXPORTS);
+    return new_menu(EXPORTS " report");
 }
 
 static void append_destinations(GMenu *menu, const struct ppw_session *session)

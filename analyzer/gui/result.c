@@ -74,6 +74,13 @@ void ppw_result_add(struct ppw_result *result, struct ppw_session *session,
     }
 }
 
+void ppw_result_add_all(struct ppw_result *result, struct ppw_session *session)
+{
+    for (unsigned i = 0; i < ppw_workspace_revision_count(session->workspace); i++)
+        if (ppw_revision_run_count(ppw_workspace_revision(session->workspace, i)))
+            ppw_result_add(result, session, ppw_workspace_revision(session->workspace, i), NULL);
+}
+
 static struct ppw_open_run *run_at(const struct ppw_result *result, unsigned index)
 {
     return result->runs->pdata[index];
@@ -144,13 +151,13 @@ static void note_progress(void *result, double fraction)
     g_atomic_int_set(&((struct ppw_result *)result)->progress, (int)(1000 * fraction));
 }
 
-struct ppw_table *ppw_result_run(struct ppw_result *result, GCancellable *cancellable,
-                                 GError **error)
+struct ppw_input *ppw_result_input(const struct ppw_result *result)
 {
-    struct ppw_progress progress = { .report = note_progress, .data = result };
     unsigned count = result->run_counts->len;
-    g_autofree struct ppw_input_run *runs = g_new(struct ppw_input_run, result->runs->len + 1);
-    g_autofree struct ppw_input_revision *revisions = g_new(struct ppw_input_revision, count);
+    struct ppw_input *input = g_malloc(sizeof *input + count * sizeof(struct ppw_input_revision) +
+                                       result->runs->len * sizeof(struct ppw_input_run));
+    struct ppw_input_revision *revisions = (struct ppw_input_revision *)(input + 1);
+    struct ppw_input_run *runs = (struct ppw_input_run *)(revisions + count);
 
     for (unsigned i = 0; i < result->runs->len; i++) {
         const struct ppw_open_run *run = run_at(result, i);
@@ -161,8 +168,17 @@ struct ppw_table *ppw_result_run(struct ppw_result *result, GCancellable *cancel
     for (unsigned i = 0, first = 0; i < count; first += run_count(result, i++))
         revisions[i] = (struct ppw_input_revision){ result->revision_names->pdata[i], runs + first,
                                                     run_count(result, i) };
-    return ppw_view_run(result->view, &(struct ppw_input){ revisions, count }, &result->query,
-                        cancellable, &progress, error);
+    *input = (struct ppw_input){ revisions, count };
+    return input;
+}
+
+struct ppw_table *ppw_result_run(struct ppw_result *result, GCancellable *cancellable,
+                                 GError **error)
+{
+    struct ppw_progress progress = { .report = note_progress, .data = result };
+    g_autofree struct ppw_input *input = ppw_result_input(result);
+
+    return ppw_view_run(result->view, input, &result->query, cancellable, &progress, error);
 }
 
 static void run_view(void *data, GCancellable *cancellable)

@@ -28,6 +28,8 @@ void ppw_result_unref(struct ppw_result *result);
 /* Adds a revision to the input: one of its runs, or all for NULL. */
 void ppw_result_add(struct ppw_result *result, struct ppw_session *session,
                     const ppw_revision *revision, const ppw_run_entry *only);
+/* Adds each revision that has runs. */
+void ppw_result_add_all(struct ppw_result *result, struct ppw_session *session);
 /* Adds all of another's input. */
 void ppw_result_add_same(struct ppw_result *result, const struct ppw_result *other);
 bool ppw_result_is_loading(const struct ppw_result *result);
@@ -37,6 +39,8 @@ bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *
 struct ppw_open_run *ppw_result_source_run(const struct ppw_result *result,
                                            struct ppw_source source);
 
+/* Its input as views take it, in one block for g_free(). No run may be loading. */
+struct ppw_input *ppw_result_input(const struct ppw_result *result);
 /* Runs the view on this thread, and leaves the result as it is. */
 struct ppw_table *ppw_result_run(struct ppw_result *result, GCancellable *cancellable,
                                  GError **error);

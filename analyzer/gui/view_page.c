@@ -17,7 +17,7 @@ struct ppw_view_page {
     struct ppw_table_tools *tools;
     struct ppw_chart_area *charts; /* or NULL */
     struct ppw_page_states *states;
-    GtkWidget *widget, *search, *no_rows;
+    GtkWidget *widget, *search, *no_rows, *links;
     struct ppw_result *result; /* on show, being computed, or cancelled */
     GCancellable *job;
     bool cancelled;
@@ -45,9 +45,12 @@ void ppw_view_page_describe_chart(const struct ppw_view_page *page, struct ppw_e
 static void tell_host(void *data)
 {
     const struct ppw_view_page *page = data;
+    uint32_t row = ppw_view_page_table(page) ? ppw_table_view_selected(page->table) : PPW_NO_ROW;
 
     if (page->charts && ppw_view_page_table(page))
-        ppw_chart_area_mark(page->charts, ppw_table_view_selected(page->table));
+        ppw_chart_area_mark(page->charts, row);
+    if (row != PPW_NO_ROW && (page->view->leads || ppw_table_moment(page->result->table, row)))
+        gtk_widget_show(page->links);
     if (gtk_widget_get_mapped(page->widget))
         page->host->changed(page->host->data);
 }
@@ -284,6 +287,21 @@ static GtkWidget *new_search(struct ppw_view_page *page)
     return page->search;
 }
 
+/* For the views whose rows are there to be followed. The Row menu serves the others. */
+static GtkWidget *new_links(const struct ppw_view *view)
+{
+    GtkWidget *links = ppw_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0), "linked");
+
+    gtk_container_add(GTK_CONTAINER(links),
+                      ppw_action_button("Show in Timeline", "app.show-moment"));
+    if (view->leads)
+        gtk_container_add(GTK_CONTAINER(links),
+                          ppw_action_button("Show in Profile", "app.show-function"));
+    gtk_widget_show_all(links);
+    g_object_set(links, "no-show-all", TRUE, "visible", FALSE, NULL);
+    return links;
+}
+
 static GtkWidget *new_table(struct ppw_view_page *page)
 {
     GtkWidget *overlay = gtk_overlay_new();
@@ -312,6 +330,8 @@ struct ppw_view_page *ppw_view_page_new(const struct ppw_view *view, struct ppw_
     page->controls = ppw_controls_new(bar, view, session, on_controls, page);
     gtk_box_pack_end(GTK_BOX(bar), new_search(page), FALSE, FALSE, 0);
     page->tools = ppw_table_tools_new(bar, page->table, view->options & PPW_OPTION_AGGREGATE);
+    page->links = new_links(view);
+    gtk_box_pack_end(GTK_BOX(bar), page->links, FALSE, FALSE, 0);
     if (view->charts) {
         page->charts = ppw_chart_area_new(
             view, session, bar, content,
