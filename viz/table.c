@@ -16,7 +16,7 @@ struct ppw_table {
     GDestroyNotify destroy_attachment;
     GHashTable *sort_columns; /* 1 + a column, by the column that sorts like it */
     uint32_t rank_column;
-    bool searched_at_top, has_sources;
+    bool searched_at_top;
     uint64_t minor_columns, prose_columns, code_columns; /* a bit each */
 };
 
@@ -134,12 +134,6 @@ void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_sour
 {
     g_assert(row < table->rows->len);
     g_array_index(table->rows, struct ppw_row, row).source = source;
-    table->has_sources |= source.origin != NULL;
-}
-
-bool ppw_table_has_sources(const struct ppw_table *table)
-{
-    return table->has_sources;
 }
 
 void ppw_table_set_moment(struct ppw_table *table, uint32_t row, struct ppw_moment moment)

@@ -90,7 +90,6 @@ uint32_t ppw_table_rank_column(const struct ppw_table *table);
 uint32_t ppw_table_sort_column(const struct ppw_table *table, uint32_t column);
 /* Whether a search picks top-level rows, each with all that lies below it. */
 bool ppw_table_is_searched_at_top(const struct ppw_table *table);
-bool ppw_table_has_sources(const struct ppw_table *table);
 /* Whether a narrow terminal can do without the column. */
 bool ppw_table_is_minor(const struct ppw_table *table, uint32_t column);
 /* Whether the column holds sentences, which wrap where names would be shortened. */

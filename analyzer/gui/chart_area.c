@@ -55,17 +55,26 @@ static const char *first_choice(const struct ppw_view *view)
                : view->charts->name;
 }
 
-static void share_room(struct ppw_chart_area *area)
+static gboolean share_room(void *data)
 {
+    struct ppw_chart_area *area = data;
     bool beside =
         gtk_orientable_get_orientation(GTK_ORIENTABLE(area->paned)) == GTK_ORIENTATION_HORIZONTAL;
     int room = beside ? gtk_widget_get_allocated_width(area->paned)
                       : gtk_widget_get_allocated_height(area->paned);
 
-    if (room > 1 && area->share > 0)
+    if (room > 1 && area->share > 0) {
         gtk_paned_set_position(GTK_PANED(area->paned), (int)(room * area->share));
-    if (room > 1)
         area->share = 0; /* from now on the user moves it */
+    }
+    return G_SOURCE_REMOVE;
+}
+
+/* A position that is set while GTK hands out the room has no effect. */
+static void share_room_soon(struct ppw_chart_area *area)
+{
+    if (area->share > 0)
+        g_idle_add_full(G_PRIORITY_HIGH_IDLE, share_room, area, NULL);
 }
 
 static void place(struct ppw_chart_area *area, enum ppw_chart_place where)
@@ -84,8 +93,8 @@ static void place(struct ppw_chart_area *area, enum ppw_chart_place where)
                                    beside ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL);
     gtk_paned_pack1(paned, first, TRUE, FALSE);
     gtk_paned_pack2(paned, second, TRUE, FALSE);
-    area->share = beside ? 0.62 : 0.56;
-    share_room(area);
+    area->share = 0.6;
+    share_room_soon(area);
 }
 
 static void arrange(struct ppw_chart_area *area)
@@ -148,7 +157,7 @@ static GtkWidget *new_chooser(struct ppw_chart_area *area)
 {
     const struct ppw_chart *together[MAX_AT_ONCE];
 
-    area->chooser = ppw_combo_new("Chart", "The chart on show", 16);
+    area->chooser = ppw_combo_new("Chart", "The chart on show", 21);
     if (list_together(area->view->charts, together) > 1)
         gtk_combo_box_text_append(area->chooser, ALL_CHARTS, "Side by side");
     for (const struct ppw_chart *chart = area->view->charts; chart->name; chart++) {
@@ -210,7 +219,7 @@ struct ppw_chart_area *ppw_chart_area_new(const struct ppw_view *view, struct pp
         gtk_box_pack_start(GTK_BOX(area->box), ppw_canvas_widget(area->canvases[i]), TRUE, TRUE, 0);
     }
     optional(area->box);
-    g_signal_connect_swapped(area->paned, "size-allocate", G_CALLBACK(share_room), area);
+    g_signal_connect_swapped(area->paned, "size-allocate", G_CALLBACK(share_room_soon), area);
 
     area->table_switch = optional(gtk_toggle_button_new_with_label("Table"));
     gtk_widget_set_tooltip_text(area->table_switch, "Show the table with the chart");

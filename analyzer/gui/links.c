@@ -2,6 +2,7 @@
 #include "analyzer/gui/links.h"
 
 #include "analyzer/gui/widgets.h"
+#include "analyzer/views/line_times.h"
 #include "analyzer/views/options.h"
 
 struct selection {
@@ -26,43 +27,63 @@ static struct selection selection_of(const struct ppw_main_window *window)
     };
 }
 
-bool ppw_links_have_sources(const struct ppw_table_view *table)
-{
-    return ppw_table_has_sources(ppw_table_model_result(ppw_table_view_model(table))->table);
-}
-
+/* Across revisions it says which run's text and times these are. */
 static struct ppw_place place_of(const struct ppw_result *result, struct ppw_source source,
-                                 bool named)
+                                 GString *remark)
 {
     struct ppw_place place = { ppw_result_source_run(result, source), source.file, source.line,
                                NULL };
     unsigned run = 0, revision = 0;
 
-    if (!named || !g_ptr_array_find(result->runs, place.run, &run))
-        return place;
-    for (; run >= g_array_index(result->run_counts, unsigned, revision); revision++)
-        run -= g_array_index(result->run_counts, unsigned, revision);
-    place.revision = result->revision_names->pdata[revision];
+    if (result->view->input != PPW_INPUT_ONE_RUN &&
+        g_ptr_array_find(result->runs, place.run, &run)) {
+        for (; run >= g_array_index(result->run_counts, unsigned, revision); revision++)
+            run -= g_array_index(result->run_counts, unsigned, revision);
+        g_string_append_printf(remark, "%s%s (%s)", remark->len ? " in " : "",
+                               (char *)result->revision_names->pdata[revision], place.run->name);
+    }
+    place.remark = remark->len ? remark->str : NULL;
     return place;
 }
 
-void ppw_links_show_source(const struct ppw_main_window *window)
+/* A library's function has no source of its own, but the program's call of it does. */
+static struct ppw_source find_call(const struct ppw_result *result, const char *name)
+{
+    for (unsigned i = result->runs->len; name && i-- > 0;) {
+        const ppw_reader *reader = ((const struct ppw_open_run *)result->runs->pdata[i])->reader;
+        const struct ppw_site *site =
+            reader ? ppw_costliest_call(ppw_reader_records(reader), name) : NULL;
+
+        if (site)
+            return (struct ppw_source){ reader, site->file, site->line };
+    }
+    return (struct ppw_source){ 0 };
+}
+
+bool ppw_links_show_source(const struct ppw_main_window *window)
 {
     struct selection selected = selection_of(window);
 
     if (!selected.result) {
         ppw_source_panel_clear(window->source);
-        return;
+        return false;
     }
     const struct ppw_table *table = selected.result->table;
-    const struct ppw_source *base_source = ppw_table_base_source(table, selected.row);
-    bool named = selected.result->view->input != PPW_INPUT_ONE_RUN;
-    struct ppw_place place =
-        place_of(selected.result, ppw_table_row(table, selected.row)->source, named);
-    struct ppw_place base =
-        base_source ? place_of(selected.result, *base_source, named) : (struct ppw_place){ 0 };
+    const struct ppw_source *kept_base = ppw_table_base_source(table, selected.row);
+    struct ppw_source base = kept_base ? *kept_base : (struct ppw_source){ 0 };
+    struct ppw_source source = ppw_table_row(table, selected.row)->source;
+    g_autoptr(GString) base_remark = g_string_new("");
+    g_autoptr(GString) remark = g_string_new("");
 
-    ppw_source_panel_show(window->source, &base, &place);
+    if (!source.origin && !base.origin) {
+        source = find_call(selected.result, ppw_table_function(table, selected.row));
+        g_string_assign(remark, "its costliest call");
+    }
+    struct ppw_place places[] = { place_of(selected.result, base, base_remark),
+                                  place_of(selected.result, source, remark) };
+
+    ppw_source_panel_show(window->source, &places[0], &places[1]);
+    return source.origin || base.origin;
 }
 
 static const struct ppw_moment *moment_of(const struct ppw_main_window *window)

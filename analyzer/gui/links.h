@@ -8,9 +8,8 @@ void ppw_links_install(struct ppw_main_window *window);
 
 /* The table on screen, or NULL. */
 struct ppw_table_view *ppw_links_table(const struct ppw_main_window *window);
-/* Whether any of its rows has a source. */
-bool ppw_links_have_sources(const struct ppw_table_view *table);
-void ppw_links_show_source(const struct ppw_main_window *window);
+/* Returns whether the selected row has one. */
+bool ppw_links_show_source(const struct ppw_main_window *window);
 
 /* Each pair: whether the selected row leads there, and going there. */
 bool ppw_links_has_moment(const struct ppw_main_window *window);

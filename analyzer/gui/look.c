@@ -25,7 +25,7 @@ static const char style[] =
     ".ppw-heading { font-weight: bold; }"
     ".ppw-title { font-weight: bold; font-size: 125%; }"
     ".ppw-notices { padding: 4px 10px; background: alpha(#e69f00, 0.14); font-size: 92%; }"
-    ".ppw-notices-frame slider { min-height: 6px; }"
+    ".ppw-notices > button { min-height: 20px; padding: 0 7px; }"
     ".ppw-toast { margin: 18px; padding: 8px 16px; border-radius: 16px; color: white;"
     "    background: alpha(#111, 0.88); }"
     ".ppw-commands { padding: 14px 20px; margin: 6px 0; border: 1px solid @borders;"

@@ -23,21 +23,21 @@ const struct ppw_tab *ppw_main_window_tab(const struct ppw_main_window *window)
                : NULL;
 }
 
-/* A table without sources leaves the panel's room to its charts. While a page has no table, the
- * panel stays as it is, so that it does not jump. */
+/* A view leaves the source's room to its charts until a row has a source. From then on the panel
+ * stays, as it does while there is no table, so that the window does not jump. */
 static void on_page(void *data)
 {
-    const struct ppw_main_window *window = data;
+    struct ppw_main_window *window = data;
     const struct ppw_tab *tab = ppw_main_window_tab(window);
-    const struct ppw_table_view *table = ppw_links_table(window);
 
     if (!tab)
         return;
-    if (table || tab->custom || window->source_off)
+    if (ppw_links_show_source(window) || tab->custom)
+        window->source_owner = tab->view;
+    if (ppw_links_table(window) || tab->custom || window->source_off)
         gtk_widget_set_visible(ppw_source_panel_widget(window->source),
-                               !window->source_off && (!table || ppw_links_have_sources(table)));
+                               !window->source_off && window->source_owner == tab->view);
     gtk_widget_set_visible(window->subject, tab->view->input == PPW_INPUT_ONE_RUN);
-    ppw_links_show_source(window);
     ppw_commands_update(window);
 }
 
@@ -62,6 +62,7 @@ static void on_row_menu(G_GNUC_UNUSED void *window, GtkWidget *owner, const GdkE
 void ppw_main_window_show_source(struct ppw_main_window *window, bool shown)
 {
     window->source_off = !shown;
+    window->source_owner = ppw_view_tabs_current(window->tabs)->view;
     gtk_widget_set_visible(ppw_source_panel_widget(window->source), shown);
     on_page(window);
 }

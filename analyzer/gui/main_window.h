@@ -17,6 +17,7 @@ struct ppw_main_window {
     struct ppw_page_host host;
     GtkWidget *welcome, *work, *side, *all, *subject, *range;
     bool source_off;
+    const struct ppw_view *source_owner; /* the last view that had a source to show */
 };
 
 /* See ppw_source_panel_new() for `tells_editor`. */

@@ -5,9 +5,12 @@
 
 #define WORK_TICK_MS 120
 #define REMEDIES 3
+#define NOTICES_IN_SIGHT 3 /* the others wait behind a button */
+#define LINES_IN_SIGHT 3   /* of each */
 
 struct ppw_page_states {
-    GtkWidget *stack, *content, *notices, *notices_frame, *message, *work, *progress, *cancel;
+    GtkWidget *stack, *content, *notices, *notices_frame, *more, *more_label, *other_notices,
+        *message, *work, *progress, *cancel;
     GtkWidget *remedies[REMEDIES];
     struct ppw_result *result; /* being computed, or NULL */
     unsigned timer;
@@ -30,28 +33,43 @@ static void finish_with(struct ppw_page_states *states, GtkWidget *child)
     gtk_stack_set_visible_child(GTK_STACK(states->stack), child);
 }
 
-static void add_notice(const struct ppw_page_states *states, const char *text)
+/* Returns its label. */
+static GtkWidget *add_notice(GtkWidget *list, const char *text)
 {
     GtkWidget *line = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
+    GtkWidget *label = ppw_label_wrapped(ppw_label_new(text, NULL));
     GtkWidget *icon =
         gtk_image_new_from_icon_name("dialog-information-symbolic", GTK_ICON_SIZE_MENU);
 
     gtk_widget_set_valign(icon, GTK_ALIGN_START);
     gtk_container_add(GTK_CONTAINER(line), icon);
-    gtk_box_pack_start(GTK_BOX(line), ppw_label_wrapped(ppw_label_new(text, NULL)), TRUE, TRUE, 0);
-    gtk_box_pack_start(GTK_BOX(states->notices), line, TRUE, FALSE, 0);
+    gtk_box_pack_start(GTK_BOX(line), label, TRUE, TRUE, 0);
+    gtk_widget_show_all(line);
+    gtk_container_add(GTK_CONTAINER(list), line);
+    return label;
 }
 
 void ppw_page_states_show_content(struct ppw_page_states *states, const struct ppw_table *table,
                                   const char *remark)
 {
+    uint32_t own = remark != NULL, count = own + ppw_table_notice_count(table);
+    g_autofree char *more = g_strdup_printf("%u more", count - NOTICES_IN_SIGHT);
+
     ppw_destroy_children(states->notices);
-    if (remark)
-        add_notice(states, remark);
-    for (uint32_t i = 0; i < ppw_table_notice_count(table); i++)
-        add_notice(states, ppw_table_notice(table, i)->text);
-    gtk_widget_show_all(states->notices);
-    gtk_widget_set_visible(states->notices_frame, remark || ppw_table_notice_count(table));
+    ppw_destroy_children(states->other_notices);
+    for (uint32_t i = 0; i < count; i++) {
+        const char *text = i < own ? remark : ppw_table_notice(table, i - own)->text;
+        GtkWidget *label =
+            add_notice(i < NOTICES_IN_SIGHT ? states->notices : states->other_notices, text);
+        g_autofree char *whole = ppw_shown(text);
+
+        if (i < NOTICES_IN_SIGHT)
+            g_object_set(label, "lines", LINES_IN_SIGHT, "ellipsize", PANGO_ELLIPSIZE_END,
+                         "tooltip-text", whole, NULL);
+    }
+    ppw_label_set(states->more_label, more);
+    gtk_widget_set_visible(states->more, count > NOTICES_IN_SIGHT);
+    gtk_widget_set_visible(states->notices_frame, count > 0);
     finish_with(states, states->content);
 }
 
@@ -93,10 +111,19 @@ static GtkWidget *with_notices(struct ppw_page_states *states, GtkWidget *conten
 {
     GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
 
-    states->notices = ppw_styled(gtk_box_new(GTK_ORIENTATION_VERTICAL, 2), "ppw-notices");
-    states->notices_frame = ppw_scrolled(ppw_named(states->notices, "Notices"), GTK_POLICY_NEVER);
-    g_object_set(ppw_styled(states->notices_frame, "ppw-notices-frame"), "propagate-natural-height",
-                 TRUE, "max-content-height", 80, NULL);
+    states->notices = ppw_named(gtk_box_new(GTK_ORIENTATION_VERTICAL, 2), "Notices");
+    states->other_notices = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL,
+                                         "spacing", 6, "margin", 10, NULL);
+    GtkWidget *scrolled = ppw_scrolled(states->other_notices, GTK_POLICY_NEVER);
+
+    g_object_set(scrolled, "width-request", 620, "propagate-natural-height", TRUE,
+                 "max-content-height", 400, NULL);
+    states->more_label = ppw_label_new("", NULL);
+    states->more = ppw_drop_button(states->more_label, "More notices", scrolled);
+    g_object_set(states->more, "valign", GTK_ALIGN_END, NULL);
+    states->notices_frame = ppw_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8), "ppw-notices");
+    gtk_box_pack_start(GTK_BOX(states->notices_frame), states->notices, TRUE, TRUE, 0);
+    gtk_container_add(GTK_CONTAINER(states->notices_frame), states->more);
     gtk_container_add(GTK_CONTAINER(box), states->notices_frame);
     gtk_box_pack_start(GTK_BOX(box), content, TRUE, TRUE, 0);
     return box;

@@ -9,12 +9,16 @@
 #include "analyzer/views/sources.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+
+/* Two lines that lie further apart than this in the diff are shown each by itself. */
+#define MOST_LINES_APART 3
 
 /* A place that holds its run and its name. */
 struct side {
     struct ppw_open_run *run; /* or NULL */
     uint32_t file, line;
-    char *revision;
+    char *remark;
     uint32_t host; /* the file whose snapshot gave the text */
     bool has_text;
 };
@@ -25,6 +29,8 @@ struct ppw_source_panel {
     struct side sides[PPW_SIDES];             /* what they hold */
     GArray *hunks;                            /* NULL unless both hold a text */
     int leader;                               /* the side whose scrolling the other follows */
+    bool in_step;                             /* the two scroll together */
+    unsigned follow_idle;
     bool tells_editor, has_sides;
     char *told;
     GCancellable *job;
@@ -56,7 +62,7 @@ static const char *path_of(const struct ppw_open_run *run, uint32_t file)
 static void clear_side(struct side *side)
 {
     g_clear_pointer(&side->run, ppw_open_run_unref);
-    g_clear_pointer(&side->revision, g_free);
+    g_clear_pointer(&side->remark, g_free);
     side->has_text = false;
 }
 
@@ -69,30 +75,59 @@ static void show_heading(struct ppw_source_view *view, const struct side *side)
     g_autofree char *within = g_strconcat("within ", path_of(side->run, side->host), NULL);
 
     ppw_source_view_set_heading(view, place,
-                                side->revision             ? side->revision
+                                side->remark               ? side->remark
                                 : side->host != side->file ? within
                                 : g_str_equal(folder, ".") ? ""
                                                            : folder);
 }
 
-static void point(struct ppw_source_panel *panel)
+/* The line's place among the lines and gaps of its side. */
+static int64_t level_of(const struct ppw_source_panel *panel, int side)
+{
+    int64_t level = panel->sides[side].line;
+
+    for (guint i = 0; i < panel->hunks->len; i++) {
+        const struct ppw_hunk *hunk = &g_array_index(panel->hunks, struct ppw_hunk, i);
+
+        if (hunk->before[side] + hunk->count[side] < panel->sides[side].line)
+            level += MAX(hunk->count[side], hunk->count[!side]) - hunk->count[side];
+    }
+    return level;
+}
+
+static gboolean follow_leader(void *data)
+{
+    struct ppw_source_panel *panel = data;
+
+    if (panel->in_step)
+        gtk_adjustment_set_value(
+            ppw_source_view_scroll(panel->views[!panel->leader]),
+            gtk_adjustment_get_value(ppw_source_view_scroll(panel->views[panel->leader])));
+    panel->follow_idle = 0;
+    return G_SOURCE_REMOVE;
+}
+
+/* A text view that is measuring its lines would undo a scroll. */
+static void follow_soon(struct ppw_source_panel *panel)
+{
+    if (!panel->follow_idle)
+        panel->follow_idle = g_idle_add_full(G_PRIORITY_HIGH_IDLE, follow_leader, panel, NULL);
+}
+
+static void point(struct ppw_source_panel *panel, bool at_change)
 {
     panel->leader = PPW_NEW;
+    panel->in_step = panel->hunks && (at_change || !panel->sides[PPW_BASE].line ||
+                                      llabs(level_of(panel, PPW_BASE) - level_of(panel, PPW_NEW)) <=
+                                          MOST_LINES_APART);
+    follow_soon(panel);
     for (int side = 0; side < PPW_SIDES; side++) {
         if (panel->sides[side].run)
             show_heading(panel->views[side], &panel->sides[side]);
         if (panel->sides[side].has_text)
             ppw_source_view_point_at(panel->views[side], panel->sides[side].line,
-                                     side == PPW_NEW || !panel->hunks);
+                                     side == PPW_NEW || !panel->in_step);
     }
-}
-
-static void follow_leader(const struct ppw_source_panel *panel)
-{
-    if (panel->hunks)
-        gtk_adjustment_set_value(
-            ppw_source_view_scroll(panel->views[!panel->leader]),
-            gtk_adjustment_get_value(ppw_source_view_scroll(panel->views[panel->leader])));
 }
 
 static void on_touched(void *data, struct ppw_source_view *view)
@@ -101,7 +136,7 @@ static void on_touched(void *data, struct ppw_source_view *view)
 
     panel->leader = view == panel->views[PPW_NEW] ? PPW_NEW : PPW_BASE;
     /* Or the other side would pull this one back to its line. */
-    if (panel->hunks && panel->leader == PPW_BASE)
+    if (panel->in_step && panel->leader == PPW_BASE)
         ppw_source_view_point_at(panel->views[PPW_NEW], panel->sides[PPW_NEW].line, false);
 }
 
@@ -111,9 +146,9 @@ static void add_view(struct ppw_source_panel *panel, int side, const char *name)
         ppw_source_view_new(name, on_touched, panel);
 
     gtk_box_pack_end(GTK_BOX(panel->widget), ppw_source_view_widget(view), TRUE, TRUE, 0);
-    g_signal_connect_swapped(ppw_source_view_scroll(view), "value-changed",
-                             G_CALLBACK(follow_leader), panel);
-    g_signal_connect_swapped(ppw_source_view_scroll(view), "changed", G_CALLBACK(follow_leader),
+    g_signal_connect_swapped(ppw_source_view_scroll(view), "value-changed", G_CALLBACK(follow_soon),
+                             panel);
+    g_signal_connect_swapped(ppw_source_view_scroll(view), "changed", G_CALLBACK(follow_soon),
                              panel);
 }
 
@@ -122,6 +157,7 @@ static void empty(struct ppw_source_panel *panel)
     for (int side = 0; side < PPW_SIDES; side++)
         clear_side(&panel->sides[side]);
     g_clear_pointer(&panel->hunks, g_array_unref);
+    panel->in_step = false;
     gtk_widget_hide(panel->changes);
     if (panel->views[PPW_BASE])
         gtk_widget_hide(ppw_source_view_widget(panel->views[PPW_BASE]));
@@ -200,10 +236,10 @@ static void show_texts(void *data)
         g_autofree char *count =
             g_strdup_printf("%u change%s", panel->hunks->len, panel->hunks->len == 1 ? "" : "s");
 
-        ppw_label_set(panel->change_count, panel->hunks->len ? count : "The file is the same");
+        ppw_label_set(panel->change_count, panel->hunks->len ? count : "No edits");
         gtk_widget_show(panel->changes);
     }
-    point(panel);
+    point(panel, false);
 }
 
 static void free_loading(void *data)
@@ -241,7 +277,7 @@ static const struct ppw_place *if_known(const struct ppw_place *place)
 static bool holds(const struct side *side, const struct ppw_place *place)
 {
     return place ? side->run == place->run && side->file == place->file &&
-                       g_strcmp0(side->revision, place->revision) == 0
+                       g_strcmp0(side->remark, place->remark) == 0
                  : !side->run;
 }
 
@@ -266,7 +302,7 @@ void ppw_source_panel_show(struct ppw_source_panel *panel, const struct ppw_plac
         holds(&panel->sides[PPW_NEW], places[PPW_NEW])) {
         for (int i = 0; i < PPW_SIDES; i++)
             panel->sides[i].line = places[i] ? places[i]->line : 0;
-        point(panel);
+        point(panel, false);
         return;
     }
     struct loading *loading = g_new0(struct loading, 1);
@@ -276,7 +312,7 @@ void ppw_source_panel_show(struct ppw_source_panel *panel, const struct ppw_plac
         if (places[i])
             loading->sides[i] =
                 (struct side){ ppw_open_run_ref(places[i]->run), places[i]->file, places[i]->line,
-                               g_strdup(places[i]->revision), .host = places[i]->file };
+                               g_strdup(places[i]->remark), .host = places[i]->file };
     ppw_job_start(&panel->job, &kind, loading);
 }
 
@@ -298,7 +334,7 @@ void ppw_source_panel_step(struct ppw_source_panel *panel, int step)
         next++;
     for (int side = 0; side < PPW_SIDES; side++)
         panel->sides[side].line = hunks[(next + count - (step < 0)) % count].before[side] + 1;
-    point(panel);
+    point(panel, true);
 }
 
 struct ppw_source_panel *ppw_source_panel_new(bool tells_editor)

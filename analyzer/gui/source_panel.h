@@ -8,7 +8,7 @@
 struct ppw_place {
     struct ppw_open_run *run; /* NULL for something without a source */
     uint32_t file, line;      /* 0 for an unknown line */
-    const char *revision;     /* for the heading, or NULL */
+    const char *remark;       /* for the heading, or NULL */
 };
 
 struct ppw_source_panel;

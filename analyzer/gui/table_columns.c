@@ -239,7 +239,8 @@ static void make_prose(GtkTreeViewColumn *column, GtkCellRenderer *renderer)
     g_signal_connect(column, "notify::width", G_CALLBACK(rewrap_soon), NULL);
 }
 
-static void add_column(GtkTreeView *view, PpwTableModel *model, uint32_t index, bool has_prose)
+static void add_column(GtkTreeView *view, PpwTableModel *model, uint32_t index, bool has_prose,
+                       bool has_code)
 {
     const struct ppw_table *table = ppw_table_model_result(model)->table;
     const struct ppw_extents *extents = extents_of(view);
@@ -256,7 +257,9 @@ static void add_column(GtkTreeView *view, PpwTableModel *model, uint32_t index, 
     /* Spare room goes to text that may be cut short. In a list of keys, that is the values. */
     bool lists_keys =
         ppw_table_column(table, ppw_table_column_count(table) - 1)->type == PPW_TYPE_NULL;
-    bool grows = lists_keys ? !first : !numeric && !has_prose && (first || content > most);
+    bool grows = lists_keys ? !first
+                 : has_code ? ppw_table_is_code(table, index)
+                            : !numeric && !has_prose && (first || content > most);
 
     if (ppw_table_is_code(table, index))
         width = 2 * most;
@@ -288,19 +291,21 @@ void ppw_table_columns_set(GtkTreeView *view, PpwTableModel *model, const bool *
 {
     const struct ppw_table *table = model ? ppw_table_model_result(model)->table : NULL;
     uint32_t count = table ? ppw_table_column_count(table) : 0;
-    bool has_growth = false, has_prose = false;
+    bool has_growth = false, has_prose = false, has_code = false;
 
     while (gtk_tree_view_get_n_columns(view))
         gtk_tree_view_remove_column(view, gtk_tree_view_get_column(view, 0));
-    for (uint32_t index = 0; index < count; index++)
+    for (uint32_t index = 0; index < count; index++) {
         has_prose |= shown[index] && ppw_table_is_prose(table, index);
+        has_code |= shown[index] && ppw_table_is_code(table, index);
+    }
     gtk_tree_view_set_fixed_height_mode(view, !has_prose);
     gtk_tree_view_set_show_expanders(view, count && extents_of(view)->depth);
     /* Minor columns come last, where a narrow window has to scroll for them. */
     for (int minor = 0; minor <= 1; minor++)
         for (uint32_t index = 0; index < count; index++)
             if (shown[index] && ppw_table_is_minor(table, index) == minor)
-                add_column(view, model, index, has_prose);
+                add_column(view, model, index, has_prose, has_code);
     for (unsigned i = 0; i < gtk_tree_view_get_n_columns(view); i++)
         has_growth |= gtk_tree_view_column_get_expand(gtk_tree_view_get_column(view, (int)i));
     /* Or the last column would take all spare room, and its numbers stand far from the rest. */

@@ -77,3 +77,21 @@ GArray *ppw_line_times(const struct ppw_records *records, uint32_t file)
     }
     return g_array_set_size(times, count);
 }
+
+const struct ppw_site *ppw_costliest_call(const struct ppw_records *records, const char *name)
+{
+    const struct ppw_site *costliest = NULL;
+    int64_t most_ns = -1;
+
+    for (uint32_t i = 0; i < records->total_cost_count; i++) {
+        const struct ppw_cost *cost = &records->total_costs[i];
+        const struct ppw_site *site = site_of(records, cost->path);
+
+        if (site->file != PPW_NO_ID && cost->outer_ns > most_ns &&
+            g_str_equal(records->regions[site->region].name, name)) {
+            most_ns = cost->outer_ns;
+            costliest = site;
+        }
+    }
+    return costliest;
+}

@@ -14,3 +14,6 @@ struct ppw_line_time {
 GArray *ppw_line_times(const struct ppw_records *records, uint32_t file);
 /* Or NULL. */
 const struct ppw_line_time *ppw_line_time_find(const GArray *times, uint32_t line);
+
+/* The known line from which functions of this name took the most time on one path, or NULL. */
+const struct ppw_site *ppw_costliest_call(const struct ppw_records *records, const char *name);
