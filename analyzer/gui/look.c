@@ -17,7 +17,7 @@ static const char style[] =
     "notebook.ppw-views > header tab:checked { box-shadow: inset 0 -2px @theme_selected_bg_color; }"
     "notebook > header tab:not(:checked) { color: alpha(@theme_fg_color, 0.85); }"
     "tab:not(:checked) .ppw-idle { opacity: 0.5; }"
-    ".ppw-corner { padding-right: 4px; }"
+    ".ppw-corner { padding: 2px 4px 0; }"
     "treeview header button { color: @theme_fg_color; background-color: @theme_bg_color;"
     "    font-weight: normal; }"
     "treeview.view { border-top-color: alpha(@theme_fg_color, 0.08); }"

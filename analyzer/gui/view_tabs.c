@@ -19,6 +19,7 @@ struct group {
 struct ppw_view_tabs {
     struct ppw_session *session;
     const struct ppw_page_host *host;
+    GtkWidget *widget;
     GtkNotebook *notebook;
     struct group groups[PPW_GROUP_COUNT];
     struct slot *slots, *current; /* in the order of the tabs */
@@ -36,7 +37,7 @@ const struct ppw_view *ppw_view_that_shows(enum ppw_shows what)
 
 GtkWidget *ppw_view_tabs_widget(const struct ppw_view_tabs *tabs)
 {
-    return GTK_WIDGET(tabs->notebook);
+    return tabs->widget;
 }
 
 const struct ppw_tab *ppw_view_tabs_current(const struct ppw_view_tabs *tabs)
@@ -216,6 +217,21 @@ static void add_slot(struct ppw_view_tabs *tabs, struct slot *slot, const struct
     gtk_notebook_append_page(group->notebook, slot->holder, slot->label);
 }
 
+/* Screen readers do not see a notebook's action widgets, so it lies over an empty one. */
+static GtkWidget *with_corner(GtkNotebook *notebook, GtkWidget *corner)
+{
+    GtkWidget *overlay = g_object_new(GTK_TYPE_OVERLAY, "child", notebook, NULL);
+    GtkWidget *room = g_object_new(GTK_TYPE_BOX, "visible", TRUE, NULL);
+    g_autoptr(GtkSizeGroup) same = gtk_size_group_new(GTK_SIZE_GROUP_BOTH);
+
+    gtk_size_group_add_widget(same, corner);
+    gtk_size_group_add_widget(same, room);
+    gtk_notebook_set_action_widget(notebook, room, GTK_PACK_END);
+    g_object_set(corner, "halign", GTK_ALIGN_END, "valign", GTK_ALIGN_START, NULL);
+    gtk_overlay_add_overlay(GTK_OVERLAY(overlay), corner);
+    return overlay;
+}
+
 struct ppw_view_tabs *ppw_view_tabs_new(struct ppw_session *session,
                                         const struct ppw_page_host *host, GtkWidget *corner)
 {
@@ -226,7 +242,7 @@ struct ppw_view_tabs *ppw_view_tabs_new(struct ppw_session *session,
     tabs->host = host;
     tabs->switching = true;
     tabs->notebook = new_notebook(tabs, "Groups of views", "ppw-groups");
-    gtk_notebook_set_action_widget(tabs->notebook, corner, GTK_PACK_END);
+    tabs->widget = with_corner(tabs->notebook, corner);
     for (enum ppw_view_group group = 0; group < PPW_GROUP_COUNT; group++)
         for (uint32_t i = 0; i < ppw_view_count; i++)
             if (ppw_views[i].group == group)

@@ -57,6 +57,10 @@ def test_views_across_revisions_are_copied_and_exported(ppw):
         window.wait_label(f"/{name}")
         run("ppwprof", "scaling", "w.pbw", *options, f"--output=cli-{name}")
         window.wait_active("frame")
+    window.key("ctrl+shift+e")
+    window.answer_file_dialog("all")
+    window.wait_label("/all.html")
+    assert "Profile Table" in Path("all.html").read_text()
     assert Path("s.svg").read_bytes() == Path("cli-s.svg").read_bytes()
     assert Path("s.json").read_bytes() == Path("cli-s.json").read_bytes()
 

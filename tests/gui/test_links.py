@@ -59,3 +59,54 @@ def test_two_revisions_stand_side_by_side(ppw):
     wait_for(lambda: window.selected("Compare"), "relax")
     window.key("ctrl+p")
     wait_for(lambda: window.rows(PROFILE, "Name", "Self")[0], ("relax", "39.0 ms"))
+
+
+def test_a_flame_graph_zooms_pans_and_leads_to_lines(ppw):
+    window = ppw(solver("a.ppw"), "--view=flame")
+
+    def shows_report():
+        told = window.get("chart").description
+        return "main" in told and ("yes" if "report" in told else "no")
+
+    wait_for(shows_report, "yes")
+    x, y = window.settled_middle(lambda: window.get("chart"))
+    box = window.get("chart").queryComponent().getExtents(window.atspi.DESKTOP_COORDS)
+    window.click_at((x, box.y + 90))  # the third level
+    wait_for(window.source_line, "void relax(void) { /* the hot loop */ }")
+    window.xdotool("click", "--repeat", 3, "--delay", 0, 4)
+    wait_for(shows_report, "no")
+    window.drag((x + 400, y), (x - 400, y))
+    wait_for(shows_report, "yes")
+    window.key("Left", "Left", "Left")
+    wait_for(shows_report, "no")
+    window.click("push button", "Show All")
+    wait_for(shows_report, "yes")
+
+
+def test_rows_lead_to_threads_and_a_range_narrows_them(ppw):
+    window = ppw(scripted("a.ppw", f"""
+        thread; 0 enter work; {MS} enter read@solver.c:4; {4 * MS} leave; {30 * MS} leave
+        thread; 0 enter work; {MS} enter read@solver.c:5; {2 * MS} leave; {10 * MS} leave""",
+                          sources={"solver.c": SOURCE}))
+    place = window.row_place(PROFILE, "read")
+    window.click_at(place)
+    wait_for(window.source_line, "relax(); /* first sweep */")
+    window.wait_label("its costliest call")
+    window.xdotool("click", "--repeat", 3, "--delay", 0, 1)
+    window.wait_rows("Thread Breakdown", ["Name", "Self"],
+                     [("read", "3.00 ms"), ("read", "1.00 ms")])
+
+    window.turn_to("Timeline")
+    window.wait_label("Showing")
+    window.key("ctrl+f")
+    window.type("read")
+    window.key("Return")
+    window.wait_label("read: Thread 0")
+    window.key("Escape", "s")
+    window.turn_to(PROFILE)
+    window.wait_rows(PROFILE, ["Name", "Self"], [("read", "4.00 ms"), ("work", "2.00 ms")])
+    window.turn_to("Last Calls")
+    window.wait_label("not only the selected range")
+    window.click("push button", "3.00 ms from 1.00 ms")
+    window.turn_to(PROFILE)
+    window.wait_rows(PROFILE, ["Name", "Self"], [("work", "36.0 ms"), ("read", "4.00 ms")])
