@@ -38,9 +38,15 @@ def test_operations_and_locks(ppw):
         ("lock", "ring.c:8"), ("(the holder)", "ring.c:8"), ("lock", "")])
 
 
-def test_empty_views_say_what_would_fill_them(ppw):
+def test_empty_views_say_what_would_fill_them_and_layouts_can_be_tried(ppw):
     window = ppw(scripted("a.ppw", "0 enter main; 5 leave"))
     window.show_view("Leaks")
     window.wait_label("ppwrun --heap")
     window.show_view("Transfers")
     window.wait_label("MPI, SHMEM or UPC")
+
+    window.show_view("Array Layout")
+    window.fill("Dimensions", "[10]")
+    window.fill("Block size", "3")
+    window.fill("Threads", "3")
+    wait_for(lambda: window.get("chart").description.count("thread 0"), 4)

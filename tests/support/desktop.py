@@ -159,7 +159,10 @@ class Program:
         self.click_at(self.settled_middle(lambda: self.get(role, name)), button)
 
     def click_at(self, place, button=1):
-        self.xdotool("mousemove", *place, "click", "--delay", 0, button)
+        self.xdotool("mousemove", *place)
+        self.round_trip()  # a tooltip that lies there must go, or it takes the click
+        self.round_trip()
+        self.xdotool("click", "--delay", 0, button)
 
     def key(self, *keys):
         self.xdotool("key", *keys)
@@ -245,9 +248,12 @@ class Analyzer(Program):
                     if tab.getRoleName() == "page tab"
                     and title in (view.name for view in tab[0])][0]
 
+        def tab():
+            return self.get("page tab", title, self.get("page tab list", "Views"))
+
         self.click("page tab", wait_for(group))
-        self.click_at(self.settled_middle(
-            lambda: self.get("page tab", title, self.get("page tab list", "Views"))))
+        self.click_at(self.settled_middle(tab))
+        wait_for(lambda: tab().getState().contains(self.atspi.STATE_SELECTED))
 
     def turn_to(self, title):
         """The same as a screen reader does it, which is quicker."""
@@ -267,6 +273,7 @@ class Analyzer(Program):
 
     def fill(self, entry, text):
         self.click("text", entry)
+        wait_for(lambda: self.get("text", entry).getState().contains(self.atspi.STATE_FOCUSED))
         self.key("ctrl+a", "BackSpace")
         self.type(text)
         self.key("Return")
