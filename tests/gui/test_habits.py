@@ -130,10 +130,7 @@ def test_long_names_are_shortened_and_whole_on_hover(ppw):
     shown = wait_for(lambda: window.rows(PROFILE, "Name")[0])
     assert shown.startswith("ns::grid<...>::relax(")
     x, y = window.row_place(PROFILE, shown)
-    window.xdotool("mousemove", 2 * x, 2 * y)
-    # Screen readers are not told of tooltips, so it counts as one more window of the program.
-    wait_for(lambda: len(window.xdotool(
-        "search", "--onlyvisible", "--pid", str(window.process.pid)).split()), 2)
+    window.hover((2 * x, 2 * y))
     window.click_at((2 * x, 2 * y), button=3)
     window.key("n")
     wait_for(window.clipboard, name.encode())

@@ -45,12 +45,7 @@ def test_pointer_zooms_pans_chooses_and_selects(ppw):
     timeline.wait_shown(0, 13000)
     timeline.settle()
 
-    def windows():
-        return len(window.xdotool("search", "--onlyvisible", "--pid", window.process.pid).split())
-
-    without_tooltip = windows()
-    window.xdotool("mousemove", *timeline.place(7500, LANES_Y + 8))
-    wait_for(windows, without_tooltip + 1)
+    window.hover(timeline.place(7500, LANES_Y + 8))
     window.xdotool("click", "--repeat", 3, "--delay", 0, 4)
     timeline.wait_shown(7500 - 7500 / 1.3**3, 7500 + 5500 / 1.3**3)
     start, end = timeline.shown()

@@ -164,6 +164,19 @@ class Program:
         self.round_trip()
         self.xdotool("click", "--delay", 0, button)
 
+    def hover(self, place):
+        """Rests the pointer there until a tooltip shows. Screen readers are not told of those, so
+        it counts as a second window of the program. GTK may want a second move."""
+        def has_tooltip():
+            windows = self.xdotool("search", "--onlyvisible", "--pid", self.process.pid)
+            return len(windows.split()) > 1
+
+        def rest():
+            self.xdotool("mousemove", place[0], place[1] + 1, "mousemove", *place)
+            return any(time.sleep(0.1) or has_tooltip() for _ in range(15))
+
+        wait_for(rest)
+
     def key(self, *keys):
         self.xdotool("key", *keys)
 
