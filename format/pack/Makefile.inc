@@ -9,6 +9,7 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/message_order.h format/pack/message_order.c \
 	format/pack/meetings.h format/pack/meetings.c \
 	format/pack/messages.h format/pack/messages.c \
+	format/pack/meters.h format/pack/meters.c \
 	format/pack/provenance.h format/pack/provenance.c \
 	format/pack/resources.h format/pack/resources.c \
 	format/pack/roster.h format/pack/roster.c format/pack/run_size.c \

@@ -81,7 +81,7 @@ static bool is_sound(const struct tree *tree, const struct ppw_catalog *catalog)
         const struct ppw_spool_node *node = &tree->nodes[i];
         bool is_hits = node->kind == PPW_NODE_HITS;
 
-        if (node->kind > PPW_NODE_INHERITED || (i && node->parent >= i) || node->self < 0 ||
+        if (node->kind > PPW_NODE_PLACE || (i && node->parent >= i) || node->self < 0 ||
             (is_hits ? node->charged >= i : site_of(tree, node) == PPW_NO_ID))
             return false;
     }
@@ -189,18 +189,11 @@ static void add_untimed(struct ppw_ledger *ledger, struct tree *tree, size_t ind
     cost->estimated |= node->kind == PPW_NODE_UNTIMED;
 }
 
-/* A sample moves its period from the timed frame to where it landed. Where samples claim more
- * than the clock gave the frame, they share what there is. */
-static void add_hits(struct ppw_ledger *ledger, const struct tree *tree,
-                     const struct ppw_spool_node *hits)
+static uint32_t landing_path(struct ppw_ledger *ledger, const struct tree *tree, uint32_t node,
+                             const struct node_state *charged)
 {
-    const struct node_state *charged = &tree->states[hits->charged];
-    const struct ppw_spool_node *landed = &tree->nodes[hits->parent];
-    uint32_t path = tree->states[hits->parent].path;
-    int64_t moved_ns =
-        charged->sampled_ns <= charged->self_ns
-            ? hits->self
-            : (int64_t)((__int128)hits->self * charged->self_ns / charged->sampled_ns);
+    const struct ppw_spool_node *landed = &tree->nodes[node];
+    uint32_t path = tree->states[node].path;
 
     if (path == tree->states[0].path && landed->kind == PPW_NODE_UNTIMED &&
         region_at(ledger->catalog, site_of(tree, landed))->visibility == PPW_BELOW_MAIN)
@@ -210,6 +203,22 @@ static void add_hits(struct ppw_ledger *ledger, const struct tree *tree,
         region_at(ledger->catalog, site_of(tree, landed))->visibility == PPW_INVISIBLE &&
         path == PPW_CATALOG_PATH(ledger->catalog, charged->path)->scope)
         path = charged->path;
+    cost_at(ledger, path);
+    return path;
+}
+
+/* A sample moves its period from the timed frame to where it landed. Where samples claim more
+ * than the clock gave the frame, they share what there is. */
+static void add_hits(struct ppw_ledger *ledger, const struct tree *tree,
+                     const struct ppw_spool_node *hits)
+{
+    const struct node_state *charged = &tree->states[hits->charged];
+    uint32_t path = landing_path(ledger, tree, hits->parent, charged);
+    int64_t moved_ns =
+        charged->sampled_ns <= charged->self_ns
+            ? hits->self
+            : (int64_t)((__int128)hits->self * charged->self_ns / charged->sampled_ns);
+
     cost_at(ledger, path)->samples += (int64_t)hits->calls;
     if (path == charged->path)
         return;
@@ -242,12 +251,32 @@ static void add_nodes(struct ppw_ledger *ledger, struct tree *tree)
             add_untimed(ledger, tree, i);
         else if (node->kind == PPW_NODE_LINE)
             add_line(ledger, site_of(tree, node), node);
-        else
+        else if (node->kind == PPW_NODE_HITS)
             tree->states[node->charged].sampled_ns += node->self;
     }
     for (size_t i = 0; i < tree->count; i++)
         if (tree->nodes[i].kind == PPW_NODE_HITS)
             add_hits(ledger, tree, &tree->nodes[i]);
+}
+
+static bool is_a_call(const struct tree *tree, uint64_t node)
+{
+    return node < tree->count && (tree->nodes[node].kind == PPW_NODE_TIMED ||
+                                  tree->nodes[node].kind == PPW_NODE_UNTIMED ||
+                                  tree->nodes[node].kind == PPW_NODE_INHERITED);
+}
+
+/* Replaces the notes of unread functions by one for each of their paths. */
+static void spell_out_unread(struct ppw_ledger *ledger, const struct tree *tree,
+                             GHashTable *tallies)
+{
+    for (size_t i = 0; g_hash_table_size(tallies) && i < tree->count; i++)
+        if (tree->nodes[i].kind == PPW_NODE_TIMED &&
+            g_hash_table_contains(tallies, GUINT_TO_POINTER(tree->nodes[i].tally)))
+            g_array_append_vals(ledger->counters,
+                                &(struct ppw_spool_counter){ .kind = PPW_COUNTER_METER_UNREAD,
+                                                             .node = tree->states[i].path },
+                                1);
 }
 
 static void read_counters(struct ppw_ledger *ledger, const struct tree *tree,
@@ -256,18 +285,28 @@ static void read_counters(struct ppw_ledger *ledger, const struct tree *tree,
     struct ppw_spool *spool = tree->member->spool;
     struct ppw_spool_counter *counters =
         ppw_spool_read(spool, array->offset, array->count, sizeof *counters, 0);
+    g_autoptr(GHashTable) unread = g_hash_table_new(NULL, NULL);
 
     g_array_set_size(ledger->counters, 0);
     for (size_t i = 0; counters && i < array->count; i++) {
         uint32_t node = counters[i].node;
+        bool is_hits = counters[i].kind == PPW_COUNTER_METER_HITS;
 
-        if (node >= tree->count || tree->nodes[node].kind != PPW_NODE_TIMED) {
+        if (!is_a_call(tree, node) || (is_hits && !is_a_call(tree, counters[i].subkey))) {
             spool->is_damaged = true;
             continue;
         }
+        if (counters[i].kind == PPW_COUNTER_METER_UNREAD) {
+            g_hash_table_add(unread, GUINT_TO_POINTER(counters[i].key));
+            continue;
+        }
+        if (is_hits)
+            counters[i].subkey =
+                landing_path(ledger, tree, (uint32_t)counters[i].subkey, &tree->states[node]);
         counters[i].node = tree->states[node].path;
         g_array_append_val(ledger->counters, counters[i]);
     }
+    spell_out_unread(ledger, tree, unread);
     g_free(counters);
 }
 

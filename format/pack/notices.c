@@ -70,6 +70,14 @@ static const struct trouble {
                                 false },
     [PPW_TROUBLE_PHASE] = { "unmatched_phase", "ends",
                             "Phases were ended that had not begun on that thread", false },
+    [PPW_TROUBLE_NO_METERS] = { "counters_missing", "processes",
+                                "Counters were asked for, but the recorder found no list of them "
+                                "in the spool's folder",
+                                false },
+    [PPW_TROUBLE_SUPPLIED] = { "counter_refused", "values",
+                               "Values of the program's own counters are left out: they were "
+                               "negative, had no name, or had one beyond the first 64",
+                               false },
     [PPW_TROUBLE_SELECTION] = { "selection_failed", "modules",
                                 "The selective file could not be applied to all of the program",
                                 false },

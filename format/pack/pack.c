@@ -5,6 +5,7 @@
 #include "format/pack/costs.h"
 #include "format/pack/exchanges.h"
 #include "format/pack/job_report.h"
+#include "format/pack/meters.h"
 #include "format/pack/notices.h"
 #include "format/pack/provenance.h"
 #include "format/pack/resources.h"
@@ -37,6 +38,7 @@ struct packing {
     struct ppw_deflater *deflater;
     struct ppw_exchanges *exchanges;
     struct ppw_arrays *arrays;
+    struct ppw_meters *meters;
 };
 
 G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
@@ -197,6 +199,7 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     ppw_exchanges_add_thread(packing->exchanges, thread, id, location.node,
                              ppw_ledger_counters(packing->ledger));
     ppw_resources_write_files(packing->writer, member, id, ppw_ledger_counters(packing->ledger));
+    ppw_meters_add_thread(packing->meters, id, &location, ppw_ledger_counters(packing->ledger));
     ppw_arrays_add_thread(packing->arrays, member->spool, location.node,
                           ppw_ledger_counters(packing->ledger));
 
@@ -226,6 +229,7 @@ static void write_member(struct packing *packing, struct ppw_member *member)
     member->process.sites = sites;
     member->process.site_count = (uint32_t)spool->head.tables[PPW_SPOOL_SITES].count;
     ppw_exchanges_begin(packing->exchanges, member);
+    ppw_meters_begin(packing->meters, member);
 
     uint32_t process = ppw_writer_add_process(packing->writer, &member->process);
 
@@ -236,6 +240,7 @@ static void write_member(struct packing *packing, struct ppw_member *member)
     ppw_spool_detach(spool);
     ppw_resources_write_heap(packing->catalog, member, process);
     ppw_exchanges_end(packing->exchanges);
+    ppw_meters_end(packing->meters);
     member->process.sites = NULL;
     g_free(sites);
     if (spool->is_damaged) {
@@ -301,6 +306,7 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
                                NULL,
                                g_new0(struct ppw_deflater, 1),
                                ppw_exchanges_new(writer),
+                               NULL,
                                NULL };
 
     g_array_set_size(pack->notices, 0);
@@ -318,12 +324,14 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     }
     packing.ledger = ppw_ledger_new(packing.catalog);
     packing.arrays = ppw_arrays_new(packing.catalog);
+    packing.meters = ppw_meters_new(packing.catalog, pack->members);
     write_facts(pack, writer);
     ppw_resources_write_facts(writer, pack->members);
     ppw_job_report_clocks(writer, pack->notices, pack->clocks, pack->members, &pack->summary);
     for (unsigned i = 0; i < pack->members->len; i++)
         write_member(&packing, pack->members->pdata[i]);
     ppw_arrays_finish(packing.arrays);
+    ppw_meters_finish(packing.meters);
     ppw_ledger_write_lines(packing.ledger);
     ppw_provenance_write(packing.catalog, executable_of(pack->program));
     ppw_catalog_finish(packing.catalog);

@@ -264,6 +264,14 @@ uint32_t ppw_writer_add_counter(ppw_writer *writer, const struct ppw_counter *co
     return append(writer, PPW_STORE_COUNTERS, counter);
 }
 
+void ppw_writer_update_counter(ppw_writer *writer, uint32_t id, const struct ppw_counter *counter)
+{
+    if (!require(writer, PPW_STORE_COUNTERS, id))
+        return;
+    g_array_index(writer->levels, bool, id) = counter->is_level;
+    put(writer, PPW_STORE_COUNTERS, id, counter);
+}
+
 uint32_t ppw_writer_add_group(ppw_writer *writer, const struct ppw_group *group)
 {
     return append(writer, PPW_STORE_GROUPS, group);

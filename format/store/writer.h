@@ -41,6 +41,8 @@ uint32_t ppw_writer_add_region(ppw_writer *writer, const struct ppw_region *regi
 uint32_t ppw_writer_add_site(ppw_writer *writer, const struct ppw_site *site);
 uint32_t ppw_writer_add_path(ppw_writer *writer, const struct ppw_path *path);
 uint32_t ppw_writer_add_counter(ppw_writer *writer, const struct ppw_counter *counter);
+/* Before its first counts, it may change in any way; after them, not in `is_level`. */
+void ppw_writer_update_counter(ppw_writer *writer, uint32_t id, const struct ppw_counter *counter);
 /* The writer adds group 0 itself, so the first call returns 1. */
 uint32_t ppw_writer_add_group(ppw_writer *writer, const struct ppw_group *group);
 

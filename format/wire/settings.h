@@ -25,6 +25,14 @@
 #define PPW_ENV_START_PAUSED "PPW_START_PAUSED"
 #define PPW_ENV_SYSTEM_CLOCK "PPW_SYSTEM_CLOCK" /* passes over the processor's counter */
 
+/* Names separated by commas; then, each after a separator, the sets that take turns. The recorder
+ * reads the plan that ppwrun makes of them. */
+#define PPW_ENV_COUNTERS "PPW_COUNTERS"
+#define PPW_COUNTER_SET_SEPARATOR ";"
+#define PPW_ENV_COUNTER_DOMAIN "PPW_COUNTER_DOMAIN"
+#define PPW_ENV_INTERVAL "PPW_INTERVAL_MS"
+#define PPW_COUNTER_PLAN_FILE "counters"
+
 /* The first perf event on an idle machine waits some milliseconds for the kernel. ppwrun takes
  * that wait early in a run, and recorders open none before the second of these times. */
 #define PPW_PERF_WARM_UP_MS 20

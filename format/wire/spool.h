@@ -27,6 +27,7 @@ enum ppw_spool_table {
     PPW_SPOOL_GROUPS, /* events name a group by 1 + its place here */
     PPW_SPOOL_SPANS,
     PPW_SPOOL_HEAP_SITES,
+    PPW_SPOOL_METERS,
     PPW_SPOOL_TABLES
 };
 
@@ -79,6 +80,12 @@ struct ppw_spool_span {
     uint32_t first, count, step;
 };
 
+/* What becomes a counter of the run. */
+struct ppw_spool_meter {
+    uint32_t name, unit, backend, domain, problem; /* strings, or PPW_SPOOL_NONE */
+    uint32_t scope, turn, is_level;
+};
+
 enum ppw_heap_state {
     PPW_HEAP_UNRECORDED,
     PPW_HEAP_RUNNING,
@@ -126,6 +133,7 @@ static inline size_t ppw_spool_record_bytes(enum ppw_spool_table table)
         [PPW_SPOOL_GROUPS] = sizeof(struct ppw_spool_group),
         [PPW_SPOOL_SPANS] = sizeof(struct ppw_spool_span),
         [PPW_SPOOL_HEAP_SITES] = sizeof(struct ppw_spool_heap_site),
+        [PPW_SPOOL_METERS] = sizeof(struct ppw_spool_meter),
     };
 
     return record_bytes[table];
@@ -150,6 +158,8 @@ enum ppw_spool_trouble {
     PPW_TROUBLE_OTHER_JOB,    /* communicators that reach beyond MPI_COMM_WORLD */
     PPW_TROUBLE_PHASE,        /* ends of phases that were not open */
     PPW_TROUBLE_SELECTION,    /* modules that the selective file could not be applied to */
+    PPW_TROUBLE_NO_METERS,    /* processes that found no plan of counters */
+    PPW_TROUBLE_SUPPLIED,     /* values of the program's own counters that were refused */
     PPW_TROUBLES
 };
 
@@ -180,6 +190,7 @@ struct ppw_spool_head {
     uint16_t has_moved_bytes; /* to or from a file */
     uint16_t unused;
     uint64_t ended_in; /* 1 + the region of the operation that it exited from inside, or 0 */
+    uint64_t interval_ns; /* of periodic readings, or 0 */
     struct ppw_spool_array tables[PPW_SPOOL_TABLES];
     uint64_t lanes;   /* a list of threads that are mapped, some perhaps vacant */
     uint64_t retired; /* a list of threads that have ended */
@@ -193,6 +204,7 @@ enum ppw_node_kind {
     PPW_NODE_HITS,
     PPW_NODE_LINE,      /* samples at the caller address of `site`, counted likewise */
     PPW_NODE_INHERITED, /* a call of the thread that opened a team, above a worker's part in it */
+    PPW_NODE_PLACE,     /* a call that only wanted to know its parent */
 };
 
 /* A node of a thread's call tree. Node 0 is the root, and parents precede children. */
@@ -237,6 +249,12 @@ enum ppw_counter_kind {
     PPW_COUNTER_FILE,         /* a string, site << 8 | enum ppw_file_access: calls, bytes, ticks */
     PPW_COUNTER_ARRAY,        /* bytes of a block, PPW_SPOOL_ARRAY(): allocations */
     PPW_COUNTER_STATIC_ARRAY, /* name << 32 | type, bytes of an element: 1, blocks, bytes of one */
+    PPW_COUNTER_METER,        /* a meter: its rise or highest level, its rise as outermost */
+    PPW_COUNTER_METER_HITS,   /* a meter, the node where samples landed: their weight */
+    PPW_COUNTER_METER_INTERVAL, /* a meter, an interval's number: its rise or highest level */
+    PPW_COUNTER_METER_STATE,    /* a meter: ns enabled, ns running, errno; whether it has a gap */
+    PPW_COUNTER_METER_UNREAD,   /* a tally whose calls are no longer read */
+    PPW_COUNTER_METER_NAME, /* the recorder's own: a name's hash, is a level: total; 1 + meter */
 };
 
 #define PPW_SPOOL_ARRAY_KIND_BITS 4

@@ -4,7 +4,6 @@
 #include "record/counters/catalogs.h"
 #include "record/counters/counting.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -199,16 +198,6 @@ void ppw_counter_resolve(struct ppw_counter_spec *spec, const char *name,
         spec->source = PPW_SOURCE_NONE;
 }
 
-/* The commas between the slashes of PMU/TERMS/ belong to the name. */
-static size_t name_length(const char *list)
-{
-    size_t length = 0;
-
-    for (bool is_inside = false; list[length] && (is_inside || list[length] != ','); length++)
-        is_inside ^= list[length] == '/';
-    return length;
-}
-
 static const char *add_name(struct ppw_counter_plan *plan, const char *name,
                             enum ppw_counter_domain domain, uint32_t set)
 {
@@ -235,18 +224,14 @@ const char *ppw_plan_add(struct ppw_counter_plan *plan, const char *list,
 {
     const char *refusal = NULL;
     char name[PPW_COUNTER_NAME_BYTES];
+    size_t length;
 
     plan->is_filtered = prctl(PR_GET_SECCOMP) > 0;
-    while (!refusal && *(list += strspn(list, ", \t\r\n"))) {
-        size_t length = name_length(list), kept = length;
-
-        while (isspace((unsigned char)list[kept - 1]))
-            kept--;
-        if (kept >= sizeof name)
+    for (const char *next; !refusal && (next = ppw_list_next(&list, &length));) {
+        if (length >= sizeof name)
             return "a counter's name must be shorter than " TEXT(PPW_COUNTER_NAME_BYTES) " bytes";
-        PPW_SET_TEXT(name, "%.*s", (int)kept, list);
+        PPW_SET_TEXT(name, "%.*s", (int)length, next);
         refusal = add_name(plan, name, domain, set);
-        list += length;
     }
     return refusal;
 }

@@ -7,6 +7,8 @@
 
 #include "record/counters/plan.h"
 
+#include <string.h>
+
 /* `count-names plan FILE DOMAIN LIST [SET...]` writes a struct ppw_counter_plan to the file, which
  * may be - for the standard output. `count-names list DOMAIN [WORD]` prints a table. */
 #define PPW_COUNTERS_HELPER PPW_PKGLIBDIR "/count-names"
@@ -20,6 +22,20 @@ enum ppw_counter_domain ppw_domain_parse(const char *text);
 /* Resolves a name and tries the counter out. One that fails has PPW_SOURCE_NONE and a problem. */
 void ppw_counter_resolve(struct ppw_counter_spec *spec, const char *name,
                          enum ppw_counter_domain domain);
+
+/* The next name of a list, without the blanks around it, or NULL. The commas between the slashes of
+ * PMU/TERMS/ belong to the name. */
+static inline const char *ppw_list_next(const char **list, size_t *length)
+{
+    const char *name = *list + strspn(*list, ", \t\r\n"), *end = name;
+
+    for (bool is_inside = false; *end && (is_inside || *end != ','); end++)
+        is_inside ^= *end == '/';
+    for (*list = end; end > name && strchr(" \t\r\n", end[-1]);)
+        end--;
+    *length = (size_t)(end - name);
+    return *name ? name : NULL;
+}
 
 /* Adds a list of names, separated by commas, to a plan that starts zeroed. A name that it has
  * already is passed over. Returns NULL, or why the list is refused. */

@@ -3,6 +3,7 @@ ppwrun_SOURCES = record/launch/main.c \
 	record/launch/account.h record/launch/account.c \
 	record/launch/child.h record/launch/child.c \
 	record/launch/conclude.h record/launch/conclude.c \
+	record/launch/counters.h record/launch/counters.c \
 	record/launch/disks.h record/launch/disks.c \
 	record/launch/environment.h record/launch/environment.c \
 	record/launch/facts.h record/launch/facts.c \

@@ -55,6 +55,11 @@ static char **add_settings(char **environment, const ppw_options *options)
     return environment;
 }
 
+char **ppw_environment_with_settings(const ppw_options *options)
+{
+    return add_settings(ppw_environment_plain(), options);
+}
+
 static char **add_path(char **environment, const char *name, const char *path)
 {
     g_autofree char *here = g_get_current_dir();
@@ -117,7 +122,7 @@ static char **preload_on_request(char **environment, const char *variable, const
 
 char **ppw_environment_recording(const ppw_options *options, const ppw_spool_folder *folder)
 {
-    char **environment = add_settings(ppw_environment_plain(), options);
+    char **environment = ppw_environment_with_settings(options);
 
     if (folder->manifest->ranks == 1 && !folder->manifest->is_part)
         environment = reach_other_hosts(environment, options, folder);

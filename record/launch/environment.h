@@ -8,6 +8,8 @@
 
 /* Our own environment, without what would make a program restart itself under ppwrun. */
 char **ppw_environment_plain(void);
+/* The same with the variables that the options set. */
+char **ppw_environment_with_settings(const ppw_options *options);
 
 /* The same, with the recorder preloaded and told to write into that folder. Unless we are a rank
  * ourselves, it also holds what ranks on other hosts need to join the run. */

@@ -4,6 +4,7 @@
 #include "format/wire/settings.h"
 #include "record/launch/child.h"
 #include "record/launch/conclude.h"
+#include "record/launch/counters.h"
 #include "record/launch/disks.h"
 #include "record/launch/environment.h"
 #include "record/launch/facts.h"
@@ -153,6 +154,7 @@ static int record(const ppw_options *options)
         ppw_recover_when_abandoned(folder, options->quiet);
 
     g_auto(GStrv) environment = ppw_environment_recording(options, folder);
+    ppw_counters_plan(environment, folder->path);
     int cause = ppw_child_start(&child, options->program, options->arguments, environment);
     if (cause)
         status = W_EXITCODE(explain_failed_exec(options->program, cause), 0);
@@ -203,6 +205,12 @@ int main(int argc, char **argv)
     case PPW_ACTION_RECOVER:
         signal(SIGXFSZ, SIG_IGN);
         return ppw_recover(options) ? EXIT_SUCCESS : PPW_EXIT_FAILED;
+    case PPW_ACTION_LIST_COUNTERS: {
+        g_auto(GStrv) environment = ppw_environment_with_settings(options);
+
+        ppw_counters_list(environment, options->recover[0]);
+        return PPW_EXIT_FAILED;
+    }
     case PPW_ACTION_RUN_PLAIN:
         return run_plain(options);
     case PPW_ACTION_RECORD:

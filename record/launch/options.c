@@ -3,6 +3,8 @@
 
 #include "format/wire/hosts.h"
 #include "format/wire/settings.h"
+#include "record/launch/counters.h"
+#include "record/launch/environment.h"
 #include "record/launch/report.h"
 #include "record/launch/selective_file.h"
 
@@ -44,6 +46,8 @@ static const struct setting settings[] = {
     { "sample-rate", PPW_ENV_SAMPLE_HZ, COUNT, 1, 20000, "HZ", "a whole number from 1 to 20000",
       "Take this many samples a second of CPU time" },
     { "disable-sampling", PPW_ENV_SAMPLE_HZ, SWITCH, 0, .help = "Take no samples" },
+    { "interval", PPW_ENV_INTERVAL, SECONDS_AS_MS, 1, INT32_MAX, "SECONDS",
+      "a number of seconds from 0.001 up", "Also keep the counters for each interval this long" },
     { "heap", PPW_ENV_HEAP, SWITCH, 1, .help = "Record allocations, their peak and leaks" },
     { "io", PPW_ENV_IO, SWITCH, 1, .help = "Record bytes and time by file" },
     { "start-paused", PPW_ENV_START_PAUSED, SWITCH, 1,
@@ -131,16 +135,47 @@ static gboolean take_selective_file(G_GNUC_UNUSED const char *option, const char
     return absolute || (rules && ppw_refuse_errno(error, "cannot find %s again", path));
 }
 
+/* Both options may be repeated. The counters that always count stay ahead of the sets. */
+static gboolean take_counters(const char *option, const char *names, void *data, GError **error)
+{
+    ppw_options *options = data;
+    const char *earlier = g_environ_getenv(options->settings, PPW_ENV_COUNTERS);
+    g_autoptr(GString) lists = g_string_new(earlier);
+
+    if (!*names || strstr(names, PPW_COUNTER_SET_SEPARATOR))
+        return ppw_refuse(error, "%s takes names separated by commas, not '%s'", option, names);
+    if (g_str_equal(option, "--counter-set")) {
+        g_string_append_printf(lists, PPW_COUNTER_SET_SEPARATOR "%s", names);
+    } else {
+        gssize end = (gssize)strcspn(lists->str, PPW_COUNTER_SET_SEPARATOR);
+
+        g_string_insert(g_string_insert(lists, end, names), end, end ? "," : "");
+    }
+    options->settings = g_environ_setenv(options->settings, PPW_ENV_COUNTERS, lists->str, TRUE);
+    return true;
+}
+
+static gboolean take_domain(G_GNUC_UNUSED const char *option, const char *domain, void *data,
+                            G_GNUC_UNUSED GError **error)
+{
+    ppw_options *options = data;
+
+    options->settings = g_environ_setenv(options->settings, PPW_ENV_COUNTER_DOMAIN, domain, TRUE);
+    return true;
+}
+
 static gboolean take_action(const char *option, const char *text, void *data, GError **error)
 {
     ppw_options *options = data;
 
     if (options->action != PPW_ACTION_RECORD)
-        return ppw_refuse(error, "give only one of --recover, --bash, --tcsh and --version");
-    options->action = g_str_equal(option, "--recover") ? PPW_ACTION_RECOVER
-                      : g_str_equal(option, "--bash")  ? PPW_ACTION_PRINT_BASH
-                      : g_str_equal(option, "--tcsh")  ? PPW_ACTION_PRINT_TCSH
-                                                       : PPW_ACTION_PRINT_VERSION;
+        return ppw_refuse(
+            error, "give only one of --recover, --list-counters, --bash, --tcsh and --version");
+    options->action = g_str_equal(option, "--recover")         ? PPW_ACTION_RECOVER
+                      : g_str_equal(option, "--list-counters") ? PPW_ACTION_LIST_COUNTERS
+                      : g_str_equal(option, "--bash")          ? PPW_ACTION_PRINT_BASH
+                      : g_str_equal(option, "--tcsh")          ? PPW_ACTION_PRINT_TCSH
+                                                               : PPW_ACTION_PRINT_VERSION;
     options->recover = g_strdupv((char *[]){ (char *)text, NULL });
     return true;
 }
@@ -185,6 +220,15 @@ static GOptionContext *new_context(ppw_options *options, char **argv0)
         { 0 },
     };
     const GOptionEntry last[] = {
+        { "counters", 0, bytes, G_OPTION_ARG_CALLBACK, take_counters,
+          "Count these: perf, libpfm4 or PAPI names, energy, memory", "A,B" },
+        { "papi-metrics", 0, hidden | bytes, G_OPTION_ARG_CALLBACK, take_counters, "", "" },
+        { "counter-set", 0, bytes, G_OPTION_ARG_CALLBACK, take_counters,
+          "Count these in turn with the other sets", "A,B" },
+        { "counter-domain", 0, bytes, G_OPTION_ARG_CALLBACK, take_domain,
+          "Count in user code (the default), the kernel or all", "DOMAIN" },
+        { "list-counters", 0, bytes | G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK,
+          take_action, "List what this machine can count, or why it cannot", "WORD" },
         { "selective-file", 0, bytes, G_OPTION_ARG_CALLBACK, take_selective_file,
           "Leave out, or never throttle, the functions listed here", "FILE" },
         { "disable", 0, 0, G_OPTION_ARG_NONE, &options->disabled,
@@ -241,6 +285,11 @@ static bool apply_defaults(ppw_options *options, GError **error)
 
     if (options->action == PPW_ACTION_RECOVER)
         return true;
+
+    g_auto(GStrv) environment = ppw_environment_with_settings(options);
+
+    if (!ppw_counters_check(environment, error))
+        return false;
     if (!options->spool_dir)
         options->spool_dir = default_from(PPW_ENV_SPOOL_DIR);
     if (!options->output)
@@ -336,6 +385,8 @@ void ppw_options_forget_enclosing_run(void)
     g_unsetenv(PPW_ENV_RUN);
     g_unsetenv(PPW_ENV_SPOOL);
     g_unsetenv(PPW_ENV_SELECTION);
+    g_unsetenv(PPW_ENV_COUNTERS);
+    g_unsetenv(PPW_ENV_COUNTER_DOMAIN);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_unsetenv(settings[i].variable);
 }

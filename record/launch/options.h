@@ -21,6 +21,7 @@ enum ppw_action {
     PPW_ACTION_PRINT_BASH,
     PPW_ACTION_PRINT_TCSH,
     PPW_ACTION_PRINT_VERSION,
+    PPW_ACTION_LIST_COUNTERS,
 };
 
 struct ppw_options {
@@ -29,7 +30,7 @@ struct ppw_options {
     char **arguments; /* its argv */
     char *output;     /* NULL, or ending in a slash, for the default name */
     char *spool_dir;  /* or NULL */
-    char **recover;   /* a file, folders, or nothing for all runs here */
+    char **recover;   /* a file, folders, or nothing for all runs here; a word to list by */
     char **settings;  /* NAME=VALUE for the recorder */
     uint32_t nodes;   /* 0 works it out */
     gboolean quiet, disabled, nested;

@@ -45,15 +45,19 @@ static void record_c(enum action action, const char *name, const uintptr_t *slot
 }
 
 /* Fortran pads a name with blanks, and code that is used to calling C ends it with a zero. */
-static void record_fortran(enum action action, const char *name, size_t length,
-                           const uintptr_t *slot)
+static size_t trimmed(const char *name, size_t length)
 {
-    if (!ppw_module_recorder)
-        return;
     length = strnlen(name, length);
     while (length > 0 && name[length - 1] == ' ')
         length--;
-    record(action, name, length, NULL, slot);
+    return length;
+}
+
+static void record_fortran(enum action action, const char *name, size_t length,
+                           const uintptr_t *slot)
+{
+    if (ppw_module_recorder)
+        record(action, name, trimmed(name, length), NULL, slot);
 }
 
 static int control(int on, const uintptr_t *slot)
@@ -84,6 +88,23 @@ static const char *event_name(unsigned event, const char **format)
 DEFINE_NAMED(ppw_phase_begin, BEGIN)
 DEFINE_NAMED(ppw_phase_end, END)
 DEFINE_NAMED(ppw_mark, MARK)
+
+#define DEFINE_COUNTER(function, is_level)                                                   \
+    API void function(const char *name, long amount)                                         \
+    {                                                                                        \
+        if (ppw_module_recorder && name)                                                     \
+            KEEPING_FRAME(                                                                   \
+                ppw_module_recorder->counter(name, strlen(name), amount, is_level, SLOT));   \
+    }                                                                                        \
+    API void function##_(const char *name, const int64_t *amount, size_t length)             \
+    {                                                                                        \
+        if (ppw_module_recorder)                                                             \
+            KEEPING_FRAME(ppw_module_recorder->counter(name, trimmed(name, length), *amount, \
+                                                       is_level, SLOT));                     \
+    }
+
+DEFINE_COUNTER(ppw_counter_add, 0)
+DEFINE_COUNTER(ppw_counter_set, 1)
 
 #define DEFINE_SWITCH(function, on)       \
     API void function(void)               \

@@ -31,6 +31,9 @@ struct ppw_link_recorder {
     void (*upc_start)(uint32_t my_thread, uint32_t threads, const uintptr_t *slot);
     void (*upc_control)(int on, const uintptr_t *slot);
     void (*upc_event)(const struct ppw_upc_event *event, const uintptr_t *slot);
+    /* The user's API again: an amount to add, or a level. */
+    void (*counter)(const char *name, size_t length, int64_t amount, int is_level,
+                    const uintptr_t *slot);
 };
 
 struct ppw_link_module {

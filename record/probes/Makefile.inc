@@ -18,6 +18,9 @@ RECORDER_FILES = $(RUNTIME_FILES) record/probes/attach.c record/probes/attempt.h
 	record/probes/sample_signal.c record/probes/sample_waits.c \
 	record/probes/samples.c record/probes/samples.h \
 	record/probes/threads.c
+RECORDER_FILES += $(COUNTING_FILES) record/probes/meters.c record/probes/meters.h \
+	record/probes/meter_frames.c record/probes/meter_notes.c record/probes/meter_samples.c \
+	record/probes/meter_supplied.c record/probes/meter_virtual.c
 if X86_64
 RECORDER_FILES += record/probes/functions_x86_64.c record/probes/hooks_x86_64.S \
 	record/probes/hot_x86_64.S record/probes/hot_layout.h record/probes/hot_layout.c \

@@ -2,6 +2,7 @@
 #include "record/probes/functions.h"
 #include "record/probes/interpose.h"
 #include "record/probes/lookups.h"
+#include "record/probes/meters.h"
 #include "record/probes/openmp/gomp.h"
 #include "record/probes/phases.h"
 #include "record/probes/samples.h"
@@ -27,6 +28,7 @@ static const struct ppw_link_recorder recorder = {
     .upc_start = ppw_upc_start,
     .upc_control = ppw_upc_control,
     .upc_event = ppw_upc_record,
+    .counter = ppw_user_counter,
 };
 
 static void welcome(struct ppw_lane *lane, void *argument)
@@ -93,6 +95,7 @@ void ppw_probes_start(void)
     ppw_lookups_clear_weak();
 #endif
     ppw_samples_start();
+    ppw_meters_start();
 }
 
 void ppw_probes_thread_begin(struct ppw_lane *lane)
@@ -103,4 +106,14 @@ void ppw_probes_thread_begin(struct ppw_lane *lane)
 void ppw_probes_thread_end(struct ppw_lane *lane)
 {
     ppw_samples_thread_end(lane);
+}
+
+void ppw_probes_thread_ready(struct ppw_lane *lane)
+{
+    ppw_meters_thread_begin(lane);
+}
+
+void ppw_probes_thread_retire(struct ppw_lane *lane)
+{
+    ppw_meters_thread_end(lane);
 }

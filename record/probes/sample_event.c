@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 
 #define STACK_BYTES 8192
-#define RING_BYTES (128 << 10)
+#define RING_BYTES PPW_SAMPLE_RING_BYTES
 
 /* perf's numbers for the registers that unwinding needs, and DWARF's. */
 static const struct {
@@ -29,7 +29,7 @@ static const struct {
 
 struct record {
     struct perf_event_header header;
-    uint64_t ns;
+    uint64_t ns, period;
     uint64_t abi, values[PPW_LENGTH(registers)];
     uint64_t stack_room;
     uint8_t stack[STACK_BYTES];
@@ -47,6 +47,18 @@ static bool send_signals(const struct ppw_lane *lane, long event)
            PPW_SYSCALL(SYS_fcntl, event, F_SETFL, O_ASYNC) == 0;
 }
 
+void ppw_sample_event_make_quiet(struct perf_event_attr *attributes)
+{
+    attributes->sample_type =
+        PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes->sample_stack_user = STACK_BYTES;
+    attributes->use_clockid = attributes->watermark = 1;
+    attributes->clockid = CLOCK_MONOTONIC;
+    attributes->wakeup_watermark = RING_BYTES;
+    for (size_t i = 0; i < PPW_LENGTH(registers); i++)
+        attributes->sample_regs_user |= UINT64_C(1) << registers[i].perf;
+}
+
 /* The mapping keeps the event alive, so the program loses no descriptor to it. */
 bool ppw_sample_event_open(struct ppw_lane *lane, uint64_t period_ns, bool is_quiet)
 {
@@ -61,15 +73,8 @@ bool ppw_sample_event_open(struct ppw_lane *lane, uint64_t period_ns, bool is_qu
     size_t size = getauxval(AT_PAGESZ) + (is_quiet ? RING_BYTES : 0);
     long page = -1;
 
-    if (is_quiet) {
-        attributes.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attributes.sample_stack_user = STACK_BYTES;
-        attributes.use_clockid = attributes.watermark = 1;
-        attributes.clockid = CLOCK_MONOTONIC;
-        attributes.wakeup_watermark = RING_BYTES;
-        for (size_t i = 0; i < PPW_LENGTH(registers); i++)
-            attributes.sample_regs_user |= UINT64_C(1) << registers[i].perf;
-    }
+    if (is_quiet)
+        ppw_sample_event_make_quiet(&attributes);
 
     long event = PPW_SYSCALL(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
@@ -104,35 +109,53 @@ static void copy_out(const uint8_t *ring, uint64_t position, void *to, size_t si
     memcpy((uint8_t *)to + first, ring, size - first);
 }
 
-static bool add(struct ppw_lane *lane, const struct record *record, uint64_t weight_ns)
+uint64_t ppw_sample_ring_read(struct ppw_lane *lane, struct perf_event_mmap_page *event,
+                              size_t mapped_bytes, ppw_sample_taker *take, void *argument)
 {
-    uint64_t now = ppw_ticks(), age_ns = (uint64_t)ppw_clock_ns(CLOCK_MONOTONIC) - record->ns;
-    struct ppw_sample sample = { .ticks = now - ppw_ticks_from_ns(age_ns), .weight_ns = weight_ns };
+    const uint8_t *ring = (const uint8_t *)event + mapped_bytes - RING_BYTES;
+    uint64_t written = __atomic_load_n(&event->data_head, __ATOMIC_ACQUIRE);
+    struct record record;
 
-    for (size_t i = 0; i < PPW_LENGTH(registers); i++)
-        sample.start.registers[registers[i].dwarf] = record->values[i];
-    sample.start.copy = record->stack;
-    sample.start.copy_bytes = record->stack_bytes;
+    for (uint64_t at = event->data_tail; at < written; at += record.header.size) {
+        copy_out(ring, at, &record.header, sizeof record.header);
+        if (record.header.type != PERF_RECORD_SAMPLE || record.header.size != sizeof record)
+            continue;
+        copy_out(ring, at, &record, sizeof record);
+
+        uint64_t now = ppw_ticks(), age_ns = (uint64_t)ppw_clock_ns(CLOCK_MONOTONIC) - record.ns;
+        struct ppw_sample sample = { .ticks = now - ppw_ticks_from_ns(age_ns) };
+
+        for (size_t i = 0; i < PPW_LENGTH(registers); i++)
+            sample.start.registers[registers[i].dwarf] = record.values[i];
+        sample.start.copy = record.stack;
+        sample.start.copy_bytes = record.stack_bytes;
+        take(lane, &sample, record.period, argument);
+    }
+    __atomic_store_n(&event->data_tail, written, __ATOMIC_RELEASE);
+    return written;
+}
+
+struct drain {
+    uint64_t weight_ns;
+    bool is_enough;
+};
+
+static void add(struct ppw_lane *lane, struct ppw_sample *sample, uint64_t period, void *argument)
+{
+    struct drain *drain = argument;
+
+    (void)period;
+    sample->weight_ns = drain->weight_ns;
     /* One that is older than the last event fell inside the recorder, or in a pause. */
-    return sample.ticks < lane->thread.last_ticks || ppw_sample_add(lane, &sample) ||
-           record->stack_bytes < STACK_BYTES;
+    drain->is_enough &= sample->ticks < lane->thread.last_ticks || ppw_sample_add(lane, sample) ||
+                        sample->start.copy_bytes < STACK_BYTES;
 }
 
 bool ppw_sample_event_drain(struct ppw_lane *lane, uint64_t weight_ns)
 {
-    struct perf_event_mmap_page *event = lane->sampler.event;
-    const uint8_t *ring = (const uint8_t *)event + lane->sampler.event_bytes - RING_BYTES;
-    uint64_t written = __atomic_load_n(&event->data_head, __ATOMIC_ACQUIRE);
-    bool is_enough = true;
-    struct record record;
+    struct drain drain = { weight_ns, true };
 
-    for (; lane->samples_read < written; lane->samples_read += record.header.size) {
-        copy_out(ring, lane->samples_read, &record.header, sizeof record.header);
-        if (record.header.type != PERF_RECORD_SAMPLE || record.header.size != sizeof record)
-            continue;
-        copy_out(ring, lane->samples_read, &record, sizeof record);
-        is_enough &= add(lane, &record, weight_ns);
-    }
-    __atomic_store_n(&event->data_tail, written, __ATOMIC_RELEASE);
-    return is_enough;
+    lane->samples_read =
+        ppw_sample_ring_read(lane, lane->sampler.event, lane->sampler.event_bytes, add, &drain);
+    return drain.is_enough;
 }

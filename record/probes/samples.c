@@ -9,6 +9,7 @@
 #include "format/wire/settings.h"
 #include "record/probes/sample_event.h"
 #include "record/runtime/life.h"
+#include "record/runtime/meter.h"
 #include "record/runtime/sample.h"
 #include "record/runtime/stack.h"
 
@@ -153,6 +154,8 @@ static void take(struct ppw_lane *lane, void *argument)
     struct ppw_sample *sample = argument;
 
     ppw_lane_catch_up(lane, lane->busy);
+    if (lane->meter)
+        ppw_meter_catch_up(lane, false);
     sample->ticks = ppw_ticks();
     if (sample->weight_ns)
         ppw_sample_add(lane, sample);

@@ -12,6 +12,7 @@ RUNTIME_FILES = format/wire/chunk_seal.c format/wire/deflate.c format/wire/huffm
 	record/runtime/locate.c record/runtime/locate.h \
 	record/runtime/map.c record/runtime/map.h \
 	record/runtime/mappings.c record/runtime/mappings.h \
+	record/runtime/meter.h \
 	record/runtime/modules.c record/runtime/modules.h \
 	record/runtime/named_lines.c record/runtime/named_lines.h \
 	record/runtime/pause.c record/runtime/pause.h \

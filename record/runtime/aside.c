@@ -1,5 +1,5 @@
 /* Leaves the program's stack and registers as they are while the recorder does heavy work. */
-#include "record/runtime/lane.h"
+#include "record/runtime/meter.h"
 
 #include <errno.h>
 
@@ -17,7 +17,11 @@ static void run(const struct job *job)
 {
     int program_errno = errno;
 
+    if (job->lane && job->lane->meter)
+        ppw_meter_hold(job->lane);
     job->work(job->lane, job->argument);
+    if (job->lane && job->lane->meter)
+        ppw_meter_release(job->lane);
     errno = program_errno;
 }
 

@@ -30,18 +30,25 @@ static inline uint32_t *ppw_counters_place(const struct ppw_lane *lane, uint32_t
     }
 }
 
-/* The lane is claimed. */
+/* Makes them if need be; NULL if there is no room. The lane is claimed. */
+static inline struct ppw_spool_counter *ppw_counters_find(struct ppw_lane *lane,
+                                                          enum ppw_counter_kind kind, uint32_t node,
+                                                          uint64_t key, uint64_t subkey)
+{
+    uint32_t number = lane->counter_index ? *ppw_counters_place(lane, kind, node, key, subkey) : 0;
+
+    return PPW_LIKELY(number)
+               ? (struct ppw_spool_counter *)lane->counter_space.memory + number - 1
+               : ppw_counters_create(
+                     lane, &(struct ppw_spool_counter){
+                               .kind = kind, .node = node, .key = key, .subkey = subkey });
+}
+
 static inline void ppw_counters_add(struct ppw_lane *lane, enum ppw_counter_kind kind,
                                     uint32_t node, uint64_t key, uint64_t subkey,
                                     const struct ppw_amounts *amounts)
 {
-    uint32_t number = lane->counter_index ? *ppw_counters_place(lane, kind, node, key, subkey) : 0;
-    struct ppw_spool_counter *counter =
-        PPW_LIKELY(number)
-            ? (struct ppw_spool_counter *)lane->counter_space.memory + number - 1
-            : ppw_counters_create(lane,
-                                  &(struct ppw_spool_counter){
-                                      .kind = kind, .node = node, .key = key, .subkey = subkey });
+    struct ppw_spool_counter *counter = ppw_counters_find(lane, kind, node, key, subkey);
 
     if (PPW_LIKELY(counter))
         ppw_amounts_add(&counter->amounts, amounts);

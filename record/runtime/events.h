@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/runtime/lane.h"
+#include "record/runtime/meter.h"
 
 #define PPW_OP(kind) ((uint32_t)(kind) | 1u << 24)
 
@@ -44,10 +45,14 @@ static inline void ppw_emit(struct ppw_lane *lane, uint32_t op, uint64_t delta)
     lane->thread.fill = fill + (op >> 24) + (length << 32);
 }
 
-/* Opens a frame for node `id`, and returns the time that it took for the event's. */
+/* Opens a frame for node `id`, and returns the time that it took for the event's. The meter must
+ * hear of a resumption before its argument is written, so that is left to the caller. */
 static inline uint64_t ppw_open_frame(struct ppw_lane *lane, uint32_t id, uint32_t op,
                                       struct ppw_spool_frame opened)
 {
+    if (PPW_UNLIKELY(lane->meter) && op != PPW_OP(PPW_EVENT_RESUME))
+        ppw_meter_enter(lane, id, opened.enter_ticks);
+
     uint32_t depth = lane->thread.depth;
     struct ppw_spool_frame *top = &lane->frames[depth];
     struct ppw_tally *tally = &lane->tallies[lane->nodes[id].tally];
@@ -65,6 +70,9 @@ static inline uint64_t ppw_open_frame(struct ppw_lane *lane, uint32_t id, uint32
 /* `how` is LEAVE, UNWIND or SUSPEND. */
 static inline void ppw_close_frame(struct ppw_lane *lane, enum ppw_event_kind how, uint64_t now)
 {
+    if (PPW_UNLIKELY(lane->meter))
+        ppw_meter_leave(lane, how, now);
+
     uint32_t depth = lane->thread.depth;
     const struct ppw_spool_frame *top = &lane->frames[depth];
     struct ppw_spool_node *node = &lane->nodes[top->node];

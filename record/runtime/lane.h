@@ -147,6 +147,7 @@ struct ppw_lane {
     /* Hook sites that fire but have nothing to say: for good, or as of `throttled_seen`. */
     struct ppw_map silent;
     struct ppw_lane_scratch *scratch;
+    struct ppw_meter *meter; /* NULL in a run without counters */
 
     struct ppw_lane *next, *next_vacant;
     uint64_t offset;
@@ -186,6 +187,8 @@ struct ppw_lane {
     struct ppw_mapping counter_space;
     uint32_t *counter_index, counter_mask;
     bool are_counters_frozen, creates_helpers;
+
+    uint64_t interval, interval_check_ticks; /* of periodic readings, and until when that holds */
 
     uint8_t *args; /* the trace's third column */
     struct ppw_lane_teams teams;

@@ -115,6 +115,7 @@ static void begin(struct ppw_lane *none, void *argument)
     lane->start_return_address = birth->start_return_address;
     lane->teams = (struct ppw_lane_teams){ .root = lane, .spare = lane->teams.spare };
     lane->routed_lock_calls = 0;
+    lane->interval_check_ticks = 0;
     memset(lane->scratch->held_locks, 0, sizeof lane->scratch->held_locks);
     memset(lane->scratch->lock_sites, 0, sizeof lane->scratch->lock_sites);
     __atomic_and_fetch(&lane->detour, PPW_DETOUR_UNLOAD, __ATOMIC_SEQ_CST);
@@ -133,6 +134,7 @@ static void begin(struct ppw_lane *none, void *argument)
     PPW_ORDER();
     thread->is_occupied = true;
     ppw_current_lane = lane;
+    ppw_probes_thread_ready(lane);
 }
 
 struct ppw_lane *ppw_lane_begin(const struct ppw_birth *birth)
@@ -208,6 +210,9 @@ static void retire(struct ppw_lane *lane, void *is_vacant)
         ppw_close_frame(lane, has_returned ? PPW_EVENT_LEAVE : PPW_EVENT_UNWIND, now);
         ppw_trace_check(lane);
     }
+    if (lane->meter)
+        ppw_meter_catch_up(lane, false);
+    ppw_probes_thread_retire(lane);
     ppw_lane_note(lane, PPW_EVENT_END, ended, PPW_LENGTH(ended), NULL, now);
     describe(lane);
     lane->thread.end_ticks = lane->thread.last_ticks;

@@ -26,5 +26,7 @@ void ppw_lanes_reset(void);
 /* Defined by the probes. All but the first run aside, on the thread in question. */
 void ppw_probes_start(void);
 void ppw_probes_thread_begin(struct ppw_lane *lane);
+void ppw_probes_thread_ready(struct ppw_lane *lane); /* once it can take events */
 void ppw_probes_thread_end(struct ppw_lane *lane);
+void ppw_probes_thread_retire(struct ppw_lane *lane); /* once its frames are closed */
 void ppw_probes_add_samples(struct ppw_lane *lane);

@@ -2,6 +2,7 @@
 #include "record/runtime/process.h"
 
 #include "record/runtime/life.h"
+#include "record/runtime/meter.h"
 #include "record/runtime/modules.h"
 #include "record/runtime/stack.h"
 #include "record/runtime/throttle.h"
@@ -115,8 +116,9 @@ static void describe_process(struct ppw_spool_head *head)
 
 static void resume_recording(void)
 {
-    *recording_flag =
-        ppw_process.ticks_are_ns ? PPW_RECORDING_WITHOUT_HOT_HOOKS : PPW_RECORDING_HOT;
+    *recording_flag = ppw_process.ticks_are_ns || ppw_process.settings.has_counters
+                          ? PPW_RECORDING_WITHOUT_HOT_HOOKS
+                          : PPW_RECORDING_HOT;
 }
 
 static bool open_spool(bool is_fork)
@@ -133,6 +135,7 @@ static bool open_spool(bool is_fork)
     head->ticks_are_ns = ppw_process.ticks_are_ns;
     head->has_trace = ppw_process.settings.trace;
     head->sample_period_ns = ppw_process.settings.sample_period_ns;
+    head->interval_ns = ppw_process.settings.interval_ns;
     head->event_cost_ticks = measure_event_cost();
     head->start = head->latest = ppw_clock_mark_now();
     head->start_realtime_ns = ppw_clock_ns(CLOCK_REALTIME);
@@ -260,6 +263,8 @@ static void finish(struct ppw_lane *lane, void *ticks)
         ppw_lane_catch_up(lane, (uintptr_t)0);
     if (lane)
         note_open_operation(lane);
+    if (lane && !lane->busy && lane->meter)
+        ppw_meter_catch_up(lane, true);
     ppw_lanes_describe();
     ppw_process.head->latest = ppw_clock_mark_now();
     *(uint64_t *)ticks = ppw_ticks();

@@ -13,6 +13,8 @@ struct ppw_settings {
     uint64_t throttle_ns, crowded_throttle_ns; /* the second while events come thick and fast */
     uint32_t sample_period_ns;
     bool sample_by_timer, use_system_clock;
+    bool has_counters;
+    uint64_t interval_ns;
     const char *selection; /* the selective file, or NULL */
 };
 

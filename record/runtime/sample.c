@@ -97,16 +97,10 @@ static bool is_operation(const struct ppw_lane *lane, uint32_t id)
     return label->kind == PPW_REGION_OPERATION && !label->runs_program;
 }
 
-struct descent {
-    uint32_t id;
-    unsigned arg_count;
-    uint64_t args[PPW_EVENT_MAX_ARGS]; /* of a sample's event */
-};
-
 /* Goes from the timed frame to the chain's link `innermost`, and gives each node on the way the
  * weight as inclusive time. What a runtime does inside a call is that call. */
 static void descend(struct ppw_lane *lane, struct ppw_location place, unsigned innermost,
-                    uint64_t weight_ns, struct descent *descent)
+                    uint64_t weight_ns, struct ppw_descent *descent)
 {
     uint32_t id = lane->frames[place.depth].node;
 
@@ -128,16 +122,12 @@ static void descend(struct ppw_lane *lane, struct ppw_location place, unsigned i
     descent->id = id;
 }
 
-static uint32_t charge(struct ppw_lane *lane, struct ppw_location place, unsigned innermost,
-                       uint64_t weight_ns, uint64_t now)
+static void charge(struct ppw_lane *lane, const struct ppw_descent *descent, uint64_t weight_ns,
+                   uint64_t now)
 {
-    struct descent descent;
-
-    descend(lane, place, innermost, weight_ns, &descent);
-    count(lane, ppw_tree_hits(lane, descent.id, ppw_lane_top(lane)->node), weight_ns);
+    count(lane, ppw_tree_hits(lane, descent->id, ppw_lane_top(lane)->node), weight_ns);
     lane->sampled_ns += weight_ns;
-    ppw_lane_note(lane, PPW_EVENT_SAMPLE, descent.args, descent.arg_count, NULL, now);
-    return descent.id;
+    ppw_lane_note(lane, PPW_EVENT_SAMPLE, descent->args, descent->arg_count, NULL, now);
 }
 
 static void note_sighting(struct ppw_lane *lane, uint32_t id, bool is_waiting)
@@ -155,14 +145,42 @@ static bool is_announced(const struct ppw_lane *lane, struct ppw_location place)
     return label->name && label->kind == PPW_REGION_FUNCTION;
 }
 
+static bool is_the_programs(const struct ppw_lane *lane, const struct ppw_sample *sample)
+{
+    return !lane->is_paused &&
+           sample->start.registers[PPW_REGISTER_STACK] - (uintptr_t)lane->scratch->side_stack >=
+               sizeof lane->scratch->side_stack;
+}
+
+static void descend_to_sample(struct ppw_lane *lane, const struct ppw_sample *sample,
+                              struct ppw_location place, struct ppw_descent *descent)
+{
+    if (is_announced(lane, place) ||
+        (ppw_lane_owns_stack(lane, sample->start.registers[PPW_REGISTER_STACK]) &&
+         is_at_a_hook(lane, place)))
+        place.count = 0;
+    descend(lane, place, 0, sample->weight_ns, descent);
+}
+
+bool ppw_sample_place(struct ppw_lane *lane, const struct ppw_sample *sample,
+                      struct ppw_descent *descent)
+{
+    if (!is_the_programs(lane, sample))
+        return false;
+
+    struct ppw_location place = ppw_locate_sample(lane, &sample->start);
+
+    if (!place.is_partial)
+        descend_to_sample(lane, sample, place, descent);
+    return !place.is_partial;
+}
+
 bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
 {
-    uintptr_t stack = sample->start.registers[PPW_REGISTER_STACK];
+    struct ppw_descent descent;
 
     ppw_worker_catch_up(lane, sample->ticks);
-    /* The recorder's own time stays with the timed frame. */
-    if (lane->is_paused ||
-        stack - (uintptr_t)lane->scratch->side_stack < sizeof lane->scratch->side_stack)
+    if (!is_the_programs(lane, sample)) /* that time stays with the timed frame */
         return true;
 
     struct ppw_location place = ppw_locate_sample(lane, &sample->start);
@@ -173,16 +191,14 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
         correct_ended(lane, place.depth, sample->weight_ns, sample->ticks);
         place = ppw_locate_sample(lane, &sample->start);
     }
-    if (is_announced(lane, place) ||
-        (ppw_lane_owns_stack(lane, stack) && is_at_a_hook(lane, place)))
-        place.count = 0;
-
-    uint32_t id = charge(lane, place, 0, sample->weight_ns, sample->ticks);
-
-    if (!is_operation(lane, id))
+    descend_to_sample(lane, sample, place, &descent);
+    charge(lane, &descent, sample->weight_ns, sample->ticks);
+    if (lane->meter)
+        ppw_meter_sampled(lane, &descent, sample->weight_ns);
+    if (!is_operation(lane, descent.id))
         count(lane, ppw_tree_line(lane, sample->start.registers[PPW_REGISTERS - 1]),
               sample->weight_ns);
-    note_sighting(lane, id, false);
+    note_sighting(lane, descent.id, false);
     return true;
 }
 
@@ -201,8 +217,12 @@ static unsigned locate_wait(struct ppw_lane *lane, uintptr_t slot, struct ppw_lo
 
 void ppw_sample_wait_begins(struct ppw_lane *lane, uintptr_t slot)
 {
-    struct descent descent;
+    struct ppw_descent descent;
     struct ppw_location place;
+
+    if (lane->meter)
+        ppw_meter_catch_up(lane, false);
+
     unsigned first = locate_wait(lane, slot, &place);
 
     descend(lane, place, first, 0, &descent);
@@ -211,6 +231,7 @@ void ppw_sample_wait_begins(struct ppw_lane *lane, uintptr_t slot)
 
 void ppw_sample_wait_ended(struct ppw_lane *lane, uintptr_t slot, uint64_t waited_ns)
 {
+    struct ppw_descent descent;
     struct ppw_location place;
     unsigned first = locate_wait(lane, slot, &place);
 
@@ -222,6 +243,8 @@ void ppw_sample_wait_ended(struct ppw_lane *lane, uintptr_t slot, uint64_t waite
         if (tally && ppw_callee_is_throttled(tally->callee))
             break;
     }
-    if (first < place.count)
-        charge(lane, place, first, waited_ns, ppw_ticks());
+    if (first >= place.count)
+        return;
+    descend(lane, place, first, waited_ns, &descent);
+    charge(lane, &descent, waited_ns, ppw_ticks());
 }

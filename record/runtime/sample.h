@@ -12,6 +12,17 @@ struct ppw_sample {
 /* False, with nothing added, if the sample's copy of the stack is too short to place it. */
 bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample);
 
+/* Where a sample landed. */
+struct ppw_descent {
+    uint32_t id;
+    unsigned arg_count;
+    uint64_t args[PPW_EVENT_MAX_ARGS]; /* of a sample's event */
+};
+
+/* For a sample of something else than time, whose weight is 0. False if it cannot be placed. */
+bool ppw_sample_place(struct ppw_lane *lane, const struct ppw_sample *sample,
+                      struct ppw_descent *descent);
+
 /* Around a call that may block, whose return address lies at `slot`. No sample sees a wait, so
  * these say where a thread waits if it is killed, and for how long once it is done. */
 void ppw_sample_wait_begins(struct ppw_lane *lane, uintptr_t slot);

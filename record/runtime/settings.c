@@ -36,6 +36,7 @@ void ppw_settings_read(struct ppw_settings *settings)
     uint64_t buffer = number(PPW_ENV_TRACE_BUFFER, DEFAULT_TRACE_BUFFER);
     uint64_t hz = number(PPW_ENV_SAMPLE_HZ, DEFAULT_SAMPLE_HZ);
     const char *clock = ppw_environment_value(environ, PPW_ENV_SAMPLE_CLOCK);
+    const char *counters = ppw_environment_value(environ, PPW_ENV_COUNTERS);
 
     settings->spool_folder = kept_text(PPW_ENV_SPOOL);
     settings->selection = kept_text(PPW_ENV_SELECTION);
@@ -53,6 +54,8 @@ void ppw_settings_read(struct ppw_settings *settings)
     settings->sample_period_ns = hz ? 1000000000 / (hz < MAX_SAMPLE_HZ ? hz : MAX_SAMPLE_HZ) : 0;
     settings->sample_by_timer = clock && strcmp(clock, "timer") == 0;
     settings->use_system_clock = number(PPW_ENV_SYSTEM_CLOCK, 0);
+    settings->has_counters = counters && *counters;
+    settings->interval_ns = number(PPW_ENV_INTERVAL, 0) * 1000000;
     ppw_process.pause.is_paused = number(PPW_ENV_START_PAUSED, 0);
 }
 

@@ -54,6 +54,8 @@ bool ppw_stack_enter(struct ppw_lane *lane, const struct ppw_call *call, uint64_
     if (!id || !ppw_throttle_admit(lane, lane->nodes[id].tally, call, now) ||
         !ppw_stack_make_room(lane))
         return false;
+    if (PPW_UNLIKELY(lane->meter) && call->is_resumed)
+        ppw_meter_enter(lane, id, now);
 
     struct ppw_spool_node *node = &lane->nodes[id];
     uint64_t site = node->site;

@@ -1,4 +1,4 @@
-/* Phases, marks and pausing for PPW, in C, C++ and preprocessed Fortran.
+/* Phases, marks, counters and pausing for PPW, in C, C++ and preprocessed Fortran.
  * Built without a PPW wrapper, every call does nothing and needs no library.
  * This file is valid in every dialect of those languages. */
 #ifndef PPW_H
@@ -14,6 +14,12 @@
 #define ppw_mark(name) system_clock()
 #define ppw_pause system_clock
 #define ppw_resume system_clock
+#define ppw_counter_add(name, amount) system_clock()
+#define ppw_counter_set(name, level) system_clock()
+#else
+/* These take an INTEGER(8), and nothing would tell a caller who gave less. */
+#define ppw_counter_add(name, amount) PPW_COUNTER_ADD(name, int(amount, 8))
+#define ppw_counter_set(name, level) PPW_COUNTER_SET(name, int(level, 8))
 #endif
 
 #else
@@ -45,6 +51,9 @@ PPW_EXTERN void ppw_phase_begin(const char *name);
 PPW_EXTERN void ppw_phase_end(const char *name);
 /* An instant. */
 PPW_EXTERN void ppw_mark(const char *name);
+/* Counters of the program's own, from 0 up: one that adds up, and a level, whose peak is kept. */
+PPW_EXTERN void ppw_counter_add(const char *name, long amount);
+PPW_EXTERN void ppw_counter_set(const char *name, long level);
 /* Nothing is recorded between these two. */
 PPW_EXTERN void ppw_pause(void);
 PPW_EXTERN void ppw_resume(void);
@@ -58,6 +67,8 @@ PPW_INLINE __attribute__((__always_inline__)) void ppw_stay_in_caller(void)
 #define ppw_phase_begin(name) (ppw_phase_begin(name), ppw_stay_in_caller())
 #define ppw_phase_end(name) (ppw_phase_end(name), ppw_stay_in_caller())
 #define ppw_mark(name) (ppw_mark(name), ppw_stay_in_caller())
+#define ppw_counter_add(name, amount) (ppw_counter_add(name, amount), ppw_stay_in_caller())
+#define ppw_counter_set(name, level) (ppw_counter_set(name, level), ppw_stay_in_caller())
 #endif
 
 #else
@@ -71,6 +82,16 @@ PPW_INLINE __attribute__((__always_inline__)) void ppw_stay_in_caller(void)
 PPW_IGNORE_NAME(ppw_phase_begin)
 PPW_IGNORE_NAME(ppw_phase_end)
 PPW_IGNORE_NAME(ppw_mark)
+
+#define PPW_IGNORE_COUNTER(function)                        \
+    PPW_INLINE void function(const char *name, long amount) \
+    {                                                       \
+        (void)name;                                         \
+        (void)amount;                                       \
+    }
+
+PPW_IGNORE_COUNTER(ppw_counter_add)
+PPW_IGNORE_COUNTER(ppw_counter_set)
 
 PPW_INLINE void ppw_pause(void)
 {
