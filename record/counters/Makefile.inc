@@ -17,3 +17,8 @@ counterhelperdir = $(pkglibdir)
 counterhelper_PROGRAMS = count-names
 count_names_SOURCES = record/counters/main.c
 count_names_LDADD = $(COUNTERS_LIBS)
+
+check_PROGRAMS += tests/unit/counters_test
+tests_unit_counters_test_SOURCES = tests/unit/counters_test.c
+tests_unit_counters_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_unit_counters_test_LDADD = $(COUNTERS_LIBS) $(GLIB_LIBS)

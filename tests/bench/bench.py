@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import constructs
+import counters
 import defaults
 import every_call
 import messaging
@@ -31,6 +32,7 @@ SECTIONS = {
     "agreement": defaults.perf_agreement,
     "fixed-cost": defaults.fixed_cost,
     "constructs": constructs.constructs,
+    "counters": counters.counters,
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,
     "revisions": revisions.revisions,
