@@ -13,7 +13,8 @@ static void start_bucket(ppw_sheet *sheet, uint32_t bucket, const struct ppw_cou
                          const struct ppw_counted *wholes)
 {
     const struct ppw_totals *totals = ppw_sheet_totals(sheet, bucket);
-    bool is_sampled = totals->throttled || (!totals->timed && totals->self_estimated);
+    bool is_sampled =
+        totals->throttled || totals->unread || (!totals->timed && totals->self_estimated);
 
     for (uint32_t id = 0; id < sheet->counter_count; id++) {
         struct ppw_counted *pair = ppw_sheet_counted(sheet, bucket, id);
@@ -24,7 +25,7 @@ static void start_bucket(ppw_sheet *sheet, uint32_t bucket, const struct ppw_cou
         if (is_of_many_threads(&counters[id]) || (is_sampled && may_be_sampled))
             none.marks |= PPW_MARK_ESTIMATED;
         pair[PPW_TOTAL] = pair[PPW_SELF] = none;
-        if (totals->callee_throttled && may_be_sampled)
+        if ((totals->callee_throttled || totals->callee_unread) && may_be_sampled)
             pair[PPW_SELF].marks |= PPW_MARK_ESTIMATED;
     }
 }

@@ -43,6 +43,8 @@ static void merge(ppw_sheet *sheet, uint32_t bucket, const struct ppw_totals *fr
     into->timed |= from->timed;
     into->throttled |= from->throttled;
     into->callee_throttled |= from->callee_throttled;
+    into->unread |= from->unread;
+    into->callee_unread |= from->callee_unread;
     into->self_estimated |= from->self_estimated;
     into->total_estimated |= from->total_estimated;
     into->extremes_estimated |= from->extremes_estimated;
@@ -81,6 +83,7 @@ static void add_cost(ppw_sheet *sheet, const ppw_buckets *shape, const struct pp
         .threads = 1,
         .timed = !is_root && cost->calls > 0,
         .throttled = region->throttled,
+        .unread = cost->unread,
         .self_estimated = cost->estimated || cost->ended_unseen,
         .extremes_estimated = cost->ended_unseen,
         .total_estimated =
@@ -92,7 +95,8 @@ static void add_cost(ppw_sheet *sheet, const ppw_buckets *shape, const struct pp
                                   .min_ns = PPW_UNKNOWN,
                                   .max_ns = PPW_UNKNOWN,
                                   .threads = 1,
-                                  .callee_throttled = region->throttled };
+                                  .callee_throttled = region->throttled,
+                                  .callee_unread = cost->unread };
 
     add_to_path(sheet, shape, cost->path, &own);
     if (!is_root && region->class != PPW_CLASS_RECORDER && region->kind != PPW_REGION_MARK)

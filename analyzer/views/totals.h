@@ -19,6 +19,7 @@ struct ppw_totals {
     uint32_t threads;       /* that went into it; 0 for a bucket that nothing reached */
     bool timed;             /* else only samples saw it */
     bool throttled, callee_throttled;
+    bool unread, callee_unread;
     bool self_estimated, total_estimated, extremes_estimated;
 };
 

@@ -266,17 +266,12 @@ static bool is_a_call(const struct tree *tree, uint64_t node)
                                   tree->nodes[node].kind == PPW_NODE_INHERITED);
 }
 
-/* Replaces the notes of unread functions by one for each of their paths. */
-static void spell_out_unread(struct ppw_ledger *ledger, const struct tree *tree,
-                             GHashTable *tallies)
+static void mark_unread(struct ppw_ledger *ledger, const struct tree *tree, GHashTable *tallies)
 {
     for (size_t i = 0; g_hash_table_size(tallies) && i < tree->count; i++)
         if (tree->nodes[i].kind == PPW_NODE_TIMED &&
             g_hash_table_contains(tallies, GUINT_TO_POINTER(tree->nodes[i].tally)))
-            g_array_append_vals(ledger->counters,
-                                &(struct ppw_spool_counter){ .kind = PPW_COUNTER_METER_UNREAD,
-                                                             .node = tree->states[i].path },
-                                1);
+            cost_at(ledger, tree->states[i].path)->unread = true;
 }
 
 static void read_counters(struct ppw_ledger *ledger, const struct tree *tree,
@@ -306,7 +301,7 @@ static void read_counters(struct ppw_ledger *ledger, const struct tree *tree,
         counters[i].node = tree->states[node].path;
         g_array_append_val(ledger->counters, counters[i]);
     }
-    spell_out_unread(ledger, tree, unread);
+    mark_unread(ledger, tree, unread);
     g_free(counters);
 }
 

@@ -230,8 +230,6 @@ void ppw_meters_add_thread(struct ppw_meters *meters, uint32_t location_id,
         if (sum->kind == PPW_COUNTER_METER_STATE && (id = run_id(meters, sum->key)) != PPW_NO_ID)
             add_state(meters, counts, id, &sum->amounts, has_counted);
     for (const struct ppw_spool_counter *sum = first; sum != first + sums->len; sum++) {
-        if (sum->kind == PPW_COUNTER_METER_UNREAD)
-            ppw_counts_mark_unread(counts, sum->node);
         if ((id = run_id(meters, sum->key)) == PPW_NO_ID ||
             (!has_counted[id] && counter_at(meters, id)->scope == PPW_SCOPE_THREAD))
             continue;

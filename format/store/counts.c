@@ -15,7 +15,6 @@ struct ppw_counts {
     const GArray *counters;
     GArray *sums; /* by counter; one that did not count here has the location PPW_NO_ID */
     GTree *entries, *hits, *intervals;
-    GHashTable *unread;
 };
 
 static int compare_hits(const void *a, const void *b)
@@ -60,12 +59,9 @@ ppw_counts *ppw_counts_new(const GArray *counters)
 {
     ppw_counts *counts = g_new(ppw_counts, 1);
 
-    *counts = (ppw_counts){ counters,
-                            g_array_new(false, false, sizeof(struct ppw_counter_sum)),
-                            new_set(ppw_path_count_compare),
-                            new_set(compare_hits),
-                            new_set(compare_intervals),
-                            g_hash_table_new(NULL, NULL) };
+    *counts = (ppw_counts){ counters, g_array_new(false, false, sizeof(struct ppw_counter_sum)),
+                            new_set(ppw_path_count_compare), new_set(compare_hits),
+                            new_set(compare_intervals) };
     return counts;
 }
 
@@ -75,7 +71,6 @@ void ppw_counts_free(ppw_counts *counts)
     g_tree_unref(counts->entries);
     g_tree_unref(counts->hits);
     g_tree_unref(counts->intervals);
-    g_hash_table_unref(counts->unread);
     g_free(counts);
 }
 
@@ -141,11 +136,6 @@ void ppw_counts_add_hit(ppw_counts *counts, uint64_t counter, uint32_t charged, 
     weight = MIN(weight, INT64_MAX - entry->hit_weight);
     hit->weight += weight;
     entry->hit_weight += weight;
-}
-
-void ppw_counts_mark_unread(ppw_counts *counts, uint32_t path)
-{
-    g_hash_table_add(counts->unread, GUINT_TO_POINTER(path));
 }
 
 void ppw_counts_add_interval(ppw_counts *counts, uint64_t counter, int64_t start_ns, int64_t end_ns,
@@ -222,28 +212,6 @@ static bool has_counted(const ppw_counts *counts, uint32_t counter)
 {
     return counter < counts->sums->len &&
            g_array_index(counts->sums, struct ppw_counter_sum, counter).location != PPW_NO_ID;
-}
-
-static void mark_unread(ppw_counts *counts, ppw_path_lookup *lookup, const void *data)
-{
-    GHashTableIter paths;
-    void *key;
-
-    for (g_hash_table_iter_init(&paths, counts->unread);
-         g_hash_table_iter_next(&paths, &key, NULL);)
-        for (uint32_t counter = 0; counter < counts->sums->len; counter++) {
-            uint32_t path = GPOINTER_TO_UINT(key), parent = lookup(data, path).parent;
-
-            if (!has_counted(counts, counter) ||
-                counter_at(counts, counter)->scope != PPW_SCOPE_THREAD)
-                continue;
-
-            struct ppw_path_count *count = &entry_at(counts, counter, path)->count;
-
-            count->self_estimated = count->total_estimated = true;
-            if (parent != PPW_NO_ID)
-                entry_at(counts, counter, parent)->count.self_estimated = true;
-        }
 }
 
 /* A parent has a lower id, so one that this adds is still to come. */
@@ -326,7 +294,6 @@ struct ppw_location_counts ppw_counts_finish(ppw_counts *counts, ppw_path_lookup
     g_autofree int64_t *so_far = g_new0(int64_t, counts->sums->len);
 
     share_out(counts);
-    mark_unread(counts, lookup, data);
     sum_up(counts, lookup, data);
     EACH(node, counts->entries)
     {

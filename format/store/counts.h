@@ -36,8 +36,6 @@ void ppw_counts_add_outer(ppw_counts *counts, uint64_t counter, uint32_t path, i
 /* A sample. What a path was charged is shared out among its samples, by their weights. */
 void ppw_counts_add_hit(ppw_counts *counts, uint64_t counter, uint32_t charged, uint32_t landed,
                         int64_t weight);
-/* Calls at this path were timed but too brief to read counters for. */
-void ppw_counts_mark_unread(ppw_counts *counts, uint32_t path);
 /* A raw rise, or a level, in the interval that ends at `end_ns`. */
 void ppw_counts_add_interval(ppw_counts *counts, uint64_t counter, int64_t start_ns, int64_t end_ns,
                              int64_t amount);

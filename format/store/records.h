@@ -105,6 +105,7 @@ struct ppw_cost {
      * next event. Samples mend the sums on average, but min_ns and max_ns may be too high. */
     bool ended_unseen;
     bool untimed_calls; /* some, such as empty polls, were only counted, and are in no trace */
+    bool unread;        /* some timed calls were too brief to read counters for */
 };
 
 struct ppw_line_cost {

@@ -178,10 +178,19 @@ static const struct ppw_field line_costs[] = {
 
 #define RECORD struct ppw_cost
 static const struct ppw_field costs[] = {
-    FIELD(path, ID(PATHS)),    FIELD(self_ns, AMOUNT),          FIELD(total_ns, AMOUNT),
-    FIELD(outer_ns, AMOUNT),   FIELD(min_ns, AMOUNT, OPTIONAL), FIELD(max_ns, AMOUNT, OPTIONAL),
-    FIELD(calls, AMOUNT),      FIELD(samples, AMOUNT),          FIELD(estimated, BOOL),
-    FIELD(ended_unseen, BOOL), FIELD(untimed_calls, BOOL),      END,
+    FIELD(path, ID(PATHS)),
+    FIELD(self_ns, AMOUNT),
+    FIELD(total_ns, AMOUNT),
+    FIELD(outer_ns, AMOUNT),
+    FIELD(min_ns, AMOUNT, OPTIONAL),
+    FIELD(max_ns, AMOUNT, OPTIONAL),
+    FIELD(calls, AMOUNT),
+    FIELD(samples, AMOUNT),
+    FIELD(estimated, BOOL),
+    FIELD(ended_unseen, BOOL),
+    FIELD(untimed_calls, BOOL),
+    FIELD(unread, BOOL),
+    END,
 };
 #undef RECORD
 

@@ -335,7 +335,7 @@ static void take_reading(ppw_tally *tally, const struct ppw_event *reading)
         return;
     for (size_t i = 0; i < out && !frame_out(tally, i)->is_unread; i++) {
         frame_out(tally, i)->is_unread = true;
-        ppw_counts_mark_unread(tally->counts, frame_out(tally, i)->node->cost.path);
+        frame_out(tally, i)->node->cost.unread = true;
     }
     g_array_set_size(tally->rises, end + 1);
     g_array_set_size(tally->rises, add_rise(tally, frame_out(tally, 0)->rises, end,

@@ -321,6 +321,7 @@ static bool add_to_total(struct ppw_cost *total, const struct ppw_cost *cost)
         total->min_ns = cost->min_ns;
     total->max_ns = MAX(total->max_ns, cost->max_ns);
     total->estimated |= cost->estimated;
+    total->unread |= cost->unread;
     total->ended_unseen |= cost->ended_unseen;
     total->untimed_calls |= cost->untimed_calls;
     return !__builtin_add_overflow(total->self_ns, cost->self_ns, &total->self_ns) &&

@@ -1,13 +1,13 @@
 /* Reads a thread's counters as calls begin and end.
  *
- * A reading costs thirty times an event, so a thread has an allowance of them. While it is beyond
+ * A reading costs fifty times an event, so a thread has an allowance of them. While it is beyond
  * that, functions whose calls are brief become "unread": they are still timed, their counts go to
  * the nearest frame that is read, and samples share those out. */
 #include "record/probes/meters.h"
 
-#define FREE_READS 30000
-#define READS_A_MS 20
-#define CALLS_TO_JUDGE_BY 16
+#define FREE_READS 16000
+#define READS_A_MS 6
+#define CALLS_TO_JUDGE_BY 8
 #define BRIEF_CALLS_A_MS 10
 #define ROTATION_MS 4
 #define FIRST_ROOM 256

@@ -33,6 +33,7 @@ void ppw_meters_start(void)
         return;
     }
     ppw_meters.plan = plan;
+    ppw_memory_fills = true;
     ppw_meters.frame_bytes = sizeof(struct ppw_read_frame) + plan->count * sizeof(uint64_t);
 }
 
@@ -47,11 +48,14 @@ static uint32_t define(const struct ppw_counter_spec *spec)
         [PPW_DOMAIN_USER] = "user", [PPW_DOMAIN_KERNEL] = "kernel", [PPW_DOMAIN_ALL] = "all"
     };
     bool is_virtual = ppw_source_is_virtual(spec->source);
+    bool is_clock =
+        !strcmp(spec->unit, "ns"); /* which runs on in the kernel, whatever it is told */
     const struct ppw_spool_meter record = {
         .name = define_text(spec->name),
         .unit = define_text(spec->unit),
         .backend = define_text(spec->source ? spec->backend : ""),
-        .domain = define_text(spec->source && !is_virtual ? domains[spec->domain] : ""),
+        .domain = define_text(
+            spec->source && !is_virtual ? domains[is_clock ? PPW_DOMAIN_ALL : spec->domain] : ""),
         .problem = define_text(spec->problem),
         .scope = !is_virtual                         ? PPW_SCOPE_THREAD
                  : spec->source == PPW_SOURCE_MEMORY ? PPW_SCOPE_PROCESS
@@ -89,7 +93,6 @@ static void touch_own_pages(struct ppw_lane *lane)
           LEAST_PAGE_BYTES + 1);
     touch(scratch->signal_stack + sizeof scratch->signal_stack - USED_SIGNAL_STACK,
           USED_SIGNAL_STACK + 1);
-    touch(lane->column_space.memory, lane->column_space.size);
 }
 
 static void survey(struct ppw_lane *lane, struct ppw_meter *meter, bool is_allowed)
@@ -140,7 +143,6 @@ void ppw_meters_thread_begin(struct ppw_lane *lane)
 
     bool is_allowed = may_open();
 
-    touch(meter, sizeof *meter);
     touch_own_pages(lane);
     ppw_mutex_lock(&ppw_process.lock);
     if (defined_in != ppw_process.head)

@@ -146,7 +146,7 @@ static uint64_t weigh_tick(struct ppw_lane *lane)
         user_ns = sampler->has_tried_event
                       ? user_ns * ppw_process.settings.sample_period_ns / tick_ns
                       : 0;
-    return user_ns + (kernel_ns > 0 ? (uint64_t)kernel_ns : 0) + stalled_ns(lane);
+    return user_ns + (kernel_ns > 0 ? (uint64_t)kernel_ns : 0);
 }
 
 static void take(struct ppw_lane *lane, void *argument)
@@ -173,11 +173,14 @@ static void on_signal(int number, siginfo_t *info, void *argument)
     ppw_sample_undo_restart(argument);
     if (!lane)
         return;
-    if (info->si_code == SI_TIMER)
+    if (info->si_code == SI_TIMER) {
         sample.weight_ns = weigh_tick(lane);
-    else if (info->si_code == POLL_IN && lane->sampler.event)
-        sample.weight_ns =
-            ppw_process.settings.sample_period_ns + (lane->sampler.timer ? 0 : stalled_ns(lane));
+        sample.stalled_ns = stalled_ns(lane);
+    } else if (info->si_code == POLL_IN && lane->sampler.event) {
+        sample.weight_ns = ppw_process.settings.sample_period_ns;
+        sample.stalled_ns = lane->sampler.timer ? 0 : stalled_ns(lane);
+    }
+    sample.weight_ns += sample.stalled_ns;
     /* A hook's time stays with the timed frame. */
     if (ppw_lane_claim(lane, sample.start.registers[PPW_REGISTER_STACK])) {
         ppw_aside(lane, take, &sample);

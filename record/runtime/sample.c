@@ -194,7 +194,7 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
     descend_to_sample(lane, sample, place, &descent);
     charge(lane, &descent, sample->weight_ns, sample->ticks);
     if (lane->meter)
-        ppw_meter_sampled(lane, &descent, sample->weight_ns);
+        ppw_meter_sampled(lane, &descent, sample->weight_ns - sample->stalled_ns);
     if (!is_operation(lane, descent.id))
         count(lane, ppw_tree_line(lane, sample->start.registers[PPW_REGISTERS - 1]),
               sample->weight_ns);

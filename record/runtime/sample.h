@@ -5,8 +5,9 @@
 
 struct ppw_sample {
     struct ppw_unwind_start start;
-    uint64_t ticks;     /* no event of the lane is later */
-    uint64_t weight_ns; /* the time that it stands for */
+    uint64_t ticks;      /* no event of the lane is later */
+    uint64_t weight_ns;  /* the time that it stands for */
+    uint64_t stalled_ns; /* the part of that without a processor */
 };
 
 /* False, with nothing added, if the sample's copy of the stack is too short to place it. */

@@ -142,6 +142,7 @@ static void *map_reserved(long file, uint64_t offset, size_t size)
     if (result < 0)
         return NULL;
     PPW_SYSCALL(SYS_madvise, result, size, MADV_RANDOM); /* no reading ahead into unused parts */
+    ppw_memory_fill((void *)result, size);
     return (void *)result;
 }
 

@@ -9,6 +9,10 @@
 #include <sys/syscall.h>
 
 #define KEEP_BLOCK_BYTES (256u << 10)
+#define MOST_BYTES_TO_FILL (256u << 10)
+#define POPULATE_WRITE 23 /* madvise(), from Linux 5.14 */
+
+bool ppw_memory_fills;
 
 long ppw_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -33,11 +37,19 @@ long ppw_syscall(long number, long a, long b, long c, long d, long e, long f)
 #endif
 }
 
+void ppw_memory_fill(void *memory, size_t size)
+{
+    if (ppw_memory_fills)
+        PPW_SYSCALL(SYS_madvise, memory, size, POPULATE_WRITE);
+}
+
 void *ppw_memory_map(size_t size)
 {
     long memory = PPW_SYSCALL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
+    if (memory > 0 && size <= MOST_BYTES_TO_FILL)
+        ppw_memory_fill((void *)memory, size);
     return memory < 0 ? NULL : (void *)memory;
 }
 
@@ -54,6 +66,8 @@ bool ppw_memory_grow(void *pointer_to_memory, size_t size, size_t new_size)
     long grown = *memory ? PPW_SYSCALL(SYS_mremap, *memory, size, new_size, MREMAP_MAYMOVE)
                          : (long)ppw_memory_map(new_size);
 
+    if (grown > 0 && *memory && new_size <= MOST_BYTES_TO_FILL)
+        ppw_memory_fill((void *)grown, new_size);
     if (grown > 0)
         *memory = (void *)grown;
     return grown > 0;

@@ -22,6 +22,10 @@ long ppw_syscall(long number, long a, long b, long c, long d, long e, long f);
 #define PPW_SYSCALL_(number, a, b, c, d, e, f, ...) \
     ppw_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
+/* Once set, small mappings are filled at once, lest their page faults count as the program's. */
+extern __attribute__((visibility("hidden"))) bool ppw_memory_fills;
+void ppw_memory_fill(void *memory, size_t size);
+
 /* Zeroed memory, or NULL. Pages cost nothing until they are touched. */
 void *ppw_memory_map(size_t size);
 void ppw_memory_unmap(void *memory, size_t size);

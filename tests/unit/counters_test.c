@@ -73,7 +73,8 @@ static void test_hybrid_and_multiplexed_readings(void)
     use_hybrid_sysfs();
     plan.count = 1;
     ppw_equivalent_find(plan.counters, "PAPI_BR_PRC");
-    read_as_if((uint64_t[][3]){ { 30, 100, 25 }, { 90, 100, 75 }, { 5, 100, 25 }, { 15, 100, 75 } });
+    read_as_if(
+        (uint64_t[][3]){ { 30, 100, 25 }, { 90, 100, 75 }, { 5, 100, 25 }, { 15, 100, 75 } });
     g_assert_false(ppw_reading_is_partial(readings));
     g_assert_cmpuint(ppw_reading_scaled(readings), ==, 100);
     read_as_if((uint64_t[][3]){ { 0, 100, 0 }, { 90, 100, 50 }, { 0, 100, 0 }, { 15, 100, 50 } });
@@ -111,7 +112,8 @@ static void test_formulas(void)
     int32_t weights[PPW_MAX_COUNTER_PARTS];
 
     g_assert_true(ppw_postfix_weights("N0|N1|2|*|+|4|N2|*|-|", weights));
-    g_assert_cmpmem(weights, 4 * sizeof *weights, ((int32_t[]){ 1, 2, -4, 0 }), 4 * sizeof *weights);
+    g_assert_cmpmem(weights, 4 * sizeof *weights, ((int32_t[]){ 1, 2, -4, 0 }),
+                    4 * sizeof *weights);
     g_assert_false(ppw_postfix_weights("N0|N1|*|", weights));
     g_assert_false(ppw_postfix_weights("N0|N1|/|", weights));
     g_assert_false(ppw_postfix_weights("N0|+|", weights));
