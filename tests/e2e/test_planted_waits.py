@@ -79,22 +79,25 @@ def eventually(check):
 MPI = r"""
 #define MEET(number, late, call) MPI_Barrier(WORLD); if (rank == late) planted(); \
     everyone(); COME(number, rank); call
+#define TAKE(source, tag) MPI_Recv(in, 8, MPI_CHAR, source, tag, WORLD, IGNORE)
+#define GIVE(call, tag) call(out, 8, MPI_CHAR, next, tag, WORLD)
+#define SUM &value, &sum, 1, MPI_INT, MPI_SUM
 static void scenario(void)
 {
     MPI_Request request;
     MPI_Comm reversed;
     int value = 0, sum;
     MPI_Comm_split(WORLD, 0, -rank, &reversed);
-    MEET(0, 0, rank ? MPI_Recv(in, 8, MPI_CHAR, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, IGNORE) : MPI_Send(out, 8, MPI_CHAR, 1, 3, WORLD));
-    MEET(1, 1, rank ? MPI_Recv(in, 8, MPI_CHAR, 0, 0, WORLD, IGNORE) : MPI_Ssend(out, 8, MPI_CHAR, 1, 0, WORLD));
+    MEET(0, 0, rank ? TAKE(MPI_ANY_SOURCE, MPI_ANY_TAG) : GIVE(MPI_Send, 3));
+    MEET(1, 1, rank ? TAKE(0, 0) : GIVE(MPI_Ssend, 0));
     MEET(2, 1, MPI_Barrier(reversed));
     MEET(3, 0, MPI_Bcast(&value, 1, MPI_INT, 1, reversed));
-    MEET(4, 1, MPI_Reduce(&value, &sum, 1, MPI_INT, MPI_SUM, 0, WORLD));
-    MEET(5, 0, (MPI_Iallreduce(&value, &sum, 1, MPI_INT, MPI_SUM, WORLD, &request), MPI_Wait(&request, IGNORE)));
+    MEET(4, 1, MPI_Reduce(SUM, 0, WORLD));
+    MEET(5, 0, (MPI_Iallreduce(SUM, WORLD, &request), MPI_Wait(&request, IGNORE)));
     MPI_Irecv(in, 8, MPI_CHAR, next, 0, WORLD, &request);
-    MEET(6, 1, (MPI_Send(out, 8, MPI_CHAR, next, 0, WORLD), MPI_Waitall(1, &request, MPI_STATUSES_IGNORE)));
+    MEET(6, 1, (GIVE(MPI_Send, 0), MPI_Waitall(1, &request, MPI_STATUSES_IGNORE)));
     if (rank == 0)
-        MPI_Send(out, 8, MPI_CHAR, 1, 99, WORLD);
+        GIVE(MPI_Send, 99);
 }
 """
 
@@ -272,7 +275,8 @@ void phases(void)
     RAISE(GASP_START, GASP_UPC_WAIT, 0, 0);
     while (__sync_fetch_and_add(&arrived, 0) < 4) usleep(500);
     RAISE(GASP_END, GASP_UPC_WAIT, 0, 0);
-    if (MYTHREAD == 2) holding(), COME(1, 2), CALL(GASP_UPC_UNLOCK, ON(0)), __sync_fetch_and_add(&released, 1);
+    if (MYTHREAD == 2) holding(), COME(1, 2), CALL(GASP_UPC_UNLOCK, ON(0));
+    if (MYTHREAD == 2) __sync_fetch_and_add(&released, 1);
     if (MYTHREAD != 1) return;
     COME(1, 1); RAISE(GASP_START, GASP_UPC_LOCK, ON(0));
     while (!__sync_fetch_and_add(&released, 0)) usleep(500);

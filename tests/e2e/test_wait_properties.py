@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import pytest
 
 from support.mpi import ALL_TO_ALL, ALL_TO_ONE, BARRIER, ONE_TO_ALL, POST, RECEIVE, SCAN, SEND
-from support.product import view
+from support.product import info, view
 from support.synchronising import RUN, call, complete, engine, path, transfer, write_ranks
 
 COLLECTIVES = {BARRIER: "wait_at_barrier", ALL_TO_ALL: "wait_at_collective",
@@ -171,7 +171,7 @@ class Simulation:
 def waits_by(*columns):
     sums = Counter()
     for row in view("waits", RUN)["rows"]:
-        sums[tuple(row[column] for column in columns)] += row["wait_ns"]
+        sums[tuple(row[column] for column in columns)] += row["wait_ns"] or 0
     return sums
 
 
@@ -219,3 +219,32 @@ def test_a_window_has_what_overlaps_it_with_an_index_or_without(longest):
         assert sorted(line for line in plain if line[0] != "segment") == sorted(
             line for line in whole if line[0] != "segment" and line[3] >= start
             and (min(line[2], line[5]) if line[0] == "late_sender" else line[2]) < stop)
+
+
+def nonsense(chance):
+    """A thread whose events make no sense together."""
+    lines, time, depth = ["thread"], 0, 0
+    for _ in range(300):
+        time += chance.choice([0, 0, 1, 9])
+        kind = chance.choices(
+            ["enter", "leave", "unwind", "transfer", "collective", "fork", "join", "begin", "end",
+             "acquire", "release", "sample", "loss"], [60, 60, 4, 60, 30] + [10] * 7 + [0.1])[0]
+        words = [chance.randrange(9 if kind in ("transfer", "collective") else 4)] + [
+            chance.choice([0, 0, 0, 1, 1, 2, 2**62]) for _ in range(5)]
+        name = chance.choice("f g Send Recv Probe Wait Barrier lock write".split())
+        if kind in ("leave", "unwind") and not depth:
+            continue
+        depth += (kind == "enter") - (kind in ("leave", "unwind"))
+        words = {"enter": [name], "leave": [], "unwind": [], "sample": [5, words[0], name],
+                 "transfer": words[:2] + [8] + words[3:]}.get(kind, words)
+        lines.append(" ".join(map(str, [time, kind, *words])))
+    return lines
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_events_that_make_no_sense_give_waits_that_fit_in_the_run(seed):
+    chance = random.Random(seed)
+    write_ranks(*(nonsense(chance) + nonsense(chance) for _ in range(3)), head="group g 2 0")
+    wall_ns = int(info(RUN)["wall_ns"])
+    assert all(0 <= ns <= wall_ns for ns in waits_by("node", "thread").values())
+    assert sum(row["path_ns"] for row in view("critical-path", RUN)["rows"]) <= wall_ns

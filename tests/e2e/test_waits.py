@@ -11,7 +11,8 @@ from support.synchronising import (AWAIT, CONDITION, EXCLUSIVE, GLOBAL, RUN, TAS
 
 
 def late_sender(**options):
-    write_ranks([call("extra", 0, 300), call("both", 300, 1300), send(1300, 1310, 1, 0, "Send@a.c:7")],
+    write_ranks([call("extra", 0, 300), call("both", 300, 1300),
+                 send(1300, 1310, 1, 0, "Send@a.c:7")],
                 [call("both", 0, 1000), receive(1000, 1320, 0, 0, "Recv@a.c:9"),
                  call("tail", 1320, 1400)], head="region extra at=a.c:2", **options)
 
@@ -73,8 +74,8 @@ def test_blame_reaches_back_past_many_calls_but_not_past_a_barrier():
         [collective(0, 1000), *(send(time, time + 1, 2) for time in range(1000, 11000, 2)),
          collective(11000, 41000)],
         [collective(0, 1000), collective(1000, 41000)])
-    assert {key: ns for key, ns in waits("--node=1").items() if ns} == {("wait_at_barrier", 1, 0, "early"): 1000,
-                                 ("wait_at_barrier", 1, 0, "slow"): 30000}
+    assert {key: ns for key, ns in waits("--node=1").items() if ns} == {
+        ("wait_at_barrier", 1, 0, "early"): 1000, ("wait_at_barrier", 1, 0, "slow"): 30000}
 
 
 def test_samples_name_a_function_without_hooks_rather_than_its_library():
@@ -174,13 +175,15 @@ def test_a_message_from_the_future_has_no_wait():
 
 def test_waits_near_the_clock_error_are_estimates():
     scripted(RUN, f"""region Barrier class=global_sync; fact clock_error_ns 20
-        process rank=0 host=a; {collective(0, 100)}; process rank=1 host=b; {collective(100, 100)}""")
+        process rank=0 host=a; {collective(0, 100)}
+        process rank=1 host=b; {collective(100, 100)}""")
     assert "waits_near_clock_error" in notices("waits", RUN)
 
 
 @pytest.mark.parametrize("after", [[], [send(400, 400, 0), collective(900, 900)]])
 def test_what_follows_lost_events_is_left_out(after):
-    write_ranks([collective(0, 100), receive(100, 300, 1), receive(300, 500, 1), collective(500, 900)],
+    write_ranks([collective(0, 100), receive(100, 300, 1), receive(300, 500, 1),
+                 collective(500, 900)],
                 [call("f", 0, 100), collective(100, 100), "150 loss 0", *after],
                 [collective(99, 100), collective(800, 900)])
     assert waits() == {("wait_at_barrier", 0, 1, "f"): 100, ("wait_at_barrier", 2, 1, "f"): 1}
@@ -192,7 +195,7 @@ def test_a_ring_matches_barriers_by_time_and_leaves_messages_out():
     write_ranks([collective(0, 10), receive(10, 50, 1), collective(100, 200)],
                 [send(40, 40, 0), call("f", 40, 200), collective(200, 200)],
                 head="notice trace_ring 'Only the end'")
-    assert {key[0]: ns for key, ns in waits().items() if key[3] == "f"}.keys() == {"wait_at_barrier"}
+    assert {key[0] for key in waits()} == {"wait_at_barrier"}
     assert sum(waits().values()) == 100
     assert "sync_left_out" in notices("waits", RUN)
 
