@@ -64,8 +64,8 @@ struct ppw_block {
     bool is_last;
 };
 
-/* What the decoders of one sweep share. */
-struct ppw_decoding {
+/* What the decoders of one sweep share, in cache lines that nothing writes to. */
+struct __attribute__((aligned(128))) ppw_decoding {
     ppw_reader *reader;
     const struct ppw_records *records;
     GCancellable *cancellable;

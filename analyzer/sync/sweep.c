@@ -93,6 +93,7 @@ static inline bool next_step(struct ppw_sweep *sweep, uint32_t location, GError 
     /* Another core wrote them. */
     __builtin_prefetch(runner->step + 4);
     __builtin_prefetch(runner->acts + 4);
+    __builtin_prefetch(runner->works + 8);
     return G_LIKELY(runner->step != runner->end) || next_block(sweep, location, error);
 }
 
