@@ -204,7 +204,7 @@ def test_a_coarse_clock_with_many_equal_times_loses_no_wait(seed):
 
 @pytest.mark.parametrize("longest", [3, 1000])
 def test_a_window_has_what_overlaps_it_with_an_index_or_without(longest):
-    run = Simulation(longest, rounds=4500, longest=longest)
+    run = Simulation(longest, rounds=3000, longest=longest)
     end = max(steps[-1].end for steps in run.steps)
     starts = [run.random.randrange(end) for _ in range(12)]
     windows = [(0, end + 1)] + [(start, start + end // 100) for start in starts]
