@@ -177,13 +177,13 @@ void ppw_message_post(struct ppw_matcher *matcher, const struct ppw_act *act);
 bool ppw_message_is_sent(const struct ppw_matcher *matcher, const struct ppw_act *receive);
 void ppw_message_receive(struct ppw_matcher *matcher, const struct ppw_act *act);
 void ppw_message_probe(struct ppw_matcher *matcher, const struct ppw_act *act);
-void ppw_message_complete(struct ppw_matcher *matcher, uint32_t tie, bool is_cancelled);
+void ppw_message_complete(struct ppw_matcher *matcher, uint32_t id, bool is_cancelled);
 void ppw_messages_list_unmatched(struct ppw_matcher *matcher);
 
 /* collectives.c */
 void ppw_collective_arrive(struct ppw_matcher *matcher, const struct ppw_act *act);
-uint32_t ppw_collective_lack(struct ppw_matcher *matcher, uint32_t tie);
-void ppw_collective_depart(struct ppw_matcher *matcher, uint32_t tie);
+uint32_t ppw_collective_lack(struct ppw_matcher *matcher, uint32_t id);
+void ppw_collective_depart(struct ppw_matcher *matcher, uint32_t id);
 uint64_t ppw_team_set(const struct ppw_party *party);
 
 /* threads.c */

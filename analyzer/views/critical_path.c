@@ -80,7 +80,7 @@ static void add_locations(const ppw_reader *reader, const struct ppw_grouped_tab
                           const GArray *shares, int64_t length_ns)
 {
     uint32_t count = ppw_reader_records(reader)->location_count;
-    g_autofree struct ppw_path_share *sums = g_new0(struct ppw_path_share, count);
+    struct ppw_path_share *sums = g_new0(struct ppw_path_share, count);
 
     for (unsigned i = 0; i < shares->len; i++) {
         const struct ppw_path_share *share = &g_array_index(shares, struct ppw_path_share, i);
@@ -97,6 +97,7 @@ static void add_locations(const ppw_reader *reader, const struct ppw_grouped_tab
     for (uint32_t i = 0; i < count; i++)
         if (sums[i].path_ns)
             add_row(reader, table, &sums[i], length_ns);
+    g_free(sums);
 }
 
 bool ppw_fill_critical_path(const struct ppw_view_job *job, GError **error)

@@ -162,7 +162,7 @@ static struct ppw_summary play(ppw_writer *writer, const char *pattern, uint32_t
     g_autoptr(ppw_builder) builder =
         ppw_builder_new(writer, has_functions ? PPW_BUILDER_CHUNK_EVENTS : 20000);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autofree struct node *nodes = g_new0(struct node, count);
+    struct node *nodes = g_new0(struct node, count);
     struct run run = { nodes, count, has_functions ? 500 : 0, random, 0 };
 
     define(builder);
@@ -179,6 +179,7 @@ static struct ppw_summary play(ppw_writer *writer, const char *pattern, uint32_t
         if (!is_ring && round % ROUNDS_A_REDUCTION == 0)
             reduce(&run);
     }
+    g_free(nodes);
     return ppw_builder_finish(builder);
 }
 
