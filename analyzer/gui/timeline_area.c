@@ -15,8 +15,11 @@
 #define REVEALED_LANE_PX 54
 #define TRIED_LANES 32 /* of those that share a pixel; each takes a chunk */
 #define NAME_COLUMNS 200
-/* Matching messages reads the whole trace, so for a longer one it waits to be asked for. */
+/* Matching messages reads the whole trace, with a chunk of each thread in memory at once. Past
+ * these limits it waits to be asked for. */
 #define EAGER_TIE_EVENTS 100000000
+#define MANY_THREADS 128
+#define EAGER_TIE_EVENTS_OF_MANY 10000000
 
 struct ppw_layout ppw_timeline_area_layout(const struct ppw_timeline_area *area)
 {
@@ -79,10 +82,13 @@ static void take_news(void *data)
 void ppw_timeline_area_set_run(struct ppw_timeline_area *area, struct ppw_open_run *run)
 {
     unsigned layers = area->picture.layers & PPW_LAYER_CLASSES;
+    const struct ppw_records *records = run ? ppw_reader_records(run->reader) : NULL;
 
     if (run == area->run)
         return;
-    if (run && ppw_reader_records(run->reader)->summary.events <= EAGER_TIE_EVENTS)
+    if (records &&
+        records->summary.events <=
+            (records->location_count > MANY_THREADS ? EAGER_TIE_EVENTS_OF_MANY : EAGER_TIE_EVENTS))
         layers |= PPW_USUAL_LAYERS;
     g_clear_pointer(&area->loader, ppw_loader_free);
     g_clear_pointer(&area->matches, g_free);
