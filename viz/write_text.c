@@ -21,6 +21,7 @@ struct layout {
     const struct ppw_table *table;
     struct field *fields;
     unsigned count;
+    bool has_paragraphs; /* the prose stands below each row, since several columns would not fit */
 };
 
 static int compare_descending(const void *left, const void *right)
@@ -115,7 +116,7 @@ static void measure(struct layout *layout, const GArray *rows, GString *text)
                                           about->type == PPW_TYPE_PATH ||
                                           about->type == PPW_TYPE_NULL };
 
-        if (about->hidden)
+        if (about->hidden || (layout->has_paragraphs && ppw_table_is_prose(layout->table, column)))
             continue;
         for (guint i = 0; i <= rows->len; i++) {
             format_field(text, layout->table,
@@ -194,6 +195,46 @@ static void write_row(FILE *out, const struct layout *layout, uint32_t row, GStr
     fputc('\n', out);
 }
 
+static bool has_several_prose_columns(const struct ppw_table *table)
+{
+    unsigned count = 0;
+
+    for (uint32_t column = 0; column < ppw_table_column_count(table); column++)
+        count += ppw_table_is_prose(table, column) && !ppw_table_column(table, column)->hidden;
+    return count > 1;
+}
+
+static void write_wrapped(FILE *out, const char *text, unsigned width)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    unsigned used = 0;
+
+    for (char **word = words; *word; word++) {
+        if (used && width && used + 1 + ppw_text_width(*word) > width) {
+            fputc('\n', out);
+            used = 0;
+        }
+        fprintf(out, "%*s%s", used ? 1 : 2 * GAP, "", *word);
+        used += (used ? 1 : 2 * GAP) + ppw_text_width(*word);
+    }
+    fputc('\n', out);
+}
+
+/* Each but the first is introduced by its title. */
+static void write_paragraphs(FILE *out, const struct ppw_table *table, uint32_t row, unsigned width,
+                             GString *text)
+{
+    for (uint32_t column = 0, seen = 0; column < ppw_table_column_count(table); column++) {
+        if (!ppw_table_is_prose(table, column) || ppw_table_column(table, column)->hidden)
+            continue;
+        g_string_truncate(text, 0);
+        if (seen++)
+            g_string_append_printf(text, "%s: ", ppw_table_column(table, column)->title);
+        ppw_format_table_cell(text, table, row, column);
+        write_wrapped(out, text->str, MIN(width, WIDEST_PADDING));
+    }
+}
+
 void ppw_write_notices(FILE *out, const struct ppw_table *table)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -212,7 +253,9 @@ void ppw_write_text(FILE *out, const struct ppw_table *table,
     g_autoptr(GArray) rows = ppw_order_list(options->order);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree struct field *fields = g_new0(struct field, ppw_table_column_count(table));
-    struct layout layout = { .table = table, .fields = fields };
+    struct layout layout = { .table = table,
+                             .fields = fields,
+                             .has_paragraphs = has_several_prose_columns(table) };
     guint all = rows->len;
 
     if (options->top > 0 && all > options->top)
@@ -222,14 +265,20 @@ void ppw_write_text(FILE *out, const struct ppw_table *table,
     bool narrowed = drop_minor_columns(&layout, options->width);
 
     fit(&layout, options->width);
-    write_row(out, &layout, PPW_NO_ROW, text);
-    for (guint i = 0; i < rows->len && !ferror(out); i++)
+    if (rows->len || !layout.has_paragraphs)
+        write_row(out, &layout, PPW_NO_ROW, text);
+    for (guint i = 0; i < rows->len && !ferror(out); i++) {
+        if (i && layout.has_paragraphs)
+            fputc('\n', out);
         write_row(out, &layout, g_array_index(rows, uint32_t, i), text);
+        if (layout.has_paragraphs)
+            write_paragraphs(out, table, g_array_index(rows, uint32_t, i), options->width, text);
+    }
     if (rows->len < all)
         fprintf(out, "Showing the top %u of %u rows; --top=0 shows all.\n", rows->len, all);
     if (narrowed)
         fputs("Some columns do not fit; --width=0 shows all.\n", out);
-    if (ppw_table_notice_count(table) > 0)
+    if (ppw_table_notice_count(table) > 0 && (rows->len || !layout.has_paragraphs))
         fputc('\n', out);
     ppw_write_notices(out, table);
 }

@@ -26,6 +26,17 @@ libviews_a_SOURCES += analyzer/views/traced.c analyzer/views/traced.h \
 libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(GIT2_CFLAGS)
 VIEWS_LIBS = libviews.a $(SYNC_LIBS) $(TABLE_LIBS) $(STORE_LIBS) $(GIT2_LIBS)
 
+# The constraint graph, and findings
+libviews_a_SOURCES += \
+	analyzer/views/constraints/counts.c analyzer/views/constraints/graph.c \
+	analyzer/views/constraints/graph.h analyzer/views/constraints/picture.c \
+	analyzer/views/constraints/table.c \
+	analyzer/views/findings/calls.c analyzer/views/findings/crews.c \
+	analyzer/views/findings/delays.c analyzer/views/findings/distortions.c \
+	analyzer/views/findings/imbalance.c analyzer/views/findings/survey.c \
+	analyzer/views/findings/survey.h analyzer/views/findings/table.c \
+	analyzer/views/findings/trace.c analyzer/views/findings/words.c
+
 # Counters
 libviews_a_SOURCES += analyzer/views/counter_cells.c analyzer/views/counter_cells.h \
 	analyzer/views/counter_totals.c analyzer/views/counters.c analyzer/views/series.c

@@ -16,6 +16,10 @@ ppw_view_function ppw_fill_counters, ppw_fill_series;
 extern const struct ppw_chart ppw_series_charts[];
 ppw_view_function ppw_fill_critical_path, ppw_fill_waits;
 extern const struct ppw_chart ppw_critical_path_charts[], ppw_waits_charts[];
+ppw_view_function ppw_fill_constraints, ppw_fill_findings;
+extern const struct ppw_chart ppw_constraint_charts[];
+/* Once the table has all its columns: whether the query's `shade` names one. */
+ppw_view_function ppw_check_shade;
 
 ppw_view_function ppw_fill_distribution, ppw_fill_durations, ppw_fill_flame_diff, ppw_fill_sizes,
     ppw_fill_threads;

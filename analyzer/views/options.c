@@ -34,6 +34,8 @@ const struct ppw_query_option ppw_query_options[] = {
       PPW_VALUE_FLAG, FIELD(callers), .title = "By callers" },
     { "counter", "NAME", "Rank rows by this counter; series: chart it", PPW_OPTION_COUNTER,
       PPW_VALUE_TEXT, FIELD(counter), .title = "Counter", .minor = true },
+    { "shade", "COLUMN", "constraints: colour the units by this column", PPW_OPTION_SHADE,
+      PPW_VALUE_TEXT, FIELD(shade), .title = "Shade by" },
     { "group", "KEY,...", "Rows by pair or line; in transfers also operation, size",
       PPW_OPTION_KEYS, PPW_VALUE_CHOICES, FIELD(keys), .names = ppw_key_names, .title = "Rows by" },
     { "operation", "KIND", "transfers: only send, put, get or atomic", PPW_OPTION_TRANSFERS,

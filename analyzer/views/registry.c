@@ -36,6 +36,11 @@ const struct ppw_view ppw_views[] = {
       .ranked = true,
       .row_view = "threads",
       .fill = ppw_fill_tree },
+    { .name = "findings",
+      .title = "Findings",
+      .help = "The few things most worth fixing, by the time at stake",
+      .leads = true,
+      .fill = ppw_fill_findings },
     { .name = "flame",
       .title = "Flame Graph",
       .help = "The call tree as a picture, top-down or by callers",
@@ -143,6 +148,16 @@ const struct ppw_view ppw_views[] = {
       .ranked = true,
       .fill = ppw_fill_critical_path,
       .applies = ppw_has_parallel_trace },
+    { .name = "constraints",
+      .title = "Constraints",
+      .help = "Units of work between synchronisations, and what ties them (ppwrun --trace)",
+      .group = PPW_GROUP_TRACE,
+      .needs = "Record with ppwrun --trace.",
+      .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_SHADE,
+      .charts = ppw_constraint_charts,
+      .ranked = true,
+      .fill = ppw_fill_constraints,
+      .applies = ppw_has_trace },
     { .name = "arrays",
       .title = "Arrays",
       .help = "Shared arrays and symmetric allocations, and their layout",
@@ -383,7 +398,9 @@ struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_inp
         add_notices_of_run(job.table, ppw_reader_records(ppw_job_reader(&job)));
     else
         add_notices_of_all_runs(job.table, input);
-    if (view->fill(&job, error) && ppw_job_continues(&job, error)) {
+    if (view->fill(&job, error) &&
+        (!(view->options & PPW_OPTION_SHADE) || ppw_check_shade(&job, error)) &&
+        ppw_job_continues(&job, error)) {
         ppw_table_explain_marks(job.table);
         return job.table;
     }

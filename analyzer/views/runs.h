@@ -33,6 +33,12 @@ static inline const struct ppw_region *ppw_path_region(const struct ppw_records 
     return &records->regions[ppw_path_region_id(records, path)];
 }
 
+/* Whether it communicates, synchronises or locks. */
+static inline bool ppw_is_runtime_call(const struct ppw_region *region)
+{
+    return region->class != PPW_CLASS_COMPUTE && region->class < PPW_CLASS_IO;
+}
+
 /* No source where the file is PPW_NO_ID. */
 struct ppw_source ppw_source_at(const ppw_reader *reader, uint32_t file, uint32_t line);
 /* The calling line, else the defining line. */

@@ -94,6 +94,7 @@ struct ppw_query {
     int64_t min_bytes, max_bytes;
     const char *file; /* the end of the calling file's path, or NULL */
     int64_t line;
+    const char *shade;    /* the id of the column that colours a picture, or NULL */
     const char *function; /* its full name, or NULL for the view's own choice */
     /* A layout to try on an array, which `function` then names: expressions, or NULL. */
     const char *block_size, *dimensions, *threads;
@@ -116,6 +117,7 @@ enum ppw_option {
     PPW_OPTION_LOCATION = 1 << 2, /* node and thread */
     PPW_OPTION_WINDOW = 1 << 3,   /* from_ns and to_ns */
     PPW_OPTION_CALLERS = 1 << 4,
+    PPW_OPTION_SHADE = 1 << 29,
     PPW_OPTION_GATE = 1 << 5,
     PPW_OPTION_WEAK = 1 << 20,
     PPW_OPTION_PATHS = 1 << 21,

@@ -3,6 +3,7 @@
 
 #include "record/launch/report.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -66,6 +67,19 @@ static void add_cpu(GPtrArray *facts, const char *machine)
     add(facts, "cpu", cpu->str);
 }
 
+/* Only where taskset, a batch system or a container keeps the run from some processors. */
+static void add_allowed_processors(GPtrArray *facts)
+{
+    cpu_set_t allowed;
+    char count[16];
+
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+        CPU_COUNT(&allowed) >= sysconf(_SC_NPROCESSORS_ONLN))
+        return;
+    g_snprintf(count, sizeof count, "%d", CPU_COUNT(&allowed));
+    add(facts, "allowed_processors", count);
+}
+
 static void add_variables(GPtrArray *facts)
 {
     g_auto(GStrv) names = g_listenv();
@@ -96,6 +110,7 @@ char **ppw_facts_gather(char *const *command)
     add(facts, "host", system.nodename);
     add_cpu(facts, system.machine);
     add(facts, "processors", processors);
+    add_allowed_processors(facts);
     add(facts, "kernel", kernel);
     add_variables(facts);
     g_ptr_array_add(facts, NULL);
