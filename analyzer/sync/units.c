@@ -39,12 +39,19 @@ static void end_unit(struct cutter *cutter, struct lane *lane, uint32_t site, in
         cutter->visitor->data, &lane->unit, lane->causes.items, lane->own_causes, cutter->now_ns);
 }
 
+/* A thread's begin, outside any function, only opens its first unit. */
+static bool is_birth(const struct lane *lane, const struct ppw_sync_call *call)
+{
+    return !lane->unit.serial && call->site == PPW_NO_ID &&
+           (call->start_ns <= lane->unit.start_ns ||
+            (lane->causes.count && lane->causes.items->kind == PPW_DEPENDS_FORK));
+}
+
 static void take_call(void *data, const struct ppw_sync_call *call)
 {
     struct cutter *cutter = data;
     struct lane *lane = &cutter->lanes[call->location];
-    bool follows_unit =
-        lane->unit.serial || call->start_ns > lane->unit.start_ns || call->site != PPW_NO_ID;
+    bool follows_unit = !is_birth(lane, call);
 
     cutter->now_ns = MAX(cutter->now_ns, call->end_ns);
     if (follows_unit)

@@ -31,7 +31,8 @@ libviews_a_SOURCES += \
 	analyzer/views/constraints/counts.c analyzer/views/constraints/graph.c \
 	analyzer/views/constraints/graph.h analyzer/views/constraints/picture.c \
 	analyzer/views/constraints/table.c \
-	analyzer/views/findings/calls.c analyzer/views/findings/crews.c \
+	analyzer/views/findings/bundle.c analyzer/views/findings/bundle.h \
+	analyzer/views/findings/locks.c analyzer/views/findings/calls.c analyzer/views/findings/crews.c \
 	analyzer/views/findings/delays.c analyzer/views/findings/distortions.c \
 	analyzer/views/findings/imbalance.c analyzer/views/findings/survey.c \
 	analyzer/views/findings/survey.h analyzer/views/findings/table.c \

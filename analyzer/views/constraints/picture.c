@@ -9,7 +9,7 @@
 #define WIDEST_LANE 260.0
 #define BOX_SHARE 0.6 /* of a lane; edges run in the rest */
 #define STEP_SHARE 0.7
-#define TALLEST_STEP 44.0
+#define TALLEST_STEP 64.0
 #define FOLD_PX 3.0 /* lower units merge with their neighbours */
 #define MOST_EDGES 2500
 #define RAMP_WIDTH 110.0
@@ -269,8 +269,7 @@ static bool route(const struct picture *picture, const struct ppw_graph_unit *fr
     struct heights target = heights_of(picture, to);
     struct ppw_point tail = { middle_of(picture, from->lane) + side,
                               heights_of(picture, from).end };
-    struct ppw_point head = { middle_of(picture, to->lane) - side,
-                              picture->by_order ? target.start : target.work };
+    struct ppw_point head = { middle_of(picture, to->lane) - side, fmax(target.ready, tail.y) };
 
     if (head.y < picture->from.y || tail.y > picture->to.y ||
         fmax(head.x, tail.x) < picture->from.x || fmin(head.x, tail.x) > picture->to.x)

@@ -96,7 +96,7 @@ static void study(const ppw_survey *survey, struct group *group)
             continue;
         group->peers++;
         group->peers_ns += ppw_spent_on(worker->work, group->region.id);
-        group->waiters += ppw_has_waited_for(survey, i, group->region.id);
+        group->waiters += ppw_waited_for(survey, i, group->region.id) > 0;
     }
     group->peers_ns /= MAX(group->peers, 1);
 }
@@ -174,14 +174,14 @@ static const char *say_evidence(ppw_survey *survey, const struct group *group, u
             group->peers > 1 ? "others" : "other",
             group->peers_ns ? ppw_say_time(survey, group->peers_ns) : "next to none",
             group->peers > 1 && group->peers_ns ? " on average" : "");
-    if (survey->path_shares && path != PPW_NO_ID)
+    if (survey->path_shares && path_share(survey, group->region.id)->path_ns && path != PPW_NO_ID)
         g_string_append_printf(text, " That function takes %s of the critical path.",
                                ppw_say_time(survey, path_share(survey, group->region.id)->path_ns));
     if (longest->to_ns > longest->from_ns)
-        g_string_append_printf(text, " The longest %s is %s, from %s on.",
+        g_string_append_printf(text, " The longest %s starts at %s and lasts %s.",
                                longest->site == PPW_NO_ID ? "gap" : "wait for it",
-                               ppw_say_time(survey, longest->to_ns - longest->from_ns),
-                               ppw_say_time(survey, longest->from_ns));
+                               ppw_say_time(survey, longest->from_ns),
+                               ppw_say_time(survey, longest->to_ns - longest->from_ns));
     if (path != PPW_NO_ID)
         g_string_append(text, ppw_say_callers(survey, path));
     return ppw_say(survey, "%s", g_strchug(text->str));
@@ -257,7 +257,8 @@ static bool report(ppw_survey *survey, struct group *group, GError **error)
     finding.lost_ns = group->ns;
     finding.stake_ns = ppw_stake_of(survey, group->idled_ns);
     /* Waiting for work that does not hold the run up costs it nothing. */
-    if (survey->path_shares && !group->region.others && group->region.id != PPW_NO_ID)
+    if (survey->path_shares && !group->region.others && group->region.id != PPW_NO_ID &&
+        group->site.id != PPW_NO_ID)
         finding.stake_ns = MIN(finding.stake_ns, path_share(survey, group->region.id)->gain_ns);
     if (!ppw_is_notable(survey, finding.stake_ns, PPW_LEAST_SHARE))
         return true;

@@ -29,7 +29,7 @@ static void find_crowding(ppw_survey *survey)
     int64_t processors = number_fact(survey, "processors"),
             allowed = number_fact(survey, "allowed_processors");
     struct ppw_finding finding = PPW_FINDING("oversubscription");
-    double cpu_ns = 0, computing_ns = 0, longest_ns = 0;
+    double cpu_ns = 0, computing_ns = 0, active_ns = 0;
 
     for (uint32_t i = 0; i < records->location_count; i++) {
         const struct ppw_worker *worker = &survey->workers[i];
@@ -41,14 +41,14 @@ static void find_crowding(ppw_survey *survey)
             continue;
         cpu_ns += (double)own_ns;
         computing_ns += (double)worker->computing_ns;
-        longest_ns = MAX(longest_ns, (double)worker->computing_ns);
+        active_ns += (double)worker->active_ns / survey->size;
         finding.lost_ns += MAX(worker->computing_ns - own_ns, 0);
     }
     if (allowed && cpu_ns <= 1.05 * (double)allowed * (double)records->summary.wall_ns)
         processors = allowed;
     finding.stake_ns = ppw_stake_of(survey, (double)finding.lost_ns);
     if (!processors || survey->size <= processors ||
-        cpu_ns < BUSY_PROCESSORS * (double)processors * longest_ns ||
+        cpu_ns < BUSY_PROCESSORS * (double)processors * active_ns ||
         !ppw_is_notable(survey, finding.stake_ns, PPW_LEAST_SHARE))
         return;
 
@@ -76,7 +76,7 @@ static const struct ppw_cost *most_called(const struct ppw_records *records, int
     *calls = 0;
     for (const struct ppw_cost *cost = records->total_costs;
          cost < records->total_costs + records->total_cost_count; cost++) {
-        if (cost->untimed_calls)
+        if (cost->untimed_calls || records->paths[cost->path].parent == PPW_NO_ID)
             continue;
         *calls += cost->calls;
         top = cost->calls > (top ? top->calls : 0) ? cost : top;

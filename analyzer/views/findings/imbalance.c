@@ -12,6 +12,13 @@ struct suspect {
     double excess_ns; /* of that one over each of the others, added up */
 };
 
+struct waiter {
+    uint32_t location;
+    GArray *waits;       /* struct ppw_spent by site: what nothing explains yet */
+    const GArray *least; /* or NULL */
+    bool in_crew;        /* its peers are the threads of its process */
+};
+
 static const GArray *work_of(const ppw_survey *survey, uint32_t location, bool in_crew)
 {
     return in_crew ? survey->workers[location].team_work : survey->workers[location].work;
@@ -56,75 +63,92 @@ static GArray *find_suspects(const ppw_survey *survey, const uint32_t *peers, ui
     return g_array_set_size(suspects, MIN(suspects->len, MOST_SUSPECTS));
 }
 
-/* A call takes the peer that is quickest in it no waiting, so only the rest can be. */
-static GHashTable *least_times(const ppw_survey *survey, const uint32_t *peers, uint32_t count)
+/* The time of the peer that is quickest in a call may be the call's own cost. */
+static GArray *least_times(const ppw_survey *survey, const uint32_t *peers, uint32_t count)
 {
-    GHashTable *least = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    const GArray *calls = survey->workers[peers[0]].calls;
+    GArray *least = g_array_copy(survey->workers[peers[0]].calls);
 
-    for (unsigned nth = 0; nth < calls->len; nth++) {
-        int64_t ns = SPENT(calls, nth)->ns;
+    for (unsigned nth = 0; nth < least->len; nth++)
+        for (uint32_t i = 1; SPENT(least, nth)->ns && i < count; i++) {
+            int64_t own_ns = ppw_spent_on(survey->workers[peers[i]].calls, SPENT(least, nth)->id);
 
-        for (uint32_t i = 1; ns && i < count; i++) {
-            int64_t own_ns = ppw_spent_on(survey->workers[peers[i]].calls, SPENT(calls, nth)->id);
-
-            ns = MIN(ns, own_ns);
+            SPENT(least, nth)->ns = MIN(SPENT(least, nth)->ns, own_ns);
         }
-        g_hash_table_insert(least, GUINT_TO_POINTER(SPENT(calls, nth)->id),
-                            g_memdup2(&ns, sizeof ns));
-    }
     return least;
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const struct ppw_spent *left = a, *right = b;
-
-    return (left->ns < right->ns) - (left->ns > right->ns);
-}
-
 /* Among ranks with threads, a call that only main threads make is a matter between the ranks. */
-static GArray *possible_waits(const ppw_survey *survey, uint32_t location, GHashTable *least,
-                              bool in_crew)
+static GArray *possible_waits(const ppw_survey *survey, uint32_t location, bool in_crew)
 {
     const GArray *calls = survey->workers[location].calls;
     GArray *waits = g_array_new(false, false, sizeof(struct ppw_spent));
 
-    for (unsigned i = 0; i < calls->len; i++) {
-        struct ppw_spent call = *SPENT(calls, i);
-        const int64_t *least_ns = g_hash_table_lookup(least, GUINT_TO_POINTER(call.id));
-
-        call.ns -= least_ns ? *least_ns : 0;
-        if (call.ns > 0 &&
-            (survey->records->process_count == 1 || survey->sums[call.id].by_members == in_crew))
-            g_array_append_val(waits, call);
-    }
-    g_array_sort(waits, by_time);
+    for (unsigned i = 0; i < calls->len; i++)
+        if (survey->records->process_count == 1 ||
+            survey->sums[SPENT(calls, i)->id].by_members == in_crew)
+            g_array_append_val(waits, *SPENT(calls, i));
     return waits;
 }
 
-/* Lays waits to the suspects, the most uneven first, up to what each took less here. */
-static void explain(ppw_survey *survey, uint32_t waiter, GArray *waits, const GArray *suspects,
-                    bool in_crew, struct ppw_delay delay)
+/* The call where the waiter's time beyond the culprit's comes closest to that one's lead, or NULL.
+ * Sets how much of it fits. */
+static struct ppw_spent *best_fit(const ppw_survey *survey, const struct waiter *waiter,
+                                  const GArray *least, int64_t lead_ns, struct ppw_delay *delay)
 {
-    unsigned next = 0;
+    struct ppw_spent *best = NULL;
+    int64_t least_misfit_ns = INT64_MAX;
+
+    for (unsigned i = 0; i < waiter->waits->len; i++) {
+        struct ppw_spent *wait = SPENT(waiter->waits, i);
+        int64_t ns = wait->ns - (least ? ppw_spent_on(least, wait->id) : 0);
+        int64_t beyond_ns = ppw_spent_on(survey->workers[waiter->location].calls, wait->id) -
+                            ppw_spent_on(survey->workers[delay->culprit].calls, wait->id);
+        int64_t misfit_ns = llabs(MIN(ns, beyond_ns) - lead_ns);
+
+        if (ns > 0 && misfit_ns < least_misfit_ns) {
+            best = wait;
+            least_misfit_ns = misfit_ns;
+            delay->ns = MIN(ns, lead_ns);
+        }
+    }
+    return best;
+}
+
+/* Whether a lead is too large for noise, or for two peers that just have different jobs. */
+static bool is_plain(const GArray *own, const GArray *culprits, const struct suspect *suspect)
+{
+    int64_t instead_ns = ppw_spent_on(own, suspect->region);
+    bool shares_it = instead_ns > 0;
+
+    for (unsigned i = 0; !shares_it && i < own->len; i++)
+        instead_ns += ppw_spent_on(culprits, SPENT(own, i)->id) ? 0 : SPENT(own, i)->ns;
+    return instead_ns <
+           (shares_it ? suspect->most_ns - suspect->most_ns / 4 : suspect->most_ns / 10);
+}
+
+/* Lays waits to the suspects, the most uneven first, up to what each took less here. */
+static void explain(ppw_survey *survey, const struct waiter *waiter, const GArray *suspects,
+                    struct ppw_delay delay)
+{
+    const GArray *own = work_of(survey, waiter->location, waiter->in_crew);
 
     for (unsigned i = 0; i < suspects->len; i++) {
         const struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
-        int64_t lead_ns =
-            suspect->most_ns - ppw_spent_on(work_of(survey, waiter, in_crew), suspect->region);
+        const GArray *least =
+            is_plain(own, work_of(survey, suspect->location, waiter->in_crew), suspect)
+                ? NULL
+                : waiter->least;
+        int64_t lead_ns = suspect->most_ns - ppw_spent_on(own, suspect->region) -
+                          ppw_waited_for(survey, waiter->location, suspect->region);
+        struct ppw_spent *wait;
 
         delay.region = suspect->region;
         delay.culprit = suspect->location;
-        while (lead_ns > 0 && next < waits->len) {
-            struct ppw_spent *wait = SPENT(waits, next);
-
+        for (; lead_ns > 0 && (wait = best_fit(survey, waiter, least, lead_ns, &delay));
+             lead_ns -= delay.ns) {
             delay.site = wait->id;
-            delay.ns = MIN(lead_ns, wait->ns);
-            ppw_survey_delay(survey, waiter, delay);
-            lead_ns -= delay.ns;
             wait->ns -= delay.ns;
-            next += wait->ns == 0;
+            ppw_survey_delay(survey, waiter->location, delay);
         }
     }
 }
@@ -138,12 +162,13 @@ static void compare_peers(ppw_survey *survey, const GArray *group, bool in_crew,
         return;
 
     g_autoptr(GArray) suspects = find_suspects(survey, peers, group->len, in_crew);
-    g_autoptr(GHashTable) least = least_times(survey, peers, group->len);
+    g_autoptr(GArray) least = least_times(survey, peers, group->len);
 
     for (uint32_t i = 0; i < group->len; i++) {
-        g_autoptr(GArray) waits = possible_waits(survey, peers[i], least, in_crew);
+        g_autoptr(GArray) waits = possible_waits(survey, peers[i], in_crew);
 
-        explain(survey, peers[i], waits, suspects, in_crew, (struct ppw_delay){ .kind = kind });
+        explain(survey, &(struct waiter){ peers[i], waits, least, in_crew }, suspects,
+                (struct ppw_delay){ .kind = kind });
     }
 }
 
@@ -189,7 +214,7 @@ static void blame_early_end(ppw_survey *survey, uint32_t early, uint32_t last, i
     g_autoptr(GArray) suspects = find_suspects(survey, (uint32_t[]){ last, early }, 2, true);
     g_autoptr(GArray) waits = g_array_append_val(g_array_new(false, false, sizeof idle), idle);
 
-    explain(survey, early, waits, suspects, true,
+    explain(survey, &(struct waiter){ early, waits, NULL, true }, suspects,
             (struct ppw_delay){ .kind = PPW_DEPENDS_JOIN, .from_ns = from_ns, .to_ns = end_ns });
 }
 

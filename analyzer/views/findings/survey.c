@@ -143,6 +143,7 @@ void ppw_survey_take(ppw_survey *survey, uint32_t location, const GArray *costs,
 
         if (ppw_is_beyond_help(region) || region->class == PPW_CLASS_RECORDER)
             continue;
+        worker->active_ns += spent.ns;
         if (worker->counts && (ppw_is_runtime_call(region) || region->class == PPW_CLASS_IO))
             take_call(survey, location, cost, region->class == PPW_CLASS_IO);
         if (!ppw_is_runtime_call(region)) {
@@ -199,12 +200,19 @@ void ppw_survey_delay(ppw_survey *survey, uint32_t waiter, struct ppw_delay dela
     }
     if (delay.kind == PPW_DEPENDS_LOCK)
         return;
-    ppw_map3_get(&survey->places, waiter_key(waiter, delay.region));
+
+    struct ppw_entry *waited = ppw_map3_get(&survey->places, waiter_key(waiter, delay.region));
+    uint64_t waited_ns = ppw_pair(waited->more, waited->value) + delay.ns;
+
+    waited->more = waited_ns >> 32;
+    waited->value = (uint32_t)waited_ns;
     if (delay.site != PPW_NO_ID)
         survey->sums[delay.site].claimed_ns += delay.ns;
 }
 
-bool ppw_has_waited_for(const ppw_survey *survey, uint32_t waiter, uint32_t region)
+int64_t ppw_waited_for(const ppw_survey *survey, uint32_t waiter, uint32_t region)
 {
-    return ppw_map3_find(&survey->places, waiter_key(waiter, region));
+    const struct ppw_entry *waited = ppw_map3_find(&survey->places, waiter_key(waiter, region));
+
+    return waited ? (int64_t)ppw_pair(waited->more, waited->value) : 0;
 }

@@ -25,6 +25,7 @@ struct ppw_worker {
     GArray *calls;        /* by site, of calls that may wait for a peer */
     int64_t busy_ns;      /* all of its work */
     int64_t computing_ns; /* and that without I/O */
+    int64_t active_ns;    /* its life, less start-up and a pool's idling */
     uint32_t crew;
 };
 
@@ -89,7 +90,7 @@ typedef struct ppw_survey {
     uint32_t size;              /* the threads that count at once */
     bool is_traced;             /* the delays come from a whole trace */
     PPW_LIST(struct ppw_delay) delays;
-    struct ppw_map3 places;    /* of the delays; and who waited for each region */
+    struct ppw_map3 places;    /* of the delays; and how long who waited for each region */
     int64_t recorder_waits_ns; /* of other threads, for the recorder's own work */
     GArray *path_shares;       /* of the critical path, or NULL */
     GArray *findings;
@@ -113,16 +114,17 @@ int64_t ppw_stake_of(const ppw_survey *survey, double idled_ns);
 bool ppw_is_notable(const ppw_survey *survey, int64_t stake_ns, double least_share);
 /* Notes a share of a wait, and claims it from the site's sum unless it is for a lock. */
 void ppw_survey_delay(ppw_survey *survey, uint32_t waiter, struct ppw_delay delay);
-bool ppw_has_waited_for(const ppw_survey *survey, uint32_t waiter, uint32_t region);
+int64_t ppw_waited_for(const ppw_survey *survey, uint32_t waiter, uint32_t region);
 
 /* The steps, in order. */
 bool ppw_survey_crews(ppw_survey *survey, GError **error); /* finds the serial phase */
 void ppw_survey_early_ends(ppw_survey *survey);
 void ppw_survey_imbalance(ppw_survey *survey); /* for want of a trace */
 bool ppw_survey_trace(ppw_survey *survey, const struct ppw_sync_scope *scope, GError **error);
+void ppw_find_distortions(ppw_survey *survey);
+void ppw_find_locks(ppw_survey *survey);
 bool ppw_find_delays(ppw_survey *survey, GError **error);
 bool ppw_find_costly_calls(ppw_survey *survey, GError **error);
-void ppw_find_distortions(ppw_survey *survey);
 
 /* words.c. What these return lasts as long as the survey. */
 const char *ppw_say(ppw_survey *survey, const char *format, ...) G_GNUC_PRINTF(2, 3);

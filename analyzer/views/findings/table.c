@@ -177,6 +177,7 @@ static bool search(ppw_survey *survey, GError **error)
         ppw_survey_imbalance(survey);
     }
     ppw_find_distortions(survey);
+    ppw_find_locks(survey);
     return ppw_find_delays(survey, error) && ppw_find_costly_calls(survey, error);
 }
 

@@ -1,0 +1,73 @@
+/* Gathers call sites for one finding. */
+#include "analyzer/views/findings/bundle.h"
+
+const struct ppw_region *ppw_region_at(const ppw_survey *survey, uint32_t site)
+{
+    return &survey->records->regions[survey->records->sites[site].region];
+}
+
+int64_t ppw_unclaimed_ns(const ppw_survey *survey, uint32_t site)
+{
+    return MAX(survey->sums[site].ns - survey->sums[site].claimed_ns, 0);
+}
+
+void ppw_bundle_add(const ppw_survey *survey, struct ppw_bundle *bundle, uint32_t site)
+{
+    const struct ppw_call_sum *sum = &survey->sums[site];
+    int64_t ns = ppw_unclaimed_ns(survey, site);
+
+    if (!ns)
+        return;
+    bundle->ns += ns;
+    bundle->calls += sum->calls;
+    bundle->idled_ns += sum->idled_ns * (double)ns / (double)sum->ns;
+    bundle->estimated |= sum->estimated;
+    bundle->sites++;
+    if (ns > bundle->top_ns) {
+        bundle->top_ns = ns;
+        bundle->top = site;
+    }
+}
+
+struct ppw_finding *ppw_bundle_report(ppw_survey *survey, const char *kind,
+                                      const struct ppw_bundle *bundle, double least_share)
+{
+    struct ppw_finding finding = PPW_FINDING(kind);
+
+    finding.stake_ns = ppw_stake_of(survey, bundle->idled_ns);
+    if (!ppw_is_notable(survey, finding.stake_ns, least_share))
+        return NULL;
+    finding.lost_ns = bundle->ns;
+    finding.estimated = bundle->estimated;
+    finding.region = survey->records->sites[bundle->top].region;
+    finding.source = ppw_site_source(survey->reader, &survey->records->sites[bundle->top]);
+    finding.sought_site = bundle->top;
+    finding.moment.location = survey->sums[bundle->top].longest_at;
+    g_array_append_val(survey->findings, finding);
+    return &g_array_index(survey->findings, struct ppw_finding, survey->findings->len - 1);
+}
+
+const char *ppw_say_bundle(ppw_survey *survey, const struct ppw_bundle *bundle)
+{
+    const char *time = ppw_say(survey, "%s%s", ppw_say_time(survey, bundle->ns),
+                               survey->size > 1 ? " in all" : "");
+
+    if (bundle->top_ns >= bundle->ns - bundle->ns / 50)
+        return ppw_say(survey, "%s, in %s", time, ppw_say_site(survey, bundle->top));
+    return ppw_say(survey, "%s, %s of it in %s", time, ppw_say_time(survey, bundle->top_ns),
+                   ppw_say_site(survey, bundle->top));
+}
+
+const char *ppw_say_calls(ppw_survey *survey, uint32_t site)
+{
+    const struct ppw_call_sum *sum = &survey->sums[site];
+
+    if (!sum->calls)
+        return "Only samples saw those calls.";
+    if (sum->calls == 1)
+        return "It is called there once.";
+    return ppw_say(survey, "Its %s there take %s on average, and up to %s.",
+                   ppw_say_count(survey, sum->calls, "call"),
+                   ppw_say_time(survey, sum->ns / sum->calls),
+                   ppw_say_time(survey, MAX(sum->longest_ns, sum->ns / sum->calls)));
+}
