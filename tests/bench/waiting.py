@@ -30,7 +30,7 @@ def waits(plan: Plan) -> None:
     for pattern, nodes in TRACES:
         run([BUILD / "tests/bench/exchange", "run.ppw", pattern, str(nodes), str(events)])
         floor, _, _ = measure([BUILD / "tests/bench/replay", "run.ppw"])
-        for view in ("waits", "critical-path"):
+        for view in ("waits", "critical-path", "constraints", "findings"):
             cpu, wall, megabytes = measure(["ppwprof", view, "run.ppw"])
             table.add(pattern, str(nodes), view, f"{events / cpu / 1e6:.1f}", f"{cpu / floor:.1f}",
                       f"{events / wall / 1e6:.1f}", f"{megabytes:.0f}")
