@@ -26,12 +26,12 @@ def test_a_finding_leads_to_its_line_its_row_and_its_moment(ppw):
 
 def test_a_unit_in_the_picture_leads_to_its_row_and_line(ppw):
     window = ppw(write_run(), "--view=constraints")
-    wait_for(lambda: "(1, 2)" in window.get("chart").description)
+    wait_for(lambda: "Unit: (0, 1)" in window.get("chart").description)
     x, y = window.settled_middle(lambda: window.get("chart"))
     window.click_at((x + 30, y + 40))
     wait_for(window.source_line, "/* line 5 */")
     window.xdotool("click", "--repeat", 12, "--delay", 0, 4)
-    wait_for(lambda: "(0, 1)" not in window.get("chart").description)
+    wait_for(lambda: "Unit: (0, 1)" not in window.get("chart").description)
     window.fill("Shade by", "overhead_ns")
     wait_for(lambda: "Overhead" in window.get("chart").description)
     window.click("toggle button", "Table")

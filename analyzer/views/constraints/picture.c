@@ -4,6 +4,7 @@
 
 #define AXIS_WIDTH 78.0
 #define WIDEST_LANE 260.0
+#define LABELLED_LANE 150.0
 #define TALLEST_STEP 64.0
 #define FOLD_PX 3.0 /* lower units merge with their neighbours */
 
@@ -12,7 +13,7 @@ static const struct ppw_column time_column = { "time_ns", "Time", PPW_TYPE_DURAT
 /* cairo's coordinates wrap when they lie far outside. */
 static double near_plot(const struct ppw_picture *picture, double y)
 {
-    return CLAMP(y, picture->from.y - 2, picture->to.y + 2);
+    return CLAMP(y, picture->from.y - 4, picture->to.y + 4);
 }
 
 static ppw_ink shade_ink(const struct ppw_picture *picture, double value)
@@ -242,13 +243,17 @@ static void frame_plot(struct ppw_picture *picture, double top)
                             fmax(picture->from.y + 1, frame->height - PPW_CHART_LINE_HEIGHT - 6) };
 
     double width = picture->to.x - picture->from.x, height = picture->to.y - picture->from.y;
-    double lanes = fmax(graph->lanes->len, width / WIDEST_LANE);
+    double whole_px = width / graph->lanes->len, span = frame->to.x - frame->from.x;
     double extent = picture->by_order ? fmax(graph->step_count, height / TALLEST_STEP)
                                       : (double)MAX(graph->to_ns - graph->from_ns, 1);
 
-    picture->lane_px = width / lanes / (frame->to.x - frame->from.x);
-    picture->first_x = picture->from.x +
-                       ((lanes - graph->lanes->len) / 2 - frame->from.x * lanes) * picture->lane_px;
+    /* Once a label fits, zooming only stretches time, so that a thread's peers stay in view. */
+    picture->lane_px = fmax(fmin(whole_px, WIDEST_LANE), fmin(whole_px / span, LABELLED_LANE));
+
+    double excess_px = picture->lane_px * graph->lanes->len - width;
+
+    picture->first_x = picture->from.x -
+                       excess_px * (excess_px > 0 && span < 1 ? frame->from.x / (1 - span) : 0.5);
     picture->first = frame->from.y * extent;
     picture->scale = height / (extent * (frame->to.y - frame->from.y));
     ppw_scene_set_plot(picture->scene, picture->from, picture->to);
