@@ -31,7 +31,8 @@ def columns(rows, *names):
 
 
 def picture(*options):
-    root = ElementTree.fromstring(run("ppwprof", "constraints", RUN, "--format=svg", *options).stdout)
+    svg = run("ppwprof", "constraints", RUN, "--format=svg", *options).stdout
+    root = ElementTree.fromstring(svg)
     return ([node.text for node in root.iter(f"{SVG}text")],
             [node.text for node in root.iter(f"{SVG}title")])
 

@@ -11,7 +11,8 @@ from support.synchronising import (
     write_ranks, write_threads)
 
 MS = 1000000
-HEAD = """region main at=a.c:1; region solve at=a.c:10; region setup at=a.c:20; region fill at=a.c:30
+HEAD = """region main at=a.c:1; region solve at=a.c:10; region setup at=a.c:20
+region fill at=a.c:30
 region MPI_Init class=global_sync kind=operation; region parallel kind=operation
 region 'omp idle' class=global_sync kind=operation
 """
@@ -165,7 +166,8 @@ def test_a_lock_and_the_waiting_that_follows_are_one_finding():
         waited = f"; waited {nth * 30 * MS} holder={nth - 1} at=lock@a.c:7" * (nth > 0)
         return [f"0 enter lock@a.c:7{waited}; {nth * 30 * MS} acquire {EXCLUSIVE} 9",
                 f"{nth * 30 * MS} leave", work("fill", nth * 30, nth * 30 + 30),
-                call("unlock", (nth + 1) * 30 * MS, (nth + 1) * 30 * MS, [f"release {EXCLUSIVE} 9"]),
+                call("unlock", (nth + 1) * 30 * MS, (nth + 1) * 30 * MS,
+                     [f"release {EXCLUSIVE} 9"]),
                 call("Barrier", (nth + 1) * 30 * MS, 91 * MS, ["collective 6 0 0 0 0 5"])]
 
     write_threads(*map(turn, range(3)), head=HEAD)

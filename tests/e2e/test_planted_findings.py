@@ -26,7 +26,8 @@ static inline __attribute__((always_inline)) long now(void)
     return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 enum { SETUP, SOLVE, LOCK, OTHER };
-#define TIMED(what, who, statement) ({ long start = now(); statement; timed[what][who] += now() - start; })
+#define TIMED(what, who, statement) \
+    ({ long start = now(); statement; timed[what][who] += now() - start; })
 #define SLEEPER __attribute__((noinline)) void
 SLEEPER setup(int who) { TIMED(SETUP, who, usleep(200000)); }
 SLEEPER solve(int who) { TIMED(SOLVE, who, usleep(who == 1 ? 80000 : 20000)); }
