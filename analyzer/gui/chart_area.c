@@ -93,7 +93,7 @@ static void place(struct ppw_chart_area *area, enum ppw_chart_place where)
                                    beside ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL);
     gtk_paned_pack1(paned, first, TRUE, FALSE);
     gtk_paned_pack2(paned, second, TRUE, FALSE);
-    area->share = 0.6;
+    area->share = beside && !(area->shown[0] && area->shown[0]->zoom) ? 0.67 : 0.6;
     share_room_soon(area);
 }
 
@@ -164,7 +164,9 @@ static GtkWidget *new_chooser(struct ppw_chart_area *area)
         g_autofree char *title = ppw_chart_title(chart, NULL);
 
         gtk_combo_box_text_append(area->chooser, chart->name,
-                                  chart->variant ? chart->variant : title);
+                                  chart->variant               ? chart->variant
+                                  : area->view->charts[1].name ? title
+                                                               : "Chart");
     }
     gtk_combo_box_text_append(area->chooser, NO_CHART, "No chart");
     g_signal_connect_swapped(area->chooser, "changed", G_CALLBACK(on_choice), area);

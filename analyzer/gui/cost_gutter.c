@@ -59,7 +59,10 @@ static void fill(GtkSourceGutterRenderer *renderer, const GtkTextIter *start,
 
     if (cell.integer)
         ppw_format_cell(text, &cell);
-    g_autofree char *markup = g_markup_printf_escaped("<small>%s</small>", text->str);
+    g_autofree char *markup = g_markup_printf_escaped(
+        "<span size='small' color='#%06x'>%s</span>",
+        ppw_ink_colour(PPW_INK_TEXT, ppw_widget_theme(gtk_widget_get_toplevel(gutter->view))),
+        text->str);
 
     gtk_source_gutter_renderer_text_set_markup(GTK_SOURCE_GUTTER_RENDERER_TEXT(renderer), markup,
                                                -1);

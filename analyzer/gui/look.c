@@ -9,6 +9,8 @@ static const char style[] =
     "    .ppw-corner button { min-height: 24px; padding: 1px 7px; }"
     ".ppw-heading-bar { padding: 1px 4px 1px 10px; min-height: 28px; }"
     ".ppw-bar, .ppw-heading-bar { background: @theme_bg_color; border-bottom: 1px solid @borders; }"
+    ".ppw-sides textview border { background: @theme_bg_color; color: alpha(@theme_fg_color, 0.7); "
+    "}"
     ".ppw-sides { background: @borders; }"
     ".ppw-sides > box { background: @theme_bg_color; }"
     "notebook.ppw-groups > header tab { min-height: 24px; padding: 3px 10px; font-weight: bold; }"

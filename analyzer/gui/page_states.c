@@ -41,6 +41,7 @@ static GtkWidget *add_notice(GtkWidget *list, const char *text)
     GtkWidget *icon =
         gtk_image_new_from_icon_name("dialog-information-symbolic", GTK_ICON_SIZE_MENU);
 
+    gtk_label_set_max_width_chars(GTK_LABEL(label), -1);
     gtk_widget_set_valign(icon, GTK_ALIGN_START);
     gtk_container_add(GTK_CONTAINER(line), icon);
     gtk_box_pack_start(GTK_BOX(line), label, TRUE, TRUE, 0);

@@ -318,7 +318,7 @@ void ppw_source_panel_show(struct ppw_source_panel *panel, const struct ppw_plac
 
 void ppw_source_panel_clear(struct ppw_source_panel *panel)
 {
-    show_message(panel, "", "Select a row to see its source.");
+    show_message(panel, "", "Select something to see its source.");
 }
 
 void ppw_source_panel_step(struct ppw_source_panel *panel, int step)

@@ -113,7 +113,7 @@ static void show_content(void *data)
     if (!ppw_view_page_table(page))
         return; /* the old table was sorted while the new one is on its way */
     const struct ppw_table *table = page->result->table;
-    const char *needs = page->view->needs ? page->view->needs : "";
+    const char *needs = page->view->needs && !page->view->applies ? page->view->needs : "";
     g_autofree char *empty = g_strconcat("There are no rows to show. ", needs, NULL);
 
     ppw_controls_suggest(page->controls, table);
