@@ -33,6 +33,23 @@ static void finish_with(struct ppw_page_states *states, GtkWidget *child)
     gtk_stack_set_visible_child(GTK_STACK(states->stack), child);
 }
 
+static gboolean fit_height(void *label)
+{
+    int height;
+
+    if (gtk_widget_get_mapped(label)) {
+        pango_layout_get_pixel_size(gtk_label_get_layout(label), NULL, &height);
+        gtk_widget_set_size_request(label, -1, height);
+    }
+    return G_SOURCE_REMOVE;
+}
+
+/* GTK gives the notices the height of their unwrapped text, so each asks for what it came to. */
+static void fit_height_soon(GtkWidget *label)
+{
+    g_idle_add_full(G_PRIORITY_HIGH_IDLE, fit_height, g_object_ref(label), g_object_unref);
+}
+
 /* Returns its label. */
 static GtkWidget *add_notice(GtkWidget *list, const char *text)
 {
@@ -42,6 +59,7 @@ static GtkWidget *add_notice(GtkWidget *list, const char *text)
         gtk_image_new_from_icon_name("dialog-information-symbolic", GTK_ICON_SIZE_MENU);
 
     gtk_label_set_max_width_chars(GTK_LABEL(label), -1);
+    g_signal_connect(label, "size-allocate", G_CALLBACK(fit_height_soon), NULL);
     gtk_widget_set_valign(icon, GTK_ALIGN_START);
     gtk_container_add(GTK_CONTAINER(line), icon);
     gtk_box_pack_start(GTK_BOX(line), label, TRUE, TRUE, 0);
