@@ -133,6 +133,7 @@ void ppw_links_show_function(struct ppw_main_window *window)
     struct selection selected = selection_of(window);
     g_autofree char *name = g_strdup(function_of(window));
 
+    g_assert(selected.result);
     ppw_session_select_reader(window->session,
                               ppw_table_row(selected.result->table, selected.row)->source.origin);
     ppw_session_show_function(window->session, name);

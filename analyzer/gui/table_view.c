@@ -210,18 +210,19 @@ bool ppw_table_view_shows(const struct ppw_table_view *view, const struct ppw_co
     return column->hidden == g_strv_contains((const char *const *)switched, column->id);
 }
 
-static void sort_by(struct ppw_table_view *view, GtkTreeViewColumn *column);
+static void sort_by(struct ppw_table_view *view, GtkTreeViewColumn *clicked);
 
 static void replace_columns(struct ppw_table_view *view, PpwTableModel *model)
 {
     const struct ppw_table *table = ppw_table_model_result(model)->table;
-    g_autofree bool *shown = g_new0(bool, ppw_table_column_count(table) + 1);
+    bool *shown = g_new0(bool, ppw_table_column_count(table) + 1);
     bool any = false;
 
     for (uint32_t i = 0; i < ppw_table_column_count(table); i++)
         any |= shown[i] = ppw_table_view_shows(view, ppw_table_column(table, i));
     shown[0] |= !any;
     ppw_table_columns_set(view->tree, model, shown);
+    g_free(shown);
     for (unsigned i = 0; i < gtk_tree_view_get_n_columns(view->tree); i++)
         g_signal_connect_swapped(gtk_tree_view_get_column(view->tree, (int)i), "clicked",
                                  G_CALLBACK(sort_by), view);

@@ -33,7 +33,8 @@ struct ppw_table_view *ppw_view_page_table(const struct ppw_view_page *page)
 {
     PpwTableModel *model = ppw_table_view_model(page->table);
 
-    return model && ppw_table_model_result(model) == page->result ? page->table : NULL;
+    return model && page->result && ppw_table_model_result(model) == page->result ? page->table
+                                                                                  : NULL;
 }
 
 void ppw_view_page_describe_chart(const struct ppw_view_page *page, struct ppw_export *export)
