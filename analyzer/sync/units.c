@@ -130,6 +130,7 @@ static bool begin_first_units(struct cutter *cutter, ppw_reader *reader, GError 
     return true;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_sync_units(const struct ppw_sync_scope *scope, const struct ppw_unit_visitor *visitor,
                     struct ppw_expectation *expectation, struct ppw_sync_report *report,
                     GError **error)
@@ -168,3 +169,4 @@ bool ppw_sync_units(const struct ppw_sync_scope *scope, const struct ppw_unit_vi
         g_free(lanes[i].causes.items);
     return is_done;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -157,11 +157,12 @@ static void set_ratios(struct ppw_table *table, const ppw_graph *graph,
                          records->counters[misses].name, records->counters[instructions].name);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_graph_count(const struct ppw_view_job *job, const ppw_graph *graph, uint32_t first_column,
                      GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
-    g_autofree struct meter *meters = g_new(struct meter, records->counter_count);
+    g_autofree struct meter *meters = g_new0(struct meter, records->counter_count);
 
     for (uint32_t i = 0; records->counter_count && i < graph->lanes->len; i++) {
         const struct ppw_graph_lane *lane = PPW_GRAPH_LANE(graph, i);
@@ -181,3 +182,4 @@ bool ppw_graph_count(const struct ppw_view_job *job, const ppw_graph *graph, uin
         set_ratios(job->table, graph, records, first_column);
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -135,6 +135,7 @@ static uint32_t unit_before(const ppw_graph *graph, const struct ppw_graph_lane 
     return PPW_NO_ID;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void tie(ppw_graph *graph, const struct ppw_records *records)
 {
     g_autofree uint32_t *lanes = g_new0(uint32_t, records->location_count); /* 1 more than each */
@@ -164,6 +165,7 @@ static void tie(ppw_graph *graph, const struct ppw_records *records)
         }
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static int by_serial(const void *a, const void *b)
 {
@@ -225,6 +227,7 @@ static void fit_window(ppw_graph *graph)
     graph->to_ns = graph->units->len ? MIN(graph->to_ns, last_ns) : 0;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_graph *ppw_graph_new(const struct ppw_view_job *job, const struct ppw_sync_scope *scope,
                          struct ppw_expectation *expectation, struct ppw_sync_report *report,
                          GError **error)
@@ -278,3 +281,4 @@ ppw_graph *ppw_graph_new(const struct ppw_view_job *job, const struct ppw_sync_s
     label_locations(graph, records);
     return graph;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -285,6 +285,7 @@ bool ppw_check_shade(const struct ppw_view_job *job, GError **error)
                          job->query->shade);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_fill_constraints(const struct ppw_view_job *job, GError **error)
 {
     uint32_t count = ppw_reader_records(ppw_job_reader(job))->location_count;
@@ -318,3 +319,4 @@ bool ppw_fill_constraints(const struct ppw_view_job *job, GError **error)
                        ppw_text(job->query->shade ? job->query->shade : default_shade(job->table)));
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

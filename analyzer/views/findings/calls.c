@@ -46,6 +46,7 @@ static bool is_mostly_tiny(struct traffic traffic)
            traffic.tiny >= traffic.operations - traffic.operations / 10;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* A receive has no size in a profile. It counts if nearly all that the run sends is tiny. */
 static void find_flood(ppw_survey *survey, const struct traffic *by_site)
 {
@@ -97,6 +98,7 @@ static void find_flood(ppw_survey *survey, const struct traffic *by_site)
         if (is_part[site])
             survey->sums[site].claimed_ns = survey->sums[site].ns;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* Shutting a runtime down takes what it takes. */
 static bool is_communication(const struct ppw_region *region)
@@ -176,6 +178,7 @@ static void find_io(ppw_survey *survey)
                           : "Move less data, sync less often, or overlap the I/O with work.";
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_find_costly_calls(ppw_survey *survey, GError **error)
 {
     g_autofree struct traffic *by_site = g_new0(struct traffic, survey->records->site_count);
@@ -187,3 +190,4 @@ bool ppw_find_costly_calls(ppw_survey *survey, GError **error)
     find_io(survey);
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -191,6 +191,7 @@ static int64_t judge_main(ppw_survey *survey, struct ppw_crew *crew, struct part
     return crew->width > 1 ? serial_ns : 0;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static bool take_main(ppw_survey *survey, struct ppw_crew *crew, struct serial *serial,
                       GError **error)
 {
@@ -257,13 +258,14 @@ static uint32_t heaviest_path(const struct ppw_records *records, struct serial *
         path = heirs[path];
     return path;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static void report_serial(ppw_survey *survey, struct serial *serial)
 {
     struct ppw_finding finding = PPW_FINDING("serial_phase");
 
     finding.stake_ns = ppw_stake_of(survey, serial->idled_ns);
-    if (!ppw_is_notable(survey, finding.stake_ns, PPW_LEAST_SHARE))
+    if (!serial->crews || !ppw_is_notable(survey, finding.stake_ns, PPW_LEAST_SHARE))
         return;
 
     uint32_t path = heaviest_path(survey->records, serial);
@@ -336,6 +338,7 @@ static void find_size(ppw_survey *survey)
     survey->size = MAX(MAX(widest, ranked), all);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_survey_crews(ppw_survey *survey, GError **error)
 {
     const struct ppw_records *records = survey->records;
@@ -360,3 +363,4 @@ bool ppw_survey_crews(ppw_survey *survey, GError **error)
     report_serial(survey, &serial);
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -77,12 +77,13 @@ static void study(const ppw_survey *survey, struct group *group)
     group->culprit = leader_of(group, offsetof(struct ppw_delay, culprit));
     group->site = leader_of(group, offsetof(struct ppw_delay, site));
     group->kind = leader_of(group, offsetof(struct ppw_delay, kind));
+    group->longest = group->delays[0];
     group->of_threads = group->site.id == PPW_NO_ID || survey->sums[group->site.id].by_members;
     for (size_t i = 0; i < group->count; i++) {
         const struct ppw_delay *delay = group->delays[i];
 
         if (delay->culprit == group->culprit.id &&
-            (!group->longest ||
+            (group->longest->culprit != delay->culprit ||
              delay->to_ns - delay->from_ns > group->longest->to_ns - group->longest->from_ns))
             group->longest = delay;
     }

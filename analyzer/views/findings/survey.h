@@ -135,11 +135,11 @@ const char *ppw_say_capital(ppw_survey *survey, const char *words);
 const char *ppw_say_count(ppw_survey *survey, int64_t count, const char *noun);
 /* "rank", "PE", "process" or "thread". */
 const char *ppw_say_noun(const ppw_survey *survey, bool of_threads);
-const char *ppw_say_location(ppw_survey *survey, uint32_t location);
+const char *ppw_say_location(ppw_survey *survey, uint32_t id);
 const char *ppw_say_name(ppw_survey *survey, uint32_t region);
 /* "solve (a.c:12)". */
 const char *ppw_say_region(ppw_survey *survey, uint32_t region);
-const char *ppw_say_site(ppw_survey *survey, uint32_t site);
+const char *ppw_say_site(ppw_survey *survey, uint32_t id);
 /* The function at the end of a path, or if that has no source, with the caller that has. Makes it
  * the finding's subject. */
 const char *ppw_say_subject(ppw_survey *survey, uint32_t path, struct ppw_finding *finding);
