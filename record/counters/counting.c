@@ -193,7 +193,8 @@ static void combine(struct ppw_counting *counting, struct ppw_counter_reading *r
             readings[i].value = 0;
 }
 
-static void reopen(struct ppw_counting *counting, struct ppw_counter_reading *readings)
+static __attribute__((noinline)) void reopen(struct ppw_counting *counting,
+                                             struct ppw_counter_reading *readings)
 {
     bool was_started = counting->is_started;
 

@@ -56,6 +56,11 @@ struct ppw_counting_part {
     uint64_t origin;                        /* what a file or getrusage() said before */
 };
 
+/* What read() gives. It is kept off the stack, of which a hook may have little. */
+struct ppw_group_values {
+    uint64_t count, enabled_ns, running_ns, values[PPW_MAX_COUNTING_PARTS];
+};
+
 /* Its members are the engine's, but a caller that asked for sampling drains the parts' rings. */
 struct ppw_counting {
     const struct ppw_counter_plan *plan;
@@ -64,6 +69,7 @@ struct ppw_counting {
     uint32_t active_set, set_count;
     uint32_t part_count;
     struct ppw_counting_part parts[PPW_MAX_COUNTING_PARTS];
+    struct ppw_group_values group;
     struct ppw_counter_reading carried[PPW_MAX_COUNTERS]; /* errors; counts before a reopening */
 };
 

@@ -92,7 +92,7 @@ static int attach(const struct ppw_counting *counting, struct ppw_counting_part 
 
 /* The kernel accepts a group that needs every register, even if its watchdog holds one, and then
  * never runs it. */
-static bool gets_to_run(const struct ppw_counting *counting, struct ppw_counting_part *leader)
+static bool gets_to_run(struct ppw_counting *counting, struct ppw_counting_part *leader)
 {
     uint64_t before = leader->running_ns;
 
@@ -225,11 +225,9 @@ static bool read_register(struct ppw_counting_part *event)
 #endif
 }
 
-bool ppw_group_read(const struct ppw_counting *counting, struct ppw_counting_part *leader)
+bool ppw_group_read(struct ppw_counting *counting, struct ppw_counting_part *leader)
 {
-    struct {
-        uint64_t count, enabled_ns, running_ns, values[PPW_MAX_COUNTING_PARTS];
-    } group;
+    struct ppw_group_values *group = &counting->group;
     unsigned done = 0;
 
     if (!is_software(leader->part) && is_own_thread(&counting->options))
@@ -237,14 +235,14 @@ bool ppw_group_read(const struct ppw_counting *counting, struct ppw_counting_par
             done++;
     if (done == leader->members)
         return true;
-    group.count = 0;
+    group->count = 0;
     if ((counting->options.is_guest && !ppw_event_is_ours(leader)) ||
-        PPW_SYSCALL(SYS_read, leader->descriptor, &group, sizeof group) < 0)
+        PPW_SYSCALL(SYS_read, leader->descriptor, group, sizeof *group) < 0)
         return false;
-    for (unsigned i = 0; i < leader->members && i < group.count; i++) {
-        leader[i].value = group.values[i];
-        leader[i].enabled_ns = group.enabled_ns;
-        leader[i].running_ns = group.running_ns;
+    for (unsigned i = 0; i < leader->members && i < group->count; i++) {
+        leader[i].value = group->values[i];
+        leader[i].enabled_ns = group->enabled_ns;
+        leader[i].running_ns = group->running_ns;
     }
     return true;
 }

@@ -5,7 +5,7 @@
 
 #include <sys/syscall.h>
 
-#define MOST_SITES 32 /* that a reading carries into the trace */
+#define MOST_SITES (PPW_EVENT_MAX_ARGS - PPW_READING_SITES)
 
 struct ppw_amounts *ppw_meter_amounts(struct ppw_lane *lane, enum ppw_counter_kind kind,
                                       uint32_t node, uint64_t key, uint64_t subkey)
@@ -84,7 +84,7 @@ void ppw_meter_note(struct ppw_lane *lane, const struct ppw_meter_note *note, ui
     if (!lane->ops)
         return;
 
-    uint64_t args[PPW_READING_SITES + MOST_SITES];
+    uint64_t *args = lane->scratch->reading;
     unsigned count = PPW_READING_SITES;
 
     args[PPW_READING_COUNTER] = note->id;

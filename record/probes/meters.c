@@ -93,6 +93,7 @@ static void touch_own_pages(struct ppw_lane *lane)
           LEAST_PAGE_BYTES + 1);
     touch(scratch->signal_stack + sizeof scratch->signal_stack - USED_SIGNAL_STACK,
           USED_SIGNAL_STACK + 1);
+    touch(scratch->reading, 1);
 }
 
 static void survey(struct ppw_lane *lane, struct ppw_meter *meter, bool is_allowed)

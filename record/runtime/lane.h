@@ -122,6 +122,7 @@ struct ppw_lane_scratch {
     struct ppw_chain_link chain[PPW_MAX_CHAIN];
     struct ppw_held_lock held_locks[1 << PPW_LOCK_TABLE_BITS]; /* other threads read these */
     struct ppw_lock_site lock_sites[1 << PPW_LOCK_TABLE_BITS];
+    uint64_t reading[PPW_EVENT_MAX_ARGS]; /* the arguments of a counter's event */
     struct ppw_rule_cache rules;
     struct ppw_hook_event *deferred[PPW_DEFERRED_BLOCKS]; /* blocks, mapped as they are needed */
 };

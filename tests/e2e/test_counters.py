@@ -251,6 +251,32 @@ def test_a_forked_child_counts_for_itself_and_a_kill_loses_nothing():
     assert profile["in_parent"]["total_page-faults"] == pytest.approx(210, abs=10)
 
 
+def test_a_thread_with_little_stack_left_is_counted():
+    program = build(".", PAGES + r"""
+        #include <pthread.h>
+        APART void cramped(void) { fault(100); }
+        APART void *start(void *unused)
+        {
+            pthread_attr_t own;
+            char *lowest;
+            size_t size;
+            pthread_getattr_np(pthread_self(), &own);
+            pthread_attr_getstack(&own, (void **)&lowest, &size);
+            volatile char taken[(char *)&own - lowest - 2048];
+            taken[0] = 0;
+            cramped();
+            return (void *)(long)taken[0];
+        }
+        int main(void)
+        {
+            pthread_t thread;
+            pthread_create(&thread, NULL, start, NULL);
+            return pthread_join(thread, NULL);
+        }""")
+    record(program, "--trace", "--counters=page-faults,memory", "--interval=0.01")
+    assert rows("profile", "run.ppw")["cramped"]["total_page-faults"] == near(100)
+
+
 def test_openmp_workers_count_inside_their_region():
     program = build(".", PAGES + r"""
         APART void share(void) { fault(500); }
