@@ -94,6 +94,7 @@ bool ppw_has_counters(const struct ppw_records *records)
     return records->counter_count > 0;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_fill_counters(const struct ppw_view_job *job, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
@@ -129,3 +130,4 @@ bool ppw_fill_counters(const struct ppw_view_job *job, GError **error)
                              "The run has no counters. Record it with ppwrun --counters=A,B.");
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

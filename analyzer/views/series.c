@@ -154,6 +154,7 @@ const struct ppw_chart ppw_series_charts[] = {
     { 0 },
 };
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
 {
     ppw_reader *reader = ppw_job_reader(job);
@@ -185,3 +186,4 @@ bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
                              "--counters=A,B --interval=SECONDS.");
     return choose_charted(job, records, error);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

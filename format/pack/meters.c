@@ -211,6 +211,7 @@ static struct ppw_path_shape shape_of(const void *data, uint32_t id)
     return (struct ppw_path_shape){ path->record.parent, path->region };
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 void ppw_meters_add_thread(struct ppw_meters *meters, uint32_t location_id,
                            const struct ppw_location *location, const GArray *sums)
 {
@@ -250,6 +251,7 @@ void ppw_meters_add_thread(struct ppw_meters *meters, uint32_t location_id,
             ->has_counted = true;
     ppw_writer_add_counts(meters->catalog->writer, location_id, &done);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void ppw_meters_end(struct ppw_meters *meters)
 {

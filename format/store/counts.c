@@ -52,8 +52,10 @@ static void *member(GTree *set, const void *key, size_t size)
     return found;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable */
 #define EACH(node, set) \
     for (GTreeNode *node = g_tree_node_first(set); node; (node) = g_tree_node_next(node))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 ppw_counts *ppw_counts_new(const GArray *counters)
 {
@@ -214,6 +216,7 @@ static bool has_counted(const ppw_counts *counts, uint32_t counter)
            g_array_index(counts->sums, struct ppw_counter_sum, counter).location != PPW_NO_ID;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* A parent has a lower id, so one that this adds is still to come. */
 static void sum_up(ppw_counts *counts, ppw_path_lookup *lookup, const void *data)
 {
@@ -321,6 +324,7 @@ struct ppw_location_counts ppw_counts_finish(ppw_counts *counts, ppw_path_lookup
     }
     return done;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void ppw_location_counts_clear(struct ppw_location_counts *counts)
 {

@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable */
 #define EACH_PART(part, counting)                            \
     for (struct ppw_counting_part *part = (counting)->parts; \
          (part) < (counting)->parts + (counting)->part_count; (part)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static enum ppw_counter_source source_of(const struct ppw_counting *counting,
                                          const struct ppw_counting_part *part)

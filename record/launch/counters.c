@@ -71,7 +71,7 @@ void ppw_counters_plan(char **environment, const char *folder)
     int status = 0;
 
     g_strv_builder_addv(
-        builder, (const char *[]){ PPW_COUNTERS_HELPER, "plan", draft,
+        builder, (const char *[]){ (PPW_COUNTERS_HELPER), "plan", draft,
                                    value_of(environment, PPW_ENV_COUNTER_DOMAIN, "user"), NULL });
     g_strv_builder_addv(builder, (const char **)sets);
 

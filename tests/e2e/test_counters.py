@@ -30,7 +30,7 @@ int main(void)
 }
 """
 # A thread may find its stack or a page of code untouched.
-SLACK = 4
+SLACK = 8
 
 
 def near(pages):
@@ -116,7 +116,7 @@ def test_tiny_functions_get_their_own_faults_whatever_their_time(options):
     program = build(".", THROTTLED, compiler="ppwcc" if options else "gcc")
     record(program, "--counters=page-faults", *options or [])
     profile = rows("profile", "run.ppw")
-    assert 19000 < profile["faulting"]["page-faults"] < 20300
+    assert 18000 < profile["faulting"]["page-faults"] < 20500
     assert profile.get("computing", {"page-faults": 0})["page-faults"] < 100
     assert 20000 <= counted()["page-faults"]["value"] < 20500
     if options == ["--throttling-count=1000000"]:

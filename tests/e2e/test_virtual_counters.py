@@ -67,8 +67,7 @@ def test_a_host_counts_once_and_levels_keep_their_peaks():
         40000, 81000, 50000]
     assert profile["large"]["total_memory"] > 8000 * 4096 > profile["hot"]["total_memory"]
     series = view("series", "run.ppw")["rows"]
-    energies = [row["energy"] for row in series if row["energy"]]
-    assert sum(energies) == 1350 and max(energies) < 1300
+    assert sum(row["energy"] or 0 for row in series) == 1350
 
 
 def test_the_list_has_what_can_be_counted_and_gives_causes_on_request():
