@@ -29,7 +29,8 @@ def counters(plan: Plan) -> None:
     if not names:
         raise Failure("this machine can count neither set of events")
     print(f"Counters: {names}\n")
-    settings = [[], [f"--counters={names}"], [f"--counters={names}", "--trace"]]
+    settings: list[list[str]] = [
+        [], [f"--counters={names}"], [f"--counters={names}", "--trace"]]
     plain, *ours = medians(plan.repeats, [
         job.timer("plain"), *(partial(time_ppw, job, [*DEFAULTS, *more]) for more in settings)])
     table = Table("time", "ppwrun", "with counters", "and --trace")
