@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -DPPW_BINDIR='"$(bindir)"' \
 	-DPPW_PKGLIBDIR='"$(pkglibdir)"' -DPPW_INCLUDEDIR='"$(includedir)"' \
-	-DPPW_PKGDATADIR='"$(pkgdatadir)"'
+	-DPPW_PKGDATADIR='"$(pkgdatadir)"' -DPPW_DATADIR='"$(datadir)"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR)
 ARFLAGS = cr
 AR_FLAGS = cr
@@ -24,6 +24,8 @@ include format/wire/Makefile.inc
 include format/store/Makefile.inc
 include format/symbols/Makefile.inc
 include format/pack/Makefile.inc
+include format/perfsuite/Makefile.inc
+include format/foreign/Makefile.inc
 include record/module/Makefile.inc
 include record/counters/Makefile.inc
 include record/runtime/Makefile.inc

@@ -3,4 +3,4 @@ ppwprof_SOURCES = analyzer/cli/cli.h analyzer/cli/main.c analyzer/cli/watch.c an
 	analyzer/cli/inputs.h analyzer/cli/inputs.c analyzer/cli/output.c \
 	analyzer/cli/run_commands.c analyzer/cli/workspace_command.c
 ppwprof_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
-ppwprof_LDADD = $(VIEWS_LIBS) $(WORKSPACE_LIBS)
+ppwprof_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS)

@@ -41,7 +41,7 @@ struct command {
 };
 
 extern const struct command commands[]; /* ends with a NULL name */
-command_function run_check, run_report, run_source, run_workspace;
+command_function run_check, run_import, run_report, run_source, run_workspace;
 
 /* options.c */
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);

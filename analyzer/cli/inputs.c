@@ -1,6 +1,8 @@
 /* Opens the runs that a command line names, in the shape that a view takes. */
 #include "analyzer/cli/inputs.h"
 
+#include "format/foreign/foreign.h"
+
 #include <sys/resource.h>
 
 /* Adds a revision and returns its runs, to be filled before seal(). */
@@ -33,7 +35,7 @@ static bool add_run(inputs *opened, GArray *runs, const char *path, const char *
 {
     GError *failure = NULL;
     struct ppw_input_run run = { .name = g_string_chunk_insert(opened->strings, name),
-                                 .reader = ppw_reader_open(path, &failure) };
+                                 .reader = ppw_open_run(path, &failure) };
 
     if (run.reader) {
         g_ptr_array_add(opened->readers, run.reader);

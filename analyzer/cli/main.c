@@ -13,6 +13,8 @@ const struct command commands[] = {
       OPTION_OUTPUT, run_source },
     { "workspace", "W.pbw add REV F.ppw... | list | rename OLD NEW | remove REV [F.ppw...]",
       "Group runs into revisions", OPTION_OUTPUT | OPTION_TABLE, run_workspace },
+    { "import", "FILE... --output=F.ppw", "Convert other tools' files into one run", OPTION_OUTPUT,
+      run_import },
     { "check", "F.ppw...", "Verify every checksum", OPTION_OUTPUT | OPTION_TABLE, run_check },
     { 0 },
 };

@@ -1,6 +1,7 @@
 /* Sends results to standard output or, whole or not at all, to a file. */
 #include "analyzer/cli/inputs.h"
 #include "analyzer/views/report.h"
+#include "format/foreign/foreign.h"
 #include "format/store/staging.h"
 #include "viz/cell_text.h"
 #include "workspace/workspace.h"
@@ -39,7 +40,7 @@ static bool holds_measurements(const char *path)
     g_autoptr(ppw_reader) reader = ppw_reader_open(path, &error);
 
     return reader || g_error_matches(error, PPW_STORE_ERROR, PPW_STORE_ERROR_TOO_NEW) ||
-           ppw_workspace_recognise(path);
+           ppw_workspace_recognise(path) || ppw_is_foreign(path);
 }
 
 /* Needs close_output() even when it fails. */

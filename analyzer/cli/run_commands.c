@@ -1,6 +1,7 @@
-/* The commands that look into runs without being views: source and check. */
+/* The commands that look into runs without being views: source, check and import. */
 #include "analyzer/cli/cli.h"
 #include "analyzer/views/sources.h"
+#include "format/foreign/foreign.h"
 #include "format/store/events.h"
 #include "viz/cell_text.h"
 #include "workspace/workspace.h"
@@ -84,7 +85,7 @@ enum status run_source(const struct arguments *arguments, GError **error)
         return STATUS_USAGE;
     }
 
-    g_autoptr(ppw_reader) reader = ppw_reader_open(arguments->words[0], error);
+    g_autoptr(ppw_reader) reader = ppw_open_run(arguments->words[0], error);
     g_autoptr(GBytes) text = reader ? load_source(reader, arguments->words[1], error) : NULL;
 
     return text && write_bytes(arguments, text, error) ? STATUS_DONE : STATUS_FAILURE;
@@ -140,4 +141,20 @@ enum status run_check(const struct arguments *arguments, GError **error)
     intact &= write_table(arguments, table, NULL, error);
     ppw_table_free(table);
     return intact ? STATUS_DONE : STATUS_FAILURE;
+}
+
+enum status run_import(const struct arguments *arguments, GError **error)
+{
+    const char *output = arguments->output;
+
+    if (arguments->word_count == 0 || !output || g_str_equal(output, "-")) {
+        fail_usage(error, "import takes other tools' files and --output=F.ppw");
+        return STATUS_USAGE;
+    }
+    if (ppw_is_foreign(output) || ppw_workspace_recognise(output)) {
+        fail_usage(error, "--output would overwrite the measurements or workspace in %s", output);
+        return STATUS_USAGE;
+    }
+    return ppw_import((const char *const *)arguments->words, output, error) ? STATUS_DONE
+                                                                            : STATUS_FAILURE;
 }

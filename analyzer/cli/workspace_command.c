@@ -1,5 +1,6 @@
 /* The workspace command: lists a .pbw file, or changes it whole or not at all. */
 #include "analyzer/cli/inputs.h"
+#include "format/foreign/foreign.h"
 
 #include <unistd.h>
 
@@ -10,7 +11,7 @@ static bool add_runs(ppw_workspace *workspace, char **operands, GError **error)
     if (!revision && !(revision = ppw_workspace_add(workspace, operands[0], error)))
         return false;
     for (char **path = operands + 1; *path; path++) {
-        g_autoptr(ppw_reader) reader = ppw_reader_open(*path, error);
+        g_autoptr(ppw_reader) reader = ppw_open_run(*path, error);
 
         if (!reader)
             return false;
@@ -63,7 +64,7 @@ static const struct ppw_column columns[] = {
 static void describe_run(struct ppw_table *table, uint32_t row, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(ppw_reader) reader = ppw_reader_open(path, &error);
+    g_autoptr(ppw_reader) reader = ppw_open_run(path, &error);
 
     ppw_table_set(table, row, PATH, ppw_text(path));
     if (!reader) {

@@ -43,5 +43,5 @@ ppw_SOURCES += \
 	analyzer/gui/timeline_area.c analyzer/gui/timeline_area.h analyzer/gui/timeline_loader.c \
 	analyzer/gui/timeline_loader.h analyzer/gui/timeline_input.c analyzer/gui/timeline_page.c
 ppw_CFLAGS = $(AM_CFLAGS) $(GTK_CFLAGS)
-ppw_LDADD = $(VIEWS_LIBS) $(WORKSPACE_LIBS) $(CHARTS_LIBS) $(GTK_LIBS)
+ppw_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS) $(CHARTS_LIBS) $(GTK_LIBS)
 endif

@@ -1,6 +1,8 @@
 /* Opens runs on a few threads of their own, so that hundreds of them hold up no other job. */
 #include "analyzer/gui/run.h"
 
+#include "format/foreign/foreign.h"
+
 struct opening {
     struct ppw_open_run *run;
     ppw_reader *reader;
@@ -25,7 +27,7 @@ static void open_reader(void *data, G_GNUC_UNUSED void *pool_data)
 {
     struct opening *opening = data;
 
-    opening->reader = ppw_reader_open(opening->run->path, &opening->error);
+    opening->reader = ppw_open_run(opening->run->path, &opening->error);
     g_idle_add_full(G_PRIORITY_DEFAULT, hand_over, opening, g_free);
 }
 

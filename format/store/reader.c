@@ -266,8 +266,13 @@ static ppw_reader *adopt(int fd, const char *path, enum ppw_store_error blame, G
 
 ppw_reader *ppw_reader_open(const char *path, GError **error)
 {
+    return ppw_reader_open_as(path, path, error);
+}
+
+ppw_reader *ppw_reader_open_as(const char *path, const char *name, GError **error)
+{
     /* O_NONBLOCK, or a named pipe would keep us waiting instead of being refused. */
-    return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path, PPW_STORE_ERROR_DAMAGED,
+    return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), name, PPW_STORE_ERROR_DAMAGED,
                  error);
 }
 

@@ -47,6 +47,8 @@ struct ppw_records {
 
 /* Reads no events, so its time does not depend on the length of the trace. */
 ppw_reader *ppw_reader_open(const char *path, GError **error);
+/* The same for a stand-in: messages and ppw_reader_path() give `name`. */
+ppw_reader *ppw_reader_open_as(const char *path, const char *name, GError **error);
 void ppw_reader_close(ppw_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_reader, ppw_reader_close)
 

@@ -6,12 +6,15 @@ import pytest
 from support.product import ROOT
 
 FORMAT = ["format/wire", "format/store", "format/symbols", "format/pack"]
-ANALYZER = FORMAT + ["workspace", "viz", "analyzer/sync", "analyzer/views"]
+ANALYZER = FORMAT + ["format/perfsuite", "format/foreign", "workspace", "viz", "analyzer/sync",
+                     "analyzer/views"]
 MAY_INCLUDE = {
     "format/wire": [],
     "format/store": ["format/wire"],
     "format/symbols": [],
     "format/pack": FORMAT,
+    "format/perfsuite": [],
+    "format/foreign": ["format/wire", "format/store", "format/symbols", "format/perfsuite"],
     "record/module": ["format/wire"],
     "record/runtime": ["format/wire", "record/module"],
     "record/counters": ["record/runtime"],
@@ -28,7 +31,7 @@ MAY_INCLUDE = {
     "analyzer/gui": ANALYZER,
 }
 INSIDE_THE_PROGRAM = ["format/wire", "record/module", "record/runtime", "record/probes",
-                      "record/counters"]
+                      "record/counters", "format/perfsuite"]
 
 
 def includes(folder, pattern):

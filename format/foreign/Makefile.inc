@@ -1,0 +1,7 @@
+noinst_LIBRARIES += libforeign.a
+libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
+	format/foreign/importer.h format/foreign/importer.c \
+	format/foreign/perfsuite.c \
+	format/foreign/perfsuite_reports.h format/foreign/perfsuite_reports.c
+libforeign_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS)
+FOREIGN_LIBS = libforeign.a $(PERFSUITE_LIBS) $(SYMBOLS_LIBS) $(STORE_LIBS) $(ZLIB_LIBS)

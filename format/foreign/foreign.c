@@ -1,0 +1,113 @@
+/* The registry of foreign formats, and the way from such a file to a run. */
+#include "format/foreign/foreign.h"
+
+#include "format/foreign/importer.h"
+
+#include <glib/gstdio.h>
+
+/* The first that recognises a file gets it. */
+static const struct ppw_importer *const importers[] = {
+    &ppw_perfsuite_importer,
+};
+
+/* A pipe is left alone: looking at it would use it up. */
+static const struct ppw_importer *recognise(const char *path)
+{
+    g_autofree char *head = g_malloc0(PPW_HEAD_BYTES + 1);
+    gzFile file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ppw_foreign_open(path, NULL) : NULL;
+    long size = file ? ppw_foreign_read(file, head, PPW_HEAD_BYTES, NULL) : 0;
+
+    if (file)
+        gzclose(file);
+    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+        if (importers[i]->recognise(path, head, MAX(size, 0)))
+            return importers[i];
+    return NULL;
+}
+
+bool ppw_is_foreign(const char *path)
+{
+    return recognise(path) != NULL;
+}
+
+static bool convert(const struct ppw_importer *importer, const char *const *paths,
+                    const char *output, GError **error)
+{
+    g_autoptr(ppw_writer) writer = ppw_writer_new(output, true, error);
+    g_autoptr(GTree) skipped = ppw_skipped_new();
+
+    if (!writer || !importer->read(&(struct ppw_import){ paths, writer, skipped }, error))
+        return false;
+
+    g_autofree char *losses = ppw_skipped_describe(skipped);
+
+    ppw_writer_add_fact(writer, &(struct ppw_fact){ "imported_from", importer->name });
+    if (losses)
+        ppw_writer_add_notice(writer, &(struct ppw_run_notice){ "import_skipped", losses });
+    return ppw_writer_commit(writer, error);
+}
+
+static void name_formats(GError *error)
+{
+    g_autoptr(GString) text = g_string_new(error->message);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : ". PPW also reads: ", importers[i]->name);
+    g_free(error->message);
+    error->message = g_strdup(text->str);
+}
+
+ppw_reader *ppw_open_run(const char *path, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    ppw_reader *reader = ppw_reader_open(path, &failure);
+    bool is_foreign = g_error_matches(failure, PPW_STORE_ERROR, PPW_STORE_ERROR_FOREIGN);
+    const struct ppw_importer *importer = is_foreign ? recognise(path) : NULL;
+
+    if (is_foreign && !importer)
+        name_formats(failure);
+    if (failure && !importer)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    if (!importer)
+        return reader;
+
+    g_autofree char *folder = g_dir_make_tmp("ppw-import-XXXXXX", error);
+    g_autofree char *copy = folder ? g_build_filename(folder, "run.ppw", NULL) : NULL;
+
+    if (!folder)
+        return NULL;
+    if (convert(importer, (const char *[]){ path, NULL }, copy, error))
+        reader = ppw_reader_open_as(copy, path, error);
+    g_unlink(copy);
+    g_rmdir(folder);
+    return reader;
+}
+
+static bool fail_unrecognised(const char *path, GError **error)
+{
+    g_autoptr(ppw_reader) reader = ppw_open_run(path, error);
+
+    if (reader)
+        g_set_error(error, PPW_STORE_ERROR, PPW_STORE_ERROR_INVALID, "%s is a PPW file already",
+                    path);
+    return false;
+}
+
+bool ppw_import(const char *const *paths, const char *output, GError **error)
+{
+    const struct ppw_importer *first = recognise(*paths);
+
+    for (const char *const *path = paths; *path; path++) {
+        const struct ppw_importer *importer = recognise(*path);
+
+        if (!importer || !first)
+            return fail_unrecognised(*path, error);
+        if (importer != first) {
+            g_set_error(error, PPW_STORE_ERROR, PPW_STORE_ERROR_FOREIGN,
+                        "%s is %s, but %s is %s; a run comes from one format", *path,
+                        importer->name, *paths, first->name);
+            return false;
+        }
+    }
+    return convert(first, paths, output, error);
+}

@@ -1,0 +1,65 @@
+/* What all importers share: reading through gzip, and counting what they skip. */
+#include "format/foreign/importer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#define KINDS_NAMED 8
+
+gzFile ppw_foreign_open(const char *path, GError **error)
+{
+    gzFile file = gzopen(path, "rbe");
+
+    if (!file)
+        ppw_store_fail_errno(error, path, "read", errno);
+    return file;
+}
+
+long ppw_foreign_read(gzFile file, void *buffer, unsigned size, GError **error)
+{
+    int got = gzread(file, buffer, size), code;
+    const char *message = gzerror(file, &code);
+
+    if (got > 0 || code == Z_OK)
+        return got;
+    g_set_error_literal(error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED, message);
+    return -1;
+}
+
+static int compare_kinds(const void *a, const void *b, G_GNUC_UNUSED void *data)
+{
+    return strcmp(a, b);
+}
+
+GTree *ppw_skipped_new(void)
+{
+    return g_tree_new_full(compare_kinds, NULL, g_free, NULL);
+}
+
+void ppw_skip(GTree *skipped, int64_t count, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    char *kind = g_strdup_vprintf(format, arguments);
+    int64_t before = (intptr_t)g_tree_lookup(skipped, kind);
+
+    va_end(arguments);
+    g_tree_insert(skipped, kind, (void *)(intptr_t)ppw_counts_join(false, before, count));
+}
+
+char *ppw_skipped_describe(GTree *skipped)
+{
+    int kinds = g_tree_nnodes(skipped), named = 0;
+    GString *text = kinds ? g_string_new("Left out: ") : NULL;
+
+    for (GTreeNode *node = g_tree_node_first(skipped); node && named < KINDS_NAMED;
+         node = g_tree_node_next(node))
+        g_string_append_printf(text, "%s%s (%" PRIdPTR ")", named++ ? ", " : "",
+                               (const char *)g_tree_node_key(node),
+                               (intptr_t)g_tree_node_value(node));
+    if (named < kinds)
+        g_string_append_printf(text, ", and %d more kinds", kinds - named);
+    return text ? g_string_free(g_string_append_c(text, '.'), false) : NULL;
+}

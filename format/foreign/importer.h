@@ -1,0 +1,35 @@
+/* What a foreign format provides and is given. Each has a row in foreign.c. */
+#pragma once
+
+#include "format/store/writer.h"
+
+#include <zlib.h>
+
+#define PPW_HEAD_BYTES 65536
+
+struct ppw_import {
+    const char *const *paths; /* at least one; NULL follows the last */
+    ppw_writer *writer;       /* events go through a ppw_builder made on it */
+    GTree *skipped;           /* for ppw_skip(); it becomes a notice */
+};
+
+struct ppw_importer {
+    const char *name;
+    /* `head` is the file's start, unzipped, and a NUL follows it. That of a folder is empty. */
+    bool (*recognise)(const char *path, const char *head, size_t size);
+    /* Writes every record, the summary too. */
+    bool (*read)(struct ppw_import *import, GError **error);
+};
+
+extern const struct ppw_importer ppw_perfsuite_importer;
+
+/* Counts what was left out, by kind: "<gadget> elements". */
+GTree *ppw_skipped_new(void);
+void ppw_skip(GTree *skipped, int64_t count, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A sentence, or NULL if nothing was. */
+char *ppw_skipped_describe(GTree *skipped);
+
+/* Reads a file, gzipped or not. Close it with gzclose(). */
+gzFile ppw_foreign_open(const char *path, GError **error);
+/* Gives a number of bytes, 0 at the end, or -1. The error's message starts with the path. */
+long ppw_foreign_read(gzFile file, void *buffer, unsigned size, GError **error);
