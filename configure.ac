@@ -40,6 +40,8 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [:], [AC_MSG_ERROR([libiberty is missin
 PKG_CHECK_MODULES([GIT2], [libgit2])
 PKG_CHECK_MODULES([EXPAT], [expat])
 PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([MUPARSER], [muparser >= 2.3])
+PKG_CHECK_MODULES([YAJL], [yajl >= 2.1])
 PKG_CHECK_MODULES([XML], [libxml-2.0])
 PKG_CHECK_MODULES([CAIRO], [cairo pangocairo])
 PKG_CHECK_MODULES([RSVG], [librsvg-2.0 >= 2.52 cairo-pdf])

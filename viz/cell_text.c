@@ -197,6 +197,17 @@ void ppw_format_name(GString *out, const char *name, unsigned width)
         append_without_middle(out, shorter->str, width);
 }
 
+/* A metric may be of any size, and must not show as 0.00 or as three hundred digits. */
+static void append_number(GString *out, double number)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (number == 0 || (fabs(number) >= 0.1 && fabs(number) < 1e15))
+        append_fixed(out, number, 2);
+    else
+        g_string_append(out, g_ascii_formatd(digits, sizeof digits, "%#.2g", number));
+}
+
 void ppw_format_cell(GString *out, const struct ppw_cell *cell)
 {
     if (cell->type != PPW_TYPE_NULL && cell->marks & PPW_MARK_LOWER_BOUND)
@@ -218,7 +229,7 @@ void ppw_format_cell(GString *out, const struct ppw_cell *cell)
         g_string_append_c(out, '%');
         break;
     case PPW_TYPE_NUMBER:
-        append_fixed(out, cell->real, 2);
+        append_number(out, cell->real);
         break;
     case PPW_TYPE_FLAG:
         g_string_append(out, cell->integer ? "yes" : "no");

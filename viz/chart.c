@@ -32,6 +32,61 @@ static struct ppw_chart follow_rank(struct ppw_chart chart, const struct ppw_tab
     return chart;
 }
 
+/* Whether no two rows fall on one place of the chart, which would add them up. */
+static bool keeps_rows_apart(const struct ppw_chart *chart, const struct ppw_table *table)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *ids[] = { chart->x, chart->series };
+
+    for (uint32_t row = 0; row < ppw_table_row_count(table); row++) {
+        GString *place = g_string_new("");
+
+        for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
+            uint32_t column = ids[i] ? ppw_table_find_column(table, ids[i]) : PPW_NO_COLUMN;
+
+            if (column != PPW_NO_COLUMN)
+                ppw_format_table_cell(g_string_append_c(place, '\n'), table, row, column);
+        }
+        if (!g_hash_table_add(places, g_string_free(place, FALSE)))
+            return false;
+    }
+    return true;
+}
+
+/* The chosen column may hold ratios, so a chart that would add up rows turns into bars. */
+static struct ppw_chart draw_chosen(const struct ppw_chart *chart, const struct ppw_table *table)
+{
+    const struct ppw_column *column = ppw_table_column(table, ppw_table_drawn_column(table));
+    ppw_chart_function *kind = chart->lay_out;
+    bool is_upright = kind == ppw_chart_columns || kind == ppw_chart_histogram;
+    struct ppw_chart drawn = { .name = chart->name,
+                               .title = column->title,
+                               .lay_out = ppw_chart_bars,
+                               .x = chart->x,
+                               .values = { column->id },
+                               .qualifier = chart->series ? chart->series : chart->qualifier };
+
+    if (kind == ppw_chart_lines ||
+        (chart->x && (kind == ppw_chart_heat || (is_upright && !chart->series)) &&
+         keeps_rows_apart(chart, table))) {
+        drawn.lay_out = kind == ppw_chart_histogram ? ppw_chart_columns : kind;
+        drawn.series = chart->series;
+        drawn.qualifier = chart->qualifier;
+        drawn.most = chart->most;
+        drawn.weight = chart->weight;
+    } else if (!is_upright && kind != ppw_chart_heat && kind != ppw_chart_bars &&
+               kind != ppw_chart_pie && kind != ppw_chart_flame) {
+        return *chart; /* a view's own layout */
+    }
+    for (uint32_t i = 0; i < ppw_table_column_count(table) && !drawn.x; i++)
+        if (ppw_table_column(table, i)->type == PPW_TYPE_TEXT)
+            drawn.x = ppw_table_column(table, i)->id;
+    drawn.x = drawn.x ? drawn.x : ppw_table_column(table, 0)->id;
+    if (g_str_equal(drawn.x, "name") || (drawn.series && chart->colours == PPW_COLOUR_NAME))
+        drawn.colours = PPW_COLOUR_NAME;
+    return drawn;
+}
+
 /* A query may leave out a column that a chart draws. */
 static const char *missing_column(const struct ppw_chart *chart, const struct ppw_table *table)
 {
@@ -46,7 +101,10 @@ static const char *missing_column(const struct ppw_chart *chart, const struct pp
 ppw_scene *ppw_chart_lay_out(const struct ppw_chart *chart, const struct ppw_chart_frame *frame)
 {
     ppw_scene *scene = ppw_scene_new();
-    struct ppw_chart drawn = chart->follows_rank ? follow_rank(*chart, frame->table) : *chart;
+    bool is_chosen = ppw_table_drawn_column(frame->table) != PPW_NO_COLUMN;
+    struct ppw_chart drawn = is_chosen             ? draw_chosen(chart, frame->table)
+                             : chart->follows_rank ? follow_rank(*chart, frame->table)
+                                                   : *chart;
     const char *missing = missing_column(&drawn, frame->table);
 
     ppw_scene_set_size(scene, (struct ppw_point){ frame->width, frame->height });
@@ -59,7 +117,7 @@ ppw_scene *ppw_chart_lay_out(const struct ppw_chart *chart, const struct ppw_cha
     } else if (drawn.follows_rank && (!drawn.x || !drawn.values[0])) {
         ppw_chart_add_message(scene, "Nothing to draw");
     } else {
-        chart->lay_out(scene, &drawn, frame);
+        (is_chosen ? drawn.lay_out : chart->lay_out)(scene, &drawn, frame);
     }
     return scene;
 }

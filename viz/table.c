@@ -8,14 +8,15 @@ struct ppw_table {
     const char *name;
     GStringChunk *strings;
     GArray *columns, *rows, *notices;
-    GArray *cells; /* row after row */
+    GArray *cells;         /* of the early columns, row after row */
+    GPtrArray *late_cells; /* an array for each late column */
     GHashTable *notice_texts;
     GHashTable *moments, *base_sources; /* by row; most tables have none */
     GHashTable *facts;
     void *attachment;
     GDestroyNotify destroy_attachment;
     GHashTable *sort_columns; /* 1 + a column, by the column that sorts like it */
-    uint32_t rank_column;
+    uint32_t rank_column, drawn_column;
     bool searched_at_top;
     uint64_t minor_columns, prose_columns, code_columns; /* a bit each */
 };
@@ -35,7 +36,8 @@ struct ppw_table *ppw_table_new(const char *name)
     table->base_sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     table->facts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     table->sort_columns = g_hash_table_new(NULL, NULL);
-    table->rank_column = PPW_NO_COLUMN;
+    table->late_cells = g_ptr_array_new_with_free_func(g_free);
+    table->rank_column = table->drawn_column = PPW_NO_COLUMN;
     return table;
 }
 
@@ -49,6 +51,7 @@ void ppw_table_free(struct ppw_table *table)
     g_hash_table_unref(table->sort_columns);
     g_array_unref(table->notices);
     g_array_unref(table->cells);
+    g_ptr_array_unref(table->late_cells);
     g_hash_table_unref(table->notice_texts);
     g_hash_table_unref(table->moments);
     g_hash_table_unref(table->base_sources);
@@ -82,23 +85,50 @@ const void *ppw_table_attachment(const struct ppw_table *table)
     return table->attachment;
 }
 
+static void add_column(struct ppw_table *table, struct ppw_column column)
+{
+    column.id = g_string_chunk_insert(table->strings, column.id);
+    column.title = g_string_chunk_insert(table->strings, column.title);
+    g_array_append_val(table->columns, column);
+}
+
 void ppw_table_add_columns(struct ppw_table *table, const struct ppw_column *columns,
                            uint32_t count)
 {
-    g_assert(table->rows->len == 0);
-    for (uint32_t i = 0; i < count; i++) {
-        struct ppw_column column = columns[i];
+    g_assert(table->rows->len == 0 && table->late_cells->len == 0);
+    for (uint32_t i = 0; i < count; i++)
+        add_column(table, columns[i]);
+}
 
-        column.id = g_string_chunk_insert(table->strings, column.id);
-        column.title = g_string_chunk_insert(table->strings, column.title);
-        g_array_append_val(table->columns, column);
-    }
+void ppw_table_add_late_column(struct ppw_table *table, const struct ppw_column *column)
+{
+    add_column(table, *column);
+    g_ptr_array_add(table->late_cells, g_new0(struct ppw_cell, table->rows->len));
+}
+
+uint32_t ppw_table_early_column_count(const struct ppw_table *table)
+{
+    return table->columns->len - table->late_cells->len;
+}
+
+void ppw_table_draw_by(struct ppw_table *table, uint32_t column)
+{
+    table->drawn_column = column;
+    g_array_index(table->columns, struct ppw_column, column).hidden = false;
+    if (table->rank_column != PPW_NO_COLUMN)
+        table->rank_column = column;
+}
+
+uint32_t ppw_table_drawn_column(const struct ppw_table *table)
+{
+    return table->drawn_column;
 }
 
 static uint32_t add_row(struct ppw_table *table, uint32_t parent, bool detail)
 {
     struct ppw_row row = { .parent = parent, .detail = detail };
 
+    g_assert(table->late_cells->len == 0);
     if (parent != PPW_NO_ROW)
         row.depth = ppw_table_row(table, parent)->depth + 1;
     g_array_append_val(table->rows, row);
@@ -118,9 +148,12 @@ uint32_t ppw_table_add_detail_row(struct ppw_table *table, uint32_t parent)
 
 static struct ppw_cell *cell_at(const struct ppw_table *table, uint32_t row, uint32_t column)
 {
+    uint32_t early = ppw_table_early_column_count(table);
+
     g_assert(row < table->rows->len && column < table->columns->len);
-    return &g_array_index(table->cells, struct ppw_cell,
-                          (size_t)row * table->columns->len + column);
+    if (column >= early)
+        return (struct ppw_cell *)table->late_cells->pdata[column - early] + row;
+    return &g_array_index(table->cells, struct ppw_cell, (size_t)row * early + column);
 }
 
 void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struct ppw_cell cell)

@@ -73,6 +73,8 @@ struct ppw_table;
 /* Reading. What these return belongs to the table. */
 const char *ppw_table_name(const struct ppw_table *table);
 uint32_t ppw_table_column_count(const struct ppw_table *table);
+/* Those that came before the rows. The rest are derived from them. */
+uint32_t ppw_table_early_column_count(const struct ppw_table *table);
 const struct ppw_column *ppw_table_column(const struct ppw_table *table, uint32_t column);
 uint32_t ppw_table_find_column(const struct ppw_table *table, const char *id); /* or NO_COLUMN */
 uint32_t ppw_table_row_count(const struct ppw_table *table);
@@ -86,6 +88,8 @@ uint32_t ppw_table_notice_count(const struct ppw_table *table);
 const struct ppw_notice *ppw_table_notice(const struct ppw_table *table, uint32_t notice);
 /* The column whose largest values come first by default, or PPW_NO_COLUMN for the rows' order. */
 uint32_t ppw_table_rank_column(const struct ppw_table *table);
+/* The column that charts draw in place of their own, or PPW_NO_COLUMN. */
+uint32_t ppw_table_drawn_column(const struct ppw_table *table);
 /* The column whose values put the rows in order when `column` is asked to: usually itself. */
 uint32_t ppw_table_sort_column(const struct ppw_table *table, uint32_t column);
 /* Whether a search picks top-level rows, each with all that lies below it. */
@@ -118,6 +122,8 @@ void ppw_table_free(struct ppw_table *table);
 /* Columns come before the first row. */
 void ppw_table_add_columns(struct ppw_table *table, const struct ppw_column *columns,
                            uint32_t count);
+/* Or after the last, with null cells. */
+void ppw_table_add_late_column(struct ppw_table *table, const struct ppw_column *column);
 /* A new row's cells are null. */
 uint32_t ppw_table_add_row(struct ppw_table *table, uint32_t parent);
 uint32_t ppw_table_add_detail_row(struct ppw_table *table, uint32_t parent);
@@ -129,6 +135,8 @@ void ppw_table_set_fact(struct ppw_table *table, const char *key, struct ppw_cel
 /* Once. The table then owns `data`. */
 void ppw_table_attach(struct ppw_table *table, void *data, GDestroyNotify destroy);
 void ppw_table_rank_by(struct ppw_table *table, uint32_t column);
+/* It shows the column too, and a ranked table is then ranked by it. */
+void ppw_table_draw_by(struct ppw_table *table, uint32_t column);
 /* For text that stands for a number, which another column holds. */
 void ppw_table_sort_like(struct ppw_table *table, uint32_t column, uint32_t numbers);
 void ppw_table_search_at_top(struct ppw_table *table);

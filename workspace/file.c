@@ -15,6 +15,7 @@
 #define ESCAPED_SUFFIX "-escaped"
 #define LAYOUT_ELEMENT "layout"
 #define LAYOUT_PART "of"
+#define METRIC_ELEMENT "metric"
 #define RECOGNISE_BYTES (64 << 10)
 
 static bool fail_errno(int number, GError **error)
@@ -166,6 +167,75 @@ void ppw_workspace_set_layout(ppw_workspace *workspace, const char *part, const 
     }
 }
 
+static xmlNode *next_metric(const ppw_workspace *workspace, xmlNode *after)
+{
+    return find_element(after ? after->next : xmlDocGetRootElement(workspace->document)->children,
+                        METRIC_ELEMENT);
+}
+
+static char **read_metrics(const ppw_workspace *workspace, GError **error)
+{
+    g_auto(GStrv) metrics = g_new0(char *, PPW_WORKSPACE_MAX_METRICS + 1);
+    unsigned count = 0;
+
+    for (xmlNode *element = NULL; (element = next_metric(workspace, element));) {
+        g_autofree char *name = get_bytes(element, "name", error);
+        g_autofree char *formula = name ? get_bytes(element, "formula", error) : NULL;
+
+        if (!formula)
+            return NULL;
+        if (count == PPW_WORKSPACE_MAX_METRICS) {
+            g_set_error(error, PPW_WORKSPACE_ERROR, PPW_WORKSPACE_ERROR_TOO_LARGE,
+                        "line %ld: more than the limit of %d metrics", xmlGetLineNo(element),
+                        PPW_WORKSPACE_MAX_METRICS);
+            return NULL;
+        }
+        metrics[count++] = g_strconcat(name, "=", formula, NULL);
+    }
+    return g_steal_pointer(&metrics);
+}
+
+char **ppw_workspace_metrics(const ppw_workspace *workspace)
+{
+    return read_metrics(workspace, NULL);
+}
+
+/* Takes the metric's element out of the list, so that what else it holds stays with it. */
+static xmlNode *take_metric(GPtrArray *elements, const char *name)
+{
+    for (unsigned i = 0; i < elements->len; i++) {
+        g_autofree char *known = get_bytes(elements->pdata[i], "name", NULL);
+
+        if (g_strcmp0(known, name) == 0)
+            return g_ptr_array_steal_index(elements, i);
+    }
+    return NULL;
+}
+
+void ppw_workspace_set_metrics(ppw_workspace *workspace, const char *const *metrics)
+{
+    xmlNode *root = xmlDocGetRootElement(workspace->document), *element;
+    g_auto(GStrv) before = ppw_workspace_metrics(workspace);
+    g_autoptr(GPtrArray) old = g_ptr_array_new_with_free_func((GDestroyNotify)xmlFreeNode);
+
+    if (g_strv_equal((const char *const *)before, metrics))
+        return;
+    while ((element = next_metric(workspace, NULL))) {
+        xmlUnlinkNode(element);
+        g_ptr_array_add(old, element);
+    }
+    for (; *metrics; metrics++) {
+        g_auto(GStrv) parts = g_strsplit(*metrics, "=", 2);
+
+        element = take_metric(old, parts[0]);
+        element = element ? xmlAddChild(root, element)
+                          : xmlNewChild(root, NULL, BAD_CAST METRIC_ELEMENT, NULL);
+        set_bytes(element, "name", parts[0]);
+        set_bytes(element, "formula", parts[1]);
+    }
+    workspace->dirty = true;
+}
+
 static bool adopt_runs(ppw_revision *revision, const char *folder, GError **error)
 {
     xmlNode *element, *next = revision->element->children;
@@ -234,6 +304,9 @@ static ppw_workspace *load(const char *path, GError **error)
     workspace->path = ppw_path_resolve(path);
     workspace->checksum = checksum(text, size);
     if (!check_version(root, error) || !adopt_revisions(workspace, root, error))
+        return NULL;
+    g_auto(GStrv) metrics = read_metrics(workspace, error);
+    if (!metrics)
         return NULL;
     workspace->dirty = false;
     return g_steal_pointer(&workspace);

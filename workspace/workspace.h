@@ -8,6 +8,7 @@
 #define PPW_WORKSPACE_VERSION 1
 #define PPW_WORKSPACE_MAX_BYTES (16 << 20)
 #define PPW_WORKSPACE_MAX_DEPTH 64
+#define PPW_WORKSPACE_MAX_METRICS 32
 #define PPW_DEFAULT_REVISION "Default Revision"
 
 #define PPW_WORKSPACE_ERROR (ppw_workspace_error_quark())
@@ -56,6 +57,10 @@ bool ppw_workspace_changed_on_disk(const ppw_workspace *workspace);
 char *ppw_workspace_layout(const ppw_workspace *workspace, const char *part, const char *key);
 void ppw_workspace_set_layout(ppw_workspace *workspace, const char *part, const char *key,
                               const char *value);
+
+/* Metrics, in order, each as "NAME=FORMULA". The workspace does not judge a formula. */
+char **ppw_workspace_metrics(const ppw_workspace *workspace);
+void ppw_workspace_set_metrics(ppw_workspace *workspace, const char *const *metrics);
 
 /* Revisions. A name is any bytes but NUL, not empty, and unique in its workspace. */
 unsigned ppw_workspace_revision_count(const ppw_workspace *workspace);

@@ -1,6 +1,7 @@
 /* Opens the runs that a command line names, in the shape that a view takes. */
 #include "analyzer/cli/inputs.h"
 
+#include "analyzer/views/options.h"
 #include "format/foreign/foreign.h"
 
 #include <sys/resource.h>
@@ -77,12 +78,23 @@ ppw_revision *find_revision(const ppw_workspace *workspace, const char *name, GE
     return NULL;
 }
 
+static bool add_metrics(inputs *opened, const ppw_workspace *workspace, GError **error)
+{
+    const struct ppw_query_option *option = ppw_query_option_find("optional-metric");
+    g_auto(GStrv) metrics = ppw_workspace_metrics(workspace);
+    bool done = true;
+
+    for (char **metric = metrics; done && *metric; metric++)
+        done = ppw_query_set(&opened->query, option, *metric, error);
+    return done;
+}
+
 /* No names stand for all revisions. */
 static bool add_workspace(inputs *opened, const char *path, char **names, GError **error)
 {
     g_autoptr(ppw_workspace) workspace = ppw_workspace_load(path, error);
 
-    if (!workspace)
+    if (!workspace || !add_metrics(opened, workspace, error))
         return false;
     for (unsigned i = 0; !*names && i < ppw_workspace_revision_count(workspace); i++)
         add_revision(opened, workspace, ppw_workspace_revision(workspace, i));
@@ -158,6 +170,7 @@ inputs *inputs_open(const struct ppw_view *view, const struct arguments *argumen
     g_autoptr(inputs) opened = g_new0(inputs, 1);
     const char *workspace = arguments->workspace;
 
+    opened->query = arguments->query;
     opened->revisions = g_array_new(false, false, sizeof(struct ppw_input_revision));
     opened->run_arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     opened->readers = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_reader_close);

@@ -6,7 +6,8 @@
 
 typedef struct inputs {
     struct ppw_input input;
-    const char *chosen; /* the run that was picked among several for a view of one, or NULL */
+    const char *chosen;     /* the run that was picked among several for a view of one, or NULL */
+    struct ppw_query query; /* the arguments', with the workspaces' metrics */
     GArray *revisions;
     GPtrArray *run_arrays, *readers;
     GStringChunk *strings;

@@ -8,10 +8,12 @@
 
 const struct command commands[] = {
     { "report", "INPUT... --output=R.html", "Write every view of a run or workspace as one page",
-      OPTION_OUTPUT | OPTION_PAGE | OPTION_WORKSPACE, run_report },
+      OPTION_OUTPUT | OPTION_PAGE | OPTION_WORKSPACE | PPW_OPTION_METRICS, run_report },
     { "source", "F.ppw [NAME]", "Print a source file as it was compiled, or list the files",
       OPTION_OUTPUT, run_source },
-    { "workspace", "W.pbw add REV F.ppw... | list | rename OLD NEW | remove REV [F.ppw...]",
+    { "workspace",
+      "W.pbw add REV F.ppw... | list | rename OLD NEW | remove REV [F.ppw...] | metric "
+      "[NAME=[FORMULA]...]",
       "Group runs into revisions", OPTION_OUTPUT | OPTION_TABLE, run_workspace },
     { "import", "FILE... --output=F.ppw", "Convert other tools' files into one run", OPTION_OUTPUT,
       run_import },
@@ -38,15 +40,15 @@ static enum status gate_status(const struct ppw_table *table)
 static enum status run_view(const struct ppw_view *view, const struct arguments *arguments,
                             GError **error)
 {
-    unsigned options =
-        view->options | OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE | OPTION_CHART;
+    unsigned options = view->options | PPW_OPTION_METRICS | PPW_OPTION_DRAW | OPTION_OUTPUT |
+                       OPTION_TABLE | OPTION_WORKSPACE | OPTION_CHART;
 
     if (!check_options(view->name, options, error) || !check_format(arguments, view, error))
         return STATUS_USAGE;
 
     g_autoptr(inputs) opened = inputs_open(view, arguments, error);
     struct ppw_table *table =
-        opened ? run_watched(view, &opened->input, &arguments->query, error) : NULL;
+        opened ? run_watched(view, &opened->input, &opened->query, error) : NULL;
     enum status status = STATUS_FAILURE;
 
     if (table && opened->chosen)

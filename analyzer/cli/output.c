@@ -216,7 +216,7 @@ enum status run_report(const struct arguments *arguments, GError **error)
 
     /* In memory first, so that Ctrl-C during a long view leaves no temporary file. */
     FILE *page = open_memstream(&text, &size);
-    bool done = ppw_write_report(page, &opened->input, &export, NULL, error);
+    bool done = ppw_write_report(page, &opened->input, &opened->query, &export, NULL, error);
 
     fclose(page);
 

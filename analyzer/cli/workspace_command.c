@@ -2,6 +2,8 @@
 #include "analyzer/cli/inputs.h"
 #include "format/foreign/foreign.h"
 
+#include "analyzer/views/metrics/metrics.h"
+
 #include <unistd.h>
 
 static bool add_runs(ppw_workspace *workspace, char **operands, GError **error)
@@ -45,6 +47,61 @@ static bool remove_revision_or_runs(ppw_workspace *workspace, char **operands, G
     return true;
 }
 
+/* "NAME=FORMULA" adds or replaces one, and "NAME=" removes it. */
+static bool set_metric(GPtrArray *metrics, const char *given, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(given, "=", 2);
+    bool removes = g_strv_length(parts) == 2 && !*g_strstrip(parts[1]);
+
+    if (!removes && !ppw_metrics_verify(&(struct ppw_texts){ { given }, 1 }, error))
+        return false;
+
+    g_autofree char *start = g_strconcat(g_strstrip(parts[0]), "=", NULL);
+    unsigned place = 0;
+
+    while (place < metrics->len && !g_str_has_prefix(metrics->pdata[place], start))
+        place++;
+    if (place < metrics->len)
+        g_ptr_array_remove_index(metrics, place);
+    else if (removes)
+        return fail_data(error, "the workspace has no metric '%s'", parts[0]);
+    if (!removes)
+        g_ptr_array_insert(metrics, (int)place, g_strconcat(start, parts[1], NULL));
+    return metrics->len <= PPW_WORKSPACE_MAX_METRICS ||
+           fail_data(error, "a workspace holds %d metrics at most", PPW_WORKSPACE_MAX_METRICS);
+}
+
+static bool set_metrics(ppw_workspace *workspace, char **operands, GError **error)
+{
+    g_auto(GStrv) before = ppw_workspace_metrics(workspace);
+    g_autoptr(GPtrArray) metrics = g_ptr_array_new_with_free_func(g_free);
+
+    for (char **metric = before; *metric; metric++)
+        g_ptr_array_add(metrics, g_strdup(*metric));
+    for (; *operands; operands++)
+        if (!set_metric(metrics, *operands, error))
+            return false;
+    g_ptr_array_add(metrics, NULL);
+    ppw_workspace_set_metrics(workspace, (const char *const *)metrics->pdata);
+    return true;
+}
+
+static void list_metrics(struct ppw_table *table, const ppw_workspace *workspace)
+{
+    static const struct ppw_column halves[] = { { "name", "Metric", PPW_TYPE_TEXT, false },
+                                                { "formula", "Formula", PPW_TYPE_TEXT, false } };
+    g_auto(GStrv) metrics = ppw_workspace_metrics(workspace);
+
+    ppw_table_add_columns(table, halves, G_N_ELEMENTS(halves));
+    for (char **metric = metrics; *metric; metric++) {
+        g_auto(GStrv) parts = g_strsplit(*metric, "=", 2);
+        uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
+
+        for (uint32_t half = 0; half < G_N_ELEMENTS(halves); half++)
+            ppw_table_set(table, row, half, ppw_text(parts[half]));
+    }
+}
+
 enum {
     REVISION,
     NODES,
@@ -82,15 +139,8 @@ static void describe_run(struct ppw_table *table, uint32_t row, const char *path
     ppw_table_set(table, row, STATE, ppw_text(summary->complete ? "ok" : "incomplete"));
 }
 
-static bool list(const struct arguments *arguments, GError **error)
+static void list_runs(struct ppw_table *table, const ppw_workspace *workspace)
 {
-    g_autoptr(ppw_workspace) workspace = ppw_workspace_load(arguments->words[0], error);
-
-    if (!workspace)
-        return false;
-
-    struct ppw_table *table = ppw_table_new("workspace");
-
     ppw_table_add_columns(table, columns, G_N_ELEMENTS(columns));
     for (unsigned i = 0; i < ppw_workspace_revision_count(workspace); i++) {
         const ppw_revision *revision = ppw_workspace_revision(workspace, i);
@@ -105,6 +155,20 @@ static bool list(const struct arguments *arguments, GError **error)
                 describe_run(table, row, ppw_run_entry_path(ppw_revision_run(revision, nth)));
         }
     }
+}
+
+typedef void list_function(struct ppw_table *table, const ppw_workspace *workspace);
+
+static bool list(list_function *fill, const struct arguments *arguments, GError **error)
+{
+    g_autoptr(ppw_workspace) workspace = ppw_workspace_load(arguments->words[0], error);
+
+    if (!workspace)
+        return false;
+
+    struct ppw_table *table = ppw_table_new("workspace");
+
+    fill(table, workspace);
 
     bool done = write_table(arguments, table, NULL, error);
 
@@ -116,11 +180,13 @@ static const struct action {
     const char *name, *operands;
     int least, most;
     bool (*change)(ppw_workspace *workspace, char **operands, GError **error);
+    list_function *list; /* what it does without operands */
 } actions[] = {
-    { "add", "REVISION F.ppw...", 2, G_MAXINT, add_runs },
-    { "list", "nothing more", 0, 0, NULL },
-    { "rename", "OLD NEW", 2, 2, rename_revision },
-    { "remove", "REVISION [F.ppw...]", 1, G_MAXINT, remove_revision_or_runs },
+    { "add", "REVISION F.ppw...", 2, G_MAXINT, add_runs, NULL },
+    { "list", "nothing more", 0, 0, NULL, list_runs },
+    { "rename", "OLD NEW", 2, 2, rename_revision, NULL },
+    { "remove", "REVISION [F.ppw...]", 1, G_MAXINT, remove_revision_or_runs, NULL },
+    { "metric", "[NAME=[FORMULA]...]", 0, G_MAXINT, set_metrics, list_metrics },
 };
 
 static bool change(const struct action *action, const struct arguments *arguments, GError **error)
@@ -149,11 +215,12 @@ static bool act(const struct arguments *arguments, GError **error)
             continue;
         if (operands < action->least || operands > action->most)
             return fail_usage(error, "workspace W.pbw %s takes %s", action->name, action->operands);
-        if (!action->change)
-            return list(arguments, error);
+        if (!operands)
+            return list(action->list, arguments, error);
         return check_options(action->name, 0, error) && change(action, arguments, error);
     }
-    return fail_usage(error, "workspace takes a .pbw file and then add, list, rename or remove");
+    return fail_usage(error,
+                      "workspace takes a .pbw file and then add, list, rename, remove or metric");
 }
 
 enum status run_workspace(const struct arguments *arguments, GError **error)

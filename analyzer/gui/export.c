@@ -187,7 +187,8 @@ static bool write_to(FILE *out, struct writing *writing, const struct ppw_table 
     if (!table) {
         g_autofree struct ppw_input *input = ppw_result_input(writing->request);
 
-        return ppw_write_report(out, input, &writing->export, NULL, &writing->error);
+        return ppw_write_report(out, input, &writing->request->query, &writing->export, NULL,
+                                &writing->error);
     }
     const char *sort = value_of(writing->request, "--sort=");
     uint32_t column = sort ? ppw_table_find_column(table, sort) : PPW_NO_COLUMN;

@@ -89,3 +89,16 @@ tests_unit_table_test_LDADD = $(TABLE_LIBS)
 tests_unit_view_test_SOURCES = tests/unit/view_test.c
 tests_unit_view_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 tests_unit_view_test_LDADD = $(VIEWS_LIBS)
+
+# Metrics. muparser is not linked, but loaded on first use.
+libviews_a_SOURCES += \
+	analyzer/views/metrics/formula.c analyzer/views/metrics/formula.h \
+	analyzer/views/metrics/metrics.c analyzer/views/metrics/metrics.h \
+	analyzer/views/metrics/muparser.c analyzer/views/metrics/muparser.h \
+	analyzer/views/metrics/names.c analyzer/views/metrics/names.h \
+	analyzer/views/metrics/plan.c analyzer/views/metrics/plan.h \
+	analyzer/views/metrics/rows.c analyzer/views/metrics/rows.h \
+	analyzer/views/metrics/standard.c analyzer/views/metrics/standard.h \
+	analyzer/views/metrics/translate.c analyzer/views/metrics/translate.h
+libviews_a_CFLAGS += $(MUPARSER_CFLAGS)
+VIEWS_LIBS += -ldl -lm

@@ -10,6 +10,29 @@ static enum ppw_type type_of(const struct ppw_counter *counter, enum ppw_aggrega
                                              : PPW_TYPE_COUNT;
 }
 
+/* Of the table's fact that holds a counter's column. Two counters may share a name. */
+static char *column_key(const struct ppw_counter *counter, bool is_total)
+{
+    return g_strdup_printf("%s of counter %p", is_total ? "total" : "self", (const void *)counter);
+}
+
+uint32_t ppw_find_counter_column(const struct ppw_table *table, const struct ppw_counter *counter,
+                                 bool is_total)
+{
+    g_autofree char *key = column_key(counter, is_total);
+    const struct ppw_cell *column = ppw_table_fact(table, key);
+
+    return column ? (uint32_t)column->integer : PPW_NO_COLUMN;
+}
+
+bool ppw_has_counted(const struct ppw_records *records, uint32_t counter)
+{
+    for (uint32_t i = 0; i < records->counter_sum_count; i++)
+        if (records->counter_sums[i].counter == counter)
+            return true;
+    return false;
+}
+
 uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *counter,
                             bool is_total, enum ppw_aggregate aggregate)
 {
@@ -17,7 +40,9 @@ uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *c
     g_autoptr(GString) title = g_string_new(is_total ? "Total " : "");
     g_autofree char *name = g_utf8_make_valid(counter->name, -1);
     g_autofree char *unit = g_utf8_make_valid(counter->unit, -1);
+    g_autofree char *key = column_key(counter, is_total);
 
+    ppw_table_set_fact(table, key, ppw_count(ppw_table_column_count(table)));
     g_string_append(id, name);
     g_string_append(title, name);
     if (*unit && !g_str_equal(unit, "count") && !g_str_equal(unit, "ns"))

@@ -15,6 +15,12 @@ struct ppw_counted {
 uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *counter,
                             bool is_total, enum ppw_aggregate aggregate);
 
+/* That column, or PPW_NO_COLUMN. */
+uint32_t ppw_find_counter_column(const struct ppw_table *table, const struct ppw_counter *counter,
+                                 bool is_total);
+/* Whether it counted anywhere in the run. */
+bool ppw_has_counted(const struct ppw_records *records, uint32_t counter);
+
 /* The id of the counter that the query names; PPW_NO_ID if it names none. */
 bool ppw_job_find_counter(const struct ppw_view_job *job, uint32_t *id, GError **error);
 

@@ -1,6 +1,7 @@
 /* The list of a query's options, and the rules for combining them. */
 #include "analyzer/views/options.h"
 
+#include "analyzer/views/metrics/metrics.h"
 #include "analyzer/views/runs.h"
 #include "analyzer/views/timeline/picture.h"
 
@@ -36,6 +37,14 @@ const struct ppw_query_option ppw_query_options[] = {
       PPW_VALUE_TEXT, FIELD(counter), .title = "Counter", .minor = true },
     { "shade", "COLUMN", "constraints: colour the units by this column", PPW_OPTION_SHADE,
       PPW_VALUE_TEXT, FIELD(shade), .title = "Shade by" },
+    /* The window has an editor for these two. */
+    { "metric", "NAME=FORMULA", "Add a column, such as ipc=instructions/cycles; may be repeated",
+      PPW_OPTION_METRICS, PPW_VALUE_TEXTS, FIELD(metrics) },
+    { "optional-metric", "N=F", "The same, but only if the view has the formula's names",
+      PPW_OPTION_METRICS, PPW_VALUE_TEXTS, FIELD(optional_metrics) },
+    { "draw", "COLUMN", "Rank rows and draw charts by this metric or other column", PPW_OPTION_DRAW,
+      PPW_VALUE_TEXT, FIELD(draw), .title = "Draw by", .unset = "a metric or column",
+      .minor = true },
     { "group", "KEY,...", "Rows by pair or line; in transfers also operation, size",
       PPW_OPTION_KEYS, PPW_VALUE_CHOICES, FIELD(keys), .names = ppw_key_names, .title = "Rows by" },
     { "operation", "KIND", "transfers: only send, put, get or atomic", PPW_OPTION_TRANSFERS,
@@ -90,5 +99,5 @@ bool ppw_query_check(const struct ppw_query *query, GError **error)
     if (query->by == PPW_BY_THREAD && query->aggregate != PPW_AGGREGATE_SUM)
         return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
                              "--by=thread keeps threads apart, so --aggregate has none to combine");
-    return true;
+    return ppw_metrics_verify(&query->metrics, error);
 }

@@ -1,5 +1,6 @@
 /* The list of views, and what happens around each: checking its input and passing on notices. */
 #include "analyzer/views/catalog.h"
+#include "analyzer/views/metrics/metrics.h"
 #include "analyzer/views/runs.h"
 #include "analyzer/views/timeline/views.h"
 #include "analyzer/views/traced.h"
@@ -399,6 +400,8 @@ struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_inp
     else
         add_notices_of_all_runs(job.table, input);
     if (view->fill(&job, error) &&
+        ppw_job_add_metrics(&job, view->input == PPW_INPUT_ONE_RUN ? ppw_job_reader(&job) : NULL,
+                            error) &&
         (!(view->options & PPW_OPTION_SHADE) || ppw_check_shade(&job, error)) &&
         ppw_job_continues(&job, error)) {
         ppw_table_explain_marks(job.table);

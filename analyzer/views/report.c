@@ -1,6 +1,7 @@
 /* Runs the registry's views over an input, and writes each as a section of one page. */
 #include "analyzer/views/report.h"
 
+#include "analyzer/views/metrics/metrics.h"
 #include "analyzer/views/report_sources.h"
 #include "viz/cell_text.h"
 #include "viz/write_html.h"
@@ -18,6 +19,7 @@ struct report {
     GHashTable *told;  /* notices */
     GPtrArray *left_out;
     ppw_report_sources *sources;
+    struct ppw_query query;
 };
 
 static bool has_one_run(const struct ppw_input *input)
@@ -97,7 +99,6 @@ static void leave_out(const struct report *report, const struct ppw_view *view, 
 /* A view that the runs cannot feed is only named. A damaged file ends the report. */
 static bool add_view(struct report *report, const struct ppw_view *view, GError **error)
 {
-    const struct ppw_query query = PPW_QUERY_INIT;
     struct ppw_input input = input_for(report, view);
     g_autoptr(GError) failure = NULL;
 
@@ -106,7 +107,7 @@ static bool add_view(struct report *report, const struct ppw_view *view, GError 
         return true;
     }
     struct ppw_table *table =
-        ppw_view_run(view, &input, &query, report->cancellable, NULL, &failure);
+        ppw_view_run(view, &input, &report->query, report->cancellable, NULL, &failure);
 
     if (failure && failure->domain != PPW_VIEW_ERROR) {
         g_propagate_error(error, g_steal_pointer(&failure));
@@ -191,19 +192,24 @@ static void write_summary(const struct report *report)
     fputs("</section>\n", out);
 }
 
-bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw_export *export,
-                      GCancellable *cancellable, GError **error)
+bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw_query *query,
+                      const struct ppw_export *export, GCancellable *cancellable, GError **error)
 {
     g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(ppw_report_sources) sources = ppw_report_sources_new();
-    struct report report = {
-        input, export, cancellable, .told = told, .left_out = left_out, .sources = sources
-    };
+    struct report report = { input,
+                             export,
+                             cancellable,
+                             .told = told,
+                             .left_out = left_out,
+                             .sources = sources,
+                             .query = PPW_QUERY_INIT };
     char *sections = NULL, *contents = NULL;
     size_t sections_size, contents_size;
 
-    if (!ppw_choose_run(input, export->title, &report.lone, error))
+    if (!ppw_metrics_make_optional(query, &report.query.optional_metrics, error) ||
+        !ppw_choose_run(input, export->title, &report.lone, error))
         return false;
     report.run = report.lone.runs;
     report.sections = open_memstream(&sections, &sections_size);

@@ -5,6 +5,7 @@
 #include "viz/export.h"
 
 /* Views of one run show the largest of the last revision, and comparisons the last two revisions.
+ * Of `query`, it uses the metrics, each where it applies.
  * Of `export`, it uses the title, the theme and the number of rows. */
-bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw_export *export,
-                      GCancellable *cancellable, GError **error);
+bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw_query *query,
+                      const struct ppw_export *export, GCancellable *cancellable, GError **error);

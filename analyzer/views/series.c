@@ -129,7 +129,9 @@ static bool choose_charted(const struct ppw_view_job *job, const struct ppw_reco
         return false;
     if (id == PPW_NO_ID && records->counter_sum_count)
         id = records->counter_sums->counter;
-    if (id != PPW_NO_ID)
+    if (job->query->draw)
+        ppw_table_set_fact(job->table, "counter", ppw_text(job->query->draw));
+    else if (id != PPW_NO_ID)
         ppw_table_set_fact(job->table, "counter",
                            ppw_text(ppw_table_column(job->table, FIRST_COUNTER + id)->id));
     return true;

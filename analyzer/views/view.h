@@ -89,6 +89,9 @@ struct ppw_query {
     unsigned keys;     /* of enum ppw_key; 0 for the view's own choice */
     /* The name of the counter to rank or chart by, or NULL. */
     const char *counter;
+    /* Each is "NAME=FORMULA". A view fails over the first kind only, if it lacks their names. */
+    struct ppw_texts metrics, optional_metrics;
+    const char *draw; /* the id of the column that charts draw, or NULL for their own */
     /* Filters of transfers. A number may be PPW_ALL. */
     int64_t operation; /* a place in ppw_operation_names */
     int64_t min_bytes, max_bytes;
@@ -125,6 +128,8 @@ enum ppw_option {
     PPW_OPTION_PREDICT = 1 << 23,
     PPW_OPTION_TIMELINE = 1 << 15,
     PPW_OPTION_KEYS = 1 << 6,
+    PPW_OPTION_METRICS = 1 << 17, /* every view takes these two without listing them */
+    PPW_OPTION_DRAW = 1 << 18,
     PPW_OPTION_COUNTER = 1 << 25,
     PPW_OPTION_TRANSFERS = 1 << 7, /* their filters */
     PPW_OPTION_FUNCTION = 1 << 12,

@@ -233,6 +233,7 @@ struct ppw_counter {
     const char *name, *unit;      /* a unit of "ns" shows as a time */
     const char *backend, *domain; /* or NULL */
     const char *problem;          /* why it did not count, here or there; or NULL */
+    const char *alias;            /* the number that a log gave it, as "pmc3" or "virt0"; or NULL */
     enum ppw_counter_scope scope;
     uint32_t turn; /* its set: 0 counted all the time, and those from 1 up took turns */
     bool is_level; /* where other counters add up, it keeps its highest value */

@@ -131,6 +131,7 @@ static const struct ppw_field counters[] = {
     FIELD(backend, TEXT, OPTIONAL),
     FIELD(domain, TEXT, OPTIONAL),
     FIELD(problem, TEXT, OPTIONAL),
+    FIELD(alias, TEXT, OPTIONAL),
     FIELD(scope, BELOW(PPW_SCOPE_COUNT)),
     FIELD(turn, NUMBER),
     FIELD(is_level, BOOL),

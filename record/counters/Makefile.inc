@@ -16,7 +16,8 @@ COUNTERS_LIBS = libcounters.a $(PAPI_LIBS) $(PFM_LIBS)
 counterhelperdir = $(pkglibdir)
 counterhelper_PROGRAMS = count-names
 count_names_SOURCES = record/counters/main.c
-count_names_LDADD = $(COUNTERS_LIBS)
+count_names_CFLAGS = $(AM_CFLAGS) $(YAJL_CFLAGS)
+count_names_LDADD = $(COUNTERS_LIBS) $(YAJL_LIBS)
 
 check_PROGRAMS += tests/unit/counters_test
 tests_unit_counters_test_SOURCES = tests/unit/counters_test.c

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <yajl/yajl_gen.h>
 
 #define EXIT_USAGE 2
 
@@ -46,6 +47,50 @@ static int list(enum ppw_counter_domain domain, const char *word)
     return fflush(stdout) != 0;
 }
 
+static void add_json_text(yajl_gen json, const char *key, const char *text)
+{
+    yajl_gen_string(json, (const unsigned char *)key, strlen(key));
+    yajl_gen_string(json, (const unsigned char *)text, strlen(text));
+}
+
+struct json_listing {
+    enum ppw_counter_domain domain;
+    yajl_gen json;
+};
+
+static void add_json_counter(const char *name, const char *description, void *data)
+{
+    const struct json_listing *listing = data;
+    struct ppw_counter_spec spec;
+
+    ppw_counter_resolve(&spec, name, listing->domain);
+    yajl_gen_map_open(listing->json);
+    add_json_text(listing->json, "name", name);
+    add_json_text(listing->json, "description", description);
+    add_json_text(listing->json, "backend", spec.backend);
+    add_json_text(listing->json, "problem", spec.problem);
+    yajl_gen_map_close(listing->json);
+}
+
+static void print_json(void *file, const char *text, size_t size)
+{
+    fwrite(text, 1, size, file);
+}
+
+static int list_as_json(enum ppw_counter_domain domain)
+{
+    struct json_listing listing = { domain, yajl_gen_alloc(NULL) };
+
+    if (!listing.json)
+        return 1;
+    yajl_gen_config(listing.json, yajl_gen_print_callback, print_json, stdout);
+    yajl_gen_array_open(listing.json);
+    ppw_counters_each(add_json_counter, &listing);
+    yajl_gen_array_close(listing.json);
+    yajl_gen_free(listing.json);
+    return fflush(stdout) != 0;
+}
+
 static int write_plan(const char *path, enum ppw_counter_domain domain, char **lists)
 {
     static struct ppw_counter_plan plan;
@@ -71,8 +116,11 @@ int main(int argc, char **argv)
 {
     if (argc >= 3 && !strcmp(argv[1], "list") && ppw_domain_parse(argv[2]))
         return list(ppw_domain_parse(argv[2]), argv[3]);
+    if (argc == 3 && !strcmp(argv[1], "json") && ppw_domain_parse(argv[2]))
+        return list_as_json(ppw_domain_parse(argv[2]));
     if (argc >= 5 && !strcmp(argv[1], "plan") && ppw_domain_parse(argv[3]))
         return write_plan(argv[2], ppw_domain_parse(argv[3]), argv + 4);
-    fputs("usage: count-names plan FILE DOMAIN LIST [SET...] | list DOMAIN [WORD]\n", stderr);
+    fputs("usage: count-names plan FILE DOMAIN LIST [SET...] | list DOMAIN [WORD] | json DOMAIN\n",
+          stderr);
     return EXIT_USAGE;
 }

@@ -121,7 +121,7 @@ def test_a_closed_pipe_is_no_error():
     ("a.ppw --fail-above=5", "does not apply to profile"),
     ("a.ppw a.ppw", "one input"),
     ("compare a.ppw", "BASE NEW"),
-    ("workspace w.pbw", "add, list, rename or remove"),
+    ("workspace w.pbw", "add, list, rename, remove or metric"),
     ("workspace w.pbw rename a", "OLD NEW"),
     ("source", "takes a run"),
     ("check", "needs a run"),

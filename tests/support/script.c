@@ -224,6 +224,8 @@ static void add_counter(struct script *script, const char *name, GQueue *words)
         .name = name,
         .backend = script_option(words, "backend", NULL),
         .problem = script_option(words, "problem", NULL),
+        .domain = script_option(words, "domain", NULL),
+        .alias = script_option(words, "alias", NULL),
         .scope = script_choice(script_option(words, "scope", "thread"), scopes),
         .turn = script_number_option(words, "set", 0),
         .is_level = script_number_option(words, "level", 0),

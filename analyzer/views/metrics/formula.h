@@ -12,8 +12,8 @@
 GQuark ppw_formula_error_quark(void);
 
 enum ppw_formula_error {
-    PPW_FORMULA_ERROR_WRONG, /* whatever names there are */
-    PPW_FORMULA_ERROR_NAME,  /* it has a name that is unknown here, or can be read in two ways */
+    PPW_FORMULA_ERROR_WRONG, /* its syntax or size, or it can be read in two ways */
+    PPW_FORMULA_ERROR_NAME,  /* it has a name that the scope lacks */
 };
 
 /* The names that a formula may use. */

@@ -13,7 +13,7 @@ struct ppw_standard_metric {
     const char *name;        /* a column's id */
     const char *title;       /* short, for a column */
     const char *description; /* for a line of a report */
-    /* Over PAPI's presets, CPUSECS, WALLSECS and L1CACHELINE to L3CACHELINE. */
+    /* Over events, FLOP, CPUSECS, WALLSECS and L1CACHELINE to L3CACHELINE. */
     const char *formula;
     enum ppw_metric_kind kind;
     unsigned rank; /* among those that a table has room for, 1 comes first; 0 never does */
