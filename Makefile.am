@@ -34,6 +34,7 @@ include record/probes/mpi/Makefile.inc
 include record/probes/shmem/Makefile.inc
 include record/compile/Makefile.inc
 include record/launch/Makefile.inc
+include record/perfsuite/Makefile.inc
 include workspace/Makefile.inc
 include viz/Makefile.inc
 include analyzer/sync/Makefile.inc

@@ -4,3 +4,11 @@ ppwprof_SOURCES = analyzer/cli/cli.h analyzer/cli/main.c analyzer/cli/watch.c an
 	analyzer/cli/run_commands.c analyzer/cli/workspace_command.c
 ppwprof_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 ppwprof_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS)
+
+bin_PROGRAMS += psprocess
+psprocess_SOURCES = analyzer/cli/psprocess/psprocess.h analyzer/cli/psprocess/main.c \
+	analyzer/cli/psprocess/documents.c analyzer/cli/psprocess/metrics.c \
+	analyzer/cli/psprocess/text.c
+psprocess_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS)
+psprocess_LDFLAGS = -Wl,--as-needed
+psprocess_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS)

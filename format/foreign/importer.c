@@ -26,6 +26,38 @@ long ppw_foreign_read(gzFile file, void *buffer, unsigned size, GError **error)
     return -1;
 }
 
+struct source {
+    gzFile file;
+    GError *error;
+};
+
+static long read_piece(void *data, void *buffer, size_t size,
+                       G_GNUC_UNUSED struct ppw_xml_problem *problem)
+{
+    struct source *source = data;
+
+    return ppw_foreign_read(source->file, buffer, (unsigned)size, &source->error);
+}
+
+ppw_xml *ppw_foreign_read_xml(const char *path, GError **error)
+{
+    struct source source = { ppw_foreign_open(path, error), NULL };
+    struct ppw_xml_problem problem = { "" };
+
+    if (!source.file)
+        return NULL;
+
+    ppw_xml *root = ppw_xml_parse(read_piece, &source, &problem);
+
+    gzclose(source.file);
+    if (source.error)
+        g_propagate_error(error, source.error);
+    else if (!root)
+        g_set_error(error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED, "%s cannot be read: %s", path,
+                    problem.text);
+    return root;
+}
+
 static int compare_kinds(const void *a, const void *b, G_GNUC_UNUSED void *data)
 {
     return strcmp(a, b);

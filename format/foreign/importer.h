@@ -1,6 +1,7 @@
 /* What a foreign format provides and is given. Each has a row in foreign.c. */
 #pragma once
 
+#include "format/perfsuite/xml.h"
 #include "format/store/writer.h"
 
 #include <zlib.h>
@@ -33,3 +34,5 @@ char *ppw_skipped_describe(GTree *skipped);
 gzFile ppw_foreign_open(const char *path, GError **error);
 /* Gives a number of bytes, 0 at the end, or -1. The error's message starts with the path. */
 long ppw_foreign_read(gzFile file, void *buffer, unsigned size, GError **error);
+/* A whole document, gzipped or not, for ppw_xml_free(). */
+ppw_xml *ppw_foreign_read_xml(const char *path, GError **error);

@@ -359,8 +359,9 @@ static void read_report(struct reading *reading, const ppw_xml *element)
                     "hwpcprofiledata hwpcprofile ");
     } else {
         read_counts(reading, ppw_xml_find(element, "hwpceventdata"));
-        skip_others(reading, element,
-                    " annotation executioninfo machineinfo wallclock cputime hwpceventdata ");
+        skip_others(
+            reading, element,
+            " annotation executioninfo machineinfo wallclock cputime hwpceventdata statistics ");
     }
     g_array_append_val(reading->all->reports, report);
     reading->report = NULL;
@@ -377,42 +378,21 @@ static void read_element(struct reading *reading, const ppw_xml *element)
             read_element(reading, child);
 }
 
-struct source {
-    gzFile file;
-    GError **error;
-};
-
-static long read_piece(void *data, void *buffer, size_t size,
-                       G_GNUC_UNUSED struct ppw_xml_problem *problem)
-{
-    const struct source *source = data;
-
-    return ppw_foreign_read(source->file, buffer, (unsigned)size, source->error);
-}
-
 bool ppw_ps_reports_load(ppw_ps_reports *all, const char *path, GError **error)
 {
     struct reading reading = { .all = all, .path = path };
-    struct source source = { ppw_foreign_open(path, error), &reading.error };
-    struct ppw_xml_problem problem = { "" };
+    ppw_xml *root = ppw_foreign_read_xml(path, error);
     unsigned before = all->reports->len;
 
-    if (!source.file)
+    if (!root)
         return false;
-
-    ppw_xml *root = ppw_xml_parse(read_piece, &source, &problem);
-
-    gzclose(source.file);
-    if (root) {
-        g_ptr_array_add(all->trees, root);
-        read_element(&reading, root);
-        ppw_xml_fail(&problem, "<%.40s> holds no PerfSuite report", root->name);
-    }
+    g_ptr_array_add(all->trees, root);
+    read_element(&reading, root);
     if (reading.error)
         g_propagate_error(error, reading.error);
     else if (all->reports->len == before)
-        g_set_error(error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED, "%s cannot be read: %s", path,
-                    problem.text);
+        g_set_error(error, PPW_STORE_ERROR, PPW_STORE_ERROR_FOREIGN,
+                    "%s holds no PerfSuite report in its <%.40s>", path, root->name);
     return !reading.error && all->reports->len > before;
 }
 

@@ -71,10 +71,11 @@ static bool take_event(struct ppw_event_list *list, const ppw_xml *event,
     return ppw_event_list_add(list, name ? name : "", problem);
 }
 
-static bool take_domain(struct ppw_event_list *list, const char *domain)
+bool ppw_event_list_set_domain(struct ppw_event_list *list, const char *domain)
 {
     static const char *const domains[] = { "user", "kernel", "all" };
 
+    *list->domain = '\0';
     for (size_t i = 0; i < sizeof domains / sizeof *domains; i++)
         if (!strcasecmp(domain, domains[i]))
             snprintf(list->domain, sizeof list->domain, "%s", domains[i]);
@@ -92,7 +93,7 @@ static bool take_root(struct ppw_event_list *list, const ppw_xml *root,
         return ppw_xml_fail(problem,
                             "its root is <%s>, not <" COUNTING_ROOT "> or <" PROFILING_ROOT ">",
                             root->name);
-    if (domain && !take_domain(list, domain))
+    if (domain && !ppw_event_list_set_domain(list, domain))
         return ppw_xml_fail(problem, "the domain '%s' is not user, kernel or all", domain);
     for (const ppw_xml *event = root->first; event; event = event->next)
         if (!take_event(list, event, &cause))

@@ -23,6 +23,8 @@ struct ppw_event_list {
 /* Refuses PAPI's rate events, a name that is there already, and one too long or too many. */
 bool ppw_event_list_add(struct ppw_event_list *list, const char *name,
                         struct ppw_xml_problem *problem);
+/* Takes any case. */
+bool ppw_event_list_set_domain(struct ppw_event_list *list, const char *domain);
 /* The problem does not name the file. */
 bool ppw_event_list_read(struct ppw_event_list *list, const char *path,
                          struct ppw_xml_problem *problem);

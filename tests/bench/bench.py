@@ -14,6 +14,7 @@ import constructs
 import counters
 import defaults
 import every_call
+import hwpc
 import messaging
 import revisions
 import timeline
@@ -35,6 +36,7 @@ SECTIONS = {
     "counters": counters.counters,
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,
+    "pshwpc": hwpc.pshwpc,
     "revisions": revisions.revisions,
     "waits": waiting.waits,
     "window": window.window,

@@ -23,6 +23,7 @@ MAY_INCLUDE = {
     "record/probes/shmem": ["format/wire", "record/runtime", "record/probes"],
     "record/compile": FORMAT,
     "record/launch": FORMAT + ["record/counters"],
+    "record/perfsuite": ["format/perfsuite", "record/runtime", "record/counters"],
     "workspace": [],
     "viz": [],
     "analyzer/sync": ["format/wire", "format/store"],
@@ -31,7 +32,7 @@ MAY_INCLUDE = {
     "analyzer/gui": ANALYZER,
 }
 INSIDE_THE_PROGRAM = ["format/wire", "record/module", "record/runtime", "record/probes",
-                      "record/counters", "format/perfsuite"]
+                      "record/counters", "format/perfsuite", "record/perfsuite"]
 
 
 def includes(folder, pattern):
