@@ -80,27 +80,13 @@ static void end_wait(struct wait *wait)
         return result;                                  \
     }
 
-/* With more ranks than cores, a poll yields. That time without a processor is the poll's. */
-PPW_INTERPOSE(int, sched_yield, (void))
-{
-    struct ppw_lane *lane = ppw_lane_peek();
-
-    if (!lane || !lane->attempt.stack)
-        return PPW_CALL_REAL(sched_yield, ());
-
-    struct wait wait = begin_wait(PPW_RETURN_SLOT);
-    int result = PPW_CALL_REAL(sched_yield, ());
-
-    end_wait(&wait);
-    return result;
-}
-
 /* Pointers pass through untouched, so their types do not matter. */
 BLOCKING(unsigned, sleep, (unsigned seconds), (seconds))
 BLOCKING(int, usleep, (unsigned length), (length))
 BLOCKING(int, nanosleep, (const void *length, void *left), (length, left))
 BLOCKING(int, clock_nanosleep, (int clock, int flags, const void *length, void *left),
          (clock, flags, length, left))
+BLOCKING(int, sched_yield, (void), ()) /* as MPI waits with more ranks than cores */
 BLOCKING(int, pause, (void), ())
 BLOCKING(int, poll, (void *files, unsigned long count, int timeout), (files, count, timeout))
 BLOCKING(int, select, (int count, void *reads, void *writes, void *errors, void *timeout),

@@ -197,7 +197,7 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
         ppw_meter_sampled(lane, &descent, sample->weight_ns - sample->stalled_ns);
     if (!is_operation(lane, descent.id))
         count(lane, ppw_tree_line(lane, sample->start.registers[PPW_REGISTERS - 1]),
-              sample->weight_ns);
+              sample->weight_ns - sample->stalled_ns);
     note_sighting(lane, descent.id, false);
     return true;
 }
