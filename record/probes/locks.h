@@ -40,9 +40,17 @@ static inline uint32_t ppw_lock_place(uintptr_t key)
     return (uint32_t)(key * PPW_HASH_FIRST >> (64 - PPW_LOCK_TABLE_BITS));
 }
 
+/* The lock's entry, or the one that it would replace: of two, the one let go or taken earlier. */
 static inline struct ppw_held_lock *ppw_lock_entry(const struct ppw_lane *lane, const void *lock)
 {
-    return &lane->scratch->held_locks[ppw_lock_place((uintptr_t)lock)];
+    struct ppw_held_lock *pair = lane->scratch->held_locks[ppw_lock_place((uintptr_t)lock)];
+
+    if (PPW_LIKELY(pair[0].lock == lock) || !pair[0].lock)
+        return pair;
+    if (pair[1].lock == lock || !pair[1].lock)
+        return pair + 1;
+    return pair +
+           (pair[0].is_held != pair[1].is_held ? pair[0].is_held : pair[1].ticks < pair[0].ticks);
 }
 
 static inline struct ppw_lock_site *ppw_lock_site(const struct ppw_lane *lane,

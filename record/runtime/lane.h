@@ -120,7 +120,7 @@ struct ppw_lane_scratch {
     char signal_stack[256 << 10];
     mcontext_t context; /* from which it last went aside */
     struct ppw_chain_link chain[PPW_MAX_CHAIN];
-    struct ppw_held_lock held_locks[1 << PPW_LOCK_TABLE_BITS]; /* other threads read these */
+    struct ppw_held_lock held_locks[1 << PPW_LOCK_TABLE_BITS][2]; /* other threads read these */
     struct ppw_lock_site lock_sites[1 << PPW_LOCK_TABLE_BITS];
     uint64_t reading[PPW_EVENT_MAX_ARGS]; /* the arguments of a counter's event */
     struct ppw_rule_cache rules;

@@ -209,3 +209,25 @@ def test_idle_workers_of_an_unmodified_program_count_and_their_waits_are_not_wor
     run("ppwrun", "--output=run.ppw", "./a.out")
     (row,) = view("scaling", "run.ppw")["rows"]
     assert row["nodes"] == 4 and row["load_balance"] < 0.5
+
+
+def test_a_holder_is_named_after_it_took_many_other_locks():
+    build(r"""
+        pthread_mutex_t many[1000];
+        void *hold(void *unused) {
+            pthread_mutex_lock(&mutex); /* holds the mutex */
+            for (int i = 0; i < 1000; i++)
+                pthread_mutex_lock(&many[i]), pthread_mutex_unlock(&many[i]);
+            stage = 1; AWAIT(2); nap(200);
+            pthread_mutex_unlock(&mutex);
+            return NULL;
+        }
+        int main(void) {
+            pthread_create(&other, NULL, hold, NULL);
+            AWAIT(1);
+            stage = 2;
+            pthread_mutex_lock(&mutex);
+            pthread_join(other, NULL);
+        }""")
+    record()
+    assert waits()["pthread_mutex_lock", 0, line_of("holds the mutex"), 1] > 0
