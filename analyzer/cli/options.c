@@ -102,7 +102,7 @@ void print_help(void)
          "       ppwprof COMMAND OPERAND...\n"
          "Analyses runs (.ppw) and workspaces (.pbw). The default view is profile.\n\nViews:");
     for (uint32_t i = 0; i < ppw_view_count; i++)
-        printf("  %-12s%s\n", ppw_views[i].name, ppw_views[i].help);
+        printf("  %-18s%s\n", ppw_views[i].name, ppw_views[i].help);
     print_charts();
     puts("\nCommands:");
     for (const struct command *command = commands; command->name; command++)
