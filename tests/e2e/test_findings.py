@@ -209,6 +209,9 @@ def test_the_recorder_is_a_finding_past_a_twentieth():
     for ms, expected in ((4, []), (20, [("recorder_overhead", "solve", 20)])):
         write_threads([work("solve", 0, 100)], head=f"fact recorder_cost_ns {ms * MS}")
         assert found("kind", "name", "stake_ns") == expected
+    write_threads([work("solve", 0, 100)],
+                  head=f"fact recorder_cost_ns {20 * MS}; fact heap_peak_bytes 1")
+    assert "without --heap" in found("advice")[0][0]
 
 
 def test_only_the_largest_are_listed_and_text_wraps():

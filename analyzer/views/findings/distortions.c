@@ -115,7 +115,10 @@ static void find_recorder_cost(ppw_survey *survey)
                       ppw_say_time(survey, survey->recorder_waits_ns))
             : "");
     finding.advice =
-        ppw_path_region(records, top->path)->kind == PPW_REGION_FUNCTION
+        number_fact(survey, "heap_peak_bytes") > 0
+            ? "Take times from a run without --heap, which follows every allocation, also those of "
+              "libraries."
+        : ppw_path_region(records, top->path)->kind == PPW_REGION_FUNCTION
             ? "Leave throttling on, or exclude the most called functions with ppwrun "
               "--selective-file."
         : records->summary.has_trace
