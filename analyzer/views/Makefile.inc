@@ -41,7 +41,9 @@ libviews_a_SOURCES += \
 
 # Counters
 libviews_a_SOURCES += analyzer/views/counter_cells.c analyzer/views/counter_cells.h \
-	analyzer/views/counter_totals.c analyzer/views/counters.c analyzer/views/series.c
+	analyzer/views/counter_totals.c analyzer/views/counters.c analyzer/views/series.c \
+	analyzer/views/counters_across.c analyzer/views/counters_across.h \
+	analyzer/views/compare_counters.c analyzer/views/compare_counters.h
 
 # Across sizes and revisions
 libviews_a_SOURCES += \

@@ -1,6 +1,6 @@
 /* The compare view: the change in each function or call path, at each size in common. */
 #include "analyzer/views/catalog.h"
-#include "analyzer/views/comparison.h"
+#include "analyzer/views/compare_counters.h"
 #include "analyzer/views/edits.h"
 
 #include <math.h>
@@ -73,6 +73,7 @@ struct listing {
     ppw_library *library;
     GPtrArray *edits; /* each entry's summary, once it is known */
     bool any_edit;
+    ppw_compared_counters *counters;
     /* Of the pair in hand. */
     struct ppw_cell nodes, wall[PPW_SIDES], wall_verdict;
 };
@@ -192,6 +193,7 @@ static bool add_pair(struct listing *listing, const struct ppw_pair *pair, GErro
         if (!set_sources(listing, rows[id], id, &change, error))
             return false;
     }
+    ppw_compared_counters_fill(listing->counters, job, lineup, pair, rows);
     return true;
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
@@ -202,9 +204,12 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
     g_autoptr(ppw_comparison) comparison = ppw_comparison_new(job, error);
     g_autoptr(ppw_library) library = ppw_library_new(job->cancellable);
     g_autoptr(GPtrArray) edits = g_ptr_array_new_with_free_func(g_free);
-    struct listing listing = {
-        .job = job, .comparison = comparison, .library = library, .edits = edits
-    };
+    g_auto(ppw_compared_counters) counters = { 0 };
+    struct listing listing = { .job = job,
+                               .comparison = comparison,
+                               .library = library,
+                               .edits = edits,
+                               .counters = &counters };
 
     if (!comparison)
         return false;
@@ -213,6 +218,10 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(minor); i++)
         ppw_table_make_minor(job->table, minor[i]);
     ppw_table_rank_by(job->table, IMPACT);
+    if (!ppw_compared_counters_begin(&counters, job, error))
+        return false;
+    for (uint32_t column = BASE; job->query->counter && column <= NEW; column++)
+        ppw_table_make_minor(job->table, column);
     ppw_table_set_fact(job->table, "base_ns", ppw_text(job->input->revisions[PPW_BASE].name));
     ppw_table_set_fact(job->table, "new_ns", ppw_text(job->input->revisions[PPW_NEW].name));
     for (guint i = 0; i < comparison->pairs->len; i++) {

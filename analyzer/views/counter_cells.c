@@ -3,7 +3,7 @@
 
 #include "format/store/counts.h"
 
-static enum ppw_type type_of(const struct ppw_counter *counter, enum ppw_aggregate aggregate)
+enum ppw_type ppw_counter_type(const struct ppw_counter *counter, enum ppw_aggregate aggregate)
 {
     return g_str_equal(counter->unit, "ns")  ? PPW_TYPE_DURATION
            : aggregate == PPW_AGGREGATE_MEAN ? PPW_TYPE_NUMBER
@@ -33,25 +33,36 @@ bool ppw_has_counted(const struct ppw_records *records, uint32_t counter)
     return false;
 }
 
-uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *counter,
-                            bool is_total, enum ppw_aggregate aggregate)
+uint32_t ppw_counter_column_like(struct ppw_table *table, const struct ppw_counter *counter,
+                                 struct ppw_column form)
 {
-    g_autoptr(GString) id = g_string_new(is_total ? "total_" : "");
-    g_autoptr(GString) title = g_string_new(is_total ? "Total " : "");
+    g_autoptr(GString) id = g_string_new(form.id);
+    g_autoptr(GString) title = g_string_new(form.title);
     g_autofree char *name = g_utf8_make_valid(counter->name, -1);
     g_autofree char *unit = g_utf8_make_valid(counter->unit, -1);
-    g_autofree char *key = column_key(counter, is_total);
 
-    ppw_table_set_fact(table, key, ppw_count(ppw_table_column_count(table)));
     g_string_append(id, name);
     g_string_append(title, name);
-    if (*unit && !g_str_equal(unit, "count") && !g_str_equal(unit, "ns"))
+    if (form.type != PPW_TYPE_RATIO && *unit && !g_str_equal(unit, "count") &&
+        !g_str_equal(unit, "ns"))
         g_string_append_printf(title, " (%s)", unit);
     while (ppw_table_find_column(table, id->str) != PPW_NO_COLUMN)
         g_string_prepend(id, "counter_");
-    ppw_table_add_columns(
-        table, &(struct ppw_column){ id->str, title->str, type_of(counter, aggregate), false }, 1);
+    ppw_table_add_columns(table,
+                          &(struct ppw_column){ id->str, title->str, form.type, form.hidden }, 1);
     return ppw_table_column_count(table) - 1;
+}
+
+uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *counter,
+                            bool is_total, enum ppw_aggregate aggregate)
+{
+    g_autofree char *key = column_key(counter, is_total);
+
+    ppw_table_set_fact(table, key, ppw_count(ppw_table_column_count(table)));
+    return ppw_counter_column_like(
+        table, counter,
+        (struct ppw_column){ is_total ? "total_" : "", is_total ? "Total " : "",
+                             ppw_counter_type(counter, aggregate), false });
 }
 
 bool ppw_job_find_counter(const struct ppw_view_job *job, uint32_t *id, GError **error)
@@ -85,7 +96,7 @@ struct ppw_cell ppw_counted_cell(const struct ppw_counted *counted,
                                  const struct ppw_counter *counter, enum ppw_aggregate aggregate)
 {
     uint32_t divisor = aggregate == PPW_AGGREGATE_MEAN ? counted->threads : 1;
-    enum ppw_type type = type_of(counter, aggregate);
+    enum ppw_type type = ppw_counter_type(counter, aggregate);
     /* With threads missing, only a sum is sure to be too low. */
     bool is_estimated =
         counted->marks & PPW_MARK_ESTIMATED || (counted->marks && aggregate != PPW_AGGREGATE_SUM);
@@ -105,11 +116,25 @@ struct ppw_counted ppw_counted_at(const struct ppw_records *records, uint32_t lo
     const struct ppw_counter *kind = &records->counters[counter];
 
     if (sum)
-        return (struct ppw_counted){ sum->value, 1, sum->estimated ? PPW_MARK_ESTIMATED : 0 };
+        return (struct ppw_counted){ sum->value, 1,
+                                     (sum->estimated ? PPW_MARK_ESTIMATED : 0) |
+                                         (sum->cut_short ? PPW_MARK_LOWER_BOUND : 0) };
     return (struct ppw_counted){
         .threads = kind->scope == PPW_SCOPE_PROGRAM && !kind->is_level,
         .marks = kind->scope == PPW_SCOPE_THREAD ? PPW_MARK_LOWER_BOUND : 0,
     };
+}
+
+struct ppw_counted ppw_counted_in_run(const struct ppw_records *records, uint32_t counter)
+{
+    struct ppw_counted whole = { 0 };
+
+    for (uint32_t i = 0; counter != PPW_NO_ID && i < records->location_count; i++) {
+        struct ppw_counted part = ppw_counted_at(records, i, counter);
+
+        ppw_counted_combine(&whole, &part, &records->counters[counter], PPW_AGGREGATE_SUM);
+    }
+    return whole;
 }
 
 ppw_counted_paths ppw_counted_paths_of_run(const struct ppw_records *records)
@@ -118,12 +143,7 @@ ppw_counted_paths ppw_counted_paths_of_run(const struct ppw_records *records)
                                 g_new0(struct ppw_counted, records->counter_count), NULL };
 
     for (uint32_t counter = 0; counter < records->counter_count; counter++)
-        for (uint32_t location = 0; location < records->location_count; location++) {
-            struct ppw_counted part = ppw_counted_at(records, location, counter);
-
-            ppw_counted_combine(&paths.wholes[counter], &part, &records->counters[counter],
-                                PPW_AGGREGATE_SUM);
-        }
+        paths.wholes[counter] = ppw_counted_in_run(records, counter);
     return paths;
 }
 

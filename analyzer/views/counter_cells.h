@@ -21,6 +21,11 @@ uint32_t ppw_find_counter_column(const struct ppw_table *table, const struct ppw
 /* Whether it counted anywhere in the run. */
 bool ppw_has_counted(const struct ppw_records *records, uint32_t counter);
 
+/* The same, with the id and title of `form` before the name. */
+uint32_t ppw_counter_column_like(struct ppw_table *table, const struct ppw_counter *counter,
+                                 struct ppw_column form);
+enum ppw_type ppw_counter_type(const struct ppw_counter *counter, enum ppw_aggregate aggregate);
+
 /* The id of the counter that the query names; PPW_NO_ID if it names none. */
 bool ppw_job_find_counter(const struct ppw_view_job *job, uint32_t *id, GError **error);
 
@@ -34,6 +39,9 @@ struct ppw_cell ppw_counted_cell(const struct ppw_counted *counted,
  * is unknown but has a mark, which makes any sum with it a lower bound. */
 struct ppw_counted ppw_counted_at(const struct ppw_records *records, uint32_t location,
                                   uint32_t counter);
+
+/* The sum over all locations. Unknown for PPW_NO_ID. */
+struct ppw_counted ppw_counted_in_run(const struct ppw_records *records, uint32_t counter);
 
 /* What a location or the whole run counted. What is not `owned` is lent by a reader or window. */
 typedef struct ppw_counted_paths {

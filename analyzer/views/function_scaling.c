@@ -1,5 +1,6 @@
 /* The function-scaling view: how each function or call path scales, and the time that it loses. */
 #include "analyzer/views/catalog.h"
+#include "analyzer/views/counters_across.h"
 #include "analyzer/views/study.h"
 
 #include <math.h>
@@ -63,6 +64,8 @@ struct listing {
     const char *revision;
     const ppw_study *study;
     uint32_t first_size, last_size;
+    const GPtrArray *counters;
+    uint32_t *rows_by_size; /* each entry's row at each size, or PPW_NO_ROW */
 };
 
 static void name_row(const struct listing *listing, uint32_t row, const struct ppw_entry *entry)
@@ -98,6 +101,8 @@ static void fill_row(const struct listing *listing, uint32_t entry, uint32_t siz
     unsigned loss_marks = marks || base->estimated || base->throttled ? PPW_MARK_ESTIMATED : 0;
     struct ppw_table *table = listing->job->table;
 
+    if (listing->rows_by_size[(size_t)size * study->lineup->entries->len + entry] == PPW_NO_ROW)
+        listing->rows_by_size[(size_t)size * study->lineup->entries->len + entry] = row;
     name_row(listing, row, ppw_lineup_entry(study->lineup, entry));
     ppw_table_set(table, row, NODES, ppw_count(repeats->nodes));
     ppw_table_set(table, row, TIME, ppw_marked(ppw_rounded(loss.time_ns), marks));
@@ -156,12 +161,17 @@ static bool choose_sizes(struct listing *listing, const GArray *sizes)
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
-static void add_rows(const struct listing *listing)
+static void add_rows(struct listing *listing)
 {
     const ppw_study *study = listing->study;
+    size_t entries = study->lineup->entries->len;
+    g_autofree uint32_t *rows_by_size = g_new(uint32_t, entries * study->sizes->len);
     g_autofree uint32_t *rows = g_new(uint32_t, study->run);
     g_autofree bool *shown = g_new0(bool, study->run);
 
+    for (size_t i = 0; i < entries * study->sizes->len; i++)
+        rows_by_size[i] = PPW_NO_ROW;
+    listing->rows_by_size = rows_by_size;
     for (uint32_t entry = study->run; entry-- > 0;) {
         uint32_t parent = ppw_lineup_entry(study->lineup, entry)->parent;
 
@@ -176,6 +186,12 @@ static void add_rows(const struct listing *listing)
             rows[entry] =
                 add_entry(listing, entry, parent == PPW_NO_ID ? PPW_NO_ROW : rows[parent]);
     }
+    for (uint32_t size = 0; size <= listing->last_size; size++)
+        ppw_set_counters_of_entries(listing->job->table, rows_by_size + size * entries,
+                                    listing->job->query->paths ? G_N_ELEMENTS(columns) : PATH,
+                                    listing->counters, study->lineup,
+                                    ppw_repeats_at(study->sizes, size)->runs);
+    listing->rows_by_size = NULL;
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
@@ -184,10 +200,10 @@ struct lacking {
 };
 
 static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_revision *revision,
-                         struct lacking *lacking, GError **error)
+                         const GPtrArray *counters, struct lacking *lacking, GError **error)
 {
     g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);
-    struct listing listing = { .job = job, .revision = revision->name };
+    struct listing listing = { .job = job, .revision = revision->name, .counters = counters };
 
     if (sizes->len == 0)
         return true;
@@ -210,15 +226,17 @@ static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_
 bool ppw_fill_function_scaling(const struct ppw_view_job *job, GError **error)
 {
     struct lacking lacking = { 0 };
+    g_autoptr(GPtrArray) counters = ppw_counters_of_input(job->input);
 
     ppw_table_add_columns(job->table, columns, job->query->paths ? G_N_ELEMENTS(columns) : PATH);
+    ppw_add_counter_columns(job->table, counters);
     ppw_table_make_minor(job->table, SPREAD);
     ppw_table_make_minor(job->table, CALLS);
     ppw_table_make_minor(job->table, PLACE);
     ppw_table_rank_by(job->table, RANK);
     for (uint32_t i = 0; i < job->input->revision_count; i++) {
         ppw_progress_report(&job->progress, (double)i / job->input->revision_count);
-        if (!add_revision(job, &job->input->revisions[i], &lacking, error))
+        if (!add_revision(job, &job->input->revisions[i], counters, &lacking, error))
             return false;
     }
     ppw_notice_roll(job->table, &lacking.chosen_size, "size_missing", "no run of that size.");

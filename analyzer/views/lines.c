@@ -1,11 +1,14 @@
-/* The lines view: the time that samples found on each source line, with the line's text. */
+/* The lines view: the time and counts that samples found on each source line, with the line's text.
+ */
 #include "analyzer/views/catalog.h"
-#include "analyzer/views/runs.h"
+#include "analyzer/views/counter_cells.h"
 #include "analyzer/views/sources.h"
+#include "format/store/counts.h"
 
 #include <string.h>
 
 #define LONGEST_CODE_BYTES 200 /* generated files have lines of megabytes */
+#define LAST_CODE_COLUMN 63    /* as ppw_table_make_code() says */
 
 enum {
     NAME,
@@ -16,7 +19,7 @@ enum {
     SHARE,
     SAMPLES,
     ESTIMATED,
-    CODE
+    /* Counters follow, and then the code. */
 };
 
 static const struct ppw_column columns[] = {
@@ -28,7 +31,14 @@ static const struct ppw_column columns[] = {
     [SHARE] = { "share", "Share", PPW_TYPE_RATIO, false },
     [SAMPLES] = { "samples", "Samples", PPW_TYPE_COUNT, false },
     [ESTIMATED] = { "estimated", "Estimated", PPW_TYPE_FLAG, true },
-    [CODE] = { "code", "Code", PPW_TYPE_TEXT, false },
+};
+
+static const struct ppw_column code_column = { "code", "Code", PPW_TYPE_TEXT, false };
+
+/* A line's time, or one of its counts. */
+struct finding {
+    struct ppw_line_cost cost;
+    const struct ppw_line_count *count;
 };
 
 static int compare_places(const void *left, const void *right)
@@ -37,7 +47,48 @@ static int compare_places(const void *left, const void *right)
 
     if (a->file != b->file)
         return a->file < b->file ? -1 : 1;
-    return (a->line > b->line) - (a->line < b->line);
+    return a->line != b->line ? PPW_COMPARE(a->line, b->line) : PPW_COMPARE(a->region, b->region);
+}
+
+static GArray *gather(const struct ppw_records *records)
+{
+    GArray *findings = g_array_new(false, false, sizeof(struct finding));
+
+    for (uint32_t i = 0; i < records->line_cost_count; i++)
+        g_array_append_vals(findings, &(struct finding){ records->line_costs[i], NULL }, 1);
+    for (uint32_t i = 0; i < records->line_count_count; i++) {
+        const struct ppw_line_count *count = &records->line_counts[i];
+        struct finding finding = { { count->region, count->file, count->line, 0, 0 }, count };
+
+        g_array_append_val(findings, finding);
+    }
+    g_array_sort(findings, compare_places); /* it is stable, so a line's time comes first */
+    return findings;
+}
+
+/* Each counter's column; none for one that no sample gave to a line, as its zeros would mislead. */
+static uint32_t *add_counter_columns(struct ppw_table *table, const struct ppw_records *records)
+{
+    uint32_t *places = g_new0(uint32_t, records->counter_count + 1);
+
+    for (uint32_t i = 0; i < records->line_count_count; i++)
+        places[records->line_counts[i].counter] = true;
+    for (uint32_t id = 0; id < records->counter_count; id++)
+        places[id] =
+            places[id] && ppw_table_column_count(table) < LAST_CODE_COLUMN
+                ? ppw_counter_column(table, &records->counters[id], false, PPW_AGGREGATE_SUM)
+                : PPW_NO_COLUMN;
+    return places;
+}
+
+static void set_count(const struct ppw_view_job *job, const uint32_t *places, uint32_t counter,
+                      int64_t value)
+{
+    if (places[counter] != PPW_NO_COLUMN)
+        ppw_table_set(job->table, ppw_table_row_count(job->table) - 1, places[counter],
+                      ppw_counted_cell(&(struct ppw_counted){ value, 1, PPW_MARK_ESTIMATED },
+                                       &ppw_reader_records(ppw_job_reader(job))->counters[counter],
+                                       PPW_AGGREGATE_SUM));
 }
 
 /* Moves only forwards through one snapshot. */
@@ -95,40 +146,64 @@ static void add_line(const struct ppw_view_job *job, const struct ppw_line_cost 
     ppw_table_set(table, row, SHARE, ppw_ratio((double)cost->time_ns / all_ns));
     ppw_table_set(table, row, SAMPLES, ppw_count(cost->samples));
     ppw_table_set(table, row, ESTIMATED, ppw_flag(true));
-    ppw_table_set(table, row, CODE, ppw_text(code));
+    ppw_table_set(table, row, ppw_table_column_count(table) - 1, ppw_text(code));
     ppw_table_set_source(table, row, source);
 }
 
+static bool rank_rows(const struct ppw_view_job *job, const uint32_t *places, GError **error)
+{
+    uint32_t chosen;
+
+    if (!ppw_job_find_counter(job, &chosen, error))
+        return false;
+    if (chosen != PPW_NO_ID && places[chosen] == PPW_NO_COLUMN)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "no sample gave %s to a line",
+                             job->query->counter);
+    ppw_table_rank_by(job->table, chosen == PPW_NO_ID ? SELF : places[chosen]);
+    return true;
+}
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_fill_lines(const struct ppw_view_job *job, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
-    g_autoptr(GArray) costs = g_array_new(false, false, sizeof(struct ppw_line_cost));
+    g_autoptr(GArray) findings = gather(records);
     g_autoptr(ppw_sources) sources = ppw_sources_new(ppw_job_reader(job), job->cancellable);
     struct line_finder finder = { 0 };
     double all_ns = 0;
 
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
-    ppw_table_make_code(job->table, CODE);
-    ppw_table_rank_by(job->table, SELF);
-    if (records->line_cost_count == 0)
+
+    g_autofree uint32_t *places = add_counter_columns(job->table, records);
+
+    ppw_table_add_columns(job->table, &code_column, 1);
+    ppw_table_make_code(job->table, ppw_table_column_count(job->table) - 1);
+    if (!rank_rows(job, places, error))
+        return false;
+    if (findings->len == 0)
         ppw_table_add_notice(
             job->table, "no_samples",
             "The run has no sampled lines: it was too short, or sampling was off.");
-    g_array_append_vals(costs, records->line_costs, records->line_cost_count);
-    g_array_sort(costs, compare_places);
     for (uint32_t i = 0; i < records->line_cost_count; i++)
         all_ns += (double)records->line_costs[i].time_ns;
-    for (guint i = 0; i < costs->len; i++) {
-        const struct ppw_line_cost *cost = &g_array_index(costs, struct ppw_line_cost, i);
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        const struct ppw_line_cost *cost = &finding->cost;
 
-        if ((i == 0 || cost[-1].file != cost->file) &&
+        if ((i == 0 || finding[-1].cost.file != cost->file) &&
             !open_file(&finder, sources, cost->file, error))
             return false;
+        if (i == 0 || !finding->count || compare_places(&finding[-1], finding)) {
+            g_autofree char *code = find_line(&finder, cost->line);
 
-        g_autofree char *code = find_line(&finder, cost->line);
-
-        add_line(job, cost, all_ns, code);
+            add_line(job, cost, all_ns, code);
+            for (uint32_t id = 0; id < records->counter_count; id++)
+                set_count(job, places, id, 0);
+        }
+        if (finding->count)
+            set_count(job, places, finding->count->counter, finding->count->value);
     }
     g_clear_pointer(&finder.snapshot, g_bytes_unref);
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -1,5 +1,6 @@
 /* The scaling view: each revision's run time, speedup and POP efficiencies at each size. */
 #include "analyzer/views/catalog.h"
+#include "analyzer/views/counters_across.h"
 #include "analyzer/views/statistics.h"
 #include "analyzer/views/study.h"
 #include "analyzer/views/together.h"
@@ -222,7 +223,8 @@ static bool looks_weak(const struct measures *first, const struct measures *last
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
-static bool add_revision(const struct ppw_view_job *job, uint32_t nth, GError **error)
+static bool add_revision(const struct ppw_view_job *job, uint32_t nth, const GPtrArray *counters,
+                         GError **error)
 {
     const struct ppw_input_revision *revision = &job->input->revisions[nth];
     double count = job->input->revision_count;
@@ -241,6 +243,9 @@ static bool add_revision(const struct ppw_view_job *job, uint32_t nth, GError **
                 &measures[size], error))
             return false;
         add_size(job, revision->name, sizes, measures, size);
+        ppw_set_counters_of_runs(job->table, ppw_table_row_count(job->table) - 1,
+                                 G_N_ELEMENTS(columns), counters,
+                                 ppw_repeats_at(sizes, size)->runs);
     }
     ppw_notice_crowding(job->table, sizes);
     if (sizes->len < 2 || nth + REVISIONS_EXPLAINED < count)
@@ -256,13 +261,16 @@ static bool add_revision(const struct ppw_view_job *job, uint32_t nth, GError **
 
 bool ppw_fill_scaling(const struct ppw_view_job *job, GError **error)
 {
+    g_autoptr(GPtrArray) counters = ppw_counters_of_input(job->input);
+
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
+    ppw_add_counter_columns(job->table, counters);
     ppw_table_make_minor(job->table, SPREAD);
     ppw_table_make_minor(job->table, COMPUTATION);
     ppw_table_make_minor(job->table, SERIALISATION);
     ppw_table_make_minor(job->table, TRANSFER);
     for (uint32_t i = 0; i < job->input->revision_count; i++)
-        if (!add_revision(job, i, error))
+        if (!add_revision(job, i, counters, error))
             return false;
     return true;
 }

@@ -1,6 +1,7 @@
 /* The trend view: run time, or one function's time, through all revisions at each size. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/comparison.h"
+#include "analyzer/views/counters_across.h"
 
 #include <math.h>
 
@@ -51,6 +52,7 @@ struct listing {
     GHashTable *histories;
     double share;
     unsigned told;
+    const GPtrArray *counters;
 };
 
 static void free_history(void *data)
@@ -150,6 +152,23 @@ static uint32_t add_row(const struct listing *listing, const char *revision, con
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that the table takes the history. */
+static void set_counters(const struct listing *listing, uint32_t row, const GPtrArray *runs)
+{
+    struct ppw_table *table = listing->job->table;
+
+    if (listing->followed == PPW_NO_ID) {
+        ppw_set_counters_of_runs(table, row, G_N_ELEMENTS(columns), listing->counters, runs);
+        return;
+    }
+
+    g_autofree uint32_t *rows = g_new(uint32_t, listing->lineup->entries->len);
+
+    for (uint32_t entry = 0; entry < listing->lineup->entries->len; entry++)
+        rows[entry] = entry == listing->followed ? row : PPW_NO_ROW;
+    ppw_set_counters_of_entries(table, rows, G_N_ELEMENTS(columns), listing->counters,
+                                listing->lineup, runs);
+}
+
 static bool add_size(struct listing *listing, const char *revision,
                      const struct ppw_repeats *repeats, GError **error)
 {
@@ -162,6 +181,7 @@ static bool add_size(struct listing *listing, const char *revision,
 
     uint32_t row = add_row(listing, revision, side);
 
+    set_counters(listing, row, repeats->runs);
     if (history) {
         ppw_table_set(listing->job->table, row, PREVIOUS, ppw_text(history->latest_name));
         set_change(listing, row, RATIO, history->latest, side);
@@ -215,11 +235,13 @@ bool ppw_fill_trend(const struct ppw_view_job *job, GError **error)
 
     g_autoptr(ppw_lineup) lineup = ppw_lineup_new(runs, false);
     g_autoptr(GHashTable) histories = g_hash_table_new_full(NULL, NULL, NULL, free_history);
-    struct listing listing = { job, lineup, PPW_NO_ID, histories, 1.0 / MAX(rows, 1), 0 };
+    g_autoptr(GPtrArray) counters = ppw_counters_of_input(input);
+    struct listing listing = { job, lineup, PPW_NO_ID, histories, 1.0 / MAX(rows, 1), 0, counters };
     g_autofree char *of = g_strconcat(job->query->function ? "of self time in " : "of run time",
                                       job->query->function, NULL);
 
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
+    ppw_add_counter_columns(job->table, counters);
     ppw_table_make_minor(job->table, RUNS);
     ppw_table_make_minor(job->table, OVERALL_VERDICT);
     ppw_table_set_fact(job->table, "of", ppw_text(of));

@@ -270,11 +270,15 @@ static void narrow_to_window(const ppw_window *window, const struct ppw_records 
             sums && next < sums->len ? &g_array_index(sums, struct ppw_counter_sum, next) : NULL;
         bool was_read = sum && sum->counter == counter;
 
+        /* The trace lacks what was read for a thread as its process ended. */
+        bool lacks_some =
+            sums && !kind->is_level && (was_read ? sum->value : 0) < wholes[counter].value;
+
         next += was_read;
         wholes[counter].value = was_read ? sum->value : 0;
         if (kind->is_level && !was_read)
             wholes[counter].threads = 0;
-        if (is_cut && wholes[counter].threads && kind->scope != PPW_SCOPE_PROGRAM)
+        if ((is_cut || lacks_some) && wholes[counter].threads && kind->scope != PPW_SCOPE_PROGRAM)
             wholes[counter].marks |= PPW_MARK_ESTIMATED;
     }
 }

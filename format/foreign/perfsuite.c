@@ -209,13 +209,13 @@ static void write_counts(struct conversion *conversion, const struct ppw_ps_repo
             add_count(&counts,
                       (struct ppw_counter_sum){ location, counter_id(conversion, report, event),
                                                 event->value, event->enabled_ns, event->running_ns,
-                                                event->is_estimated },
+                                                event->is_estimated, false },
                       event->value);
     }
     if (sampled != PPW_NO_ID)
         add_count(&counts,
                   (struct ppw_counter_sum){ location, sampled, events_of(report, report->samples),
-                                            0, 0, true },
+                                            0, 0, true, false },
                   0);
     for (unsigned i = 1; sampled != PPW_NO_ID && i < costs->len; i++) {
         const struct ppw_cost *cost = &g_array_index(costs, struct ppw_cost, i);

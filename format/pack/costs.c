@@ -274,6 +274,22 @@ static void mark_unread(struct ppw_ledger *ledger, const struct tree *tree, GHas
             cost_at(ledger, tree->states[i].path)->unread = true;
 }
 
+static bool is_shown_as_line(const struct ppw_ledger *ledger, uint32_t site)
+{
+    return PPW_CATALOG_SITE(ledger->catalog, site)->file != PPW_NO_ID &&
+           region_at(ledger->catalog, site)->visibility != PPW_INVISIBLE;
+}
+
+static uint32_t line_site(const struct ppw_ledger *ledger, const struct tree *tree, uint64_t node)
+{
+    if (node >= tree->count || tree->nodes[node].kind != PPW_NODE_LINE)
+        return PPW_NO_ID;
+
+    uint32_t site = site_of(tree, &tree->nodes[node]);
+
+    return is_shown_as_line(ledger, site) ? site : PPW_NO_ID;
+}
+
 static void read_counters(struct ppw_ledger *ledger, const struct tree *tree,
                           const struct ppw_spool_array *array)
 {
@@ -295,6 +311,9 @@ static void read_counters(struct ppw_ledger *ledger, const struct tree *tree,
             g_hash_table_add(unread, GUINT_TO_POINTER(counters[i].key));
             continue;
         }
+        if (counters[i].kind == PPW_COUNTER_METER_LINE &&
+            (counters[i].subkey = line_site(ledger, tree, counters[i].subkey)) == PPW_NO_ID)
+            continue;
         if (is_hits)
             counters[i].subkey =
                 landing_path(ledger, tree, (uint32_t)counters[i].subkey, &tree->states[node]);
@@ -303,6 +322,26 @@ static void read_counters(struct ppw_ledger *ledger, const struct tree *tree,
     }
     mark_unread(ledger, tree, unread);
     g_free(counters);
+}
+
+/* They belong to the call that was open. Those taken for an exec that failed are out of date. */
+static void read_last_counts(struct ppw_ledger *ledger, const struct tree *tree,
+                             const struct ppw_spool_thread *thread, uint32_t innermost)
+{
+    struct ppw_spool *spool = tree->member->spool;
+    const struct ppw_spool_array *array = &thread->last_counts;
+
+    if (!array->count || thread->end_ticks || !(spool->head.end_ticks || spool->head.exec_ticks))
+        return;
+
+    g_autofree struct ppw_spool_counter *last =
+        ppw_spool_read(spool, array->offset, array->count, sizeof *last, 0);
+
+    for (size_t i = 0; last && i < array->count; i++) {
+        last[i].kind = PPW_COUNTER_METER_LAST;
+        last[i].node = tree->states[innermost].path;
+        g_array_append_val(ledger->counters, last[i]);
+    }
 }
 
 const GArray *ppw_ledger_counters(const struct ppw_ledger *ledger)
@@ -329,6 +368,7 @@ const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_
     g_array_set_size(ledger->costs, 0);
     add_nodes(ledger, &tree);
     read_counters(ledger, &tree, &thread->counters);
+    read_last_counts(ledger, &tree, thread, innermost);
     *last_path =
         tree.states[is_sighting_current(&tree, thread) ? thread->sighted_node : innermost].path;
     for (unsigned i = 0; i < ledger->costs->len; i++)
@@ -349,8 +389,7 @@ void ppw_ledger_write_lines(const struct ppw_ledger *ledger)
         const struct line_sum *sum = &g_array_index(ledger->lines, struct line_sum, id);
         const struct ppw_site *site = PPW_CATALOG_SITE(ledger->catalog, id);
 
-        if (sum->samples && site->file != PPW_NO_ID &&
-            region_at(ledger->catalog, id)->visibility != PPW_INVISIBLE)
+        if (sum->samples && is_shown_as_line(ledger, id))
             ppw_writer_add_line_cost(ledger->catalog->writer,
                                      &(struct ppw_line_cost){ site->region, site->file, site->line,
                                                               sum->samples, sum->time_ns });

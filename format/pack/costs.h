@@ -15,7 +15,7 @@ void ppw_ledger_free(struct ppw_ledger *ledger);
 const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_member *member,
                                     const struct ppw_spool_thread *thread, uint32_t *last_path);
 /* That thread's struct ppw_spool_counter, each with the run's path as its `node`. Keys may repeat.
- */
+ * A line is the run's site, and the last counts come last. */
 const GArray *ppw_ledger_counters(const struct ppw_ledger *ledger);
 /* Writes the samples of all those threads by source line. */
 void ppw_ledger_write_lines(const struct ppw_ledger *ledger);

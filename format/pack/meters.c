@@ -6,7 +6,7 @@
 #define WHOLE_RUN 0.98
 
 struct history {
-    bool has_counted, was_multiplexed, has_gap;
+    bool has_counted, was_multiplexed, has_gap, was_cut_short;
 };
 
 struct ppw_meters {
@@ -15,6 +15,8 @@ struct ppw_meters {
     GStringChunk *texts;
     GHashTable *ids;     /* by what tells counters apart */
     GHashTable *readers; /* a host to the member whose readings of its counters are kept */
+    GArray *lines;       /* struct ppw_path_count, with a site for the path */
+    unsigned merged_lines;
     int64_t run_ns, interval_ns;
     /* Of the present member. */
     struct ppw_member *member;
@@ -40,6 +42,7 @@ struct ppw_meters *ppw_meters_new(struct ppw_catalog *catalog, const GPtrArray *
         .texts = g_string_chunk_new(256),
         .ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .readers = g_hash_table_new(g_str_hash, g_str_equal),
+        .lines = g_array_new(false, false, sizeof(struct ppw_path_count)),
         .run_ids = g_array_new(false, false, sizeof(uint32_t)),
         .shared = g_array_new(false, false, sizeof(struct ppw_interval_count)),
     };
@@ -211,9 +214,35 @@ static struct ppw_path_shape shape_of(const void *data, uint32_t id)
     return (struct ppw_path_shape){ path->record.parent, path->region };
 }
 
+/* What a thread counted between its own last reading and the end of its process. */
+static void add_rest(struct ppw_meters *meters, ppw_counts *counts, uint32_t id,
+                     const struct ppw_location *location, const struct ppw_spool_counter *last)
+{
+    const struct ppw_member *member = meters->member;
+    int64_t age_ns = location->end_ns - ppw_member_ns(member, member->spool->head.start.ticks);
+    int64_t rest = MAX(last->amounts.sums[0], 0) - ppw_counts_charged(counts, id);
+
+    if (rest <= 0)
+        return;
+    ppw_counts_charge(counts, id, last->node, rest);
+    if (meters->interval_ns)
+        add_interval(
+            meters, counts, id, location,
+            &(struct ppw_spool_counter){ .subkey = MAX(age_ns - 1, 0) / meters->interval_ns,
+                                         .amounts.sums = { rest } });
+}
+
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
+static void merge_lines(struct ppw_meters *meters)
+{
+    g_autofree bool *is_level = g_new0(bool, meters->counters->len + 1);
+
+    ppw_path_counts_merge(meters->lines, is_level);
+    meters->merged_lines = meters->lines->len;
+}
+
 void ppw_meters_add_thread(struct ppw_meters *meters, uint32_t location_id,
-                           const struct ppw_location *location, const GArray *sums)
+                           const struct ppw_location *location, bool has_ended, const GArray *sums)
 {
     if (!meters->run_ids->len)
         return;
@@ -221,6 +250,7 @@ void ppw_meters_add_thread(struct ppw_meters *meters, uint32_t location_id,
     const struct ppw_spool_counter *first = (const struct ppw_spool_counter *)sums->data;
     g_autoptr(ppw_counts) counts = ppw_counts_new(meters->counters);
     g_autofree bool *has_counted = g_new0(bool, meters->counters->len);
+    g_autofree bool *has_last = g_new0(bool, meters->counters->len);
     uint32_t id;
 
     if (meters->first_id == PPW_NO_ID) {
@@ -241,14 +271,28 @@ void ppw_meters_add_thread(struct ppw_meters *meters, uint32_t location_id,
             ppw_counts_add_hit(counts, id, sum->node, (uint32_t)sum->subkey, sum->amounts.sums[0]);
         } else if (sum->kind == PPW_COUNTER_METER_INTERVAL) {
             add_interval(meters, counts, id, location, sum);
+        } else if (sum->kind == PPW_COUNTER_METER_LINE) {
+            ppw_counts_add_line_hit(counts, id, sum->node, (uint32_t)sum->subkey,
+                                    sum->amounts.sums[0]);
+        } else if (sum->kind == PPW_COUNTER_METER_LAST) {
+            add_rest(meters, counts, id, location, sum);
+            has_last[id] = true;
         }
     }
+    ppw_counts_share_among_lines(counts, meters->lines);
+    if (meters->lines->len > 2 * meters->merged_lines)
+        merge_lines(meters);
 
     g_auto(ppw_location_counts) done = ppw_counts_finish(counts, shape_of, meters->catalog);
 
-    for (unsigned i = 0; i < done.sums->len; i++)
-        history_at(meters, g_array_index(done.sums, struct ppw_counter_sum, i).counter)
-            ->has_counted = true;
+    for (unsigned i = 0; i < done.sums->len; i++) {
+        struct ppw_counter_sum *sum = &g_array_index(done.sums, struct ppw_counter_sum, i);
+
+        sum->cut_short = !has_ended && !has_last[sum->counter] &&
+                         counter_at(meters, sum->counter)->scope == PPW_SCOPE_THREAD;
+        history_at(meters, sum->counter)->has_counted = true;
+        history_at(meters, sum->counter)->was_cut_short |= sum->cut_short;
+    }
     ppw_writer_add_counts(meters->catalog->writer, location_id, &done);
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
@@ -303,6 +347,20 @@ static void report_problems(const struct ppw_meters *meters)
         ppw_notices_add(meters->catalog->notices, "counter_unavailable", "%s", text->str + 1);
 }
 
+static void write_lines(struct ppw_meters *meters)
+{
+    merge_lines(meters);
+    for (unsigned i = 0; i < meters->lines->len; i++) {
+        const struct ppw_path_count *count =
+            &g_array_index(meters->lines, struct ppw_path_count, i);
+        const struct ppw_site *site = PPW_CATALOG_SITE(meters->catalog, count->path);
+
+        ppw_writer_add_line_count(meters->catalog->writer,
+                                  &(struct ppw_line_count){ site->region, site->file, site->line,
+                                                            count->counter, count->self });
+    }
+}
+
 void ppw_meters_finish(struct ppw_meters *meters)
 {
     ppw_writer *writer = meters->catalog->writer;
@@ -311,10 +369,18 @@ void ppw_meters_finish(struct ppw_meters *meters)
 
     for (uint32_t id = 0; id < meters->counters->len; id++) {
         any.was_multiplexed |= history_at(meters, id)->was_multiplexed;
+        any.was_cut_short |= history_at(meters, id)->was_cut_short;
         any.has_gap |= history_at(meters, id)->has_gap;
         ppw_writer_update_counter(writer, id, counter_at(meters, id));
     }
+    write_lines(meters);
     report_problems(meters);
+    if (any.was_cut_short)
+        ppw_writer_add_notice(
+            writer, &(struct ppw_run_notice){
+                        "counters_cut_short",
+                        "Some threads' counters could not be read as their process ended, so what "
+                        "they counted since their last reading is missing." });
     if (any.was_multiplexed)
         ppw_writer_add_notice(
             writer, &(struct ppw_run_notice){
@@ -332,6 +398,7 @@ void ppw_meters_finish(struct ppw_meters *meters)
     g_string_chunk_free(meters->texts);
     g_hash_table_unref(meters->ids);
     g_hash_table_unref(meters->readers);
+    g_array_unref(meters->lines);
     g_array_unref(meters->run_ids);
     g_array_unref(meters->shared);
     g_free(meters);

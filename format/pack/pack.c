@@ -199,7 +199,8 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     ppw_exchanges_add_thread(packing->exchanges, thread, id, location.node,
                              ppw_ledger_counters(packing->ledger));
     ppw_resources_write_files(packing->writer, member, id, ppw_ledger_counters(packing->ledger));
-    ppw_meters_add_thread(packing->meters, id, &location, ppw_ledger_counters(packing->ledger));
+    ppw_meters_add_thread(packing->meters, id, &location, thread->end_ticks != 0,
+                          ppw_ledger_counters(packing->ledger));
     ppw_arrays_add_thread(packing->arrays, member->spool, location.node,
                           ppw_ledger_counters(packing->ledger));
 

@@ -14,7 +14,7 @@ struct hit {
 struct ppw_counts {
     const GArray *counters;
     GArray *sums; /* by counter; one that did not count here has the location PPW_NO_ID */
-    GTree *entries, *hits, *intervals;
+    GTree *entries, *hits, *line_hits, *intervals;
 };
 
 static int compare_hits(const void *a, const void *b)
@@ -61,8 +61,11 @@ ppw_counts *ppw_counts_new(const GArray *counters)
 {
     ppw_counts *counts = g_new(ppw_counts, 1);
 
-    *counts = (ppw_counts){ counters, g_array_new(false, false, sizeof(struct ppw_counter_sum)),
-                            new_set(ppw_path_count_compare), new_set(compare_hits),
+    *counts = (ppw_counts){ counters,
+                            g_array_new(false, false, sizeof(struct ppw_counter_sum)),
+                            new_set(ppw_path_count_compare),
+                            new_set(compare_hits),
+                            new_set(compare_hits),
                             new_set(compare_intervals) };
     return counts;
 }
@@ -72,6 +75,7 @@ void ppw_counts_free(ppw_counts *counts)
     g_array_unref(counts->sums);
     g_tree_unref(counts->entries);
     g_tree_unref(counts->hits);
+    g_tree_unref(counts->line_hits);
     g_tree_unref(counts->intervals);
     g_free(counts);
 }
@@ -138,6 +142,16 @@ void ppw_counts_add_hit(ppw_counts *counts, uint64_t counter, uint32_t charged, 
     weight = MIN(weight, INT64_MAX - entry->hit_weight);
     hit->weight += weight;
     entry->hit_weight += weight;
+}
+
+void ppw_counts_add_line_hit(ppw_counts *counts, uint64_t counter, uint32_t charged, uint32_t site,
+                             int64_t weight)
+{
+    struct hit key = { counter, charged, site, 0 };
+
+    if (counter < counts->counters->len && !counter_at(counts, counter)->is_level)
+        add(counts, counter, &((struct hit *)member(counts->line_hits, &key, sizeof key))->weight,
+            weight);
 }
 
 void ppw_counts_add_interval(ppw_counts *counts, uint64_t counter, int64_t start_ns, int64_t end_ns,
@@ -214,6 +228,33 @@ static bool has_counted(const ppw_counts *counts, uint32_t counter)
 {
     return counter < counts->sums->len &&
            g_array_index(counts->sums, struct ppw_counter_sum, counter).location != PPW_NO_ID;
+}
+
+int64_t ppw_counts_charged(const ppw_counts *counts, uint32_t counter)
+{
+    return has_counted(counts, counter)
+               ? g_array_index(counts->sums, struct ppw_counter_sum, counter).value
+               : 0;
+}
+
+void ppw_counts_share_among_lines(ppw_counts *counts, GArray *lines)
+{
+    EACH(node, counts->line_hits)
+    {
+        const struct hit *hit = g_tree_node_key(node);
+        const struct entry *from = entry_at(counts, hit->counter, hit->charged);
+
+        if (!from->charged || !from->hit_weight)
+            continue;
+
+        struct ppw_path_count line = { .path = hit->landed, .counter = hit->counter };
+
+        line.self =
+            scaled(sum_of(counts, hit->counter),
+                   share_of(from->charged, MIN(hit->weight, from->hit_weight), from->hit_weight));
+        if (line.self)
+            g_array_append_val(lines, line);
+    }
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */

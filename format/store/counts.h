@@ -36,12 +36,21 @@ void ppw_counts_add_outer(ppw_counts *counts, uint64_t counter, uint32_t path, i
 /* A sample. What a path was charged is shared out among its samples, by their weights. */
 void ppw_counts_add_hit(ppw_counts *counts, uint64_t counter, uint32_t charged, uint32_t landed,
                         int64_t weight);
+/* The same sample again, by the site of its source line. */
+void ppw_counts_add_line_hit(ppw_counts *counts, uint64_t counter, uint32_t charged, uint32_t site,
+                             int64_t weight);
 /* A raw rise, or a level, in the interval that ends at `end_ns`. */
 void ppw_counts_add_interval(ppw_counts *counts, uint64_t counter, int64_t start_ns, int64_t end_ns,
                              int64_t amount);
 /* Says that a counter counted here, if nothing else does; and for how much of the time. */
 void ppw_counts_set_times(ppw_counts *counts, uint64_t counter, int64_t enabled_ns,
                           int64_t running_ns, bool has_gap);
+
+/* The raw sum of the charges so far. */
+int64_t ppw_counts_charged(const ppw_counts *counts, uint32_t counter);
+/* Appends each line's scaled share as the `self` of a struct ppw_path_count, with its site for the
+ * path. Sites may repeat. */
+void ppw_counts_share_among_lines(ppw_counts *counts, GArray *lines);
 
 struct ppw_path_shape {
     uint32_t parent, region;

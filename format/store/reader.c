@@ -177,6 +177,7 @@ static void lend_records(ppw_reader *reader)
     LEND(counter_sums, counter_sum_count, COUNTER_SUMS);
     LEND(total_counts, total_count_count, TOTAL_COUNTS);
     LEND(line_costs, line_cost_count, LINE_COSTS);
+    LEND(line_counts, line_count_count, LINE_COUNTS);
     LEND(total_costs, total_cost_count, TOTAL_COSTS);
     LEND(lock_waits, lock_wait_count, LOCK_WAITS);
     LEND(heaps, heap_count, HEAPS);

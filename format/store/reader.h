@@ -28,6 +28,8 @@ struct ppw_records {
     uint32_t counter_sum_count, total_count_count;
     bool has_intervals;
     const struct ppw_line_cost *line_costs;
+    const struct ppw_line_count *line_counts;
+    uint32_t line_count_count;
     /* Costs summed over all locations, in order of path. Their min_ns and max_ns are the extremes,
      * and one is estimated if any of its parts is. */
     const struct ppw_cost *total_costs;

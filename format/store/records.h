@@ -246,6 +246,13 @@ struct ppw_counter_sum {
     int64_t value;                  /* scaled, if it was multiplexed */
     int64_t enabled_ns, running_ns; /* both 0 if it was not */
     bool estimated;
+    bool cut_short; /* what came after its last reading is missing */
+};
+
+/* What samples say that a source line counted, over all locations. */
+struct ppw_line_count {
+    uint32_t region, file, line, counter;
+    int64_t value;
 };
 
 /* Like struct ppw_cost. A path that has none counted nothing, or saw no level. */

@@ -141,13 +141,17 @@ static const struct ppw_field counters[] = {
 
 #define RECORD struct ppw_counter_sum
 static const struct ppw_field counter_sums[] = {
-    FIELD(location, ID(LOCATIONS)),
-    FIELD(counter, ID(COUNTERS)),
-    FIELD(value, AMOUNT),
-    FIELD(enabled_ns, AMOUNT),
-    FIELD(running_ns, AMOUNT),
-    FIELD(estimated, BOOL),
-    END,
+    FIELD(location, ID(LOCATIONS)), FIELD(counter, ID(COUNTERS)),
+    FIELD(value, AMOUNT),           FIELD(enabled_ns, AMOUNT),
+    FIELD(running_ns, AMOUNT),      FIELD(estimated, BOOL),
+    FIELD(cut_short, BOOL),         END,
+};
+#undef RECORD
+
+#define RECORD struct ppw_line_count
+static const struct ppw_field line_counts[] = {
+    FIELD(region, ID(REGIONS)),   FIELD(file, ID(FILES)), FIELD(line, NUMBER),
+    FIELD(counter, ID(COUNTERS)), FIELD(value, AMOUNT),   END,
 };
 #undef RECORD
 
@@ -332,6 +336,8 @@ const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
                                  .key = "id" },
     [PPW_STORE_LINE_COSTS] = { "line_costs", sizeof(struct ppw_line_cost), line_costs,
                                .key = "id" },
+    [PPW_STORE_LINE_COUNTS] = { "line_counts", sizeof(struct ppw_line_count), line_counts,
+                                .key = "id" },
     [PPW_STORE_TOTAL_COSTS] = { "total_costs", sizeof(struct ppw_cost), costs, .key = "id" },
     [PPW_STORE_LOCK_WAITS] = { "lock_waits", sizeof(struct ppw_lock_wait), lock_waits,
                                .key = "id" },

@@ -444,6 +444,11 @@ void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *co
     append(writer, PPW_STORE_LINE_COSTS, cost);
 }
 
+void ppw_writer_add_line_count(ppw_writer *writer, const struct ppw_line_count *count)
+{
+    append(writer, PPW_STORE_LINE_COUNTS, count);
+}
+
 /* `size` is that of the outline which follows the chunk's bytes, or 0. */
 static void add_outline(ppw_writer *writer, const struct ppw_chunk_row *chunk, uint32_t stack_bytes,
                         size_t size)

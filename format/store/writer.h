@@ -74,6 +74,7 @@ void ppw_writer_add_file_use(ppw_writer *writer, const struct ppw_file_use *use)
 void ppw_writer_add_array(ppw_writer *writer, const struct ppw_array *array);
 /* Line costs belong to the whole run. */
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost);
+void ppw_writer_add_line_count(ppw_writer *writer, const struct ppw_line_count *count);
 
 /* Copies one sealed chunk, and its outline if that follows within `size`. The caller has checked
  * their checksums. The location and its process come first. A location's chunks come in order of

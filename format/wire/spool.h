@@ -189,7 +189,7 @@ struct ppw_spool_head {
     uint32_t files;           /* enum ppw_files_state */
     uint16_t has_moved_bytes; /* to or from a file */
     uint16_t unused;
-    uint64_t ended_in; /* 1 + the region of the operation that it exited from inside, or 0 */
+    uint64_t ended_in;    /* 1 + the region of the operation that it exited from inside, or 0 */
     uint64_t interval_ns; /* of periodic readings, or 0 */
     struct ppw_spool_array tables[PPW_SPOOL_TABLES];
     uint64_t lanes;   /* a list of threads that are mapped, some perhaps vacant */
@@ -254,6 +254,8 @@ enum ppw_counter_kind {
     PPW_COUNTER_METER_INTERVAL, /* a meter, an interval's number: its rise or highest level */
     PPW_COUNTER_METER_STATE,    /* a meter: ns enabled, ns running, errno; whether it has a gap */
     PPW_COUNTER_METER_UNREAD,   /* a tally whose calls are no longer read */
+    PPW_COUNTER_METER_LAST,     /* a meter: the thread's whole count as the process ended */
+    PPW_COUNTER_METER_LINE,     /* a meter, the node of a line where samples landed: their weight */
     PPW_COUNTER_METER_NAME, /* the recorder's own: a name's hash, is a level: total; 1 + meter */
 };
 
@@ -304,6 +306,7 @@ struct ppw_spool_thread {
     uint32_t is_helper;       /* a runtime started it for itself */
     uint32_t node;            /* 1 + the node that it says it is, or 0 */
     struct ppw_spool_array counters;
+    struct ppw_spool_array last_counts; /* more of them, from the thread that ended the process */
     char name[16];
     uint64_t created_ticks, start_ticks;
     uint64_t end_ticks; /* 0 if it lived as long as the process */

@@ -226,3 +226,21 @@ void ppw_counting_read(struct ppw_counting *counting, struct ppw_counter_reading
     if (!is_whole)
         reopen(counting, readings);
 }
+
+void ppw_counting_peek(const struct ppw_counting *counting, struct ppw_counting *scratch,
+                       struct ppw_counter_reading *readings)
+{
+    bool is_whole = true;
+
+    *scratch = *counting;
+    EACH_PART(part, scratch)
+    {
+        part->page = NULL; /* its register is on another processor */
+        if (part->members)
+            is_whole &= ppw_group_read(scratch, part);
+    }
+    combine(scratch, readings);
+    for (uint32_t i = 0; i < scratch->plan->count; i++)
+        if (!is_whole || scratch->plan->counters[i].source != PPW_SOURCE_PERF)
+            readings[i].error = EACCES;
+}

@@ -92,6 +92,11 @@ void ppw_counting_rotate(struct ppw_counting *counting);
  * must be read at least once between two of its wraps, which are minutes apart. */
 void ppw_counting_read(struct ppw_counting *counting, struct ppw_counter_reading *readings);
 
+/* Reads for a thread that may be using `counting` just now, and changes only `scratch`. What cannot
+ * be read from here, such as getrusage(), has an error. */
+void ppw_counting_peek(const struct ppw_counting *counting, struct ppw_counting *scratch,
+                       struct ppw_counter_reading *readings);
+
 /* Whether it counted for only part of the time. Groups are not read at the same instant, so a
  * thousandth is let pass. */
 static inline bool ppw_reading_is_partial(const struct ppw_counter_reading *reading)

@@ -119,6 +119,25 @@ static bool is_in_rusage(const struct ppw_counter_spec *spec)
              is_software(spec, PERF_COUNT_SW_PAGE_FAULTS_MAJ)));
 }
 
+/* Of a hybrid processor's kinds of core, keeps those that can count it. False if none can. */
+static bool keep_able_kinds(struct ppw_counter_spec *spec)
+{
+    struct ppw_counter_spec kept = *spec, kind = *spec;
+
+    kept.part_count = 0;
+    for (uint32_t i = 0; i < spec->part_count; i++) {
+        kind.part_count = 0;
+        for (uint32_t other = 0; other < spec->part_count; other++)
+            if (spec->parts[other].pmu == spec->parts[i].pmu)
+                kind.parts[kind.part_count++] = spec->parts[other];
+        if (kind.part_count < spec->part_count && !try_out(&kind))
+            kept.parts[kept.part_count++] = spec->parts[i];
+    }
+    if (kept.part_count)
+        *spec = kept;
+    return kept.part_count > 0;
+}
+
 static void settle(struct ppw_counter_spec *spec)
 {
     bool is_perf = spec->source == PPW_SOURCE_PERF;
@@ -128,6 +147,8 @@ static void settle(struct ppw_counter_spec *spec)
 
     int error = try_out(spec);
 
+    if (error && is_perf && keep_able_kinds(spec))
+        error = 0;
     if (error == EINVAL && is_perf && spec->parts->pmu >= PERF_TYPE_MAX) {
         spec->domain = PPW_DOMAIN_ALL; /* some PMUs cannot tell the domains apart */
         error = try_out(spec);

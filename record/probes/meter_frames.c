@@ -44,7 +44,7 @@ static void read_counters(struct ppw_meter *meter, bool is_programs)
             find_rings(meter);
         if (value <= meter->seen[i])
             continue;
-        meter->pending[i] += is_programs ? value - meter->seen[i] : 0;
+        (is_programs ? meter->pending : meter->dropped)[i] += value - meter->seen[i];
         meter->seen[i] = value;
     }
     PPW_ORDER();

@@ -41,6 +41,10 @@ static void add_hit(struct ppw_lane *lane, uint32_t counter, const struct ppw_de
 
     if (hits)
         hits->sums[0] += (int64_t)weight;
+    if (hits && descent->line &&
+        (hits = ppw_meter_amounts(lane, PPW_COUNTER_METER_LINE, lane->frames[depth].node, id,
+                                  descent->line)))
+        hits->sums[0] += (int64_t)weight;
     if (!lane->ops)
         return;
     args[count++] = id;

@@ -3,6 +3,7 @@
 
 #include "format/wire/settings.h"
 #include "record/probes/sample_event.h"
+#include "record/runtime/spool_file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -148,6 +149,7 @@ void ppw_meters_thread_begin(struct ppw_lane *lane)
     ppw_mutex_lock(&ppw_process.lock);
     if (defined_in != ppw_process.head)
         begin_process();
+    meter->lane = lane;
     meter->next = all;
     all = meter;
     ppw_mutex_unlock(&ppw_process.lock);
@@ -161,6 +163,46 @@ void ppw_meters_thread_begin(struct ppw_lane *lane)
     meter->rotated_ticks = ppw_ticks();
     lane->meter = meter;
     ppw_aside(lane, start, NULL);
+}
+
+/* The thread may be running, so its keyed sums are not ours to change. */
+static void take_last_counts(const struct ppw_meter *meter, bool is_caught_up)
+{
+    static struct ppw_counting scratch;
+    static struct ppw_counter_reading readings[PPW_MAX_COUNTERS];
+    static struct ppw_spool_counter last[PPW_MAX_COUNTERS];
+    struct ppw_spool_array *array = &meter->lane->thread.last_counts;
+    uint32_t count = 0;
+
+    if (!is_caught_up)
+        ppw_counting_peek(&meter->counting, &scratch, readings);
+    PPW_EACH_BIT(i, meter->open)
+    {
+        if (!is_caught_up && readings[i].error)
+            continue;
+
+        /* While it is held, what it counts is the recorder's. */
+        uint64_t raw = is_caught_up || meter->is_held ? meter->seen[i] : readings[i].value;
+
+        last[count++] = (struct ppw_spool_counter){
+            .kind = PPW_COUNTER_METER_LAST,
+            .key = ppw_meters.ids[i],
+            .amounts.sums = { (int64_t)(raw - meter->dropped[i]) },
+        };
+    }
+    array->offset = count ? ppw_spool_append(last, count * sizeof *last, false) : 0;
+    array->count = array->offset ? count : 0;
+}
+
+void ppw_meters_take_last_counts(const struct ppw_lane *caught_up)
+{
+    if (!ppw_meters.plan)
+        return;
+    ppw_mutex_lock(&ppw_process.lock);
+    for (const struct ppw_meter *meter = all; meter; meter = meter->next)
+        if (meter->lane->meter == meter)
+            take_last_counts(meter, meter->lane == caught_up);
+    ppw_mutex_unlock(&ppw_process.lock);
 }
 
 void ppw_meters_thread_end(struct ppw_lane *lane)

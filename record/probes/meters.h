@@ -21,6 +21,7 @@ struct ppw_pace {
 
 struct ppw_meter {
     struct ppw_meter *next;
+    struct ppw_lane *lane;
     bool is_busy, is_reading, is_held;
     uint32_t open, by_time; /* a bit for each counter that counts; and for those with no samples */
     uint64_t reads, rotated_ticks;
@@ -33,6 +34,7 @@ struct ppw_meter {
     uint32_t pace_capacity;
 
     uint64_t seen[PPW_MAX_COUNTERS];    /* the highest raw value so far */
+    uint64_t dropped[PPW_MAX_COUNTERS]; /* the part of that which was the recorder's */
     uint64_t pending[PPW_MAX_COUNTERS]; /* read, and not yet charged */
     uint64_t totals[PPW_MAX_COUNTERS];  /* charged; or the latest level */
     struct ppw_counter_reading readings[PPW_MAX_COUNTERS];

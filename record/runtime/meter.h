@@ -12,6 +12,8 @@ void ppw_meter_leave(struct ppw_lane *lane, enum ppw_event_kind how, uint64_t no
 
 /* Aside: brings the counts up to date, at a tick, before a wait, or for the last time. */
 void ppw_meter_catch_up(struct ppw_lane *lane, bool is_last);
+/* Aside, as the process ends: reads the counters of the threads that are still alive. */
+void ppw_meters_take_last_counts(const struct ppw_lane *caught_up);
 /* Aside: a sample of time stands in for the counters that take none of their own. */
 void ppw_meter_sampled(struct ppw_lane *lane, const struct ppw_descent *descent,
                        uint64_t weight_ns);

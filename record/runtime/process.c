@@ -265,6 +265,7 @@ static void finish(struct ppw_lane *lane, void *ticks)
         note_open_operation(lane);
     if (lane && !lane->busy && lane->meter)
         ppw_meter_catch_up(lane, true);
+    ppw_meters_take_last_counts(lane && !lane->busy ? lane : NULL);
     ppw_lanes_describe();
     ppw_process.head->latest = ppw_clock_mark_now();
     *(uint64_t *)ticks = ppw_ticks();

@@ -160,6 +160,9 @@ static void descend_to_sample(struct ppw_lane *lane, const struct ppw_sample *sa
          is_at_a_hook(lane, place)))
         place.count = 0;
     descend(lane, place, 0, sample->weight_ns, descent);
+    descent->line = is_operation(lane, descent->id)
+                        ? 0
+                        : ppw_tree_line(lane, sample->start.registers[PPW_REGISTERS - 1]);
 }
 
 bool ppw_sample_place(struct ppw_lane *lane, const struct ppw_sample *sample,
@@ -195,9 +198,7 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample)
     charge(lane, &descent, sample->weight_ns, sample->ticks);
     if (lane->meter)
         ppw_meter_sampled(lane, &descent, sample->weight_ns - sample->stalled_ns);
-    if (!is_operation(lane, descent.id))
-        count(lane, ppw_tree_line(lane, sample->start.registers[PPW_REGISTERS - 1]),
-              sample->weight_ns - sample->stalled_ns);
+    count(lane, descent.line, sample->weight_ns - sample->stalled_ns);
     note_sighting(lane, descent.id, false);
     return true;
 }

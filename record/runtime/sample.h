@@ -16,6 +16,7 @@ bool ppw_sample_add(struct ppw_lane *lane, const struct ppw_sample *sample);
 /* Where a sample landed. */
 struct ppw_descent {
     uint32_t id;
+    uint32_t line; /* the node of its instruction, or 0 */
     unsigned arg_count;
     uint64_t args[PPW_EVENT_MAX_ARGS]; /* of a sample's event */
 };

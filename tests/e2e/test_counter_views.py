@@ -137,3 +137,45 @@ def test_recursive_calls_and_windows_match_a_model(seed):
     halves = [rows("profile", path, f"{flag}={cut}") for flag in ("--from", "--to")]
     assert {name: tuple(sum(half[name][column] for half in halves if name in half)
                         for column in ("n", "total_n")) for name in total} == expected
+
+
+def revision_run(name, solve, others="", threads=1):
+    """Each thread counts 5 faults in main itself, `solve` in solve and 10 in step below that."""
+    return scripted(name, others + "counter faults count\n" + threads * f"""
+        thread
+        0 enter main
+        100 counter {others.count(";")} 5; 100 enter solve
+        200 counter {others.count(";")} {5 + solve}; 200 enter step
+        300 counter {others.count(";")} {15 + solve}; 300 leave; 300 leave; 400 leave
+    """)
+
+
+def test_compare_matches_counters_by_name_and_takes_means_of_repeats():
+    run("ppwprof", "workspace", "w.pbw", "add", "old", revision_run("a.ppw", 100),
+        revision_run("b.ppw", 300))
+    run("ppwprof", "workspace", "w.pbw", "add", "new",
+        revision_run("c.ppw", 50, "counter cells count scope=program;"))
+    sides = "--workspace=w.pbw", "old", "new"
+    compared = view("compare", *sides, "--counter=faults")
+    solve = compared["rows"][0]
+    assert [solve[key] for key in ("name", "base_faults", "new_faults", "change_faults",
+                                   "change_ratio_faults")] == ["solve", 200, 50, -150, -0.75]
+    assert (solve["base_cells"], solve["new_cells"], solve["change_cells"]) == (None, 0, None)
+    assert "faults went from 215 to 65; cells was counted on one side only" in str(compared)
+    main = rows("compare", *sides, "--paths", key="path")["main"]
+    assert [main[key] for key in ("change_faults", "base_total_faults", "total_change_faults")] == [
+        0, 215, -150]
+    assert "no run has a counter named x" in run("ppwprof", "compare", *sides, "--counter=x",
+                                                 status=1).stderr
+    assert [row["faults"] for row in view("trend", "w.pbw")["rows"]] == [215, 65]
+    followed = view("trend", "w.pbw", "--function=solve")["rows"]
+    assert [row["faults"] for row in followed] == [200, 50]
+
+
+def test_scaling_sums_counters_over_the_nodes():
+    run("ppwprof", "workspace", "w.pbw", "add", "v1", revision_run("a.ppw", 100),
+        revision_run("b.ppw", 60, threads=2))
+    assert [(row["nodes"], row["faults"]) for row in view("scaling", "w.pbw")["rows"]] == [
+        (1, 115), (2, 150)]
+    assert [row["faults"] for row in view("function-scaling", "w.pbw")["rows"]
+            if row["name"] == "solve"] == [100, 120]

@@ -251,6 +251,90 @@ def test_a_forked_child_counts_for_itself_and_a_kill_loses_nothing():
     assert profile["in_parent"]["total_page-faults"] == pytest.approx(210, abs=10)
 
 
+UNFINISHED = PAGES + r"""
+#include <pthread.h>
+#include <signal.h>
+static volatile int ready;
+APART void *worker(void *unused) { fault(300); for (ready = 1;;) ; }
+APART void end(char *how)
+{
+    fault(600);
+    if (*how == 'r')
+        execlp("true", "true", NULL);
+    if (*how == 'f')
+        execl("/no/such/program", "none", NULL);
+    if (*how != 'e')
+        raise(SIGKILL);
+    exit(0);
+}
+int main(int count, char **words)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, worker, NULL);
+    while (!ready)
+        ;
+    end(words[1]);
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def unfinished(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("unfinished"), UNFINISHED)
+
+
+def end_early(program, how, clock="--disable-sampling", status=0):
+    """With no ticks, the worker itself never reads its counters after its first instruction."""
+    run("ppwrun", "--output=run.ppw", clock, "--counters=page-faults", program, how, status=status)
+
+
+@pytest.mark.parametrize("how", ["exit", "replace"])
+def test_a_thread_that_still_runs_at_the_end_loses_nothing(unfinished, how):
+    end_early(unfinished, how)
+    assert rows("profile", "run.ppw")["worker"]["page-faults"] == near(300)
+    assert counted()["page-faults"]["status"] == "exact"
+    end_early(unfinished, how, "--interval=100")
+    whole = counted()["page-faults"]
+    assert sum(row["page-faults"] for row in view("series", "run.ppw")["rows"]) == whole["value"]
+
+
+@pytest.mark.parametrize("how", ["kill", "fail to exec, then kill"])
+def test_a_killed_thread_gives_a_lower_bound(unfinished, how):
+    end_early(unfinished, how, status=-signal.SIGKILL)
+    assert counted()["page-faults"]["status"] == "estimated"
+    text = run("ppwprof", "counters", "run.ppw").stdout
+    assert "page-faults  >=" in text and "since their last reading is missing" in text
+
+
+def test_lines_get_the_events_and_not_the_time():
+    program = build(".", PAGES + r"""
+        int main(void)
+        {
+            char *memory = reserve(20000);
+            for (long i = 0; i < 20000; i++)
+                memory[i * page] = 1;
+            for (volatile long spin = 0; spin < 20000000; spin++) ;
+        }""")
+    record(program, "--counters=page-faults,memory")
+    first, *others = view("lines", "run.ppw", "--counter=page-faults")["rows"]
+    assert first["code"] == "memory[i * page] = 1;"
+    assert first["page-faults"] == pytest.approx(20000, rel=0.1)
+    assert not any(row["page-faults"] for row in others if "spin" in row["code"])
+    assert "no sample gave memory to a line" in run(
+        "ppwprof", "lines", "run.ppw", "--counter=memory", status=1).stderr
+
+
+def test_an_event_that_one_kind_of_core_lacks_counts_on_the_other(program):
+    """The kernel's software PMU plays the kind that has it: its event 2 is the page fault."""
+    for name, number in ("big", 1), ("little", 9999):
+        folder = Path("sys/bus/event_source/devices", name)
+        folder.mkdir(parents=True)
+        (folder / "cpus").write_text("0\n")
+        (folder / "type").write_text(f"{number}\n")
+    record(program, "--counters=r2", env={"PPW_SYSFS": str(Path("sys").absolute())})
+    assert rows("profile", "run.ppw")["large"]["r2"] == near(3000)
+
+
 def test_a_thread_with_little_stack_left_is_counted():
     program = build(".", PAGES + r"""
         #include <pthread.h>
