@@ -23,6 +23,7 @@ static const char *const miss_names[] = {
 struct tally {
     double value;
     int64_t covered_ns, blurred_ns; /* of its work: between readings, and those shared with more */
+    bool was_supplied;
 };
 
 struct meter {
@@ -69,6 +70,30 @@ void ppw_graph_add_counter_columns(struct ppw_table *table, const struct ppw_rec
         ppw_table_add_columns(table, &ratio, 1);
 }
 
+static struct tally *tally_of(const struct reading_pass *pass, uint32_t unit, uint32_t counter)
+{
+    return &pass->tallies[(size_t)unit * pass->records->counter_count + counter];
+}
+
+/* What the program supplies belongs to that moment, and not to the time before it. */
+static void take_supplied(struct reading_pass *pass, uint32_t counter,
+                          const struct ppw_event *event)
+{
+    struct meter *meter = &pass->meters[counter];
+
+    while (meter->unit < pass->unit_count && pass->units[meter->unit].unit.end_ns < event->time_ns)
+        meter->unit++;
+    if (meter->unit == pass->unit_count || pass->units[meter->unit].unit.work_ns > event->time_ns)
+        return;
+
+    struct tally *tally = tally_of(pass, meter->unit, counter);
+
+    tally->was_supplied = true;
+    tally->value = pass->records->counters[counter].is_level
+                       ? fmax(tally->value, (double)ppw_event_arg(event, 1))
+                       : tally->value + (double)ppw_event_arg(event, RISE_ARGUMENT);
+}
+
 /* A rise is spread evenly over the time since the reading before. */
 static void take_reading(struct reading_pass *pass, uint32_t counter, const struct ppw_event *event)
 {
@@ -76,12 +101,16 @@ static void take_reading(struct reading_pass *pass, uint32_t counter, const stru
     bool is_level = pass->records->counters[counter].is_level;
     int64_t from_ns = meter->read_ns, to_ns = event->time_ns;
 
+    if (pass->records->counters[counter].scope == PPW_SCOPE_PROGRAM) {
+        take_supplied(pass, counter, event);
+        return;
+    }
     meter->read_ns = to_ns;
     while (meter->unit < pass->unit_count && pass->units[meter->unit].unit.end_ns < from_ns)
         meter->unit++;
     for (uint32_t i = meter->unit; from_ns != PPW_TIME_MIN && i < pass->unit_count; i++) {
         const struct ppw_unit *unit = &pass->units[i].unit;
-        struct tally *tally = &pass->tallies[(size_t)i * pass->records->counter_count + counter];
+        struct tally *tally = tally_of(pass, i, counter);
         int64_t inside_ns = MIN(to_ns, unit->end_ns) - MAX(from_ns, unit->work_ns);
 
         if (unit->work_ns >= to_ns)
@@ -123,18 +152,22 @@ static bool read_counters(const struct ppw_view_job *job, struct reading_pass *p
 static struct ppw_cell counted_cell(const struct reading_pass *pass, uint32_t nth, uint32_t counter)
 {
     const struct ppw_unit *unit = &pass->units[nth].unit;
-    const struct tally *tally =
-        &pass->tallies[(size_t)nth * pass->records->counter_count + counter];
+    const struct tally *tally = tally_of(pass, nth, counter);
+    const struct ppw_counter *kind = &pass->records->counters[counter];
     double scale = ppw_counter_scale(pass->records, unit->location, counter);
     double slack_ns = SLACK * (double)(unit->end_ns - unit->work_ns);
     struct ppw_counted counted = { llround(fmin(tally->value * scale, 0x1p62)),
                                    tally->covered_ns > 0, 0 };
 
+    if (kind->scope == PPW_SCOPE_PROGRAM) {
+        counted.threads = tally->was_supplied || !kind->is_level;
+        return ppw_counted_cell(&counted, kind, PPW_AGGREGATE_SUM);
+    }
     if (scale > 1 || (double)tally->blurred_ns > slack_ns)
         counted.marks |= PPW_MARK_ESTIMATED;
     if ((double)(unit->end_ns - unit->work_ns - tally->covered_ns) > slack_ns)
         counted.marks |= PPW_MARK_LOWER_BOUND;
-    return ppw_counted_cell(&counted, &pass->records->counters[counter], PPW_AGGREGATE_SUM);
+    return ppw_counted_cell(&counted, kind, PPW_AGGREGATE_SUM);
 }
 
 static void set_ratios(struct ppw_table *table, const ppw_graph *graph,
