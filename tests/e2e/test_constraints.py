@@ -94,6 +94,14 @@ def test_counters_cover_work_only():
         "1,000", "1,000", "~1,000", "~1,000"]
 
 
+def test_what_the_program_supplies_goes_whole_to_its_unit():
+    write_ranks(["90 counter 0 50", collective(100, 200), "210 counter 0 57", "220 counter 1 4",
+                 collective(300, 400), "500 exit"],
+                head="counter cells '' scope=program; counter queue '' scope=program level=1\n")
+    assert columns(units(), "cells", "queue") == {
+        "(0, 1)": (50, None), "(0, 2)": (7, 4), "(0, 3)": (0, None)}
+
+
 def test_any_column_shades_the_picture():
     write_counted()
     assert {"Misses per instruction", "1.0%", "50.0%"} <= set(picture()[0])
