@@ -61,7 +61,7 @@ static uint32_t add_path(ppw_writer *writer, uint32_t parent, const struct ppw_r
 
 static uint32_t path_id(struct conversion *conversion, const struct ppw_ps_hit *hit)
 {
-    g_autofree char *key = g_strjoin("\n", "p", hit->module, hit->file, hit->function, NULL);
+    g_autofree char *key = g_strjoin("\n", "p", hit->module, hit->function, NULL);
     uint32_t id;
 
     if (find_id(conversion, key, &id))
@@ -136,7 +136,7 @@ static int64_t events_of(const struct ppw_ps_report *report, int64_t samples)
 
 static void add_line(struct conversion *conversion, const struct ppw_line_cost *line)
 {
-    g_autofree char *key = g_strdup_printf("l%u %u", line->region, line->line);
+    g_autofree char *key = g_strdup_printf("l%u %u %u", line->region, line->file, line->line);
     uint32_t id;
 
     if (find_id(conversion, key, &id)) {
@@ -146,6 +146,24 @@ static void add_line(struct conversion *conversion, const struct ppw_line_cost *
         keep_id(conversion, key, conversion->lines->len);
         g_array_append_val(conversion->lines, *line);
     }
+}
+
+static bool is_borrowed(const struct ppw_ps_hit *hit)
+{
+    const char *suffix = strrchr(hit->file, '.');
+
+    return !suffix || suffix[1] == 'h';
+}
+
+/* A function has lines in each header that was inlined into it. Those of its own file come first.
+ */
+static int compare_functions(const void *a, const void *b)
+{
+    const struct ppw_ps_hit *left = a, *right = b;
+    int order = strcmp(left->module, right->module);
+
+    order = order ? order : strcmp(left->function, right->function);
+    return order ? order : is_borrowed(left) - is_borrowed(right);
 }
 
 /* Appends a cost for each function to the root's, which keeps the time that is left. */
@@ -158,6 +176,7 @@ static void add_hits(struct conversion *conversion, const struct ppw_ps_report *
 
     *(is_timed ? &conversion->has_timed_profile : &conversion->has_untimed_profile) |=
         report->samples > 0;
+    g_array_sort(report->hits, compare_functions);
     for (unsigned i = 0; i < report->hits->len; i++) {
         const struct ppw_ps_hit *hit = &g_array_index(report->hits, struct ppw_ps_hit, i);
         struct ppw_cost first = { .path = path_id(conversion, hit),

@@ -28,6 +28,8 @@ struct ppw_counting_options {
     /* For a guest in a program that may close and reuse descriptors: each is checked before it is
      * used, which is a second system call, and one that has gone is opened again. */
     bool is_guest;
+    /* Each start updates every mapped page, so software events keep a descriptor in its place. */
+    bool switches_often;
     /* Makes events that can do so write samples into a ring each. Its fields for sampling are used.
      * Clocks are left out. */
     const struct perf_event_attr *sampling;

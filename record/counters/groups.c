@@ -56,6 +56,9 @@ static long open_event(const struct ppw_counting *counting, const struct ppw_cou
 static bool map_event(const struct ppw_counting *counting, struct ppw_counting_part *event,
                       long descriptor)
 {
+    if (counting->options.switches_often && is_software(event->part) && !event->is_sampled)
+        return false;
+
     size_t size = getauxval(AT_PAGESZ) + (event->is_sampled ? counting->options.ring_bytes : 0);
     long page =
         PPW_SYSCALL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);

@@ -126,7 +126,8 @@ static struct ppw_ps_times times_of(const struct meter *meter)
 
 static int open_meter(void)
 {
-    struct ppw_counting_options options = { .is_guest = session.habits.is_guest };
+    struct ppw_counting_options options = { .is_guest = session.habits.is_guest,
+                                            .switches_often = !session.habits.is_guest };
     struct meter *meter = ppw_memory_map(sizeof *meter);
 
     if (!meter)
@@ -375,6 +376,7 @@ static void in_child(void)
     session.pid = getpid();
     session.began_ns = ppw_ps_now_ns();
     session.last_number = 0;
+    thread.has_stopped = false;
     if (!session.habits.follows_forks)
         session.phase = SHUT_DOWN;
     unlock(mask_before_fork);

@@ -127,3 +127,11 @@ def test_profile_text_and_threshold():
     text = run("psprocess", "-t", "10", save("a.xml", profile_report(1))).stdout
     assert re.search(r"^ +10 +23\.81% +95\.24%  relax:/src//grid\.c:9$", text, re.MULTILINE)
     assert "libm" not in text
+
+
+def test_function_keeps_the_lines_that_headers_gave_it():
+    inlined = '<file name="/a.h"><function name="relax"><line lineno="7">5</line></function></file>'
+    save("a.xml", profile_report(1).replace("<file", inlined + "<file", 1))
+    assert [(row["samples"], row["callsite"]) for row in view("a.xml")["rows"]
+            if row["name"] == "relax"] == [(45, "grid.c:7")]
+    assert [row["samples"] for row in view("lines", "a.xml")["rows"]] == [30, 10, 5]

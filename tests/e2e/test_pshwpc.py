@@ -1,6 +1,5 @@
 """Programs that are written for PerfSuite's library."""
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -276,32 +275,31 @@ def test_headers_serve_cxx():
     run("./a.out")
 
 
+# PAPI makes no event set without hardware counters, so the program stands in for set 5.
 PAPI = r"""
 #include <papi.h>
 #include <pshwpc.h>
+int PAPI_list_events(int set, int *events, int *count)
+{
+    *events = PAPI_L1_DCM;
+    *count = 1;
+    return set == 5 ? PAPI_OK : PAPI_ENOEVST;
+}
+int PAPI_get_multiplex(int set) { return 1; }
 int main(void)
 {
-    int events[] = { PAPI_TOT_CYC, PAPI_TOT_INS }, set = PAPI_NULL;
+    int events[] = { PAPI_TOT_CYC, PAPI_TOT_INS };
     long long values[] = { 400, 1000 };
     PAPI_library_init(PAPI_VER_CURRENT);
-    if (ps_hwpc_PAPI_hl_write("high", 2, events, values) || !ps_hwpc_PAPI_write("no", 77, values))
-        return 1;
-    if (PAPI_create_eventset(&set) || PAPI_add_named_event(set, "perf::PAGE-FAULTS"))
-        return 77;
-    PAPI_start(set);
-    fault(100);
-    PAPI_stop(set, values);
-    return ps_hwpc_PAPI_write("low", set, values);
+    return ps_hwpc_PAPI_hl_write("high", 2, events, values) || ps_hwpc_PAPI_write("low", 5, values)
+           || !ps_hwpc_PAPI_write("none", 6, values);
 }
 """
 
 
 def test_papi_writers():
-    # PAPI works only on a processor that it knows.
-    done = subprocess.run([compile_c(".", PAPI, "-lpshwpc", "-lpapi")],
-                          env={"LIBPFM_FORCE_PMU": "perf"})
-    assert counts(only_report("high.*")) == {"PAPI_TOT_CYC": 400, "PAPI_TOT_INS": 1000}
-    if done.returncode == 77:
-        pytest.skip("PAPI cannot count page faults here")
-    assert done.returncode == 0
-    assert 100 <= counts(only_report("low.*"))["perf::PAGE-FAULTS"] <= 100 + SLACK
+    run(compile_c(".", PAPI, "-lpshwpc", "-lpapi"))
+    high, low = reports().values()
+    assert counts(high) == {"PAPI_TOT_CYC": 400, "PAPI_TOT_INS": 1000}
+    assert counts(low) == {"PAPI_L1_DCM": 400}
+    assert low.find("hwpceventdata").get("multiplexed") == "yes"
