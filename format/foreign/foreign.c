@@ -97,10 +97,12 @@ bool ppw_import(const char *const *paths, const char *output, GError **error)
 {
     const struct ppw_importer *first = recognise(*paths);
 
-    for (const char *const *path = paths; *path; path++) {
+    if (!first)
+        return fail_unrecognised(*paths, error);
+    for (const char *const *path = paths + 1; *path; path++) {
         const struct ppw_importer *importer = recognise(*path);
 
-        if (!importer || !first)
+        if (!importer)
             return fail_unrecognised(*path, error);
         if (importer != first) {
             g_set_error(error, PPW_STORE_ERROR, PPW_STORE_ERROR_FOREIGN,

@@ -61,6 +61,6 @@ ppw_xml *ppw_xml_find(const ppw_xml *element, const char *path);
 const char *ppw_xml_text(const ppw_xml *element, const char *path);
 ppw_xml *ppw_xml_next_alike(const ppw_xml *element);
 
-#define PPW_XML_EACH(child, parent, name)                          \
-    for (const ppw_xml *child = ppw_xml_find(parent, name); child; \
+#define PPW_XML_EACH(child, parent, name)                              \
+    for (const ppw_xml *(child) = ppw_xml_find(parent, name); (child); \
          (child) = ppw_xml_next_alike(child))

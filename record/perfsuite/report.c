@@ -207,7 +207,7 @@ static bool add_text(const char *path)
 
     snprintf(output, sizeof output, "%.*s.txt", (int)(strlen(path) - strlen(".xml")), path);
     if (ppw_ps_run_helper(
-            (const char *[]){ PPW_BINDIR "/psprocess", "-o", output, "--", path, NULL },
+            (const char *[]){ (PPW_BINDIR "/psprocess"), "-o", output, "--", path, NULL },
             STDERR_FILENO))
         return true;
     ppw_ps_say("cannot make text of %s", path);

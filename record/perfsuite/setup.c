@@ -100,7 +100,7 @@ static bool resolve(struct ppw_ps_setup *setup)
     for (uint32_t i = 0; i < list->count; i++)
         end = stpcpy(stpcpy(end, list->names[i]), ",");
 
-    const char *command[] = { PPW_COUNTERS_HELPER, "plan", "-", list->domain, names, NULL };
+    const char *command[] = { (PPW_COUNTERS_HELPER), "plan", "-", list->domain, names, NULL };
     bool has_plan = file >= 0 && ppw_ps_run_helper(command, file) &&
                     pread(file, &setup->plan, sizeof setup->plan, 0) == sizeof setup->plan;
 
