@@ -52,6 +52,7 @@ static void name_formats(GError *error)
     g_autoptr(GString) text = g_string_new(error->message);
 
     for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no row is NULL. */
         g_string_append_printf(text, "%s%s", i ? ", " : ". PPW also reads: ", importers[i]->name);
     g_free(error->message);
     error->message = g_strdup(text->str);

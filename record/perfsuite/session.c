@@ -10,7 +10,10 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
+
+#define REPORT_STACK_BYTES (128 << 10)
 
 enum phase {
     FRESH,
@@ -238,8 +241,7 @@ int ppw_ps_read(long long *values)
     return PS_SUCCESS;
 }
 
-/* Needs the lock. */
-static bool write_report(struct meter *meter, const char *prefix)
+static bool make_and_save(struct meter *meter, const char *prefix)
 {
     const struct ppw_ps_setup *setup = &session.setup;
     struct ppw_counter_reading readings[PPW_MAX_COUNTERS];
@@ -262,6 +264,31 @@ static bool write_report(struct meter *meter, const char *prefix)
 
     errno = programs_errno;
     return is_saved;
+}
+
+static struct {
+    struct meter *meter;
+    const char *prefix;
+    bool is_saved;
+    ucontext_t caller, writer;
+    char stack[REPORT_STACK_BYTES];
+} writing;
+
+static void run_writing(void)
+{
+    writing.is_saved = make_and_save(writing.meter, writing.prefix);
+}
+
+/* Needs the lock. It takes a stack of its own, since the thread's may be nearly used up. */
+static bool write_report(struct meter *meter, const char *prefix)
+{
+    writing.meter = meter;
+    writing.prefix = prefix;
+    getcontext(&writing.writer);
+    writing.writer.uc_stack = (stack_t){ .ss_sp = writing.stack, .ss_size = sizeof writing.stack };
+    writing.writer.uc_link = &writing.caller;
+    makecontext(&writing.writer, run_writing, 0);
+    return swapcontext(&writing.caller, &writing.writer) == 0 && writing.is_saved;
 }
 
 static int report_own(const char *prefix, bool is_last)

@@ -31,6 +31,16 @@ static void *work(void *stays)
     while (stays) pause();
     return NULL;
 }
+static void *end_deep(void *unused)
+{
+    pthread_attr_t attributes;
+    void *low;
+    size_t size;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &low, &size);
+    *(volatile char *)__builtin_alloca((char *)&size - (char *)low - 3000) = 0;
+    _exit(3);
+}
 int main(int argc, char **argv)
 {
     pthread_t thread;
@@ -42,6 +52,7 @@ int main(int argc, char **argv)
         if (*step == '_') _exit(3);
         if (*step == 'f' && !fork()) { touch(4000); _exit(0); }
         if (*step == 'v' && !vfork()) _exit(0);
+        if (*step == 'e' && !pthread_create(&thread, NULL, end_deep, NULL)) pause();
         if (*step == 't') {
             sem_init(&done, 0, 0);
             pthread_create(&thread, NULL, work, NULL);
@@ -61,7 +72,7 @@ pytestmark = pytest.mark.usefixtures("perf_event")
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    return compile_c(tmp_path_factory.mktemp("plain"), PLAIN, "-pthread", name="plain")
+    return compile_c(tmp_path_factory.mktemp("plain"), PLAIN, "-pthread", "-Wl,-z,now", name="plain")
 
 
 def thousands():
@@ -90,6 +101,11 @@ def test_options_reach_the_report_and_its_text(plain):
     assert only_report("it.*.xml").find("hwpceventdata").get("domain") == "all"
     (text,) = Path().glob("it.*.txt")
     assert re.search(r"^Annotation\.+ a note$", text.read_text(), re.MULTILINE)
+
+
+def test_report_needs_little_of_the_threads_stack(plain):
+    run("psrun", plain, "e", status=3)
+    assert thousands() == [1]
 
 
 def test_listed_signal_writes_the_report_and_still_kills(plain):
