@@ -2,6 +2,8 @@
  * leave theirs. It ticks through suspensions, so that short stretches get their share. */
 #include "record/perfsuite/sampler.h"
 
+#include "record/perfsuite/report.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -90,11 +92,18 @@ static void handle_ticks(void)
     sigaction(TICK, &action, &programs_action);
 }
 
+static struct timespec as_timespec(uint64_t microseconds)
+{
+    return (struct timespec){ (time_t)(microseconds / 1000000),
+                              (long)(microseconds % 1000000 * 1000) };
+}
+
 static bool start_timer(struct ppw_ps_sampler *sampler, uint64_t microseconds)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct timespec period = { (time_t)(microseconds / 1000000),
-                               (long)(microseconds % 1000000 * 1000) };
+    /* Without a chance start, a thread shorter than the period would never have a sample. */
+    uint64_t first = 1 + ppw_hash((uint64_t)ppw_ps_now_ns(), 0) % microseconds;
+    struct itimerspec times = { as_timespec(microseconds), as_timespec(first) };
     struct sigevent event = { .sigev_value.sival_ptr = &programs_action,
                               .sigev_signo = TICK,
                               .sigev_notify = SIGEV_THREAD_ID,
@@ -104,7 +113,7 @@ static bool start_timer(struct ppw_ps_sampler *sampler, uint64_t microseconds)
     if (PPW_SYSCALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer) < 0)
         return false;
     mine = sampler;
-    PPW_SYSCALL(SYS_timer_settime, sampler->timer, 0, (&(struct itimerspec){ period, period }));
+    PPW_SYSCALL(SYS_timer_settime, sampler->timer, 0, &times);
     return true;
 }
 

@@ -72,7 +72,8 @@ pytestmark = pytest.mark.usefixtures("perf_event")
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    return compile_c(tmp_path_factory.mktemp("plain"), PLAIN, "-pthread", "-Wl,-z,now", name="plain")
+    return compile_c(tmp_path_factory.mktemp("plain"), PLAIN, "-pthread", "-Wl,-z,now",
+                     name="plain")
 
 
 def thousands():
