@@ -8,7 +8,7 @@ libsync_a_SOURCES = analyzer/sync/sync.h analyzer/sync/path.h analyzer/sync/prog
 	analyzer/sync/steps.c analyzer/sync/steps.h analyzer/sync/sweep.c analyzer/sync/sweep.h \
 	analyzer/sync/history.c analyzer/sync/history.h analyzer/sync/ledger.h \
 	analyzer/sync/threads.c analyzer/sync/walk.h analyzer/sync/work.c analyzer/sync/work.h
-libsync_a_SOURCES += analyzer/sync/units.c analyzer/sync/units.h
+libsync_a_SOURCES += analyzer/sync/notifications.c analyzer/sync/units.c analyzer/sync/units.h
 libsync_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 SYNC_LIBS = libsync.a
 

@@ -206,7 +206,7 @@ static void depend(struct ppw_matcher *matcher, uint32_t id)
         ppw_depend(matcher, PPW_DEPENDS_TEAM, id, LAST);
     else if (kind == PPW_COLLECTIVE_BARRIER || kind == PPW_COLLECTIVE_THREAD_BARRIER)
         ppw_depend(matcher, PPW_DEPENDS_BARRIER, id, LAST);
-    else
+    else if (kind != PPW_COLLECTIVE_NEIGHBOURS)
         ppw_depend(matcher, PPW_DEPENDS_COLLECTIVE, id, LAST);
 }
 

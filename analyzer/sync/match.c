@@ -88,6 +88,9 @@ void ppw_match_start(struct ppw_matcher *matcher, const struct ppw_act *acts,
         case PPW_ACT_END:
             ppw_subject_signal(matcher, act);
             break;
+        case PPW_ACT_NOTIFY:
+            ppw_notification_give(matcher, act);
+            break;
         default:
             break;
         }
@@ -99,6 +102,8 @@ static uint32_t lack_of(struct ppw_matcher *matcher, const struct ppw_act *act)
         return ppw_message_is_sent(matcher, act) ? 0 : UINT32_MAX;
     if (act->kind == PPW_ACT_BEGIN || act->kind == PPW_ACT_JOIN)
         return ppw_subject_is_due(matcher, act) ? 0 : UINT32_MAX;
+    if (act->kind == PPW_ACT_HEED)
+        return ppw_notification_due(matcher, act) ? 0 : UINT32_MAX;
     if (act->kind != PPW_ACT_COMPLETE)
         return 0;
 
@@ -215,6 +220,10 @@ static inline void end_acts(struct ppw_matcher *matcher, const struct ppw_act *a
         case PPW_ACT_ACQUIRE:
             ppw_watch_end(matcher, act, acts);
             break;
+        case PPW_ACT_EXPECT:
+        case PPW_ACT_HEED:
+            ppw_notification_heed(matcher, act);
+            break;
         case PPW_ACT_BEGIN:
             ppw_subject_begin(matcher, act);
             break;
@@ -267,8 +276,21 @@ static void replay_wait(struct ppw_matcher *matcher, int64_t wait_ns)
     if (step->flags & PPW_STEP_UNWOUND && step->class < PPW_CLASS_IO)
         for (uint32_t i = 0; i < matcher->replay_count; i++)
             gains[i] += (double)(step->end_ns - step->start_ns - wait_ns);
-    else if (matcher->replays->region == PPW_NO_ID && step->class < PPW_CLASS_IO)
+    else if (matcher->replays->region == PPW_NO_ID && step->class < PPW_CLASS_IO &&
+             (step->site == PPW_NO_ID || !matcher->decoding->roles[step->site].is_rim))
         gains[0] += (double)(step->end_ns - step->start_ns - wait_ns);
+}
+
+/* For a call that never returned. In a process that reached its exit, that is usual for a pool. */
+static bool was_stuck(const struct ppw_matcher *matcher)
+{
+    const struct ppw_records *records = matcher->records;
+
+    if (matcher->step->class == PPW_CLASS_INBOUND && !matcher->step->acts)
+        return true;
+    return !records->processes[matcher->party->process].complete &&
+           records->locations[matcher->location].working &&
+           (!matcher->found.count || matcher->found.items->kind == PPW_DEPENDS_RECEIVER);
 }
 
 /* Counts time that may have been waiting, but has no cause to name. */
@@ -281,8 +303,7 @@ static inline void note_doubts(struct ppw_matcher *matcher)
     if (matcher->party->is_left_out) {
         report->left_out++;
         report->left_out_ns += length_ns;
-    } else if (matcher->is_unresolved || (step->flags & PPW_STEP_UNWOUND && !step->acts &&
-                                          step->class == PPW_CLASS_INBOUND)) {
+    } else if (matcher->is_unresolved || (step->flags & PPW_STEP_UNWOUND && was_stuck(matcher))) {
         report->unresolved++;
         report->unresolved_ns += length_ns;
     } else if (length_ns == 0 && step->site == matcher->party->last_poll &&

@@ -44,6 +44,7 @@ enum ppw_tie_key {
     PPW_KEY_FORK,
     PPW_KEY_END,
     PPW_KEY_OUTER_TEAM,
+    PPW_KEY_NOTIFICATION,
 };
 
 /* What a call has begun and finishes itself. */
@@ -185,6 +186,12 @@ void ppw_collective_arrive(struct ppw_matcher *matcher, const struct ppw_act *ac
 uint32_t ppw_collective_lack(struct ppw_matcher *matcher, uint32_t id);
 void ppw_collective_depart(struct ppw_matcher *matcher, uint32_t id);
 uint64_t ppw_team_set(const struct ppw_party *party);
+
+/* notifications.c */
+void ppw_notification_give(struct ppw_matcher *matcher, const struct ppw_act *act);
+/* The tie of the word that the act is for, or 0 if that has not been given. */
+uint32_t ppw_notification_due(const struct ppw_matcher *matcher, const struct ppw_act *act);
+void ppw_notification_heed(struct ppw_matcher *matcher, const struct ppw_act *act);
 
 /* threads.c */
 void ppw_watch_begin(struct ppw_matcher *matcher, const struct ppw_act *act);

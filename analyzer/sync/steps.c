@@ -1,6 +1,8 @@
 /* Follows a location's stack through its events and cuts it into steps. */
 #include "analyzer/sync/steps.h"
 
+#include "analyzer/sync/sync.h"
+
 #define TICK_EVENTS (1 << 16) /* of work, at most, in one step */
 #define BLOCK_TICKS 4
 #define WORKS_A_STEP 8
@@ -55,7 +57,8 @@ void ppw_decoding_init(struct ppw_decoding *decoding, ppw_reader *reader, GCance
 
         decoding->roles[i] = (struct ppw_site_role){ records->sites[i].region, region->class,
                                                      region->class == PPW_CLASS_INBOUND &&
-                                                         g_str_has_suffix(region->name, "robe") };
+                                                         g_str_has_suffix(region->name, "robe"),
+                                                     ppw_rim_of(region) != PPW_RIM_NONE };
     }
 }
 
@@ -212,6 +215,8 @@ static inline void take_transfer(ppw_decoder *decoder, const struct ppw_event *e
         [PPW_TRANSFER_PUT] = PPW_ACT_WRITE,         [PPW_TRANSFER_ATOMIC] = PPW_ACT_WRITE,
         [PPW_TRANSFER_POST] = PPW_ACT_POST,         [PPW_TRANSFER_CANCEL] = PPW_ACT_CANCEL,
         [PPW_TRANSFER_COMPLETE] = PPW_ACT_COMPLETE, [PPW_TRANSFER_AWAIT] = PPW_ACT_AWAIT,
+        [PPW_TRANSFER_NOTIFY] = PPW_ACT_NOTIFY,     [PPW_TRANSFER_EXPECT] = PPW_ACT_EXPECT,
+        [PPW_TRANSFER_HEED] = PPW_ACT_HEED,
     };
     uint64_t kind = ppw_event_arg(event, PPW_TRANSFER_ARG_KIND);
     uint64_t request = ppw_event_arg(event, PPW_TRANSFER_ARG_REQUEST);

@@ -18,6 +18,9 @@ enum ppw_act_kind {
     PPW_ACT_COLLECTIVE,
     PPW_ACT_WRITE,
     PPW_ACT_AWAIT,
+    PPW_ACT_NOTIFY,
+    PPW_ACT_EXPECT,
+    PPW_ACT_HEED,
     PPW_ACT_ACQUIRE,
     PPW_ACT_RELEASE,
     PPW_ACT_FORK,
@@ -73,6 +76,7 @@ struct __attribute__((aligned(128))) ppw_decoding {
         uint32_t region;
         uint8_t class;
         bool is_probe;
+        bool is_rim; /* it starts or ends a runtime */
     } * roles;
     bool wants_work;
     int64_t cuts[2];    /* no stretch of work crosses these times */

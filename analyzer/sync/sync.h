@@ -16,6 +16,7 @@ enum ppw_dependency_kind {
     PPW_DEPENDS_COLLECTIVE, /* all-to-all, scan or neighbours, on the last that it needs */
     PPW_DEPENDS_BROADCAST,  /* on the root */
     PPW_DEPENDS_REDUCE,     /* the root, on the last to arrive */
+    PPW_DEPENDS_EPOCH,      /* an access to a window on its exposure, and that one's end on it */
     PPW_DEPENDS_TEAM,       /* a team's barrier, on the last thread or task */
     PPW_DEPENDS_FORK,       /* a thread, or a member of a team, on what started it */
     PPW_DEPENDS_JOIN,       /* on the end of a thread or process */
@@ -30,6 +31,16 @@ enum ppw_dependency_kind {
 extern const struct ppw_dependency_name {
     const char *id, *edge;
 } ppw_dependency_names[PPW_DEPENDENCY_KINDS];
+
+/* The calls that start and end a parallel runtime. They are no communication of the program's. */
+enum ppw_rim {
+    PPW_RIM_NONE,
+    PPW_RIM_START,
+    PPW_RIM_END,
+    PPW_RIMS
+};
+
+enum ppw_rim ppw_rim_of(const struct ppw_region *region);
 
 struct ppw_sync_point {
     uint32_t location;
@@ -138,7 +149,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_sync_index, ppw_sync_index_free)
 /* The whole run, replayed. Both lengths count from the start of the run to its last event. */
 struct ppw_ideal_run {
     int64_t actual_ns;
-    int64_t ideal_ns; /* if calls that communicate or synchronise took no time but their waits */
+    /* If calls that communicate or synchronise took no time but their waits. A runtime's start and
+     * end keep theirs. */
+    int64_t ideal_ns;
 };
 
 bool ppw_sync_ideal_run(const struct ppw_sync_scope *scope, struct ppw_ideal_run *run,

@@ -1,6 +1,8 @@
 /* Locks, conditions and remote values; and the starts and ends of threads, teams and tasks. */
 #include "analyzer/sync/matcher.h"
 
+#define TASK_PICKUP_NS 20000 /* within which a free thread takes a task that is ready */
+
 /* Which kind of thing a watch is for, after those of enum ppw_lock. */
 enum {
     VARIABLE = UINT8_MAX + 1,
@@ -186,6 +188,23 @@ bool ppw_subject_is_due(const struct ppw_matcher *matcher, const struct ppw_act 
     return ppw_map3_find(&matcher->state.map, subject_key(matcher, act));
 }
 
+/* The trace does not have a task's dependences. But if a thread had been free to run it for a
+ * while, and does so just after another task's end, then that end is what released it. */
+static void depend_on_predecessor(struct ppw_matcher *matcher, uint32_t fork)
+{
+    const struct ppw_step *step = matcher->step;
+    uint32_t last = matcher->state.processes[matcher->party->process].last_task;
+
+    if (!last || !ppw_tie_is_late(matcher, last, 0))
+        return;
+
+    int64_t free_ns = MAX(step->start_ns, ppw_tie(matcher, fork)->points[0].time_ns);
+    int64_t released_ns = ppw_tie(matcher, last)->points[0].time_ns;
+
+    if (released_ns - free_ns > MAX(step->end_ns - released_ns, TASK_PICKUP_NS))
+        ppw_depend(matcher, PPW_DEPENDS_TASK, last, 0);
+}
+
 void ppw_subject_begin(struct ppw_matcher *matcher, const struct ppw_act *act)
 {
     struct ppw_entry *entry = ppw_map3_find(&matcher->state.map, subject_key(matcher, act));
@@ -203,6 +222,8 @@ void ppw_subject_begin(struct ppw_matcher *matcher, const struct ppw_act *act)
         return;
     }
     matcher->is_born = act->detail != PPW_SUBJECT_TASK;
+    if (!matcher->is_born)
+        depend_on_predecessor(matcher, fork);
     ppw_map3_remove(&matcher->state.map, entry);
     ppw_tie_release(matcher, fork);
 }
@@ -212,14 +233,18 @@ void ppw_subject_join(struct ppw_matcher *matcher, const struct ppw_act *act)
     struct ppw_key3 key = subject_key(matcher, act);
     uint32_t end = ppw_map3_take(&matcher->state.map, key), fork;
     bool is_team = act->detail == PPW_SUBJECT_TEAM;
+    /* A runtime that shuts down joins its own helpers, which the run may have left out. */
+    bool is_helper =
+        act->detail == PPW_SUBJECT_THREAD && matcher->step->class == PPW_CLASS_GLOBAL_SYNC;
 
     if (act->detail == PPW_SUBJECT_TASK)
         ppw_tasks_await(matcher);
-    if (end && !(is_team && matcher->meeting.set)) /* its closing barrier says the same */
+    /* A team's closing barrier says the same as its end. */
+    if (end && !is_helper && !(is_team && matcher->meeting.set))
         ppw_depend(matcher, is_team ? PPW_DEPENDS_TEAM : PPW_DEPENDS_JOIN, end, 0);
     if (end)
         ppw_tie_release(matcher, end);
-    else if (act->detail == PPW_SUBJECT_THREAD)
+    else if (act->detail == PPW_SUBJECT_THREAD && !is_helper)
         matcher->is_unresolved = true;
     key.kind = PPW_KEY_FORK;
     if ((fork = ppw_map3_take(&matcher->state.map, key)))

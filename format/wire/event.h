@@ -88,6 +88,16 @@ enum ppw_transfer {
     PPW_TRANSFER_COMPLETE, /* a request other than a receive ends */
     PPW_TRANSFER_CANCEL,
     PPW_TRANSFER_AWAIT, /* a wait for a value that a peer writes has ended */
+    /* Word that moves no data, with an enum ppw_word as its tag: */
+    PPW_TRANSFER_NOTIFY, /* given to the peer as the call starts */
+    PPW_TRANSFER_EXPECT, /* the call may have waited for the peer's next, which a later one heeds */
+    PPW_TRANSFER_HEED,   /* the call could not end without the peer's next */
+};
+
+enum ppw_word {
+    PPW_WORD_NEIGHBOUR, /* it has come to a neighbourhood collective */
+    PPW_WORD_EXPOSED,   /* its window is open to the peer */
+    PPW_WORD_ACCESSED,  /* it has done with the peer's window */
 };
 
 enum ppw_transfer_arg {
@@ -129,7 +139,7 @@ enum ppw_collective {
     PPW_COLLECTIVE_ALL_TO_ONE,
     PPW_COLLECTIVE_ALL_TO_ALL,
     PPW_COLLECTIVE_SCAN,
-    PPW_COLLECTIVE_NEIGHBOURS, /* each node waits only for its neighbours in a topology */
+    PPW_COLLECTIVE_NEIGHBOURS, /* PPW_WORD_NEIGHBOUR tells who waits for whom */
     /* Among threads of one process, whatever the group: */
     PPW_COLLECTIVE_THREAD_BARRIER, /* the request is the barrier's address */
     PPW_COLLECTIVE_TEAM_BARRIER,   /* of the innermost team that has begun and not ended here */

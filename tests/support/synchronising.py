@@ -9,7 +9,8 @@ RUN = "run.ppw"
 THREAD_BARRIER, TEAM_BARRIER = 6, 7
 THREAD, PROCESS, TEAM, TASK = range(4)
 EXCLUSIVE, SHARED, CONDITION, GLOBAL = range(4)
-AWAIT = 8
+AWAIT, NOTIFY, EXPECT, HEED = range(8, 12)
+NEIGHBOUR, EXPOSED, ACCESSED = range(3)
 CLASSES = {
     "outbound": "Send Isend put", "inbound": "Recv Irecv Probe Mprobe Mrecv",
     "peer_sync": "Wait Test create join cond_wait signal taskwait wait_until",
@@ -53,8 +54,8 @@ def collective(start, end, kind=0, root=-1, group=0, request=0):
 def write_ranks(*ranks, head="", **options):
     """Each rank is a list of statements."""
     return scripted(RUN, REGIONS + head + "".join(
-        f"\nprocess rank={rank}\n" + "\n".join(lines) for rank, lines in enumerate(ranks)),
-        **options)
+        f"\nprocess rank={rank}" + ("" if lines and lines[0].startswith(" ") else "\n")
+        + "\n".join(lines) for rank, lines in enumerate(ranks)), **options)
 
 
 def write_threads(*threads, head=""):

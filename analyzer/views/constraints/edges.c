@@ -14,7 +14,7 @@ static const struct edge_style {
     [PPW_DEPENDS_COLLECTIVE] = { 3 }, [PPW_DEPENDS_TASK] = { 3, true },
     [PPW_DEPENDS_FORK] = { 4 },       [PPW_DEPENDS_BROADCAST] = { 4, true },
     [PPW_DEPENDS_JOIN] = { 5 },       [PPW_DEPENDS_REDUCE] = { 5, true },
-    [PPW_DEPENDS_LOCK] = { 6 },
+    [PPW_DEPENDS_LOCK] = { 6 },       [PPW_DEPENDS_EPOCH] = { 6, true },
 };
 
 /* Cuts a line at the plot's top and bottom. */

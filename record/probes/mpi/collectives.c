@@ -1,6 +1,8 @@
 /* Collective calls, and the bytes that this rank gives and gets in each. */
 #include "record/probes/mpi/requests.h"
 
+#include <stdlib.h>
+
 /* How much of a buffer takes part. */
 enum spread {
     NOTHING,
@@ -179,6 +181,33 @@ static void find_neighbours(MPI_Comm communicator, int rank, struct blocks *in, 
     *out = *in;
 }
 
+/* Leaves the communicator's scope with the neighbours that find_neighbours() has counted. */
+static void list_neighbours(MPI_Comm communicator, struct ppw_mpi_context context, int in_count,
+                            int out_count)
+{
+    int count = in_count + out_count, topology = MPI_UNDEFINED;
+    int *in = ppw_mpi_allocate(2 * (size_t)count + 1, sizeof *in), *out = in; /* then weights */
+
+    if (!in)
+        return;
+    PMPI_Topo_test(communicator, &topology);
+    if (topology == MPI_DIST_GRAPH) {
+        out = in + in_count;
+        PMPI_Dist_graph_neighbors(communicator, in_count, in, in + count, out_count, out,
+                                  out + count);
+    } else if (topology == MPI_GRAPH) {
+        PMPI_Graph_neighbors(communicator, context.members->rank, in_count, in);
+    } else {
+        for (int i = 0; i < in_count; i += 2)
+            PMPI_Cart_shift(communicator, i / 2, 1, &in[i], &in[i + 1]);
+    }
+    ppw_mpi_communicator_set_peers(communicator, PPW_MPI_OUTWARDS,
+                                   ppw_mpi_rank_peers(context, out, out_count));
+    ppw_mpi_communicator_set_peers(communicator, PPW_MPI_INWARDS,
+                                   ppw_mpi_rank_peers(context, in, in_count));
+    free(in);
+}
+
 int ppw_mpi_neighbours(struct ppw_mpi_call *call)
 {
     const struct shape *shape = shape_of(call);
@@ -194,5 +223,18 @@ int ppw_mpi_neighbours(struct ppw_mpi_call *call)
     find_neighbours(communicator, members->rank, &in, &out);
     work.collective.sent = side_bytes(call, shape->send, members, out);
     work.collective.received = side_bytes(call, shape->receive, members, in);
-    return ppw_mpi_launch(call, ppw_mpi_form(call), &work);
+    if (!ppw_mpi_communicator_scope(communicator).peers[PPW_MPI_INWARDS])
+        list_neighbours(communicator, work.context, in.count, out.count);
+
+    struct ppw_mpi_scope scope = ppw_mpi_communicator_scope(communicator);
+
+    work.collective.in = scope.peers[PPW_MPI_INWARDS];
+    work.collective.out = scope.peers[PPW_MPI_OUTWARDS];
+
+    int result = ppw_mpi_launch(call, ppw_mpi_form(call), &work);
+
+    if (ppw_mpi_form(call) == PPW_MPI_BLOCKING && ppw_mpi_returned(call, result) &&
+        result == MPI_SUCCESS)
+        ppw_mpi_note_end(call, &work, 0, NULL);
+    return result;
 }

@@ -13,7 +13,7 @@
 #define NO_PARENT 1 /* the world's identity is 0 */
 
 struct ppw_mpi_members ppw_mpi_world;
-static struct ppw_mpi_handles communicators, known_members, births;
+static struct ppw_mpi_handles communicators, known_members, known_peers, births;
 
 /* The finaliser of SplitMix64. */
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -30,7 +30,6 @@ void ppw_mpi_communicators_start(int world_size)
     ppw_mpi_world.size = ppw_mpi_world.peer_count = world_size;
 }
 
-/* Frees the group. */
 static bool translate(MPI_Group group, int count, uint32_t *nodes)
 {
     int *ranks = ppw_mpi_allocate((size_t)count, sizeof *ranks);
@@ -46,7 +45,6 @@ static bool translate(MPI_Group group, int count, uint32_t *nodes)
         for (int i = 0; i < count; i++)
             nodes[i] = (int)nodes[i] == MPI_UNDEFINED ? PPW_MPI_NO_NODE : nodes[i];
     }
-    PMPI_Group_free(&group);
     free(ranks);
     return is_done;
 }
@@ -60,17 +58,37 @@ static bool translate_both(MPI_Comm communicator, struct ppw_mpi_members *member
 
     PMPI_Comm_group(communicator, &group);
     members->peers = members->is_inter ? peers : own;
-    if (!translate(group, members->size, own))
-        return false;
-    if (!members->is_inter)
-        return true;
+
+    bool is_done = translate(group, members->size, own);
+
+    PMPI_Group_free(&group);
+    if (!is_done || !members->is_inter)
+        return is_done;
     PMPI_Comm_remote_group(communicator, &group);
-    return translate(group, members->peer_count, peers);
+    is_done = translate(group, members->peer_count, peers);
+    PMPI_Group_free(&group);
+    return is_done;
 }
 
 static int node_count(const struct ppw_mpi_members *members)
 {
     return members->size + (members->is_inter ? members->peer_count : 0);
+}
+
+/* Takes the value, and returns the table's one for its hash; or NULL if memory is short. */
+static void *keep_one(struct ppw_mpi_handles *table, uint64_t hash, void *value)
+{
+    ppw_mpi_hold();
+
+    struct ppw_mpi_handle *entry = ppw_mpi_handle_add(table, hash);
+
+    if (entry && !entry->value)
+        entry->value = value;
+    else
+        free(value);
+    value = entry ? entry->value : NULL;
+    ppw_mpi_release();
+    return value;
 }
 
 static const struct ppw_mpi_members *share(struct ppw_mpi_members *members)
@@ -86,17 +104,63 @@ static const struct ppw_mpi_members *share(struct ppw_mpi_members *members)
     }
     if (members->has_strangers)
         ppw_probe_trouble(PPW_TROUBLE_OTHER_JOB);
-    ppw_mpi_hold();
+    return keep_one(&known_members, members->hash, members);
+}
 
-    struct ppw_mpi_handle *entry = ppw_mpi_handle_add(&known_members, members->hash);
+static struct ppw_mpi_peers *new_peers(int count)
+{
+    struct ppw_mpi_peers *peers =
+        ppw_mpi_allocate(1, sizeof *peers + (size_t)count * sizeof *peers->nodes);
 
-    if (entry && !entry->value)
-        entry->value = members;
-    else
-        free(members);
-    members = entry ? entry->value : NULL;
-    ppw_mpi_release();
-    return members;
+    if (peers)
+        peers->count = count;
+    return peers;
+}
+
+static const struct ppw_mpi_peers *share_peers(struct ppw_mpi_peers *peers)
+{
+    uint64_t hash = 0;
+
+    for (int i = 0; i < peers->count; i++)
+        hash = mix(hash, peers->nodes[i]);
+    return keep_one(&known_peers, hash, peers);
+}
+
+/* A null group is for the program's own call to complain of. */
+const struct ppw_mpi_peers *ppw_mpi_group_peers(MPI_Group group)
+{
+    int count = 0;
+
+    if (group && group != MPI_GROUP_NULL)
+        PMPI_Group_size(group, &count);
+
+    struct ppw_mpi_peers *peers = new_peers(count);
+
+    if (peers && (!count || translate(group, count, peers->nodes)))
+        return share_peers(peers);
+    free(peers);
+    return NULL;
+}
+
+const struct ppw_mpi_peers *ppw_mpi_rank_peers(struct ppw_mpi_context context, const int *ranks,
+                                               int count)
+{
+    struct ppw_mpi_peers *peers = new_peers(count);
+
+    for (int i = 0; peers && i < count; i++)
+        peers->nodes[i] = ppw_mpi_node(context, ranks[i]);
+    return peers ? share_peers(peers) : NULL;
+}
+
+void ppw_mpi_note_word(const struct ppw_mpi_call *call, const struct ppw_mpi_peers *peers,
+                       uint32_t group, enum ppw_transfer kind, enum ppw_word word)
+{
+    for (int i = 0; peers && i < peers->count; i++)
+        if (peers->nodes[i] != PPW_MPI_NO_NODE)
+            ppw_probe_transfer(
+                &call->operation,
+                &(struct ppw_probe_transfer){
+                    .kind = kind, .peer = peers->nodes[i], .group = group, .tag = word });
 }
 
 static const struct ppw_mpi_members *members_of(MPI_Comm communicator)
@@ -199,6 +263,24 @@ struct ppw_mpi_scope ppw_mpi_scope_get(const struct ppw_mpi_handles *table, uint
 
     ppw_mpi_release();
     return copy;
+}
+
+void ppw_mpi_scope_set_peers(const struct ppw_mpi_handles *table, uintptr_t handle,
+                             enum ppw_mpi_way way, const struct ppw_mpi_peers *peers)
+{
+    ppw_mpi_hold();
+
+    struct ppw_mpi_scope *scope = ppw_mpi_handle_get(table, handle);
+
+    if (scope)
+        scope->peers[way] = peers;
+    ppw_mpi_release();
+}
+
+void ppw_mpi_communicator_set_peers(MPI_Comm communicator, enum ppw_mpi_way way,
+                                    const struct ppw_mpi_peers *peers)
+{
+    ppw_mpi_scope_set_peers(&communicators, (uintptr_t)communicator, way, peers);
 }
 
 static void forget(struct ppw_mpi_handles *table, uintptr_t handle)

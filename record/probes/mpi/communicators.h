@@ -21,12 +21,20 @@ struct ppw_mpi_context {
     uint32_t group;                        /* for events */
 };
 
+enum ppw_mpi_way {
+    PPW_MPI_INWARDS,
+    PPW_MPI_OUTWARDS
+};
+
 /* What is kept under a handle. */
 struct ppw_mpi_scope {
     struct ppw_mpi_context context;
     uint64_t identity; /* the same in all members, and never used again */
     const char *kind;  /* until it is first used, and so becomes a group of the run */
     uint64_t file;     /* for an open file */
+    /* By enum ppw_mpi_way: a topology's neighbours once they are known, or the peers of a window's
+     * latest epochs. */
+    const struct ppw_mpi_peers *peers[2];
 };
 
 void ppw_mpi_communicators_start(int world_size);
@@ -46,6 +54,10 @@ struct ppw_mpi_scope *ppw_mpi_scope_add(struct ppw_mpi_handles *table, uintptr_t
                                         const struct ppw_mpi_scope *parent, const char *kind);
 /* Zeroed if the handle is unknown. */
 struct ppw_mpi_scope ppw_mpi_scope_get(const struct ppw_mpi_handles *table, uintptr_t handle);
+void ppw_mpi_scope_set_peers(const struct ppw_mpi_handles *table, uintptr_t handle,
+                             enum ppw_mpi_way way, const struct ppw_mpi_peers *peers);
+void ppw_mpi_communicator_set_peers(MPI_Comm communicator, enum ppw_mpi_way way,
+                                    const struct ppw_mpi_peers *peers);
 /* Notes the collective call that is about to free the handle, and forgets it. */
 void ppw_mpi_scope_end(const struct ppw_mpi_call *call, struct ppw_mpi_handles *table,
                        uintptr_t handle);
@@ -59,6 +71,20 @@ static inline uint32_t ppw_mpi_node(struct ppw_mpi_context context, int rank)
         return PPW_MPI_NO_NODE;
     return members->peers ? members->peers[rank] : (uint32_t)rank;
 }
+
+/* Whom a rank deals with directly. Equal lists are shared, and never freed. */
+struct ppw_mpi_peers {
+    int count;
+    uint32_t nodes[];
+};
+
+/* Each gives NULL if memory is short. */
+const struct ppw_mpi_peers *ppw_mpi_group_peers(MPI_Group group);
+const struct ppw_mpi_peers *ppw_mpi_rank_peers(struct ppw_mpi_context context, const int *ranks,
+                                               int count);
+/* Notes word to or from each of the peers, which may be NULL. */
+void ppw_mpi_note_word(const struct ppw_mpi_call *call, const struct ppw_mpi_peers *peers,
+                       uint32_t group, enum ppw_transfer kind, enum ppw_word word);
 
 /* Notes a collective call that moves none of the program's data. */
 void ppw_mpi_note_meeting(const struct ppw_mpi_call *call, struct ppw_mpi_context context,

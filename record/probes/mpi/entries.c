@@ -28,6 +28,7 @@
     }
 
 #define REQUESTS_poll PPW_MPI_NO_REQUEST
+#define REQUESTS_end_exposure PPW_MPI_NO_REQUEST
 #define REQUESTS_match PPW_MPI_NO_REQUEST
 #define REQUESTS_complete_one PPW_MPI_ONE_REQUEST
 #define REQUESTS_complete_any PPW_MPI_MANY_REQUESTS

@@ -47,7 +47,7 @@ ppw_mpi_handler ppw_mpi_derive, ppw_mpi_derive_group, ppw_mpi_duplicate, ppw_mpi
     ppw_mpi_free_communicator;
 ppw_mpi_handler ppw_mpi_create_window, ppw_mpi_free_window, ppw_mpi_put, ppw_mpi_get,
     ppw_mpi_accumulate, ppw_mpi_get_accumulate, ppw_mpi_atomic, ppw_mpi_fence, ppw_mpi_lock,
-    ppw_mpi_unlock;
+    ppw_mpi_unlock, ppw_mpi_open_epoch, ppw_mpi_end_access, ppw_mpi_end_exposure;
 ppw_mpi_handler ppw_mpi_open_file, ppw_mpi_close_file, ppw_mpi_read, ppw_mpi_write,
     ppw_mpi_read_all, ppw_mpi_write_all, ppw_mpi_begin_split;
 

@@ -9,8 +9,8 @@ static struct ppw_mpi_request *spare;
 uint64_t ppw_mpi_request_serial;
 static uint64_t last_id;
 
-/* Field by field, since a wide load of what was just stored in parts stalls. A transfer fills the
- * whole union. */
+/* Field by field, since a wide load of what was just stored in parts stalls. A transfer covers all
+ * of the union but a collective's neighbours. */
 static void copy_work(struct ppw_mpi_work *copy, const struct ppw_mpi_work *work)
 {
     copy->kind = work->kind;
@@ -20,6 +20,10 @@ static void copy_work(struct ppw_mpi_work *copy, const struct ppw_mpi_work *work
     copy->transfer.peer = work->transfer.peer;
     copy->transfer.bytes = work->transfer.bytes;
     copy->transfer.tag = work->transfer.tag;
+    if (work->kind == PPW_MPI_WORK_COLLECTIVE) {
+        copy->collective.in = work->collective.in;
+        copy->collective.out = work->collective.out;
+    }
 }
 
 /* Ids that come round again compress well, but only one thread's events show their order. */
@@ -118,6 +122,9 @@ static void note_collective(const struct ppw_mpi_call *call, const struct ppw_mp
 
     if (work->context.members)
         ppw_probe_event(&call->operation, PPW_EVENT_COLLECTIVE, args, PPW_LENGTH(args), NULL);
+    if (PPW_UNLIKELY(work->collective.out))
+        ppw_mpi_note_word(call, work->collective.out, work->context.group, PPW_TRANSFER_NOTIFY,
+                          PPW_WORD_NEIGHBOUR);
 }
 
 static bool is_file_work(const struct ppw_mpi_work *work)
@@ -177,6 +184,9 @@ void ppw_mpi_note_end(const struct ppw_mpi_call *call, const struct ppw_mpi_work
         return;
     case PPW_MPI_WORK_COLLECTIVE:
         note_request(call, PPW_TRANSFER_COMPLETE, 0, request);
+        if (PPW_UNLIKELY(work->collective.in))
+            ppw_mpi_note_word(call, work->collective.in, work->context.group, PPW_TRANSFER_HEED,
+                              PPW_WORD_NEIGHBOUR);
         return;
     case PPW_MPI_WORK_READ:
     case PPW_MPI_WORK_WRITE:

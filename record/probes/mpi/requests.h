@@ -27,6 +27,7 @@ struct ppw_mpi_work {
             enum ppw_collective kind;
             uint32_t root; /* 1 + its node, or 0 */
             uint64_t sent, received;
+            const struct ppw_mpi_peers *in, *out; /* of a neighbourhood, else NULL */
         } collective;
         struct {
             uint64_t id;

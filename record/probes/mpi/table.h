@@ -171,15 +171,15 @@
     PLAIN(Win_unlock, win_unlock, 2, LOCK, unlock, 0) \
     PLAIN(Win_lock_all, win_lock_all, 2, LOCK, timed, 0) \
     PLAIN(Win_unlock_all, win_unlock_all, 1, LOCK, timed, 0) \
-    PLAIN(Win_post, win_post, 3, PEER_SYNC, timed, 0) \
-    PLAIN(Win_start, win_start, 3, PEER_SYNC, timed, 0) \
-    PLAIN(Win_complete, win_complete, 1, PEER_SYNC, timed, 0) \
-    PLAIN(Win_wait, win_wait, 1, PEER_SYNC, timed, 0) \
+    PLAIN(Win_post, win_post, 3, PEER_SYNC, open_epoch, 0) \
+    PLAIN(Win_start, win_start, 3, PEER_SYNC, open_epoch, 0) \
+    PLAIN(Win_complete, win_complete, 1, PEER_SYNC, end_access, 0) \
+    PLAIN(Win_wait, win_wait, 1, PEER_SYNC, end_exposure, 0) \
     PLAIN(Win_flush, win_flush, 2, PEER_SYNC, timed, 0) \
     PLAIN(Win_flush_all, win_flush_all, 1, PEER_SYNC, timed, 0) \
     PLAIN(Win_flush_local, win_flush_local, 2, PEER_SYNC, timed, 0) \
     PLAIN(Win_flush_local_all, win_flush_local_all, 1, PEER_SYNC, timed, 0) \
-    POLL(Win_test, win_test, 2, PEER_SYNC, poll, 1) \
+    POLL(Win_test, win_test, 2, PEER_SYNC, end_exposure, 1) \
     /* Files */ \
     PLAIN(File_open, file_open, 5, IO, open_file, 0) \
     PLAIN(File_close, file_close, 1, IO, close_file, 0) \

@@ -90,6 +90,56 @@ int ppw_mpi_fence(struct ppw_mpi_call *call)
     return ppw_mpi_real(call);
 }
 
+static void note_epoch(const struct ppw_mpi_call *call, const struct ppw_mpi_scope *window,
+                       enum ppw_mpi_way way, enum ppw_transfer kind, enum ppw_word word)
+{
+    ppw_mpi_note_word(call, window->peers[way], window->context.group, kind, word);
+}
+
+/* MPI may make an origin wait for its targets here, or only as its epoch ends. */
+int ppw_mpi_open_epoch(struct ppw_mpi_call *call)
+{
+    if (!ppw_mpi.is_tracing)
+        return ppw_mpi_real(call);
+
+    enum ppw_mpi_way way = call->function == PPW_MPI_Win_post ? PPW_MPI_INWARDS : PPW_MPI_OUTWARDS;
+
+    ppw_mpi_scope_set_peers(&windows, (uintptr_t)PPW_MPI_ARG(MPI_Win, call, 2), way,
+                            ppw_mpi_group_peers(PPW_MPI_ARG(MPI_Group, call, 0)));
+
+    struct ppw_mpi_scope window = window_at(call, 2);
+
+    note_epoch(call, &window, way,
+               way == PPW_MPI_INWARDS ? PPW_TRANSFER_NOTIFY : PPW_TRANSFER_EXPECT,
+               PPW_WORD_EXPOSED);
+    return ppw_mpi_real(call);
+}
+
+int ppw_mpi_end_access(struct ppw_mpi_call *call)
+{
+    struct ppw_mpi_scope window = window_at(call, 0);
+
+    note_epoch(call, &window, PPW_MPI_OUTWARDS, PPW_TRANSFER_NOTIFY, PPW_WORD_ACCESSED);
+
+    int result = ppw_mpi_real(call);
+
+    if (ppw_mpi_returned(call, result) && result == MPI_SUCCESS)
+        note_epoch(call, &window, PPW_MPI_OUTWARDS, PPW_TRANSFER_HEED, PPW_WORD_EXPOSED);
+    return result;
+}
+
+int ppw_mpi_end_exposure(struct ppw_mpi_call *call)
+{
+    int result = ppw_mpi_real(call);
+
+    if (ppw_mpi_returned(call, result) && result == MPI_SUCCESS) {
+        struct ppw_mpi_scope window = window_at(call, 0);
+
+        note_epoch(call, &window, PPW_MPI_INWARDS, PPW_TRANSFER_HEED, PPW_WORD_ACCESSED);
+    }
+    return result;
+}
+
 /* The same in every rank; 0 if there is no such lock or no trace. */
 static uint64_t lock_object(const struct ppw_mpi_call *call, unsigned target_at)
 {
