@@ -22,6 +22,7 @@ enum {
     SPREAD,
     SPEEDUP,
     EFFICIENCY,
+    RIMS,
     COMPUTATION,
     PARALLEL,
     BALANCE,
@@ -43,6 +44,7 @@ static const struct ppw_column columns[] = {
     [SPREAD] = { .id = "spread", .title = "Spread", .type = PPW_TYPE_RATIO },
     [SPEEDUP] = { .id = "speedup", .title = "Speedup", .type = PPW_TYPE_NUMBER },
     [EFFICIENCY] = { .id = "efficiency", .title = "Efficiency", .type = PPW_TYPE_RATIO },
+    [RIMS] = { .id = "startup_ns", .title = "Start-up", .type = PPW_TYPE_DURATION },
     [COMPUTATION] = { .id = "computation_scaling", .title = "Computation", .type = PPW_TYPE_RATIO },
     [PARALLEL] = { "parallel_efficiency", "Parallel", PPW_TYPE_RATIO, .hidden = true },
     [BALANCE] = { .id = "load_balance", .title = "Load balance", .type = PPW_TYPE_RATIO },
@@ -60,7 +62,7 @@ static const struct ppw_column columns[] = {
 /* Means over the one or two runs that give a size's median. Taking every measure from the same
  * runs keeps the efficiencies' products exact, and spares reading the other repeats. */
 struct measures {
-    double wall_ns, mean_useful_ns, most_useful_ns;
+    double wall_ns, rims_ns, mean_useful_ns, most_useful_ns;
     double ideal_network_ns; /* NAN without a usable trace */
 };
 
@@ -82,6 +84,7 @@ static bool measure_size(void *data, uint32_t size, GError **error)
         if (!ppw_measure_spending(measuring->job, runs->pdata[i], &spending, NULL, NULL, error))
             return false;
         measures->wall_ns += (double)ppw_run_records(runs->pdata[i])->summary.wall_ns / runs->len;
+        measures->rims_ns += spending.rims_ns / runs->len;
         measures->mean_useful_ns += spending.workers ? spending.mean_useful_ns / runs->len : NAN;
         measures->most_useful_ns += spending.workers ? spending.most_useful_ns / runs->len : NAN;
     }
@@ -121,7 +124,8 @@ static bool replay_size(const struct ppw_view_job *job, const GPtrArray *runs,
         ideal_ns -= (double)(replayed.actual_ns - replayed.ideal_ns) / runs->len;
     }
     /* Samples move time between classes, which a replay does not see. */
-    measures->ideal_network_ns = fmin(fmax(ideal_ns, measures->most_useful_ns), measures->wall_ns);
+    measures->ideal_network_ns =
+        fmin(fmax(ideal_ns, measures->rims_ns + measures->most_useful_ns), measures->wall_ns);
     return true;
 }
 
@@ -135,6 +139,8 @@ static void add_size(const struct ppw_view_job *job, const char *revision, const
     uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
     double growth = ppw_growth_in_size(sizes, size), shrinking = job->query->weak ? 1 : growth;
     double speedup = all->wall_ns / own->wall_ns * (growth / shrinking);
+    double inner_ns = own->wall_ns - own->rims_ns,
+           inner_ideal_ns = own->ideal_network_ns - own->rims_ns;
 
     ppw_table_set(table, row, REVISION, ppw_text(revision));
     ppw_table_set(table, row, NODES, ppw_count(repeats->nodes));
@@ -149,14 +155,15 @@ static void add_size(const struct ppw_view_job *job, const char *revision, const
     ppw_table_set(table, row, IDEAL, ppw_number(growth));
     ppw_table_set(table, row, EFFICIENCY, ppw_ratio(speedup / growth));
     ppw_table_set(table, row, LOST, ppw_rounded(own->wall_ns - all->wall_ns / shrinking));
+    if (own->rims_ns > 0)
+        ppw_table_set(table, row, RIMS, ppw_rounded(own->rims_ns));
     ppw_table_set(table, row, COMPUTATION,
                   ppw_ratio(all->mean_useful_ns / shrinking / own->mean_useful_ns));
-    ppw_table_set(table, row, PARALLEL, ppw_ratio(own->mean_useful_ns / own->wall_ns));
+    ppw_table_set(table, row, PARALLEL, ppw_ratio(own->mean_useful_ns / inner_ns));
     ppw_table_set(table, row, BALANCE, ppw_ratio(own->mean_useful_ns / own->most_useful_ns));
-    ppw_table_set(table, row, COMMUNICATION, ppw_ratio(own->most_useful_ns / own->wall_ns));
-    ppw_table_set(table, row, SERIALISATION,
-                  ppw_ratio(own->most_useful_ns / own->ideal_network_ns));
-    ppw_table_set(table, row, TRANSFER, ppw_ratio(own->ideal_network_ns / own->wall_ns));
+    ppw_table_set(table, row, COMMUNICATION, ppw_ratio(own->most_useful_ns / inner_ns));
+    ppw_table_set(table, row, SERIALISATION, ppw_ratio(own->most_useful_ns / inner_ideal_ns));
+    ppw_table_set(table, row, TRANSFER, ppw_ratio(inner_ideal_ns / inner_ns));
     ppw_table_set(table, row, IDEAL_NETWORK, ppw_rounded(own->ideal_network_ns));
 }
 
@@ -266,6 +273,7 @@ bool ppw_fill_scaling(const struct ppw_view_job *job, GError **error)
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
     ppw_add_counter_columns(job->table, counters);
     ppw_table_make_minor(job->table, SPREAD);
+    ppw_table_make_minor(job->table, RIMS);
     ppw_table_make_minor(job->table, COMPUTATION);
     ppw_table_make_minor(job->table, SERIALISATION);
     ppw_table_make_minor(job->table, TRANSFER);

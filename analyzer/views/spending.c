@@ -1,6 +1,8 @@
 /* Deals a run's threads to nodes, and sums what each node spent. */
 #include "analyzer/views/spending.h"
 
+#include "analyzer/sync/sync.h"
+
 #include <math.h>
 
 /* A thread may take over from one that lingers for this share of the newcomer's life. */
@@ -105,6 +107,7 @@ struct ledger {
     /* Of the node in hand. */
     double useful_ns, *entry_ns;
     GArray *touched;
+    double least_rim_ns[PPW_RIMS]; /* of any thread that has that call, else NAN */
 };
 
 static bool is_waiting(enum ppw_region_class class)
@@ -125,11 +128,30 @@ static double serial_share(const struct ledger *ledger, const struct seat *seat,
     return fmin(1, seat->alone_ns / active_ns);
 }
 
+/* Processes do not start or end together, and that is the runtime's doing too. What the others take
+ * beyond the least is a wait for one that works before the start or after the end. */
+static void add_rims(struct ledger *ledger, const struct ppw_location *location,
+                     const struct ppw_cost *costs, uint32_t count)
+{
+    const struct ppw_process *process = &ledger->records->processes[location->process];
+    const int64_t absent_ns[PPW_RIMS] = { 0, process->start_ns,
+                                          ledger->records->summary.wall_ns - process->end_ns };
+    int64_t inside_ns[PPW_RIMS] = { 0 };
+
+    for (const struct ppw_cost *cost = costs; cost < costs + count; cost++)
+        inside_ns[ppw_rim_of(ppw_path_region(ledger->records, cost->path))] += cost->self_ns;
+    for (int rim = PPW_RIM_START; rim < PPW_RIMS; rim++)
+        if (inside_ns[rim])
+            ledger->least_rim_ns[rim] =
+                fmin(ledger->least_rim_ns[rim], (double)(inside_ns[rim] + absent_ns[rim]));
+}
+
 static void add_thread(struct ledger *ledger, const struct seat *seat, const struct ppw_cost *costs,
                        uint32_t count)
 {
     double share = seat->location->working ? 1 : serial_share(ledger, seat, costs, count);
 
+    add_rims(ledger, seat->location, costs, count);
     for (const struct ppw_cost *cost = costs; cost < costs + count; cost++) {
         const struct ppw_region *region = ppw_path_region(ledger->records, cost->path);
         bool counts = seat->location->working || !is_waiting(region->class);
@@ -186,7 +208,8 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
                              .spent = spent,
                              .spending = spending,
                              .entry_ns = entry_ns,
-                             .touched = touched };
+                             .touched = touched,
+                             .least_rim_ns = { NAN, NAN, NAN } };
 
     *spending = (struct ppw_spending){ .workers = workers,
                                        .idle_ns = workers ? (double)records->summary.wall_ns : 0 };
@@ -206,6 +229,10 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
         if (i + 1 == seats->len || seat[1].node != seat->node)
             close_node(&ledger);
     }
+    /* Other threads may compute meanwhile. */
+    spending->rims_ns = fmin(fmax(ledger.least_rim_ns[PPW_RIM_START], 0) +
+                                 fmax(ledger.least_rim_ns[PPW_RIM_END], 0),
+                             fmax((double)records->summary.wall_ns - spending->most_useful_ns, 0));
     spending->idle_ns = fmax(round(spending->idle_ns), 0);
     return true;
 }

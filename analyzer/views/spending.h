@@ -14,7 +14,8 @@ struct ppw_spent {
 struct ppw_spending {
     uint32_t workers;                      /* 0 leaves the rest at 0 */
     double mean_useful_ns, most_useful_ns; /* self time of class compute */
-    double idle_ns;                        /* for which a mean node had no thread */
+    double rims_ns; /* of the run, in which every process was starting or ending its runtime */
+    double idle_ns; /* for which a mean node had no thread */
 };
 
 /* Also fills `spent`, which has zeros for each entry of `lineup`, unless both are NULL. */

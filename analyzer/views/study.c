@@ -1,6 +1,8 @@
 /* Measures the repeats of each size, takes medians, and holds them against ideal scaling. */
 #include "analyzer/views/study.h"
 
+#include "analyzer/sync/sync.h"
+
 #include "analyzer/views/statistics.h"
 #include "analyzer/views/together.h"
 
@@ -132,6 +134,9 @@ static const char *cause_of(const ppw_study *study, uint32_t size, uint32_t entr
 
     if (entry == study->idle)
         return "idle";
+    if (ppw_rim_of(&(struct ppw_region){ .name = ppw_lineup_entry(study->lineup, entry)->name,
+                                         .class = ppw_lineup_entry(study->lineup, entry)->class }))
+        return "start-up";
     switch (ppw_lineup_entry(study->lineup, entry)->class) {
     case PPW_CLASS_COMPUTE:
         if (loss->excess_ns >= loss->lost_ns / 2)

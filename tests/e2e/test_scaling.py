@@ -58,6 +58,17 @@ def test_a_trace_tells_waiting_in_turn_from_the_cost_of_transfer():
     assert "b.ppw" in notices("scaling", "b.ppw")["trace_unmatched"]
 
 
+def test_starting_and_ending_the_runtime_is_no_communication():
+    [row] = view("scaling", scripted("a.ppw", """
+        region MPI_Init class=global_sync; region MPI_Finalize class=global_sync
+        process rank=0; 0 enter MPI_Init; 300 leave; 300 enter work; 400 leave
+        400 enter MPI_Finalize; 400 collective 0 0; 450 leave
+        process rank=1; thread start=200; 200 enter MPI_Init; 300 leave; 300 enter work; 350 leave
+        350 enter MPI_Finalize; 350 collective 0 0; 450 leave"""))["rows"]
+    assert (row["wall_ns"], row["startup_ns"], row["parallel_efficiency"]) == (450, 350, 0.75)
+    assert (row["serialisation_efficiency"], row["transfer_efficiency"]) == (1, 1)
+
+
 def test_weak_scaling_expects_the_same_time_at_every_size():
     runs = [amdahl(2, work=60), amdahl(8, work=85)]
     last = view("scaling", "--weak", *runs)["rows"][-1]
