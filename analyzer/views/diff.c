@@ -61,7 +61,8 @@ static uint32_t add_row(struct ppw_table *table, const struct section *section,
                         const struct ppw_source sources[PPW_SIDES], const char *const shown[3])
 {
     uint32_t row = ppw_table_add_row(table, section->row);
-    struct ppw_source file = section->sources[PPW_NEW];
+    struct ppw_source file =
+        section->sources[section->sources[PPW_NEW].origin ? PPW_NEW : PPW_BASE];
 
     for (int column = WHERE; column <= TEXT; column++)
         ppw_table_set(table, row, column, ppw_text(shown[column]));
@@ -86,7 +87,8 @@ static void add_line(struct ppw_table *table, const struct section *section, uin
 
     for (int side = 0; side < PPW_SIDES; side++) {
         sources[side] = section->sources[side];
-        sources[side].line = section->edit.sides[side].before + at[side] + 1;
+        sources[side].line =
+            sources[side].origin ? section->edit.sides[side].before + at[side] + 1 : 0;
         g_string_append_printf(numbers, "%6.0u", has[side] ? sources[side].line : 0);
         at[side] += has[side];
     }
@@ -200,6 +202,50 @@ static bool add_rest_of_file(struct ppw_table *table, ppw_library *library, GHas
     return true;
 }
 
+static bool has_snapshots(const struct ppw_records *records)
+{
+    for (uint32_t file = 0; file < records->file_count; file++)
+        if (records->files[file].has_snapshot)
+            return true;
+    return false;
+}
+
+static bool has_namesake(const struct ppw_records *records, const char *path)
+{
+    for (uint32_t file = 0; file < records->file_count; file++)
+        if (g_str_equal(ppw_path_tail(records->files[file].path, 1), ppw_path_tail(path, 1)))
+            return true;
+    return false;
+}
+
+/* A side that has no snapshots at all was built without them, and lacks no file. */
+static bool add_lone_files(const struct ppw_view_job *job, ppw_library *library,
+                           const ppw_reader *const readers[PPW_SIDES], int side, GError **error)
+{
+    const struct ppw_records *own = ppw_reader_records(readers[side]),
+                             *other = ppw_reader_records(readers[!side]);
+    uint32_t count = has_snapshots(other) ? own->file_count : 0;
+
+    for (uint32_t file = 0; file < count; file++) {
+        const char *path = own->files[file].path;
+        struct section section = { .row = PPW_NO_ROW };
+
+        if (!own->files[file].has_snapshot || has_namesake(other, path))
+            continue;
+        section.sources[side] = ppw_source_at(readers[side], file, 0);
+        if (!ppw_job_continues(job, error) ||
+            !ppw_find_lone_file(library, section.sources[side], side, &section.edit, error))
+            return false;
+        section.row = add_row(job->table, &section, section.sources,
+                              (const char *[]){ ppw_path_tail(path, 1), "",
+                                                side == PPW_NEW ? "Only the new side has this file"
+                                                                : "Only the base has this file" });
+        add_hunk(job->table, &section, 0, (uint32_t[PPW_SIDES]){ 0 });
+        ppw_edit_clear(&section.edit);
+    }
+    return true;
+}
+
 static bool add_files(const struct ppw_view_job *job, ppw_library *library, const GArray *sections,
                       const struct ppw_pair *pair, GError **error)
 {
@@ -230,7 +276,8 @@ static bool add_files(const struct ppw_view_job *job, ppw_library *library, cons
               add_rest_of_file(job->table, library, shown, ppw_source_at(readers[PPW_NEW], file, 0),
                                readers[PPW_BASE], error)))
             return false;
-    return true;
+    return add_lone_files(job, library, readers, PPW_NEW, error) &&
+           add_lone_files(job, library, readers, PPW_BASE, error);
 }
 
 static void clear_section(void *section)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define LONGEST_DEFINITION 20000 /* lines; it bounds the search in text that does not balance */
+#define LONGEST_MACRO_CALL 1024  /* bytes, with the start of the next line */
 
 struct ppw_listing {
     GBytes *text;
@@ -21,7 +22,7 @@ struct shelf {
 struct ppw_library {
     GCancellable *cancellable;
     GHashTable *shelves; /* by reader */
-    GRegex *fortran_name, *fortran_end;
+    GRegex *fortran_name, *fortran_end, *macro_call;
 };
 
 static void free_listing(void *data)
@@ -53,6 +54,8 @@ ppw_library *ppw_library_new(GCancellable *cancellable)
     library->fortran_end = g_regex_new(
         "^[\\s\\d]*(end\\s*(subroutine|function|program|procedure)\\b|(end|contains)\\s*(!|$))",
         flags, 0, NULL);
+    library->macro_call = g_regex_new("\\A[A-Z][A-Z0-9_]*\\([^{;\\n]*\\)[ \\t\\r]*\\n\\s*+[^{:]",
+                                      G_REGEX_RAW, 0, NULL);
     return library;
 }
 
@@ -61,6 +64,7 @@ void ppw_library_free(ppw_library *library)
     g_hash_table_unref(library->shelves);
     g_regex_unref(library->fortran_name);
     g_regex_unref(library->fortran_end);
+    g_regex_unref(library->macro_call);
     g_free(library);
 }
 
@@ -169,11 +173,21 @@ static bool scan_line(struct scan *scan, const char *line, const char *end)
     return *line == '}' && line[1 + strspn(line + 1, " \t\r")] == '\n' && !scan->in_comment;
 }
 
+/* A line such as `KERNEL(sum, +)`, whose macro holds the definition. With a brace or a colon
+ * below it, it is a function's head. */
+static bool is_macro_call(const ppw_library *library, const char *line)
+{
+    return g_regex_match_full(library->macro_call, line, (gssize)strnlen(line, LONGEST_MACRO_CALL),
+                              0, 0, NULL, NULL);
+}
+
 static void cut_at_end_of_definition(const ppw_library *library, struct ppw_passage *passage)
 {
     struct scan scan = { 0 };
+    bool is_one_line =
+        !passage->listing->is_fortran && is_macro_call(library, line_start(passage, 0));
 
-    passage->count = MIN(passage->count, LONGEST_DEFINITION);
+    passage->count = MIN(passage->count, is_one_line ? 1 : LONGEST_DEFINITION);
     for (uint32_t nth = 0; nth < passage->count; nth++) {
         const char *line = line_start(passage, nth), *end = line_start(passage, nth + 1);
 
@@ -216,6 +230,21 @@ bool ppw_find_edit(ppw_library *library, struct ppw_source base, struct ppw_sour
 
     edit->hunks = ppw_diff_texts(before, after, error);
     return edit->hunks != NULL;
+}
+
+bool ppw_find_lone_file(ppw_library *library, struct ppw_source file, int side,
+                        struct ppw_edit *edit, GError **error)
+{
+    const struct ppw_listing *listing = find_listing(library, file, error);
+    struct ppw_hunk all = { 0 };
+
+    *edit = (struct ppw_edit){ 0 };
+    if (!listing)
+        return false;
+    all.count[side] = listing->starts->len - 1;
+    edit->sides[side] = (struct ppw_passage){ listing, 0, all.count[side] };
+    edit->hunks = g_array_append_vals(g_array_new(false, false, sizeof all), &all, 1);
+    return true;
 }
 
 void ppw_edit_clear(struct ppw_edit *edit)

@@ -30,5 +30,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ppw_edit, ppw_edit_clear)
 /* Between the definitions that start at two sources, or with `whole`, between their files. */
 bool ppw_find_edit(ppw_library *library, struct ppw_source base, struct ppw_source changed,
                    bool whole, struct ppw_edit *edit, GError **error);
+/* A whole file against nothing on the other side. */
+bool ppw_find_lone_file(ppw_library *library, struct ppw_source file, int side,
+                        struct ppw_edit *edit, GError **error);
 /* A new string: "3 added, 1 removed" or "same". NULL without hunks. */
 char *ppw_sum_up_edit(const struct ppw_edit *edit);

@@ -117,6 +117,20 @@ def test_the_edit_stands_beside_the_change():
     assert "no_sources" in notices("diff", runs[0], timed("c.ppw", {"solve": 1}))
 
 
+def test_a_file_that_one_side_lacks_is_all_added_or_removed():
+    runs = [scripted(path, calls([("f", 1)]), sources={"same.h": "kept\n", name: text})
+            for path, name, text in [("a.ppw", "old.c", "one\n"), ("b.ppw", "new.c", "two\nmore")]]
+    assert edits(*runs) == [(None, "+", 1, "two"), (None, "+", 2, "more"), (None, "-", 1, "one")]
+
+
+def test_a_function_that_a_macro_defines_ends_with_its_line():
+    text = "KERNEL(a, +)\n\nTEST(b)\n{\n  %d;\n}\n"
+    runs = [built(path, "s.c", text % value, {"a": (1, 1), "b": (3, 1)})
+            for path, value in [("a.ppw", 1), ("b.ppw", 2)]]
+    assert {name: row["edit"] for name, row in rows("compare", *runs).items()} == {
+        "a": "same", "b": "1 added, 1 removed"}
+
+
 def test_a_fortran_routine_ends_at_its_end():
     text = ("subroutine a\n do\n  x = {}\n end do\n y = {}\nEND SUBROUTINE\n"
             "subroutine b\n z = {}\nend\n")
