@@ -108,6 +108,28 @@ def test_waiting_off_the_critical_path_is_no_finding():
     assert summary() == []
 
 
+def test_two_causes_that_hide_each_other_are_still_a_finding():
+    write_ranks(*steps([("solve", 100), ("fill", 99), ("setup", 0), ("setup", 0)]), head=HEAD)
+    assert found("name", "node") == [("solve", 0)]
+    assert "alone gains only 1.00 ms" in found("evidence")[0][0]
+
+
+def test_workers_are_not_late_for_a_master_that_only_waits():
+    write_ranks([receive(0, 50 * MS, 1), receive(50 * MS, 100 * MS, 2)],
+                [work("solve", 0, 50), send(50 * MS, 50 * MS, 0), work("solve", 50, 100)],
+                [work("solve", 0, 100), send(100 * MS, 100 * MS, 0)], head=HEAD)
+    assert found("kind", "node", "finding") == [(
+        "idle_node", 0, "Rank 0 has next to no work. It loses 100 ms in all waiting in Recv, "
+        "while 2 ranks run solve (a.c:10).")]
+
+
+@MODES
+def test_hanging_until_a_kill_is_not_the_cost_of_communicating(trace):
+    write_ranks(*[[" complete=0", work("solve", 0, 10), f"{10 * MS} enter Recv",
+                   f"{100 * MS} sample 0 0"]] * 2, head=HEAD, trace=trace)
+    assert summary() == []
+
+
 def test_a_chain_of_waits_goes_back_to_its_start():
     write_ranks([work("fill", 0, 60), send(60 * MS, 60 * MS, 1)],
                 [receive(0, 60 * MS, 0), send(60 * MS, 60 * MS, 2)],

@@ -8,7 +8,10 @@ const struct ppw_region *ppw_region_at(const ppw_survey *survey, uint32_t site)
 
 int64_t ppw_unclaimed_ns(const ppw_survey *survey, uint32_t site)
 {
-    return MAX(survey->sums[site].ns - survey->sums[site].claimed_ns, 0);
+    const struct ppw_call_sum *sum = &survey->sums[site];
+    bool is_lock = ppw_region_at(survey, site)->class == PPW_CLASS_LOCK; /* it may be a deadlock */
+
+    return MAX(sum->ns - sum->claimed_ns - (is_lock ? 0 : sum->unreturned_ns), 0);
 }
 
 void ppw_bundle_add(const ppw_survey *survey, struct ppw_bundle *bundle, uint32_t site)

@@ -104,7 +104,7 @@ static void find_flood(ppw_survey *survey, const struct traffic *by_site)
 static bool is_communication(const struct ppw_region *region)
 {
     return ppw_is_runtime_call(region) && region->class != PPW_CLASS_LOCK &&
-           !g_str_has_suffix(region->name, "inalize");
+           ppw_rim_of(region) == PPW_RIM_NONE;
 }
 
 static void find_communication(ppw_survey *survey, const struct traffic *by_site)

@@ -5,6 +5,7 @@
 
 #define MOST 0.8        /* of a delay, for one culprit or one call to stand for all */
 #define HARDLY_ANY 0.02 /* of the culprit's time in a function, for the others */
+#define IDLE 0.1        /* of a peer's waiting, for its own work */
 
 /* The delays of one finding. */
 struct group {
@@ -18,7 +19,9 @@ struct group {
     } region, culprit, site, kind;
     const struct ppw_delay *longest;
     uint32_t waiters, peers; /* the culprit is no peer */
+    uint32_t idler; /* a peer that does next to no work and nearly all the waiting, or PPW_NO_ID */
     bool of_threads;
+    bool is_masked;           /* other work would hold the run up in its place */
     int64_t own_ns, peers_ns; /* in the region: the culprit's, and the mean of its peers */
 };
 
@@ -78,6 +81,7 @@ static void study(const ppw_survey *survey, struct group *group)
     group->site = leader_of(group, offsetof(struct ppw_delay, site));
     group->kind = leader_of(group, offsetof(struct ppw_delay, kind));
     group->longest = group->delays[0];
+    group->idler = PPW_NO_ID;
     group->of_threads = group->site.id == PPW_NO_ID || survey->sums[group->site.id].by_members;
     for (size_t i = 0; i < group->count; i++) {
         const struct ppw_delay *delay = group->delays[i];
@@ -98,6 +102,9 @@ static void study(const ppw_survey *survey, struct group *group)
         group->peers++;
         group->peers_ns += ppw_spent_on(worker->work, group->region.id);
         group->waiters += ppw_waited_for(survey, i, group->region.id) > 0;
+        if ((double)ppw_waited_for(survey, i, group->region.id) >= MOST * (double)group->ns &&
+            (double)worker->busy_ns <= IDLE * (double)group->ns)
+            group->idler = i;
     }
     group->peers_ns /= MAX(group->peers, 1);
 }
@@ -178,6 +185,10 @@ static const char *say_evidence(ppw_survey *survey, const struct group *group, u
     if (survey->path_shares && path_share(survey, group->region.id)->path_ns && path != PPW_NO_ID)
         g_string_append_printf(text, " That function takes %s of the critical path.",
                                ppw_say_time(survey, path_share(survey, group->region.id)->path_ns));
+    if (group->is_masked)
+        g_string_append_printf(
+            text, " Other work takes about as long, so shortening it alone gains only %s.",
+            ppw_say_time(survey, path_share(survey, group->region.id)->gain_ns));
     if (longest->to_ns > longest->from_ns)
         g_string_append_printf(text, " The longest %s starts at %s and lasts %s.",
                                longest->site == PPW_NO_ID ? "gap" : "wait for it",
@@ -188,7 +199,16 @@ static const char *say_evidence(ppw_survey *survey, const struct group *group, u
     return ppw_say(survey, "%s", g_strchug(text->str));
 }
 
-static const char *advise(const ppw_survey *survey, const struct group *group, bool is_serial)
+static bool is_in_task(const struct ppw_records *records, uint32_t path)
+{
+    for (; path != PPW_NO_ID; path = records->paths[path].parent)
+        if (g_str_has_prefix(ppw_path_region(records, path)->name, "omp task in "))
+            return true;
+    return false;
+}
+
+static const char *advise(const ppw_survey *survey, const struct group *group, uint32_t path,
+                          bool is_serial)
 {
     bool is_uneven =
         2 * (double)(group->own_ns - group->peers_ns) * group->peers >= (double)group->ns;
@@ -197,6 +217,8 @@ static const char *advise(const ppw_survey *survey, const struct group *group, b
         return "Look at what precedes the wait in the timeline. A late start does this too.";
     if (survey->records->regions[group->region.id].class == PPW_CLASS_IO)
         return "Spread this I/O over the waiters, or overlap it with their work.";
+    if (is_in_task(survey->records, path))
+        return "Split the longest tasks, make them sooner, or loosen the dependences between them.";
     if (is_serial)
         return "Share this work out, or give the others something to do meanwhile.";
     if (!is_uneven)
@@ -244,7 +266,43 @@ static void word(ppw_survey *survey, const struct group *group, uint32_t path,
             ppw_say(survey, "%s are late because of %s. Their peers lose %s.",
                     ppw_say_count(survey, group->culprit.others + 1, noun), subject, loss);
     finding->evidence = say_evidence(survey, group, path);
-    finding->advice = advise(survey, group, is_serial);
+    finding->advice = advise(survey, group, path, is_serial);
+}
+
+/* A master that only deals out work waits whatever the workers do. None of them is late. */
+static void word_for_idler(ppw_survey *survey, const struct group *group, uint32_t path,
+                           struct ppw_finding *finding)
+{
+    const char *idler = ppw_say_location(survey, group->idler);
+
+    finding->kind = "idle_node";
+    finding->location = group->idler;
+    finding->moment.location = group->idler;
+    finding->other_role = "It waits in";
+    finding->sentence = ppw_say(
+        survey, "%s has next to no work. It loses %s, while %s run %s.",
+        ppw_say_capital(survey, idler), say_loss(survey, group),
+        ppw_say_count(survey, group->culprit.others + 1, ppw_say_noun(survey, group->of_threads)),
+        ppw_say_subject(survey, path, finding));
+    finding->evidence = ppw_say(survey, "It works for %s. The others hardly wait for one another.",
+                                ppw_say_time(survey, survey->workers[group->idler].busy_ns));
+    finding->advice = "Give it a share of the work, or let it share a processor with a worker.";
+}
+
+/* Waiting for work that does not hold the run up costs it nothing. Two functions that hold it up
+ * side by side are each worth their part of the critical path, though neither gains alone. */
+static int64_t stake_of(const ppw_survey *survey, struct group *group)
+{
+    int64_t stake_ns = ppw_stake_of(survey, group->idled_ns);
+
+    if (!survey->path_shares || group->region.others || group->region.id == PPW_NO_ID ||
+        group->site.id == PPW_NO_ID)
+        return stake_ns;
+
+    const struct ppw_path_share *share = path_share(survey, group->region.id);
+
+    group->is_masked = !ppw_is_notable(survey, share->gain_ns, PPW_LEAST_SHARE);
+    return MIN(stake_ns, group->is_masked ? share->path_ns : share->gain_ns);
 }
 
 static bool report(ppw_survey *survey, struct group *group, GError **error)
@@ -256,11 +314,7 @@ static bool report(ppw_survey *survey, struct group *group, GError **error)
     for (size_t i = 0; i < group->count; i++)
         group->delays[i]->is_reported = true;
     finding.lost_ns = group->ns;
-    finding.stake_ns = ppw_stake_of(survey, group->idled_ns);
-    /* Waiting for work that does not hold the run up costs it nothing. */
-    if (survey->path_shares && !group->region.others && group->region.id != PPW_NO_ID &&
-        group->site.id != PPW_NO_ID)
-        finding.stake_ns = MIN(finding.stake_ns, path_share(survey, group->region.id)->gain_ns);
+    finding.stake_ns = stake_of(survey, group);
     if (!ppw_is_notable(survey, finding.stake_ns, PPW_LEAST_SHARE))
         return true;
     if (!find_path(survey, group, &path, error))
@@ -273,7 +327,11 @@ static bool report(ppw_survey *survey, struct group *group, GError **error)
         (struct ppw_moment){ group->longest->to_ns > group->longest->from_ns ? survey->reader
                                                                              : NULL,
                              group->culprit.id, group->longest->from_ns, group->longest->to_ns };
-    word(survey, group, path, &finding);
+    if (group->idler != PPW_NO_ID && path != PPW_NO_ID && !group->region.others &&
+        group->peers > 1 && !is_most(group, group->culprit))
+        word_for_idler(survey, group, path, &finding);
+    else
+        word(survey, group, path, &finding);
     if (!finding.source.origin && group->site.id != PPW_NO_ID)
         finding.source = ppw_site_source(survey->reader, &survey->records->sites[group->site.id]);
     g_array_append_val(survey->findings, finding);

@@ -92,12 +92,8 @@ int64_t ppw_spent_on(const GArray *list, uint32_t id)
 
 bool ppw_is_beyond_help(const struct ppw_region *region)
 {
-    static const char *const names[] = { "MPI_Init",   "MPI_Init_thread",
-                                         "shmem_init", "shmem_init_thread",
-                                         "start_pes",  "omp idle",
-                                         NULL };
-
-    return ppw_is_runtime_call(region) && g_strv_contains(names, region->name);
+    return ppw_rim_of(region) == PPW_RIM_START ||
+           (ppw_is_runtime_call(region) && g_str_equal(region->name, "omp idle"));
 }
 
 uint32_t ppw_threads_idled(const ppw_survey *survey, uint32_t location, uint32_t site)
@@ -114,10 +110,14 @@ static void take_call(ppw_survey *survey, uint32_t location, const struct ppw_co
                       bool is_io)
 {
     uint32_t site = survey->records->paths[cost->path].site;
+    const struct ppw_location *thread = &survey->records->locations[location];
     struct ppw_call_sum *sum = &survey->sums[site];
 
     sum->ns += cost->self_ns;
     sum->calls += cost->calls;
+    /* The call in which a process was cut off took no longer than its longest there. */
+    if (cost->path == thread->last_path && !survey->records->processes[thread->process].complete)
+        sum->unreturned_ns += cost->max_ns == PPW_UNKNOWN ? cost->self_ns : cost->max_ns;
     sum->estimated |= cost->estimated;
     sum->by_members |= survey->crews[survey->workers[location].crew].main != location;
     sum->idled_ns +=

@@ -41,8 +41,9 @@ struct ppw_crew {
 /* A runtime's or I/O call from one line, over the threads that count. */
 struct ppw_call_sum {
     int64_t ns, calls;
-    int64_t claimed_ns; /* by findings */
-    double idled_ns;    /* `ns`, times the threads that each call keeps from working */
+    int64_t claimed_ns;    /* by findings */
+    int64_t unreturned_ns; /* at most, in calls that a crash or a kill cut off */
+    double idled_ns;       /* `ns`, times the threads that each call keeps from working */
     int64_t longest_ns;
     uint32_t longest_at; /* a location */
     bool by_members;     /* threads other than main ones make it */

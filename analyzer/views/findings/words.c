@@ -1,5 +1,6 @@
 /* The phrases that findings are made of. */
 #include "analyzer/views/findings/survey.h"
+#include "format/symbols/symbols.h"
 #include "viz/cell_text.h"
 
 #include <string.h>
@@ -147,6 +148,13 @@ const char *ppw_say_subject(ppw_survey *survey, uint32_t path, struct ppw_findin
                : ppw_say(survey, "%s under %s", ppw_say_name(survey, finding->region), place);
 }
 
+static bool is_of_system_header(const struct ppw_records *records, uint32_t path)
+{
+    uint32_t file = ppw_path_region(records, path)->file;
+
+    return file != PPW_NO_ID && ppw_is_system_header(records->files[file].path);
+}
+
 const char *ppw_say_callers(ppw_survey *survey, uint32_t path)
 {
     const struct ppw_records *records = survey->records;
@@ -155,6 +163,9 @@ const char *ppw_say_callers(ppw_survey *survey, uint32_t path)
 
     for (; records->paths[path].parent != PPW_NO_ID && count <= MOST_CALLERS;
          path = records->paths[path].parent) {
+        if (count && is_of_system_header(records, path))
+            continue;
+
         const char *name = count++ == MOST_CALLERS
                                ? "..."
                                : ppw_say_name(survey, ppw_path_region_id(records, path));
