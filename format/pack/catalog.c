@@ -72,8 +72,60 @@ struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices)
     return catalog;
 }
 
+static bool is_own_line(const struct ppw_catalog *catalog, const struct ppw_site *site)
+{
+    return site->file != PPW_NO_ID &&
+           !g_hash_table_contains(catalog->system_files, GUINT_TO_POINTER(site->file));
+}
+
+/* The line of the program's own that leads to a path through functions of libraries, or NULL. */
+static const struct ppw_site *own_line_above(const struct ppw_catalog *catalog, uint32_t path)
+{
+    while ((path = PPW_CATALOG_PATH(catalog, path)->record.parent) != PPW_NO_ID) {
+        const struct ppw_site *site =
+            PPW_CATALOG_SITE(catalog, PPW_CATALOG_PATH(catalog, path)->record.site);
+        const struct ppw_region *region = PPW_CATALOG_REGION(catalog, site->region);
+
+        if (region->kind != PPW_REGION_FUNCTION ||
+            is_own_line(catalog, &(struct ppw_site){ .file = region->file }))
+            return NULL;
+        if (is_own_line(catalog, site))
+            return site;
+    }
+    return NULL;
+}
+
+/* A runtime's call inside a library, such as std::thread::join()'s, takes the program's line if
+ * only one leads to it. */
+static void lift_sites(struct ppw_catalog *catalog)
+{
+    const struct ppw_site **lines = g_new0(const struct ppw_site *, catalog->sites->len + 1);
+
+    for (uint32_t path = 0; path < catalog->paths->len; path++) {
+        uint32_t id = PPW_CATALOG_PATH(catalog, path)->record.site;
+        const struct ppw_site *site = PPW_CATALOG_SITE(catalog, id), *own;
+
+        if (PPW_CATALOG_REGION(catalog, site->region)->kind != PPW_REGION_OPERATION ||
+            is_own_line(catalog, site) || lines[id] == site)
+            continue;
+        own = own_line_above(catalog, path);
+        lines[id] =
+            own && (!lines[id] || (lines[id]->file == own->file && lines[id]->line == own->line))
+                ? own
+                : site;
+    }
+    for (uint32_t id = 0; id < catalog->sites->len; id++)
+        if (lines[id] && lines[id] != PPW_CATALOG_SITE(catalog, id)) {
+            PPW_CATALOG_SITE(catalog, id)->file = lines[id]->file;
+            PPW_CATALOG_SITE(catalog, id)->line = lines[id]->line;
+            ppw_writer_update_site(catalog->writer, id, PPW_CATALOG_SITE(catalog, id));
+        }
+    g_free(lines);
+}
+
 void ppw_catalog_finish(struct ppw_catalog *catalog)
 {
+    lift_sites(catalog);
     for (unsigned i = 0; i < catalog->regions->len; i++)
         ppw_writer_add_region(catalog->writer, PPW_CATALOG_REGION(catalog, i));
 }
@@ -299,6 +351,16 @@ static uint32_t add_site(struct ppw_catalog *catalog, const struct ppw_spool *sp
     struct ppw_source_line line = !symbols     ? (struct ppw_source_line){ 0 }
                                   : is_systems ? ppw_symbols_own_line(symbols, caller)
                                                : ppw_symbols_line(symbols, caller);
+    const struct ppw_function *body =
+        symbols && PPW_CATALOG_REGION(catalog, region)->kind == PPW_REGION_OPERATION
+            ? ppw_symbols_function(symbols, caller)
+            : NULL;
+
+    /* No call ends at a function's start. That stands for the construct which it was outlined from.
+     */
+    if (body && body->address == caller && body->definition.file)
+        line = body->definition;
+
     struct ppw_site site = { region, ppw_catalog_file(catalog, line.file), line.line };
 
     if (defined->file) {

@@ -29,7 +29,8 @@ struct ppw_catalog {
 };
 
 struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices);
-/* Writes the regions, which are not final until every process has been added. */
+/* Writes the regions and mends the sites, which are not final until every process has been added.
+ */
 void ppw_catalog_finish(struct ppw_catalog *catalog);
 void ppw_catalog_free(struct ppw_catalog *catalog);
 

@@ -251,6 +251,12 @@ uint32_t ppw_writer_add_site(ppw_writer *writer, const struct ppw_site *site)
     return append(writer, PPW_STORE_SITES, site);
 }
 
+void ppw_writer_update_site(ppw_writer *writer, uint32_t id, const struct ppw_site *site)
+{
+    if (require(writer, PPW_STORE_SITES, id))
+        put(writer, PPW_STORE_SITES, id, site);
+}
+
 uint32_t ppw_writer_add_path(ppw_writer *writer, const struct ppw_path *path)
 {
     g_array_append_vals(writer->paths, path, 1);

@@ -39,6 +39,7 @@ void ppw_writer_set_packed_snapshot(ppw_writer *writer, uint32_t file,
 
 uint32_t ppw_writer_add_region(ppw_writer *writer, const struct ppw_region *region);
 uint32_t ppw_writer_add_site(ppw_writer *writer, const struct ppw_site *site);
+void ppw_writer_update_site(ppw_writer *writer, uint32_t id, const struct ppw_site *site);
 uint32_t ppw_writer_add_path(ppw_writer *writer, const struct ppw_path *path);
 uint32_t ppw_writer_add_counter(ppw_writer *writer, const struct ppw_counter *counter);
 /* Before its first counts, it may change in any way; after them, not in `is_level`. */

@@ -81,6 +81,9 @@ MPI = r"""
     everyone(); COME(number, rank); call
 #define TAKE(source, tag) MPI_Recv(in, 8, MPI_CHAR, source, tag, WORLD, IGNORE)
 #define GIVE(call, tag) call(out, 8, MPI_CHAR, next, tag, WORLD)
+#define FINISH MPI_Wait(&request, IGNORE)
+#define EXPOSE (MPI_Win_post(other, 0, window), MPI_Win_wait(window))
+#define ACCESS (MPI_Win_start(other, 0, window), MPI_Win_complete(window))
 #define SUM &value, &sum, 1, MPI_INT, MPI_SUM
 static void scenario(void)
 {
@@ -96,6 +99,18 @@ static void scenario(void)
     MEET(5, 0, (MPI_Iallreduce(SUM, WORLD, &request), MPI_Wait(&request, IGNORE)));
     MPI_Irecv(in, 8, MPI_CHAR, next, 0, WORLD, &request);
     MEET(6, 1, (GIVE(MPI_Send, 0), MPI_Waitall(1, &request, MPI_STATUSES_IGNORE)));
+    MPI_Comm line;
+    MPI_Group world, other;
+    MPI_Win window;
+    MPI_Cart_create(WORLD, 1, (int[]){ 2 }, (int[]){ 0 }, 0, &line);
+    MEET(7, 1, MPI_Neighbor_allgather(out, 1, MPI_INT, in, 1, MPI_INT, line));
+    MEET(8, 0, (MPI_Ineighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, line, &request), FINISH));
+    MPI_Comm_group(WORLD, &world);
+    MPI_Group_incl(world, 1, (int[]){ !rank }, &other);
+    MPI_Win_create(in, 8, 1, MPI_INFO_NULL, WORLD, &window);
+    MEET(9, 1, rank ? EXPOSE : ACCESS);
+    MEET(10, 0, rank ? EXPOSE : ACCESS);
+    MPI_Win_free(&window);
     if (rank == 0)
         GIVE(MPI_Send, 99);
 }
@@ -112,7 +127,8 @@ def test_mpi(mpirun):
         for number, (pattern, node) in enumerate([
                 ("late_sender", 1), ("late_receiver", 0), ("wait_at_barrier", 0),
                 ("late_broadcast", 1), ("early_reduce", 0), ("wait_at_collective", 1),
-                ("late_sender", 0)]):
+                ("late_sender", 0), ("wait_at_collective", 0), ("wait_at_collective", 1),
+                ("wait_at_epoch", 0), ("wait_at_epoch", 1)]):
             expect(rows, pattern, node, times[number], "planted", line_of(f"MEET({number},"))
         assert [(row["node"], row["peer_node"], row["tag"]) for row in rows
                 if row["pattern"].startswith("unmatched")] == [(0, 1, 99)]
@@ -170,7 +186,7 @@ int main(void)
     def check():
         run("ppwrun", f"--output={RUN}", "--trace", "./a.out")
         rows, times = view("waits", RUN)["rows"], meetings()
-        expect(rows, "openmp_imbalance", 0, times[0], "planted")
+        expect(rows, "openmp_imbalance", 0, times[0], "planted", line_of("// first"))
         expect(rows, "idle_threads", 1, times[1], "serial")
         expect(rows, "lock_contention", 1, times[2], "holding")
         assert set(list(path())[:3]) == {(1, "planted"), (0, "serial"), (0, "holding")}
@@ -260,6 +276,30 @@ int main(void)
         expect(rows, "wait_at_barrier", 0, times[0], "planted", line_of("// first"))
         expect(rows, "wait_on_value", 1, times[1], "serial")
         expect(rows, "lock_contention", 1, times[2], "holding")
+        assert "unknown_causes" not in notices("waits", RUN)
+
+    eventually(check)
+
+
+def test_calls_inside_the_cpp_library_have_the_programs_line():
+    write_program(r"""#include <mutex>
+#include <thread>
+std::mutex mutex;
+FN void hold() { std::lock_guard<std::mutex> guard(mutex); nap(30); }
+int main()
+{
+    std::thread thread([] { hold(); nap(30); hold(); nap(30); });
+    hold();
+    thread.join();
+}""", "a.cpp")
+    run("ppwc++", "-O0", "a.cpp")
+
+    def check():
+        run("ppwrun", f"--output={RUN}", "--trace", "./a.out")
+        locked = line_of("guard(mutex)", "a.cpp")
+        assert {(row["name"], row["callsite"]) for row in view("waits", RUN)["rows"]} == {
+            ("pthread_mutex_lock", locked), ("pthread_join", line_of("join()", "a.cpp"))}
+        assert {row["holder_callsite"] for row in view("locks", RUN)["rows"]} == {locked}
 
     eventually(check)
 

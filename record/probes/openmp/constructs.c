@@ -94,16 +94,19 @@ static void enter_part(struct ppw_lane *lane, uint32_t depth, const struct ppw_l
                        uint64_t now)
 {
     const struct ppw_spool_frame *frame = &lane->frames[depth];
+    /* GCC's call of the runtime has the line of some neighbour, and may serve several regions. */
+    uintptr_t code = ppw_frame_tally(lane, depth)->callee->label.code;
 
     if (!(frame->flags & PPW_FRAME_PHASE))
-        ppw_stack_enter(lane,
-                        &(struct ppw_call){ .key = (uintptr_t)label,
-                                            .caller = lane->nodes[frame->node].caller,
-                                            .stack = frame->stack,
-                                            .return_address = frame->return_address,
-                                            .label = label,
-                                            .flags = frame->flags },
-                        now);
+        ppw_stack_enter(
+            lane,
+            &(struct ppw_call){ .key = (uintptr_t)label,
+                                .caller = code ? code + 1 : lane->nodes[frame->node].caller,
+                                .stack = frame->stack,
+                                .return_address = frame->return_address,
+                                .label = label,
+                                .flags = frame->flags },
+            now);
 }
 
 static bool enter_body(struct ppw_lane *lane, const struct ppw_label *label, uintptr_t code,
