@@ -146,6 +146,18 @@ static bool take_entry(struct ppw_column_cursor *args, struct entry *entry)
     return true;
 }
 
+uint32_t ppw_chunk_args_in_use(const uint8_t *ops, uint32_t ops_size, const uint8_t *args,
+                               uint32_t args_size)
+{
+    struct ppw_column_cursor events = { ops, ops + ops_size }, entries = { args, args + args_size };
+    struct entry entry;
+
+    for (uint64_t op; ppw_varint_take(&events, &op);)
+        if (op > PPW_EVENT_SUSPEND && op < PPW_EVENT_ENTER && !take_entry(&entries, &entry))
+            break;
+    return (uint32_t)(entries.at - args);
+}
+
 static void take_sample(struct thinning *thinning, struct depths *depths, uint64_t since,
                         uint64_t time, const struct entry *sample)
 {

@@ -33,3 +33,7 @@ static inline uint32_t ppw_outline_cells(uint32_t events)
  * 0 for a chunk that is too short, too intricate or malformed. Allocates nothing. */
 size_t ppw_outline_seal(const struct ppw_chunk_raw *raw, uint64_t ticks_per_ms,
                         struct ppw_outliner *outliner, struct ppw_deflater *deflater, uint8_t *out);
+
+/* How much of an args column belongs to the events of an ops column. */
+uint32_t ppw_chunk_args_in_use(const uint8_t *ops, uint32_t ops_size, const uint8_t *args,
+                               uint32_t args_size);

@@ -159,7 +159,9 @@ static void repair(struct ppw_lane *lane, void *unused)
         tally->outer -= tally->active++ ? 0 : lane->frames[depth].enter_ticks;
     }
     if (lane->ops)
-        ppw_trace_flush(lane);
+        ppw_trace_mend(lane);
+    if (lane->meter) /* it may have been left busy */
+        ppw_meter_catch_up(lane, false);
 }
 
 void ppw_lane_abandon_hook(struct ppw_lane *lane)

@@ -94,6 +94,8 @@ static inline void ppw_close_frame(struct ppw_lane *lane, enum ppw_event_kind ho
 }
 
 void ppw_trace_flush(struct ppw_lane *lane);
+/* The same, after a hook that never finished: drops arguments whose event was not emitted. */
+void ppw_trace_mend(struct ppw_lane *lane);
 
 /* Due after every event. It may move the lane's arrays. */
 static inline void ppw_trace_check(struct ppw_lane *lane)

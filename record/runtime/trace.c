@@ -200,6 +200,13 @@ void ppw_trace_flush(struct ppw_lane *lane)
     ppw_aside(lane, flush, NULL);
 }
 
+void ppw_trace_mend(struct ppw_lane *lane)
+{
+    lane->thread.args_bytes = ppw_chunk_args_in_use(lane->ops, (uint32_t)lane->thread.fill,
+                                                    lane->args, lane->thread.args_bytes);
+    ppw_trace_flush(lane);
+}
+
 struct arguments {
     const uint64_t *args;
     unsigned count;

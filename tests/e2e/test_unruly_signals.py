@@ -1,8 +1,10 @@
 """Programs with signal handlers, masks and signal stacks of their own."""
 import pytest
 
+from support import counting
 from support.product import run
-from support.unruly import EVERY_EVENT, build, check, each_route, recordings, told, x86_only
+from support.unruly import (
+    EVERY_EVENT, PRELUDE, Recording, build, check, each_route, recordings, told, x86_only)
 
 FAST_SAMPLES = ["--sample-rate=20000"]
 STORM = r"""
@@ -147,6 +149,35 @@ def test_a_handler_can_unwind_from_every_instruction_of_a_call(route, level):
     run("hooked/program")
     for recording in recordings(modes=[[], EVERY_EVENT], options=["--disable-sampling"]):
         recording.expect_calls({"leaf": 8})
+
+
+@x86_only
+def test_a_jump_out_of_any_instruction_of_a_note_leaves_the_trace_sound():
+    """A note's arguments are written before its event, and the jump may come in between."""
+    program = counting.build(".", PRELUDE + r"""
+        #include <ppw.h>
+        #define FLAGS(how) __asm__ volatile("pushfq; " how "; popfq" ::: "memory")
+        sigjmp_buf back;
+        volatile long steps_left, is_done;
+        __attribute__((no_instrument_function)) void step(int number) {
+            if (!--steps_left) siglongjmp(back, 1);
+        }
+        FN void note(int is_stepping) {
+            if (is_stepping) FLAGS("orq $0x100, (%%rsp)");
+            ppw_counter_add("cells", 1);
+            FLAGS("andq $~0x100, (%%rsp)");
+            is_done = is_stepping;
+        }
+        FN void attempt(int is_stepping) { if (!sigsetjmp(back, 1)) note(is_stepping); WORK(); }
+        int main(void) {
+            signal(SIGTRAP, step);
+            for (long turn = -3; !is_done; turn += turn < 0 ? 1 : 7) {
+                steps_left = turn + 1;
+                attempt(turn >= 0);
+            }
+        }""")
+    counting.record(program, "--trace", "--disable-sampling", "--disable-throttling")
+    assert Recording().calls["note"] > 10
 
 
 @each_route
