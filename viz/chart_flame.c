@@ -77,9 +77,17 @@ static char *tooltip_of(const struct plot *plot, uint32_t row)
     const struct ppw_table *table = plot->frame->table;
     g_autofree char *name = ppw_chart_tooltip_name(table, row, plot->name_column);
     GString *tooltip = g_string_new(name);
+    uint32_t columns[PPW_CHART_VALUES + 1], count = 0;
+    bool has_widths = false;
 
-    for (unsigned i = 0; i < PPW_CHART_VALUES && plot->chart->values[i]; i++) {
-        uint32_t column = ppw_chart_column(table, plot->chart->values[i]);
+    for (; count < PPW_CHART_VALUES && plot->chart->values[count]; count++) {
+        columns[count] = ppw_chart_column(table, plot->chart->values[count]);
+        has_widths |= columns[count] == plot->value_column;
+    }
+    if (!has_widths)
+        columns[count++] = plot->value_column;
+    for (unsigned i = 0; i < count; i++) {
+        uint32_t column = columns[i];
 
         if (isnan(ppw_chart_number(table, row, column)))
             continue;

@@ -21,7 +21,7 @@ const struct ppw_chart ppw_profile_charts[] = {
 };
 
 const struct ppw_chart ppw_flame_charts[] = {
-    { "flame", "Time of each call path", ppw_chart_flame, NULL, PPW_CHART_MAIN, PPW_ZOOM_X,
+    { "flame", "{measure} of each call path", ppw_chart_flame, NULL, PPW_CHART_MAIN, PPW_ZOOM_X,
       .x = "name", .values = { "total_ns", "self_ns", "calls" } },
     { 0 },
 };

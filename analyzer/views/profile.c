@@ -75,6 +75,12 @@ static bool fill(const struct ppw_view_job *job, enum ppw_buckets_kind kind, GEr
         ppw_table_add_notice(job->table, "callers_cut",
                              "The tree of callers stops at %u levels to stay of a workable size.",
                              shape->most_levels);
+    if (ranked != PPW_NO_ID && records->counters[ranked].is_level &&
+        g_str_equal(ppw_table_name(job->table), "flame"))
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "%s is a level, which does not add up as a flame graph's widths do",
+                             query->counter);
+    ppw_table_set_fact(job->table, "measure", ppw_text(query->counter ? query->counter : "Time"));
     ppw_cost_rows_begin(&rows, job, shape);
     if (ranked != PPW_NO_ID)
         ppw_cost_rows_rank_by_counter(&rows, ranked);

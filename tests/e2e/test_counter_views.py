@@ -179,3 +179,9 @@ def test_scaling_sums_counters_over_the_nodes():
         (1, 115), (2, 150)]
     assert [row["faults"] for row in view("function-scaling", "w.pbw")["rows"]
             if row["name"] == "solve"] == [100, 120]
+
+
+def test_a_flame_graph_of_a_counter(two):
+    picture = run("ppwprof", "flame", two, "--counter=faults", "--format=svg").stdout
+    assert "faults of each call path" in picture and "Total faults 100 (58%)" in picture
+    assert "is a level" in run("ppwprof", "flame", two, "--counter=memory", status=1).stderr
