@@ -42,6 +42,11 @@ ppw_SOURCES = \
 ppw_SOURCES += \
 	analyzer/gui/timeline_area.c analyzer/gui/timeline_area.h analyzer/gui/timeline_loader.c \
 	analyzer/gui/timeline_loader.h analyzer/gui/timeline_input.c analyzer/gui/timeline_page.c
-ppw_CFLAGS = $(AM_CFLAGS) $(GTK_CFLAGS)
-ppw_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS) $(CHARTS_LIBS) $(GTK_LIBS)
+ppw_SOURCES += \
+	analyzer/gui/counter_picker.c analyzer/gui/counter_picker.h \
+	analyzer/gui/counter_tree.c analyzer/gui/counter_tree.h \
+	analyzer/gui/machine_counters.c analyzer/gui/machine_counters.h \
+	analyzer/gui/metric_editor.c analyzer/gui/metric_editor.h
+ppw_CFLAGS = $(AM_CFLAGS) $(GTK_CFLAGS) $(YAJL_CFLAGS)
+ppw_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS) $(CHARTS_LIBS) $(PERFSUITE_LIBS) $(YAJL_LIBS) $(GTK_LIBS)
 endif

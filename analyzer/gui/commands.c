@@ -3,10 +3,12 @@
 
 #include "analyzer/gui/commands.h"
 
+#include "analyzer/gui/counter_picker.h"
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/export.h"
 #include "analyzer/gui/files.h"
 #include "analyzer/gui/links.h"
+#include "analyzer/gui/metric_editor.h"
 #include "analyzer/gui/shortcuts.h"
 
 #define DARK_SETTING "gtk-application-prefer-dark-theme"
@@ -116,6 +118,11 @@ static void quit(struct ppw_main_window *window)
 {
     if (ppw_files_may_discard(window->widget, window->session))
         g_application_quit(g_application_get_default());
+}
+
+static void choose_counters(struct ppw_main_window *window)
+{
+    ppw_counter_picker_run(window->widget);
 }
 
 static void about(struct ppw_main_window *window)
@@ -289,6 +296,9 @@ const struct ppw_command ppw_commands[] = {
     { "hot-path", "Unfold _Hot Path", "<Primary>h", ppw_links_show_hot_path,
       .possible = ppw_links_has_hot_path },
     { "copy-name", "Copy _Name", NULL, ppw_links_copy_name, .possible = ppw_links_has_name },
+
+    { "metrics", "Edit _Metrics…", "<Primary>m", .run = ppw_metric_editor_run },
+    { "choose-counters", "Choose _Counters…", "<Primary><Shift>k", .run = choose_counters },
 
     { "shortcuts", "_Keyboard Shortcuts", "<Primary>question", .run = shortcuts },
     { "about", "_About", NULL, .run = about },

@@ -39,12 +39,15 @@ static void on_option(void *data)
 
 static void add_options(struct ppw_controls *controls, GtkWidget *box)
 {
+    const struct ppw_view *view = controls->view;
+    bool draws_columns = view->charts && !(view->options & PPW_OPTION_SHADE);
+    unsigned offered = view->options | (draws_columns ? PPW_OPTION_DRAW : 0);
     GtkWidget *minor = NULL;
 
     for (uint32_t i = 0; i < ppw_query_option_count; i++) {
         const struct ppw_query_option *option = &ppw_query_options[i];
 
-        if (!option->title || !(option->group & controls->view->options))
+        if (!option->title || !(option->group & offered))
             continue;
         controls->options[i] = ppw_option_control_new(option, on_option, controls);
         GtkWidget *widget = ppw_option_control_widget(controls->options[i]);
@@ -153,6 +156,7 @@ static GPtrArray *read_words(const struct ppw_controls *controls)
         g_ptr_array_add(words, g_strdup_printf("--thread=%" PRId64, picked.thread));
     }
     add_option_words(controls, picked.thread != PPW_ALL, words);
+    ppw_session_add_metric_words(controls->session, words);
     if (ppw_view_takes_range(controls->view)) {
         add_seconds(words, "from", controls->session->from_ns);
         add_seconds(words, "to", controls->session->to_ns);

@@ -12,7 +12,7 @@ bool ppw_dialog_is_open(void)
     return open_dialogs > 0;
 }
 
-static int run(GtkWidget *dialog)
+int ppw_dialog_run(GtkWidget *dialog)
 {
     open_dialogs++;
     int response = gtk_dialog_run(GTK_DIALOG(dialog));
@@ -37,7 +37,7 @@ void ppw_dialog_error(GtkWindow *parent, const char *heading, const GError *erro
     GtkWidget *dialog = new_message(parent, GTK_MESSAGE_ERROR, heading, error->message);
 
     gtk_widget_grab_focus(gtk_dialog_add_button(GTK_DIALOG(dialog), "_OK", GTK_RESPONSE_OK));
-    run(dialog);
+    ppw_dialog_run(dialog);
     gtk_widget_destroy(dialog);
 }
 
@@ -52,7 +52,7 @@ int ppw_dialog_ask(GtkWindow *parent, const char *question, const char *detail, 
                            GTK_RESPONSE_ACCEPT, NULL);
     gtk_dialog_set_default_response(GTK_DIALOG(dialog),
                                     reject ? GTK_RESPONSE_ACCEPT : GTK_RESPONSE_CANCEL);
-    int response = run(dialog);
+    int response = ppw_dialog_run(dialog);
 
     gtk_widget_destroy(dialog);
     return response;
@@ -114,7 +114,7 @@ char *ppw_dialog_revision_name(GtkWindow *parent, const ppw_workspace *workspace
     gtk_widget_show_all(GTK_WIDGET(content));
     gtk_dialog_set_default_response(GTK_DIALOG(naming.dialog), GTK_RESPONSE_ACCEPT);
     g_signal_connect_swapped(naming.entry, "changed", G_CALLBACK(check_name), &naming);
-    char *name = run(naming.dialog) == GTK_RESPONSE_ACCEPT ? typed_name(&naming) : NULL;
+    char *name = ppw_dialog_run(naming.dialog) == GTK_RESPONSE_ACCEPT ? typed_name(&naming) : NULL;
 
     gtk_widget_destroy(naming.dialog);
     return name;
@@ -170,7 +170,7 @@ char **ppw_dialog_choose(GtkWindow *parent, enum ppw_file_choice choice, const c
     add_filter(chooser, "All files", "*");
     if (saving)
         gtk_file_chooser_set_current_name(chooser, "workspace.pbw");
-    char **paths = run(dialog) == GTK_RESPONSE_ACCEPT ? chosen_paths(chooser) : NULL;
+    char **paths = ppw_dialog_run(dialog) == GTK_RESPONSE_ACCEPT ? chosen_paths(chooser) : NULL;
 
     gtk_widget_destroy(dialog);
     return paths;
@@ -242,8 +242,9 @@ char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const char *
     gtk_file_chooser_set_current_name(chooser, offered_name);
     g_signal_connect_swapped(selector, "changed", G_CALLBACK(change_suffix), chooser);
     gtk_combo_box_set_active(GTK_COMBO_BOX(selector), (int)*format);
-    g_autofree char *name =
-        run(dialog) == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_filename(chooser) : NULL;
+    g_autofree char *name = ppw_dialog_run(dialog) == GTK_RESPONSE_ACCEPT
+                                ? gtk_file_chooser_get_filename(chooser)
+                                : NULL;
     int named = name ? format_by_suffix(name) : -1;
 
     *format = named < 0 ? gtk_combo_box_get_active(GTK_COMBO_BOX(selector)) : named;
@@ -256,10 +257,30 @@ char *ppw_dialog_choose_page(GtkWindow *parent, const char *near)
     GtkWidget *dialog = new_chooser(parent, "Export Report", near, true);
 
     gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), "report.html");
-    g_autofree char *name = run(dialog) == GTK_RESPONSE_ACCEPT
+    g_autofree char *name = ppw_dialog_run(dialog) == GTK_RESPONSE_ACCEPT
                                 ? gtk_file_chooser_get_filename(GTK_FILE_CHOOSER(dialog))
                                 : NULL;
 
     gtk_widget_destroy(dialog);
     return accept_path(parent, name, PPW_FORMAT_HTML);
+}
+
+char *ppw_dialog_choose_event_list(GtkWindow *parent, bool saving, const char *examples)
+{
+    GtkWidget *dialog =
+        new_chooser(parent, saving ? "Save Event List" : "Open Event List", NULL, saving);
+    GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
+
+    add_filter(chooser, "Event lists", "*.xml");
+    add_filter(chooser, "All files", "*");
+    if (saving)
+        gtk_file_chooser_set_current_name(chooser, "events.xml");
+    if (examples)
+        gtk_file_chooser_add_shortcut_folder(chooser, examples, NULL);
+    char *path = ppw_dialog_run(dialog) == GTK_RESPONSE_ACCEPT
+                     ? gtk_file_chooser_get_filename(chooser)
+                     : NULL;
+
+    gtk_widget_destroy(dialog);
+    return path;
 }

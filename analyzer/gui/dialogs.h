@@ -8,6 +8,8 @@
 
 /* While one is open, the workspace must stay as its caller saw it. */
 bool ppw_dialog_is_open(void);
+/* gtk_dialog_run(), counted as such. */
+int ppw_dialog_run(GtkWidget *dialog);
 
 void ppw_dialog_error(GtkWindow *parent, const char *heading, const GError *error);
 
@@ -36,5 +38,7 @@ char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const char *
                                enum ppw_file_format last_offered, enum ppw_file_format *format);
 /* The same for the report, which is always HTML. */
 char *ppw_dialog_choose_page(GtkWindow *parent, const char *near);
+/* A path, or NULL. `examples` is a folder to offer, or NULL. */
+char *ppw_dialog_choose_event_list(GtkWindow *parent, bool saving, const char *examples);
 /* Asks only if the file exists. */
 bool ppw_dialog_may_replace(GtkWindow *parent, const char *path, const char *why);

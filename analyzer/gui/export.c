@@ -45,6 +45,7 @@ static struct ppw_result *new_request(const struct ppw_main_window *window)
         ppw_table_view_add_options(ppw_links_table(window), words);
     } else if (tab->custom->add_options) {
         tab->custom->add_options(tab->widget, words);
+        ppw_session_add_metric_words(window->session, words);
     }
     struct ppw_result *request = ppw_result_new_from(tab->view, words);
 
@@ -53,14 +54,6 @@ static struct ppw_result *new_request(const struct ppw_main_window *window)
     else
         ppw_result_add(request, window->session, window->session->revision, window->session->entry);
     return request;
-}
-
-static void append_word(GString *command, const char *word)
-{
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:=@_";
-    g_autofree char *quoted = g_shell_quote(word);
-
-    g_string_append_printf(command, " %s", *word && !word[strspn(word, plain)] ? word : quoted);
 }
 
 /* Bare runs are one revision, or a side each. Anything else takes a saved workspace. */
@@ -90,21 +83,22 @@ static void append_inputs(GString *command, const struct ppw_result *request,
 {
     if (!needs_workspace(request)) {
         for (unsigned i = 0; i < request->runs->len; i++)
-            append_word(command, ((const struct ppw_open_run *)request->runs->pdata[i])->path);
+            ppw_append_shell_word(command,
+                                  ((const struct ppw_open_run *)request->runs->pdata[i])->path);
         return;
     }
     g_autofree char *option = g_strconcat("--workspace=", ppw_workspace_path(workspace), NULL);
     bool ended = false;
 
-    append_word(command, option);
+    ppw_append_shell_word(command, option);
     for (unsigned i = 0; i < request->revision_names->len; i++) {
         const char *name = request->revision_names->pdata[i];
 
         if (*name == '-' && !ended) {
-            append_word(command, "--");
+            ppw_append_shell_word(command, "--");
             ended = true;
         }
-        append_word(command, name);
+        ppw_append_shell_word(command, name);
     }
 }
 
@@ -150,9 +144,9 @@ void ppw_export_copy_command(struct ppw_main_window *window)
     if (!needs_workspace(request) || has_saved_workspace(window)) {
         GString *command = g_string_new("ppwprof");
 
-        append_word(command, request->view->name);
+        ppw_append_shell_word(command, request->view->name);
         for (char **word = request->options; *word; word++)
-            append_word(command, *word);
+            ppw_append_shell_word(command, *word);
         append_inputs(command, request, window->session->workspace);
         g_autofree char *told = g_strconcat("Copied: ", command->str, NULL);
 
@@ -358,10 +352,11 @@ void ppw_export_report(struct ppw_main_window *window)
 
     if (!path)
         return;
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     struct writing *writing = g_new(struct writing, 1);
 
-    *writing = (struct writing){ window, ppw_result_new(NULL, &(struct ppw_query)PPW_QUERY_INIT),
-                                 .path = path };
+    ppw_session_add_metric_words(window->session, words);
+    *writing = (struct writing){ window, ppw_result_new_from(NULL, words), .path = path };
     writing->export = (struct ppw_export){ .format = PPW_FORMAT_HTML,
                                            .table.top = PPW_USUAL_PAGE_ROWS,
                                            .title = "Performance report" };

@@ -17,6 +17,7 @@ static const struct {
     { "_View", "search reload cancel whole-run | next-view previous-view back experiment-info"
                " | source next-change previous-change | dark" },
     { "_Row", ROW_LINKS },
+    { "_Tools", "metrics choose-counters" },
     { "_Help", "shortcuts about" },
 };
 

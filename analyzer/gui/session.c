@@ -210,6 +210,23 @@ void ppw_session_replace(struct ppw_session *session, ppw_workspace *workspace)
     settle(session, first ? ppw_run_entry_revision(first) : NULL, first, PPW_CHANGE_LAYOUT);
 }
 
+void ppw_session_set_metrics(struct ppw_session *session, const char *const *metrics)
+{
+    g_auto(GStrv) before = ppw_workspace_metrics(session->workspace);
+
+    session->edited |= !g_strv_equal((const char *const *)before, metrics);
+    ppw_workspace_set_metrics(session->workspace, metrics);
+    report(session, PPW_CHANGE_METRICS);
+}
+
+void ppw_session_add_metric_words(const struct ppw_session *session, GPtrArray *words)
+{
+    g_auto(GStrv) metrics = ppw_workspace_metrics(session->workspace);
+
+    for (char **metric = metrics; *metric; metric++)
+        g_ptr_array_add(words, g_strconcat("--optional-metric=", *metric, NULL));
+}
+
 char *ppw_session_layout(const struct ppw_session *session, const char *part, const char *key)
 {
     return ppw_workspace_layout(session->workspace, part, key);

@@ -13,6 +13,7 @@ enum ppw_change {
     PPW_CHANGE_RANGE = 1 << 3,
     PPW_CHANGE_LAYOUT = 1 << 4, /* another workspace has brought its own */
     PPW_CHANGE_SAVING = 1 << 5, /* the last chance to put something into the layout */
+    PPW_CHANGE_METRICS = 1 << 6,
 };
 
 #define PPW_LAYOUT_WINDOW "window"
@@ -67,6 +68,10 @@ void ppw_session_show_function(struct ppw_session *session, const char *name);
 /* In the source panel. `run` is NULL for something without a source, `line` 0 where unknown. */
 void ppw_session_show_source(struct ppw_session *session, struct ppw_open_run *run, uint32_t file,
                              uint32_t line);
+
+/* The workspace's metrics (see ppw_workspace_metrics()), and the same as options for a view. */
+void ppw_session_set_metrics(struct ppw_session *session, const char *const *metrics);
+void ppw_session_add_metric_words(const struct ppw_session *session, GPtrArray *words);
 
 /* The workspace's layout (see ppw_workspace_layout()). A view's part is its name. */
 char *ppw_session_layout(const struct ppw_session *session, const char *part, const char *key);

@@ -223,3 +223,11 @@ void ppw_heading_bar_add(GtkWidget *bar, const char *icon, const char *name, con
     gtk_actionable_set_action_name(GTK_ACTIONABLE(button), action);
     gtk_container_add(GTK_CONTAINER(bar), button);
 }
+
+void ppw_append_shell_word(GString *command, const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:=@_";
+    g_autofree char *quoted = g_shell_quote(word);
+
+    g_string_append_printf(command, " %s", *word && !word[strspn(word, plain)] ? word : quoted);
+}

@@ -9,6 +9,9 @@
 /* As valid UTF-8 on one line. */
 char *ppw_shown(const char *text);
 
+/* After a space, and quoted if a shell needs that. */
+void ppw_append_shell_word(GString *command, const char *word);
+
 /* Left-aligned, with a style class or NULL. */
 GtkWidget *ppw_label_new(const char *text, const char *style);
 void ppw_label_set(GtkWidget *label, const char *text);

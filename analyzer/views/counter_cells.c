@@ -25,6 +25,18 @@ uint32_t ppw_find_counter_column(const struct ppw_table *table, const struct ppw
     return column ? (uint32_t)column->integer : PPW_NO_COLUMN;
 }
 
+ppw_reader *ppw_counting_reader(const struct ppw_input *input)
+{
+    for (uint32_t i = 0; i < input->revision_count; i++)
+        for (uint32_t j = 0; j < input->revisions[i].run_count; j++) {
+            const struct ppw_input_run *run = &input->revisions[i].runs[j];
+
+            if (run->reader && ppw_run_records(run)->counter_count)
+                return run->reader;
+        }
+    return NULL;
+}
+
 bool ppw_has_counted(const struct ppw_records *records, uint32_t counter)
 {
     for (uint32_t i = 0; i < records->counter_sum_count; i++)

@@ -18,6 +18,8 @@ uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *c
 /* That column, or PPW_NO_COLUMN. */
 uint32_t ppw_find_counter_column(const struct ppw_table *table, const struct ppw_counter *counter,
                                  bool is_total);
+/* The first run that has counters, or NULL. A table of several runs has columns for these. */
+ppw_reader *ppw_counting_reader(const struct ppw_input *input);
 /* Whether it counted anywhere in the run. */
 bool ppw_has_counted(const struct ppw_records *records, uint32_t counter);
 

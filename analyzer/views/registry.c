@@ -400,9 +400,7 @@ struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_inp
         add_notices_of_run(job.table, ppw_reader_records(ppw_job_reader(&job)));
     else
         add_notices_of_all_runs(job.table, input);
-    if (view->fill(&job, error) &&
-        ppw_job_add_metrics(&job, view->input == PPW_INPUT_ONE_RUN ? ppw_job_reader(&job) : NULL,
-                            error) &&
+    if (view->fill(&job, error) && ppw_job_add_metrics(&job, error) &&
         (!(view->options & PPW_OPTION_SHADE) || ppw_check_shade(&job, error)) &&
         ppw_job_continues(&job, error)) {
         ppw_table_explain_marks(job.table);

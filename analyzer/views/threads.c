@@ -53,6 +53,7 @@ struct breakdown {
     GArray *locations; /* uint32_t */
     GArray *chosen;    /* of buckets */
     GArray *totals;    /* struct ppw_totals: for each location, those of the chosen */
+    GArray *counted;   /* struct ppw_counted: for each of those, each counter's own amount */
     bool shares_nodes; /* some node has several of the locations */
 };
 
@@ -70,13 +71,15 @@ static bool fill_sheet(const struct breakdown *breakdown, unsigned nth, ppw_shee
                        GError **error)
 {
     g_autoptr(GArray) stored = NULL;
+    g_auto(ppw_counted_paths) counted = { 0 };
+    uint32_t id = g_array_index(breakdown->locations, uint32_t, nth);
     struct ppw_costs costs;
 
-    if (!ppw_location_costs(breakdown->job, breakdown->window,
-                            g_array_index(breakdown->locations, uint32_t, nth), &costs, &stored,
-                            error))
+    if (!ppw_location_costs(breakdown->job, breakdown->window, id, &costs, &stored, error) ||
+        !ppw_location_counted(breakdown->job, breakdown->window, id, &counted, error))
         return false;
     ppw_sheet_fill(sheet, breakdown->buckets, &costs);
+    ppw_sheet_count(sheet, breakdown->buckets, &costs, &counted);
     return ppw_job_continues(breakdown->job, error);
 }
 
@@ -131,6 +134,11 @@ static bool gather(struct breakdown *breakdown, GError **error)
                 totals = *ppw_sheet_totals(sheet, bucket);
             counts |= totals.threads > 0;
             g_array_append_val(breakdown->totals, totals);
+            for (uint32_t id = 0; id < sheet->counter_count; id++)
+                g_array_append_vals(breakdown->counted,
+                                    totals.threads ? ppw_sheet_counted(sheet, bucket, id) + PPW_SELF
+                                                   : &(struct ppw_counted){ 0 },
+                                    1);
         }
         if (counts && kept)
             breakdown->shares_nodes |=
@@ -138,6 +146,7 @@ static bool gather(struct breakdown *breakdown, GError **error)
         if (counts)
             ids[kept++] = ids[i];
         g_array_set_size(breakdown->totals, kept * breakdown->chosen->len);
+        g_array_set_size(breakdown->counted, breakdown->totals->len * sheet->counter_count);
     }
     g_array_set_size(breakdown->locations, kept);
     return true;
@@ -148,6 +157,17 @@ static const struct ppw_totals *totals_at(const struct breakdown *breakdown, uns
 {
     return &g_array_index(breakdown->totals, struct ppw_totals,
                           location * breakdown->chosen->len + function);
+}
+
+static void set_counters(const struct breakdown *breakdown, uint32_t row, size_t nth)
+{
+    uint32_t count = breakdown->records->counter_count;
+
+    for (uint32_t id = 0; id < count; id++)
+        ppw_table_set(breakdown->job->table, row, COLUMNS + id,
+                      ppw_counted_cell(
+                          &g_array_index(breakdown->counted, struct ppw_counted, nth * count + id),
+                          &breakdown->records->counters[id], PPW_AGGREGATE_SUM));
 }
 
 static void add_rows(const struct breakdown *breakdown, unsigned function)
@@ -183,6 +203,7 @@ static void add_rows(const struct breakdown *breakdown, unsigned function)
         ppw_table_set(table, row, AGAINST_MEAN,
                       ppw_ratio((double)totals->amounts[PPW_SELF] / mean_ns));
         ppw_table_set(table, row, PLACE, ppw_text(place));
+        set_counters(breakdown, row, i * breakdown->chosen->len + function);
         ppw_table_set_source(
             table, row, ppw_source_at(ppw_job_reader(breakdown->job), region->file, region->line));
     }
@@ -211,6 +232,7 @@ bool ppw_fill_threads(const struct ppw_view_job *job, GError **error)
     g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
     g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) totals = g_array_new(false, false, sizeof(struct ppw_totals));
+    g_autoptr(GArray) counted = g_array_new(false, false, sizeof(struct ppw_counted));
     g_autoptr(ppw_buckets) buckets = ppw_buckets_new(PPW_BUCKETS_FLAT, records, &by_function);
     g_autoptr(ppw_window) window = NULL;
 
@@ -218,8 +240,8 @@ bool ppw_fill_threads(const struct ppw_view_job *job, GError **error)
         (ppw_query_has_window(job->query) && !(window = ppw_window_new(job, error))))
         return false;
 
-    struct breakdown breakdown = { job,       records, window,          buckets,
-                                   locations, chosen,  .totals = totals };
+    struct breakdown breakdown = { job,       records, window,           buckets,
+                                   locations, chosen,  .totals = totals, .counted = counted };
     struct ppw_column place = columns[PLACE];
 
     g_array_sort_with_data(locations, by_node_and_thread, (void *)records->locations);
@@ -228,6 +250,8 @@ bool ppw_fill_threads(const struct ppw_view_job *job, GError **error)
     place.title = breakdown.shares_nodes ? "Node.thread" : place.title;
     ppw_table_add_columns(job->table, columns, PLACE);
     ppw_table_add_columns(job->table, &place, 1);
+    for (uint32_t id = 0; id < records->counter_count; id++)
+        ppw_counter_column(job->table, &records->counters[id], false, PPW_AGGREGATE_SUM);
     if (!name && chosen->len == TOP_FUNCTIONS)
         ppw_table_set_fact(job->table, "subject",
                            ppw_text(", of the " G_STRINGIFY(TOP_FUNCTIONS) " costliest functions"));

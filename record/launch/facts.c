@@ -80,6 +80,22 @@ static void add_allowed_processors(GPtrArray *facts)
     add(facts, "allowed_processors", count);
 }
 
+/* The standard metrics turn misses into bytes with these. */
+static void add_cache_lines(GPtrArray *facts)
+{
+    static const int levels[] = { _SC_LEVEL1_DCACHE_LINESIZE, _SC_LEVEL2_CACHE_LINESIZE,
+                                  _SC_LEVEL3_CACHE_LINESIZE };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+        long bytes = sysconf(levels[i]);
+        g_autofree char *key = g_strdup_printf("l%zu_line_bytes", i + 1);
+        g_autofree char *value = g_strdup_printf("%ld", bytes);
+
+        if (bytes > 0)
+            add(facts, key, value);
+    }
+}
+
 static void add_variables(GPtrArray *facts)
 {
     g_auto(GStrv) names = g_listenv();
@@ -111,6 +127,7 @@ char **ppw_facts_gather(char *const *command)
     add_cpu(facts, system.machine);
     add(facts, "processors", processors);
     add_allowed_processors(facts);
+    add_cache_lines(facts);
     add(facts, "kernel", kernel);
     add_variables(facts);
     g_ptr_array_add(facts, NULL);

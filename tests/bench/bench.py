@@ -16,6 +16,7 @@ import defaults
 import every_call
 import hwpc
 import messaging
+import metrics
 import revisions
 import timeline
 import waiting
@@ -34,6 +35,7 @@ SECTIONS = {
     "fixed-cost": defaults.fixed_cost,
     "constructs": constructs.constructs,
     "counters": counters.counters,
+    "metrics": metrics.metrics,
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,
     "pshwpc": hwpc.pshwpc,

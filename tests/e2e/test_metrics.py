@@ -52,6 +52,18 @@ def test_columns_earlier_metrics_and_other_views(hardware):
     assert view("scaling", hardware, "--metric=m=wall_ns*nodes")["rows"][0]["m"] == 1000
 
 
+def test_counters_across_threads_and_runs(hardware):
+    apart = view("threads", hardware, "--function=solve")["rows"]
+    assert [row["ipc"] for row in apart] == pytest.approx([12, 1 / 9])
+    swapped = counted_run({"cycles": 100, "instructions": 300})
+    plain = scripted("p.ppw", "thread; 0 enter f; 5 leave")
+    for revision, path in ("plain", plain), ("old", hardware), ("new", swapped):
+        run("ppwprof", "workspace", "w.pbw", "add", revision, path)
+    found = rows("scaling", "w.pbw", key="revision")
+    assert {name: row["ipc"] for name, row in found.items()} == {
+        "plain": None, "old": pytest.approx(1420 / 1210), "new": 3}
+
+
 def test_counters_view_has_metrics_as_rows(hardware):
     found = rows("counters", hardware, "--metric=sum=pmc0+pmc1", "--metric=half=value/2")
     assert (found["sum"]["value"], found["sum"]["status"]) == (2630, "exact")

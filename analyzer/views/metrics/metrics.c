@@ -2,6 +2,7 @@
  */
 #include "analyzer/views/metrics/metrics.h"
 
+#include "analyzer/views/counter_cells.h"
 #include "analyzer/views/metrics/rows.h"
 
 #include <string.h>
@@ -77,8 +78,9 @@ void ppw_metrics_check(GArray *metrics)
     }
 }
 
-char *ppw_metrics_try(GArray *metrics, const struct ppw_table *table, ppw_reader *reader)
+char *ppw_metrics_try(GArray *metrics, const struct ppw_table *table, const struct ppw_input *input)
 {
+    ppw_reader *reader = ppw_counting_reader(input);
     struct ppw_table *turned = ppw_counters_turned(table, reader, NULL);
     g_auto(ppw_plan) plan = ppw_plan_metrics(turned ? turned : table, reader, metrics);
     char *names = ppw_names_list(&plan.names);
@@ -196,8 +198,9 @@ static bool choose_drawn(struct ppw_table *table, const char *id, GError **error
     return fail_usage(error, "--draw takes one of %s, not '%s'", ids->str, id);
 }
 
-bool ppw_job_add_metrics(const struct ppw_view_job *job, ppw_reader *reader, GError **error)
+bool ppw_job_add_metrics(const struct ppw_view_job *job, GError **error)
 {
+    ppw_reader *reader = ppw_counting_reader(job->input);
     const struct ppw_query *query = job->query;
     g_autoptr(GArray) metrics = ppw_metric_list_new();
 

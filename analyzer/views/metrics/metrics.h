@@ -28,9 +28,10 @@ void ppw_metric_list_add(GArray *metrics, const char *name, const char *formula,
 /* Checks what holds for any table: the name, the syntax, and that no earlier one has the name.
  * Sets `error` and `column` of those that fail. */
 void ppw_metrics_check(GArray *metrics);
-/* Then finds which of them apply to a view's table, and changes nothing in it. `reader` is that of
- * a view of one run. Returns the names that formulas have there, for g_free(). */
-char *ppw_metrics_try(GArray *metrics, const struct ppw_table *table, ppw_reader *reader);
+/* Then finds which of them apply to a view's table, and changes nothing in it. Returns the names
+ * that formulas have there, for g_free(). */
+char *ppw_metrics_try(GArray *metrics, const struct ppw_table *table,
+                      const struct ppw_input *input);
 
 /* Fails if one of the definitions, each "NAME=FORMULA", is wrong for any table. */
 bool ppw_metrics_verify(const struct ppw_texts *definitions, GError **error);
@@ -39,4 +40,4 @@ bool ppw_metrics_make_optional(const struct ppw_query *query, struct ppw_texts *
                                GError **error);
 
 /* Adds the standard metrics and the query's to the job's table, and picks what charts draw. */
-bool ppw_job_add_metrics(const struct ppw_view_job *job, ppw_reader *reader, GError **error);
+bool ppw_job_add_metrics(const struct ppw_view_job *job, GError **error);

@@ -22,7 +22,7 @@ struct ppw_term {
 
 typedef struct ppw_names {
     const struct ppw_table *table;
-    ppw_reader *reader;  /* NULL in a view of several runs */
+    ppw_reader *reader;  /* the run whose counters have columns, or NULL */
     uint32_t set;        /* the one that pmcN counts in */
     GArray *terms;       /* struct ppw_term, by the places that formulas read */
     GHashTable *metrics; /* struct ppw_term, by the ids of the columns planned so far */

@@ -1,0 +1,291 @@
+/* The chosen counters beside the machine's, with their event list and their command. */
+#include "analyzer/gui/counter_picker.h"
+
+#include "analyzer/gui/counter_tree.h"
+#include "analyzer/gui/dialogs.h"
+#include "analyzer/gui/widgets.h"
+
+#include <string.h>
+
+#define USUAL_DOMAIN "user"
+
+struct ppw_counter_picker {
+    struct ppw_event_list list;
+    struct ppw_counter_tree *tree;
+    GtkWidget *widget, *chosen, *domain, *command, *problem;
+    void (*changed)(void *data);
+    void *data;
+};
+
+GtkWidget *ppw_counter_picker_widget(const struct ppw_counter_picker *picker)
+{
+    return picker->widget;
+}
+
+const struct ppw_event_list *ppw_counter_picker_choice(const struct ppw_counter_picker *picker)
+{
+    return &picker->list;
+}
+
+static const char *domain_of(const struct ppw_event_list *list)
+{
+    return *list->domain ? list->domain : USUAL_DOMAIN;
+}
+
+char **ppw_counter_picker_options(const struct ppw_counter_picker *picker)
+{
+    const struct ppw_event_list *list = &picker->list;
+    char **options = g_new0(char *, 3);
+
+    if (!list->count)
+        return options;
+
+    GString *counters = g_string_new("--counters=");
+
+    for (uint32_t i = 0; i < list->count; i++)
+        g_string_append_printf(counters, "%s%s", i ? "," : "", list->names[i]);
+    options[0] = g_string_free(counters, FALSE);
+    if (!g_str_equal(domain_of(list), USUAL_DOMAIN))
+        options[1] = g_strconcat("--counter-domain=", list->domain, NULL);
+    return options;
+}
+
+static void show_command(const struct ppw_counter_picker *picker)
+{
+    g_auto(GStrv) options = ppw_counter_picker_options(picker);
+    g_autoptr(GString) command = g_string_new("ppwrun");
+
+    for (char **option = options; *option; option++)
+        ppw_append_shell_word(command, *option);
+    gtk_entry_set_text(GTK_ENTRY(picker->command), command->str);
+}
+
+static uint32_t place_of(const struct ppw_event_list *list, const char *name)
+{
+    uint32_t place = 0;
+
+    while (place < list->count && !g_str_equal(list->names[place], name))
+        place++;
+    return place;
+}
+
+static bool is_chosen(void *data, const char *name)
+{
+    const struct ppw_counter_picker *picker = data;
+
+    return place_of(&picker->list, name) < picker->list.count;
+}
+
+static void toggle(void *data, const char *name)
+{
+    struct ppw_counter_picker *picker = data;
+    struct ppw_event_list list = picker->list;
+    uint32_t place = place_of(&list, name);
+    struct ppw_xml_problem problem;
+
+    if (place < list.count) {
+        memmove(list.names + place, list.names + place + 1,
+                (--list.count - place) * sizeof *list.names);
+    } else if (!ppw_event_list_add(&list, name, &problem)) {
+        ppw_label_set(picker->problem, problem.text);
+        return;
+    }
+    ppw_counter_picker_choose(picker, &list);
+}
+
+static void on_remove(GObject *button, struct ppw_counter_picker *picker)
+{
+    toggle(picker, g_object_get_data(button, "counter"));
+}
+
+static GtkWidget *new_chosen_row(struct ppw_counter_picker *picker, const char *name)
+{
+    const char *doubt = ppw_counter_tree_doubt(picker->tree, name);
+    g_autofree char *action = g_strconcat("Remove ", name, NULL);
+    GtkWidget *remove = ppw_icon_button(GTK_TYPE_BUTTON, "list-remove-symbolic", action);
+    GtkWidget *label = ppw_label_shortened(ppw_label_new(name, NULL), PANGO_ELLIPSIZE_MIDDLE);
+    GtkGrid *row = GTK_GRID(gtk_grid_new());
+
+    gtk_widget_set_hexpand(label, TRUE);
+    gtk_grid_attach(row, label, 0, 0, 1, 1);
+    gtk_grid_attach(row, remove, 1, 0, 1, 1);
+    if (doubt)
+        gtk_grid_attach(row, ppw_label_wrapped(ppw_label_new(doubt, GTK_STYLE_CLASS_DIM_LABEL)), 0,
+                        1, 2, 1);
+    g_object_set_data_full(G_OBJECT(remove), "counter", g_strdup(name), g_free);
+    g_signal_connect(remove, "clicked", G_CALLBACK(on_remove), picker);
+    return GTK_WIDGET(row);
+}
+
+static void show_chosen(void *data)
+{
+    struct ppw_counter_picker *picker = data;
+
+    ppw_destroy_children(picker->chosen);
+    for (uint32_t i = 0; i < picker->list.count; i++)
+        gtk_container_add(GTK_CONTAINER(picker->chosen),
+                          new_chosen_row(picker, picker->list.names[i]));
+    if (!picker->list.count)
+        gtk_container_add(GTK_CONTAINER(picker->chosen),
+                          ppw_label_new("Click an event to choose it.", GTK_STYLE_CLASS_DIM_LABEL));
+    gtk_widget_show_all(picker->chosen);
+}
+
+void ppw_counter_picker_choose(struct ppw_counter_picker *picker, const struct ppw_event_list *list)
+{
+    bool has_new_domain = !g_str_equal(domain_of(list), domain_of(&picker->list));
+
+    picker->list = *list;
+    gtk_combo_box_set_active_id(GTK_COMBO_BOX(picker->domain), domain_of(list));
+    if (has_new_domain)
+        ppw_counter_tree_list(picker->tree, domain_of(list));
+    ppw_label_set(picker->problem, "");
+    show_chosen(picker);
+    show_command(picker);
+    ppw_counter_tree_show_choice(picker->tree);
+    if (picker->changed)
+        picker->changed(picker->data);
+}
+
+static void on_domain(struct ppw_counter_picker *picker)
+{
+    struct ppw_event_list list = picker->list;
+
+    g_strlcpy(list.domain, gtk_combo_box_get_active_id(GTK_COMBO_BOX(picker->domain)),
+              sizeof list.domain);
+    if (!g_str_equal(list.domain, domain_of(&picker->list)))
+        ppw_counter_picker_choose(picker, &list);
+}
+
+static GtkWindow *window_of(const struct ppw_counter_picker *picker)
+{
+    return GTK_WINDOW(gtk_widget_get_toplevel(picker->widget));
+}
+
+static void show_problem(const struct ppw_counter_picker *picker, const char *path, const char *why)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *text = g_strconcat(name, ": ", why, NULL);
+
+    ppw_label_set(picker->problem, text);
+}
+
+static void open_list(struct ppw_counter_picker *picker)
+{
+    g_autofree char *path = ppw_dialog_choose_event_list(window_of(picker), false, PPW_EVENT_LISTS);
+    struct ppw_event_list list = { 0 };
+    struct ppw_xml_problem problem;
+
+    if (!path)
+        return;
+    if (!ppw_event_list_read(&list, path, &problem))
+        show_problem(picker, path, problem.text);
+    else if (list.is_profile)
+        show_problem(picker, path, "it sets up a profile, and lists no events to count");
+    else
+        ppw_counter_picker_choose(picker, &list);
+}
+
+static void save_list(const struct ppw_counter_picker *picker)
+{
+    g_autofree char *path = ppw_dialog_choose_event_list(window_of(picker), true, NULL);
+    g_autoptr(GError) error = NULL;
+
+    if (!path || !ppw_dialog_may_replace(window_of(picker), path, NULL))
+        return;
+
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    char *text = ppw_event_list_format(&picker->list);
+
+    ppw_label_set(picker->problem, "");
+    if (!text || !g_file_replace_contents(file, text, strlen(text), NULL, FALSE, G_FILE_CREATE_NONE,
+                                          NULL, NULL, &error))
+        show_problem(picker, path, error ? error->message : "out of memory");
+    free(text);
+}
+
+static void copy_command(const struct ppw_counter_picker *picker)
+{
+    gtk_clipboard_set_text(gtk_clipboard_get(GDK_SELECTION_CLIPBOARD),
+                           gtk_entry_get_text(GTK_ENTRY(picker->command)), -1);
+}
+
+static void add_button(struct ppw_counter_picker *picker, GtkWidget *box, const char *label,
+                       GCallback clicked)
+{
+    GtkWidget *button = gtk_button_new_with_mnemonic(label);
+
+    g_signal_connect_swapped(button, "clicked", clicked, picker);
+    gtk_container_add(GTK_CONTAINER(box), button);
+}
+
+static GtkWidget *new_side(struct ppw_counter_picker *picker)
+{
+    static const char *const domains[][2] = { { USUAL_DOMAIN, "In the program" },
+                                              { "kernel", "In the kernel" },
+                                              { "all", "In program and kernel" } };
+    GtkWidget *side = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
+    GtkWidget *files = g_object_new(GTK_TYPE_BOX, "spacing", 6, "homogeneous", TRUE, NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(domains); i++)
+        gtk_combo_box_text_append(GTK_COMBO_BOX_TEXT(picker->domain), domains[i][0], domains[i][1]);
+    g_signal_connect_swapped(picker->domain, "changed", G_CALLBACK(on_domain), picker);
+    add_button(picker, files, "_Open List…", G_CALLBACK(open_list));
+    add_button(picker, files, "_Save List…", G_CALLBACK(save_list));
+    g_object_set(side, "width-request", 270, "hexpand", FALSE, NULL);
+    gtk_container_add(GTK_CONTAINER(side), ppw_label_new("Chosen", "ppw-heading"));
+    gtk_box_pack_start(GTK_BOX(side), ppw_scrolled(picker->chosen, GTK_POLICY_NEVER), TRUE, TRUE,
+                       0);
+    gtk_container_add(GTK_CONTAINER(side), picker->domain);
+    gtk_container_add(GTK_CONTAINER(side), files);
+    return side;
+}
+
+struct ppw_counter_picker *ppw_counter_picker_new(void (*changed)(void *data), void *data)
+{
+    struct ppw_counter_picker *picker = g_new(struct ppw_counter_picker, 1);
+    GtkWidget *lists = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
+    GtkWidget *bar = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
+
+    *picker = (struct ppw_counter_picker){
+        .tree = ppw_counter_tree_new(
+            (struct ppw_counter_tree_owner){ is_chosen, toggle, show_chosen, picker }),
+        .widget = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6),
+        .chosen = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0),
+        .domain = GTK_WIDGET(ppw_combo_new("Domain", "Where events count", 24)),
+        .command = ppw_named(g_object_new(GTK_TYPE_ENTRY, "editable", FALSE, NULL), "Command"),
+        .problem = ppw_label_wrapped(ppw_label_new("", GTK_STYLE_CLASS_ERROR)),
+    };
+    gtk_box_pack_start(GTK_BOX(lists), ppw_counter_tree_widget(picker->tree), TRUE, TRUE, 0);
+    gtk_container_add(GTK_CONTAINER(lists), new_side(picker));
+    gtk_box_pack_start(GTK_BOX(bar), ppw_styled(picker->command, GTK_STYLE_CLASS_MONOSPACE), TRUE,
+                       TRUE, 0);
+    add_button(picker, bar, "Co_py", G_CALLBACK(copy_command));
+    gtk_box_pack_start(GTK_BOX(picker->widget), lists, TRUE, TRUE, 0);
+    gtk_container_add(GTK_CONTAINER(picker->widget), bar);
+    gtk_container_add(GTK_CONTAINER(picker->widget), picker->problem);
+    g_object_set_data_full(G_OBJECT(picker->widget), "picker", picker, g_free);
+    gtk_widget_show_all(picker->widget);
+    ppw_counter_picker_choose(picker, &(struct ppw_event_list){ 0 });
+    ppw_counter_tree_list(picker->tree, USUAL_DOMAIN);
+    picker->changed = changed;
+    picker->data = data;
+    return picker;
+}
+
+void ppw_counter_picker_run(GtkWindow *parent)
+{
+    static struct ppw_event_list latest;
+    struct ppw_counter_picker *picker = ppw_counter_picker_new(NULL, NULL);
+    GtkWidget *dialog = gtk_dialog_new_with_buttons("Choose Counters", parent, GTK_DIALOG_MODAL,
+                                                    "_Close", GTK_RESPONSE_CLOSE, NULL);
+    GtkWidget *content = gtk_dialog_get_content_area(GTK_DIALOG(dialog));
+
+    gtk_window_set_default_size(GTK_WINDOW(dialog), 1000, 600);
+    g_object_set(content, "margin", 12, NULL);
+    gtk_box_pack_start(GTK_BOX(content), picker->widget, TRUE, TRUE, 0);
+    ppw_counter_picker_choose(picker, &latest);
+    ppw_dialog_run(dialog);
+    latest = picker->list;
+    gtk_widget_destroy(dialog);
+}
