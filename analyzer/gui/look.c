@@ -24,6 +24,8 @@ static const char style[] =
     "    font-weight: normal; }"
     "treeview.view { border-top-color: alpha(@theme_fg_color, 0.08); }"
     ".dim-label { opacity: 0.72; }"
+    "label.error { color: mix(#ff3030, @theme_fg_color, 0.35); }"
+    "entry.error { color: @theme_text_color; }"
     ".ppw-heading { font-weight: bold; }"
     ".ppw-title { font-weight: bold; font-size: 125%; }"
     ".ppw-notices { padding: 4px 10px; background: alpha(#e69f00, 0.14); font-size: 92%; }"

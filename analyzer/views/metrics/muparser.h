@@ -7,9 +7,10 @@
 #define PPW_MUPARSER_FUNCTIONS(X) \
     X(Create) X(Release) X(DefineVar) X(SetExpr) X(Eval) X(Error) X(GetErrorCode) X(GetErrorPos)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define PPW_MUPARSER_MEMBER(name) typeof(mup##name) *name;
+
 struct ppw_muparser {
-#define PPW_MUPARSER_MEMBER(name) typeof(mup##name) *name; /* NOLINT(bugprone-macro-parentheses) \
-                                                            */
     PPW_MUPARSER_FUNCTIONS(PPW_MUPARSER_MEMBER)
 };
 
