@@ -173,6 +173,7 @@ static xmlNode *next_metric(const ppw_workspace *workspace, xmlNode *after)
                         METRIC_ELEMENT);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static char **read_metrics(const ppw_workspace *workspace, GError **error)
 {
     g_auto(GStrv) metrics = g_new0(char *, PPW_WORKSPACE_MAX_METRICS + 1);
@@ -194,6 +195,7 @@ static char **read_metrics(const ppw_workspace *workspace, GError **error)
     }
     return g_steal_pointer(&metrics);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 char **ppw_workspace_metrics(const ppw_workspace *workspace)
 {
@@ -212,6 +214,7 @@ static xmlNode *take_metric(GPtrArray *elements, const char *name)
     return NULL;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 void ppw_workspace_set_metrics(ppw_workspace *workspace, const char *const *metrics)
 {
     xmlNode *root = xmlDocGetRootElement(workspace->document), *element;
@@ -235,6 +238,7 @@ void ppw_workspace_set_metrics(ppw_workspace *workspace, const char *const *metr
     }
     workspace->dirty = true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static bool adopt_runs(ppw_revision *revision, const char *folder, GError **error)
 {
@@ -287,6 +291,7 @@ static bool adopt_revisions(ppw_workspace *workspace, xmlNode *root, GError **er
     return true;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static ppw_workspace *load(const char *path, GError **error)
 {
     size_t size;
@@ -311,6 +316,7 @@ static ppw_workspace *load(const char *path, GError **error)
     workspace->dirty = false;
     return g_steal_pointer(&workspace);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 ppw_workspace *ppw_workspace_load(const char *path, GError **error)
 {

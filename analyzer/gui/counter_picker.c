@@ -50,6 +50,7 @@ char **ppw_counter_picker_options(const struct ppw_counter_picker *picker)
     return options;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void show_command(const struct ppw_counter_picker *picker)
 {
     g_auto(GStrv) options = ppw_counter_picker_options(picker);
@@ -59,6 +60,7 @@ static void show_command(const struct ppw_counter_picker *picker)
         ppw_append_shell_word(command, *option);
     gtk_entry_set_text(GTK_ENTRY(picker->command), command->str);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static uint32_t place_of(const struct ppw_event_list *list, const char *name)
 {

@@ -139,6 +139,7 @@ static int look_up(void *data, const char *name)
     return isnan(value) ? -1 : (int)g_array_append_val(looking->values, value)->len - 1;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 double ppw_formula_evaluate(const char *text, ppw_value_lookup *lookup, void *data, GError **error)
 {
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
@@ -148,3 +149,4 @@ double ppw_formula_evaluate(const char *text, ppw_value_lookup *lookup, void *da
 
     return formula ? ppw_formula_value(formula, (const double *)values->data) : NAN;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

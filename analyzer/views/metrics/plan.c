@@ -253,6 +253,7 @@ static struct ppw_cell compute(const ppw_plan *plan, const struct ppw_planned_co
                       marks ? PPW_MARK_ESTIMATED : 0);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 void ppw_plan_carry_out(const ppw_plan *plan, struct ppw_table *table)
 {
     g_autofree double *values = g_new(double, plan->names.terms->len);
@@ -268,3 +269,4 @@ void ppw_plan_carry_out(const ppw_plan *plan, struct ppw_table *table)
         for (unsigned i = 0; i < plan->columns->len; i++)
             ppw_table_set(table, row, first + i, compute(plan, column_at(plan, i), row, values));
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -137,6 +137,7 @@ static void count_ways(const struct reading *reading, const char *chain, struct 
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* A hyphen is part of a name or a minus. Only one choice for each may make all names known. */
 static bool read_chain(struct reading *reading, const char *chain)
 {
@@ -167,6 +168,7 @@ static bool read_chain(struct reading *reading, const char *chain)
     }
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static bool open_parenthesis(struct reading *reading, bool is_call)
 {
