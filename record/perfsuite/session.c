@@ -95,6 +95,8 @@ struct ppw_ps_times ppw_ps_times_so_far(void)
 {
     struct rusage usage = { 0 };
 
+    /* getrusage() lags by up to a tick, unless this clock has just been read. */
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &(struct timespec){ 0 });
     getrusage(RUSAGE_THREAD, &usage);
     return (struct ppw_ps_times){ is_ready() ? ppw_ps_now_ns() - session.began_ns : -1,
                                   ppw_ps_timeval_ns(usage.ru_utime),

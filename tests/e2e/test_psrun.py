@@ -164,3 +164,19 @@ def test_psinv_describes_the_machine_and_its_events():
     assert int(machine.findtext("syspagesize")) * 1024 == os.sysconf("SC_PAGESIZE")
     assert machine.find("events/event[@name='page-faults']") is not None
     assert re.search(rf"^Processors\.+ {machine.findtext('cpucount')}$", run("psinv").stdout, re.M)
+
+
+def test_a_thread_shorter_than_a_tick_has_its_cpu_time():
+    program = compile_c(".", r"""
+        #include <pthread.h>
+        static void *work(void *unused) { fault(100); return NULL; }
+        int main(void)
+        {
+            for (pthread_t thread, i = 0; i < 8; i++)
+                if (pthread_create(&thread, NULL, work, NULL) || pthread_join(thread, NULL))
+                    return 1;
+        }""", "-pthread")
+    run("psrun", "-p", program, env=event_list("page-faults"))
+    seconds = [sum(float(part.text) for part in report.find(".//cputime"))
+               for report in reports().values()]
+    assert len(seconds) == 9 and min(seconds) > 0
