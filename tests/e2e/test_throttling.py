@@ -1,4 +1,5 @@
 """Throttling, the selective file, and the samples that fill in for untimed code."""
+import os
 import platform
 from pathlib import Path
 
@@ -272,3 +273,22 @@ def test_brief_threads_get_their_share_of_samples():
         pytest.skip("perf_event is not allowed here")
     found = rows("profile", "run.ppw")
     assert found["brief"]["samples"] > found["lasting"]["samples"] / 2
+
+
+def test_a_line_is_not_charged_for_the_yielding_of_another_call():
+    build("""
+        #include <pthread.h>
+        #include <sched.h>
+        static void *rival(void *unused) { for (;;) __asm__ volatile(""); return unused; }
+        FUNCTION void give_way(void) { for (int i = 0; i < 3; i++) sched_yield(); sink++; }
+        FUNCTION void work(void) { SPIN(1000000); }
+        int main(void) {
+            pthread_create(&(pthread_t){ 0 }, NULL, rival, NULL);
+            for (int i = 0; i < 60; i++) { give_way(); work(); }
+            return 0;
+        }""", "gcc", "-pthread")
+    run("taskset", "-c", min(os.sched_getaffinity(0)), "ppwrun", "--output=run.ppw", "./a.out")
+    work = rows("profile", "run.ppw")["work"]
+    lines = [row for row in view("lines", "run.ppw")["rows"] if row["name"] == "work"]
+    rounding_ns = 100_000_000  # a sample stands for a whole tick
+    assert sum(row["self_ns"] for row in lines) <= 2 * work["total_ns"] + rounding_ns
