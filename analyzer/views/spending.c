@@ -221,8 +221,8 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
             return false;
         if (records->location_count == 1)
             add_thread(&ledger, seat, records->total_costs, records->total_cost_count);
-        else if ((costs = ppw_reader_load_costs(run->reader, seat->location - records->locations,
-                                                error)))
+        else if ((costs = (lineup ? ppw_reader_load_costs : ppw_reader_load_self_times)(
+                      run->reader, seat->location - records->locations, error)))
             add_thread(&ledger, seat, (struct ppw_cost *)costs->data, costs->len);
         else
             return false;

@@ -51,11 +51,12 @@ static bool take_rows(ppw_reader *reader, sqlite3_stmt *statement, enum ppw_stor
     return code == SQLITE_DONE || ppw_pages_fail(reader->db, reader->path, error);
 }
 
-static GArray *select_rows(ppw_reader *reader, enum ppw_store_table table, int64_t key,
-                           GPtrArray *owned, GError **error)
+/* `columns` is "*", or the key and the table's first fields. The others stay zero. */
+static GArray *select_columns(ppw_reader *reader, const char *columns, enum ppw_store_table table,
+                              int64_t key, GPtrArray *owned, GError **error)
 {
     const struct ppw_schema_table *shape = &ppw_schema[table];
-    g_autofree char *sql = g_strdup_printf("SELECT * FROM %s %s %s%s", shape->name,
+    g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s %s %s%s", columns, shape->name,
                                            key == ALL_ROWS ? "ORDER BY" : "WHERE", shape->key,
                                            key == ALL_ROWS ? "" : " = ?");
     g_autoptr(GArray) rows = g_array_new(false, true, shape->record_size);
@@ -71,6 +72,12 @@ static GArray *select_rows(ppw_reader *reader, enum ppw_store_table table, int64
     sqlite3_finalize(statement);
     g_mutex_unlock(&reader->lock);
     return done ? g_steal_pointer(&rows) : NULL;
+}
+
+static GArray *select_rows(ppw_reader *reader, enum ppw_store_table table, int64_t key,
+                           GPtrArray *owned, GError **error)
+{
+    return select_columns(reader, "*", table, key, owned, error);
 }
 
 bool ppw_reader_load_row(ppw_reader *reader, enum ppw_store_table table, uint32_t key, void *record,
@@ -347,6 +354,15 @@ GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **er
     g_autoptr(GArray) costs = load_for_location(reader, PPW_STORE_COSTS, location, error);
 
     return costs && check_tree(reader, costs, error) ? g_steal_pointer(&costs) : NULL;
+}
+
+GArray *ppw_reader_load_self_times(ppw_reader *reader, uint32_t location, GError **error)
+{
+    g_autoptr(GArray) costs =
+        select_columns(reader, "location, path, self_ns", PPW_STORE_COSTS, location, NULL, error);
+
+    return costs && check_ids(reader, PPW_STORE_COSTS, costs, error) ? g_steal_pointer(&costs)
+                                                                     : NULL;
 }
 
 GArray *ppw_reader_load_transfers(ppw_reader *reader, uint32_t location, GError **error)

@@ -62,6 +62,8 @@ const char *ppw_reader_fact(const ppw_reader *reader, const char *key);
 
 /* One location's costs: a new array of struct ppw_cost, in order of path. */
 GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error);
+/* The same with only `path` and `self_ns`, which is several times quicker. */
+GArray *ppw_reader_load_self_times(ppw_reader *reader, uint32_t location, GError **error);
 
 /* Those that one location started: a new array of struct ppw_transfer_sum. */
 GArray *ppw_reader_load_transfers(ppw_reader *reader, uint32_t location, GError **error);

@@ -109,9 +109,10 @@ static bool take_bytes(sqlite3_value *value, const struct ppw_field *field, char
 const struct ppw_field *ppw_row_take(sqlite3_stmt *statement, enum ppw_store_table table,
                                      void *record, GPtrArray *owned, int64_t *budget)
 {
-    int column = 1;
+    int column = 1, columns = sqlite3_column_count(statement);
 
-    for (const struct ppw_field *field = ppw_schema[table].fields; field->name; field++) {
+    for (const struct ppw_field *field = ppw_schema[table].fields; field->name && column < columns;
+         field++) {
         sqlite3_value *value = sqlite3_column_value(statement, column++);
         void *member = (char *)record + field->offset;
         bool valid;
