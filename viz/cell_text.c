@@ -229,7 +229,10 @@ void ppw_format_cell(GString *out, const struct ppw_cell *cell)
         g_string_append_c(out, '%');
         break;
     case PPW_TYPE_NUMBER:
-        append_number(out, cell->real);
+        if (fabs(cell->real) >= 999.995 && fabs(cell->real) < 0x1p62)
+            append_count(out, llround(cell->real));
+        else
+            append_number(out, cell->real);
         break;
     case PPW_TYPE_FLAG:
         g_string_append(out, cell->integer ? "yes" : "no");

@@ -243,8 +243,11 @@ static double arrange(struct plot *plot, const struct ppw_chart_frame *frame, do
     double length =
         floor(fmax(16, fmin(fmin(room, frame->height - above - 26), LARGEST_CELL * nodes)));
     double shown = nodes * fmax(frame->to.x - frame->from.x, frame->to.y - frame->from.y);
+    const struct ppw_cell *summed = ppw_table_fact(plot->table, "block"); /* nodes in a row */
 
     plot->block = (int64_t)exp2(fmax(0, ceil(log2(shown * SMALLEST_CELL / length))));
+    if (summed)
+        plot->block = MAX(plot->block, summed->integer);
     plot->across.from_px = left + floor(fmax(0, room - length) / 2);
     plot->across.to_px = plot->across.from_px + length;
     plot->down.from_px = above;

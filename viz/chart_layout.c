@@ -216,8 +216,20 @@ static double add_key(const struct plot *plot, double top)
     return top + PPW_CHART_LINE_HEIGHT;
 }
 
-/* Sets the grid and the room for it. `cell` is the size that one dimension wraps for, or 0 to wrap
- * it to the shape of the room. */
+/* `cell` is the size that one dimension wraps for, or 0 to wrap it to the shape of the room. */
+static void choose_grid(struct plot *plot, double cell)
+{
+    const struct ppw_array_layout *array = plot->array;
+    double width = plot->to.x - plot->from.x, height = plot->to.y - plot->from.y;
+    double shaped = fmax(sqrt((double)array->elements * width / height), 16);
+
+    plot->columns = array->dimension_count > 1
+                        ? array->dimensions[array->dimension_count - 1]
+                        : wrap(array, cell ? fmin(shaped, width / cell) : shaped);
+    plot->rows = (array->elements - 1) / plot->columns + 1;
+}
+
+/* Sets the room, and the grid within it. */
 static void begin(struct plot *plot, const struct ppw_chart *chart, double cell)
 {
     const struct ppw_array_layout *array = plot->array;
@@ -231,14 +243,7 @@ static void begin(struct plot *plot, const struct ppw_chart *chart, double cell)
     };
     plot->to = (struct ppw_point){ floor(frame->width - PPW_CHART_MARGIN),
                                    fmax(top + READABLE_CELL, floor(frame->height - 28)) };
-
-    double width = plot->to.x - plot->from.x, height = plot->to.y - top;
-    double shaped = fmax(sqrt((double)array->elements * width / height), 16);
-
-    plot->columns = array->dimension_count > 1
-                        ? array->dimensions[array->dimension_count - 1]
-                        : wrap(array, cell ? fmin(shaped, width / cell) : shaped);
-    plot->rows = (array->elements - 1) / plot->columns + 1;
+    choose_grid(plot, cell);
 }
 
 /* Shows a part of the grid that begins at `first`. Cells are square until they get too small. */
@@ -292,6 +297,14 @@ void ppw_chart_array_start(ppw_scene *scene, const struct ppw_chart *chart,
         g_strdup_printf("The first %.0f × %.0f of %" PRId64 " × %" PRId64 " elements.", rows,
                         columns, plot.rows, plot.columns);
 
+    if (rows < (double)plot.rows && plot.array->threads > 1 &&
+        plot.array->block < plot.array->elements &&
+        rows * (double)plot.columns <= (double)plot.array->block) {
+        choose_grid(&plot, 0);
+        finish(&plot, (double)plot.columns, (double)plot.rows,
+               "The whole array: its first elements are all on one thread.");
+        return;
+    }
     finish(&plot, columns, rows,
            columns * rows >= (double)plot.array->elements ? ""
            : plot.array->dimension_count > 1              ? corner

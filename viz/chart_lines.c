@@ -93,7 +93,8 @@ static void add_axes(struct plot *plot, double top, double width, double height)
     plot->y.to_px = fmin(top, bottom - 1);
     plot->x.to_px = width - 2 * PPW_CHART_MARGIN;
     plot->x.from_px = ppw_axis_add_vertical(plot->scene, &plot->y, plot->x.to_px);
-    if (plot->named || plot->x.logarithmic || room_of_place(plot) > 2 * MARKER_ROOM)
+    if (plot->named || plot->x.logarithmic ||
+        (plot->x.column->type != PPW_TYPE_DURATION && room_of_place(plot) > 2 * MARKER_ROOM))
         add_ticks_at_data(plot, bottom);
     else
         ppw_axis_add_horizontal(plot->scene, &plot->x, bottom + 14, bottom, bottom + 4);

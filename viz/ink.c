@@ -36,6 +36,8 @@ static const uint32_t roles[][PPW_INK_SERIES + PPW_SERIES_INKS] = {
 static const uint32_t name_hues[] = { 0x77aadd, 0xee8866, 0xeedd88, 0xffaabb, 0x99ddff, 0x44bb99,
                                       0xbbcc33, 0xcc6677, 0xaa66bb, 0xe69f00, 0x6677cc };
 #define NAME_SHADES 3
+#define MAIN_PLACE (G_N_ELEMENTS(name_hues) * NAME_SHADES)
+#define MAIN_COLOUR 0xc9b99b
 
 static const uint32_t classes[] = { 0x77aadd, 0xd55e00, 0xe69f00, 0x009e73, 0xeedd66,
                                     0xaa4499, 0x5555bb, 0x88ddcc, 0x999999 };
@@ -57,6 +59,10 @@ ppw_ink ppw_ink_series(unsigned nth)
 
 ppw_ink ppw_ink_name(const char *name)
 {
+    /* It lies over all other calls, so it shares its colour with none. */
+    if (g_str_equal(name, "main"))
+        return NAMES << PLACE_BITS | MAIN_PLACE;
+
     /* Multiplied, so that names which differ in their last letter lie far apart. */
     uint32_t hash = g_str_hash(name) * 2654435761U >> 8;
 
@@ -108,7 +114,7 @@ static uint32_t fill_colour(ppw_ink ink, enum ppw_theme theme)
     case ROLES:
         return roles[theme][PLACE(ink)];
     case NAMES:
-        return name_colour(PLACE(ink));
+        return PLACE(ink) == MAIN_PLACE ? MAIN_COLOUR : name_colour(PLACE(ink));
     case CLASSES:
         return classes[PLACE(ink)];
     default: {

@@ -15,7 +15,7 @@ enum status {
 /* Options beyond the query's enum ppw_option. */
 enum {
     OPTION_CHART = 1 << 26, /* which one, and how large */
-    OPTION_PAGE = 1 << 27,  /* a theme, and the number of rows */
+    OPTION_PAGE = 1 << 27,  /* a report's theme, rows and limit */
     OPTION_OUTPUT = 1 << 28,
     OPTION_TABLE = 1 << 29, /* how a table is written */
     OPTION_WORKSPACE = 1 << 30,
@@ -28,6 +28,7 @@ struct arguments {
     struct ppw_export export;                               /* its format, theme and size */
     const char *output, *workspace, *sort, *search, *chart; /* or NULL */
     int64_t top, width;                                     /* or PPW_ALL for the default */
+    int64_t max_events;
     bool reverse, help, version;
 };
 

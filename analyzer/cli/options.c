@@ -2,6 +2,7 @@
 #include "analyzer/cli/cli.h"
 
 #include "analyzer/views/options.h"
+#include "analyzer/views/report.h"
 
 #include <string.h>
 
@@ -21,6 +22,7 @@ enum option {
     CHART,
     SIZE,
     THEME,
+    MAX_EVENTS,
     HELP,
     VERSION,
     OPTION_COUNT
@@ -52,6 +54,8 @@ static const struct {
     [SIZE] = { "size", 0, OPTION_CHART, "WIDTHxHEIGHT", "The size of a chart, in pixels" },
     [THEME] = { "theme", 0, OPTION_TABLE | OPTION_PAGE, "THEME",
                 "light or dark (default: light; HTML follows the browser)" },
+    [MAX_EVENTS] = { "max-events", 0, OPTION_PAGE, "N",
+                     "report: replay no longer trace (default 100000000; 0 for any)" },
     [HELP] = { "help", 'h', 0, NULL, "Show this help" },
     [VERSION] = { "version", 'V', 0, NULL, "Show the version" },
 };
@@ -237,6 +241,7 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
         .chart = values[CHART],
         .top = PPW_ALL,
         .width = PPW_ALL,
+        .max_events = PPW_REPORT_MAX_EVENTS,
         .reverse = flags[REVERSE],
         .help = flags[HELP],
         .version = flags[VERSION],
@@ -247,7 +252,8 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
         return fail_usage(error, "--output takes a file name");
     return parse_format(arguments, error) && parse_look(&arguments->export, error) &&
            parse_query(&arguments->query, error) && parse_whole(TOP, &arguments->top, error) &&
-           parse_whole(WIDTH, &arguments->width, error);
+           parse_whole(WIDTH, &arguments->width, error) &&
+           parse_whole(MAX_EVENTS, &arguments->max_events, error);
 }
 
 bool check_options(const char *name, unsigned allowed, GError **error)

@@ -1,5 +1,6 @@
 /* Sends results to standard output or, whole or not at all, to a file. */
 #include "analyzer/cli/inputs.h"
+#include "analyzer/cli/watch.h"
 #include "analyzer/views/report.h"
 #include "format/foreign/foreign.h"
 #include "format/store/staging.h"
@@ -216,8 +217,10 @@ enum status run_report(const struct arguments *arguments, GError **error)
 
     /* In memory first, so that Ctrl-C during a long view leaves no temporary file. */
     FILE *page = open_memstream(&text, &size);
-    bool done = ppw_write_report(page, &opened->input, &opened->query, &export, NULL, error);
+    struct ppw_report_work work = { arguments->max_events, NULL, watch_begin("report") };
+    bool done = ppw_write_report(page, &opened->input, &opened->query, &export, &work, error);
 
+    watch_end();
     fclose(page);
 
     g_autoptr(GBytes) bytes = g_bytes_new_with_free_func(text, size, free, text);

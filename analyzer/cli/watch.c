@@ -16,7 +16,7 @@ struct meter {
 
 static volatile sig_atomic_t shown;
 
-static void clear_line(void)
+void watch_end(void)
 {
     if (shown && write(STDERR_FILENO, CLEAR_LINE, sizeof CLEAR_LINE - 1) >= 0)
         shown = false;
@@ -25,7 +25,7 @@ static void clear_line(void)
 /* A view changes no file, so there is nothing to wind down. */
 static void interrupt(int number)
 {
-    clear_line();
+    watch_end();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -42,20 +42,25 @@ static void show(void *data, double fraction)
     fprintf(stderr, CLEAR_LINE "%s: %d%%", meter->name, percent);
 }
 
-struct ppw_table *run_watched(const struct ppw_view *view, const struct ppw_input *input,
-                              const struct ppw_query *query, GError **error)
+struct ppw_progress watch_begin(const char *name)
 {
-    struct meter meter = { view->name, g_get_monotonic_time(), -1 };
-    struct ppw_progress progress = { .report = show, .data = &meter };
+    static struct meter meter;
     bool in_front = tcgetpgrp(STDERR_FILENO) == getpgrp();
 
     if (!in_front || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
-        return ppw_view_run(view, input, query, NULL, NULL, error);
+        return (struct ppw_progress){ 0 };
     if (signal(SIGINT, interrupt) == SIG_IGN)
         signal(SIGINT, SIG_IGN);
+    meter = (struct meter){ name, g_get_monotonic_time(), -1 };
+    return (struct ppw_progress){ .report = show, .data = &meter };
+}
 
+struct ppw_table *run_watched(const struct ppw_view *view, const struct ppw_input *input,
+                              const struct ppw_query *query, GError **error)
+{
+    struct ppw_progress progress = watch_begin(view->name);
     struct ppw_table *table = ppw_view_run(view, input, query, NULL, &progress, error);
 
-    clear_line();
+    watch_end();
     return table;
 }

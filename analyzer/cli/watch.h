@@ -3,6 +3,10 @@
 
 #include "analyzer/views/view.h"
 
-/* Runs the view. Ctrl-C clears the line of progress and ends the program by that signal. */
+/* One piece of work at a time. Ctrl-C clears the line of progress and ends the program by that
+ * signal. */
+struct ppw_progress watch_begin(const char *name);
+void watch_end(void);
+
 struct ppw_table *run_watched(const struct ppw_view *view, const struct ppw_input *input,
                               const struct ppw_query *query, GError **error);

@@ -228,8 +228,8 @@ struct ppw_chart_area *ppw_chart_area_new(const struct ppw_view *view, struct pp
     g_signal_connect_swapped(area->table_switch, "toggled", G_CALLBACK(on_choice), area);
     area->zoom = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
     add_zoom_button(area, "zoom-out-symbolic", "Zoom Out", zoom_out);
-    add_zoom_button(area, "zoom-in-symbolic", "Zoom In", zoom_in);
     add_zoom_button(area, "zoom-fit-best-symbolic", "Show All", zoom_to_fit);
+    add_zoom_button(area, "zoom-in-symbolic", "Zoom In", zoom_in);
     gtk_container_add(GTK_CONTAINER(bar), new_chooser(area));
     gtk_container_add(GTK_CONTAINER(bar), area->table_switch);
     gtk_container_add(GTK_CONTAINER(bar), optional(area->zoom));

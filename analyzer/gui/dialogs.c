@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define WORK_TICK_MS 300
+
 static unsigned open_dialogs;
 
 bool ppw_dialog_is_open(void)
@@ -56,6 +58,52 @@ int ppw_dialog_ask(GtkWindow *parent, const char *question, const char *detail, 
 
     gtk_widget_destroy(dialog);
     return response;
+}
+
+struct work {
+    GtkWidget *dialog, *bar;
+    const int *progress;
+    unsigned timer;
+};
+
+static gboolean show_progress(void *data)
+{
+    const struct work *work = data;
+
+    gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(work->bar),
+                                  MAX(g_atomic_int_get(work->progress), 0) / 1000.0);
+    gtk_widget_show(work->dialog);
+    return G_SOURCE_CONTINUE;
+}
+
+static void wind_down(GtkDialog *dialog)
+{
+    gtk_dialog_set_response_sensitive(dialog, GTK_RESPONSE_CANCEL, FALSE);
+}
+
+static void end_work(struct work *work)
+{
+    g_source_remove(work->timer);
+    g_free(work);
+}
+
+GtkWidget *ppw_dialog_show_work(GtkWindow *parent, const char *heading, const int *progress,
+                                GCancellable *cancellable)
+{
+    struct work *work = g_new(struct work, 1);
+    GtkWidget *dialog = gtk_message_dialog_new(parent, GTK_DIALOG_MODAL, GTK_MESSAGE_OTHER,
+                                               GTK_BUTTONS_CANCEL, "%s", heading);
+
+    *work = (struct work){ dialog, ppw_named(gtk_progress_bar_new(), "Working"), progress,
+                           g_timeout_add(WORK_TICK_MS, show_progress, work) };
+    gtk_container_add(
+        GTK_CONTAINER(gtk_message_dialog_get_message_area(GTK_MESSAGE_DIALOG(dialog))), work->bar);
+    gtk_widget_show(work->bar);
+    g_signal_connect_swapped(dialog, "response", G_CALLBACK(g_cancellable_cancel), cancellable);
+    g_signal_connect(dialog, "response", G_CALLBACK(wind_down), NULL);
+    g_signal_connect(dialog, "delete-event", G_CALLBACK(gtk_true), NULL);
+    g_signal_connect_swapped(dialog, "destroy", G_CALLBACK(end_work), work);
+    return dialog;
 }
 
 struct naming {

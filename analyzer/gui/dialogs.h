@@ -18,6 +18,11 @@ void ppw_dialog_error(GtkWindow *parent, const char *heading, const GError *erro
 int ppw_dialog_ask(GtkWindow *parent, const char *question, const char *detail, const char *reject,
                    const char *accept);
 
+/* Does not wait, and appears only if the work lasts. It shows `progress`, in thousandths, until the
+ * caller destroys it. */
+GtkWidget *ppw_dialog_show_work(GtkWindow *parent, const char *heading, const int *progress,
+                                GCancellable *cancellable);
+
 /* A name that no other revision has, or NULL. `revision` is the one to rename, or NULL. */
 char *ppw_dialog_revision_name(GtkWindow *parent, const ppw_workspace *workspace,
                                const ppw_revision *revision);

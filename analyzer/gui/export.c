@@ -163,6 +163,9 @@ struct writing {
     struct ppw_export export;
     char *path;    /* NULL for the clipboard */
     GBytes *bytes; /* for that */
+    /* Of a report. */
+    GCancellable *cancellable;
+    GtkWidget *dialog;
     GError *error;
 };
 
@@ -180,8 +183,10 @@ static bool write_to(FILE *out, struct writing *writing, const struct ppw_table 
 {
     if (!table) {
         g_autofree struct ppw_input *input = ppw_result_input(writing->request);
+        struct ppw_report_work work = { PPW_REPORT_MAX_EVENTS, writing->cancellable,
+                                        ppw_result_progress(writing->request) };
 
-        return ppw_write_report(out, input, &writing->request->query, &writing->export, NULL,
+        return ppw_write_report(out, input, &writing->request->query, &writing->export, &work,
                                 &writing->error);
     }
     const char *sort = value_of(writing->request, "--sort=");
@@ -269,6 +274,11 @@ static void report(void *data)
     g_autofree char *told = g_strconcat(writing->path ? "Exported to " : "Copied the table as CSV",
                                         writing->path, NULL);
 
+    g_clear_pointer(&writing->dialog, gtk_widget_destroy);
+    if (g_error_matches(writing->error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
+        ppw_toast(writing->window->stack, "No report was written.");
+        return;
+    }
     if (writing->error) {
         ppw_dialog_error(writing->window->widget, "The view was not exported", writing->error);
         return;
@@ -286,6 +296,7 @@ static void free_writing(void *data)
     g_clear_pointer(&writing->computed, ppw_result_unref);
     g_free(writing->path);
     g_bytes_unref(writing->bytes);
+    g_clear_object(&writing->cancellable);
     g_clear_error(&writing->error);
     g_free(writing);
 }
@@ -366,6 +377,8 @@ void ppw_export_report(struct ppw_main_window *window)
         free_writing(writing);
         return;
     }
-    ppw_toast(window->stack, "Writing the report…");
+    writing->cancellable = g_cancellable_new();
+    writing->dialog = ppw_dialog_show_work(window->widget, "Writing the report…",
+                                           &writing->request->progress, writing->cancellable);
     ppw_job_start(NULL, &kind, writing);
 }

@@ -144,15 +144,36 @@ bool ppw_links_has_row_view(const struct ppw_main_window *window)
     return function_of(window) && ppw_main_window_tab(window)->view->row_view;
 }
 
+/* Allocations share the name of their call, so those go by its line. */
+static char *name_for_row_view(const struct ppw_main_window *window, const struct ppw_view *view)
+{
+    struct selection selected = selection_of(window);
+
+    g_assert(selected.result);
+    const struct ppw_table *table = selected.result->table;
+    struct ppw_source source = ppw_table_row(table, selected.row)->source;
+    uint32_t namesakes = 0;
+
+    for (uint32_t row = 0; view->options & PPW_OPTION_LAYOUT && row < ppw_table_row_count(table);
+         row++)
+        namesakes += !g_strcmp0(ppw_table_function(table, row), function_of(window)) &&
+                     (ppw_table_row(table, row)->source.line != source.line ||
+                      ppw_table_row(table, row)->source.file != source.file);
+    if (!namesakes || !source.origin)
+        return g_strdup(function_of(window));
+    return g_strdup_printf("%s:%u", ppw_reader_records(source.origin)->files[source.file].path,
+                           source.line);
+}
+
 void ppw_links_show_row_view(struct ppw_main_window *window)
 {
     const struct ppw_view *view = ppw_view_find(ppw_main_window_tab(window)->view->row_view);
+    g_autofree char *name = name_for_row_view(window, view);
 
     for (uint32_t i = 0; i < ppw_query_option_count; i++)
         if (ppw_query_options[i].offset == offsetof(struct ppw_query, function) &&
             ppw_query_options[i].group & view->options)
-            ppw_session_set_layout(window->session, view->name, ppw_query_options[i].name,
-                                   function_of(window));
+            ppw_session_set_layout(window->session, view->name, ppw_query_options[i].name, name);
     ppw_view_tabs_show(window->tabs, view);
 }
 

@@ -151,6 +151,11 @@ static void note_progress(void *result, double fraction)
     g_atomic_int_set(&((struct ppw_result *)result)->progress, (int)(1000 * fraction));
 }
 
+struct ppw_progress ppw_result_progress(struct ppw_result *result)
+{
+    return (struct ppw_progress){ .report = note_progress, .data = result };
+}
+
 struct ppw_input *ppw_result_input(const struct ppw_result *result)
 {
     unsigned count = result->run_counts->len;
@@ -175,7 +180,7 @@ struct ppw_input *ppw_result_input(const struct ppw_result *result)
 struct ppw_table *ppw_result_run(struct ppw_result *result, GCancellable *cancellable,
                                  GError **error)
 {
-    struct ppw_progress progress = { .report = note_progress, .data = result };
+    struct ppw_progress progress = ppw_result_progress(result);
     g_autofree struct ppw_input *input = ppw_result_input(result);
 
     return ppw_view_run(result->view, input, &result->query, cancellable, &progress, error);

@@ -47,3 +47,6 @@ struct ppw_table *ppw_result_run(struct ppw_result *result, GCancellable *cancel
 /* Runs the view as a job (see job.h) and then calls `done`. No run may be loading. */
 void ppw_result_compute(struct ppw_result *result, GCancellable **latest, void (*done)(void *data),
                         void *data);
+
+/* What sets the result's `progress`, from any thread. */
+struct ppw_progress ppw_result_progress(struct ppw_result *result);

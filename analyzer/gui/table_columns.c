@@ -28,7 +28,7 @@ struct extent {
 };
 
 struct ppw_extents {
-    uint32_t depth, class_column, metric;
+    uint32_t depth, class_column, mark_column, metric;
     struct extent columns[];
 };
 
@@ -38,6 +38,7 @@ struct ppw_extents *ppw_extents_new(const struct ppw_table *table)
     struct ppw_extents *extents = g_malloc0(sizeof *extents + columns * sizeof *extents->columns);
 
     extents->class_column = ppw_table_find_column(table, "class");
+    extents->mark_column = ppw_table_find_column(table, "mark");
     extents->metric = PPW_NO_COLUMN;
     for (uint32_t row = 0; row < rows; row++) {
         extents->depth = MAX(extents->depth, ppw_table_row(table, row)->depth);
@@ -88,7 +89,8 @@ static bool is_numeric(enum ppw_type type)
 
 bool ppw_is_metric(const struct ppw_column *column)
 {
-    static const char *const labels[] = { "node", "thread", "from", "to", "line", "depth", NULL };
+    static const char *const labels[] = { "node",    "thread", "from",  "from_last", "to",
+                                          "to_last", "line",   "depth", NULL };
 
     return is_numeric(column->type) && !g_strv_contains(labels, column->id);
 }
@@ -140,6 +142,24 @@ static void decorate(GtkCellRenderer *renderer, const struct ppw_table *table,
                      class >= 0 && g_str_equal(ppw_table_column(table, column)->id, "name"));
 }
 
+/* Rows of a diff: blue for a line that came, red for one that went. */
+static void tint_edit(GtkCellRenderer *renderer, const struct ppw_table *table,
+                      const struct ppw_extents *extents, uint32_t row)
+{
+    static const GdkRGBA added = { 0.2, 0.55, 0.9, 0.2 }, removed = { 0.9, 0.3, 0.2, 0.2 };
+
+    if (extents->mark_column == PPW_NO_COLUMN)
+        return;
+    const struct ppw_cell *cell = ppw_table_cell(table, row, extents->mark_column);
+    const char *mark = cell->type == PPW_TYPE_TEXT ? cell->text : "";
+
+    g_object_set(renderer, "cell-background-rgba",
+                 *mark == '+'   ? &added
+                 : *mark == '-' ? &removed
+                                : NULL,
+                 NULL);
+}
+
 /* A C++ name gives up its arguments to fit, where the cell alone would cut out its middle. */
 static unsigned letters_for(GtkTreeViewColumn *column, const struct ppw_table *table, uint32_t row)
 {
@@ -164,6 +184,7 @@ static void fill_cell(GtkTreeViewColumn *column, GtkCellRenderer *renderer, GtkT
     g_object_set(renderer, "text", text, "style",
                  ppw_table_row(table, row)->detail ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL, NULL);
     decorate(renderer, table, extents_of(view), row, index);
+    tint_edit(renderer, table, extents_of(view), row);
 }
 
 static int text_width(GtkTreeView *view, const char *text)
@@ -231,11 +252,36 @@ static void rewrap_soon(GtkTreeViewColumn *column)
     g_idle_add_full(G_PRIORITY_HIGH_IDLE, rewrap, g_object_ref(column), g_object_unref);
 }
 
-static void make_prose(GtkTreeViewColumn *column, GtkCellRenderer *renderer)
+static double letters_in(const struct ppw_table *table, uint32_t column)
+{
+    double letters = 1;
+
+    for (uint32_t row = 0; row < MIN(ppw_table_row_count(table), SAMPLED_ROWS); row++) {
+        const struct ppw_cell *cell = ppw_table_cell(table, row, column);
+
+        letters += cell->type == PPW_TYPE_TEXT ? (double)strlen(cell->text) : 0;
+    }
+    return letters;
+}
+
+/* The column with the most to say is the widest, which keeps rows low. */
+static int prose_width(const struct ppw_table *table, uint32_t column)
+{
+    double letters = 0, columns = 0;
+
+    for (uint32_t other = 0; other < ppw_table_column_count(table); other++)
+        if (ppw_table_is_prose(table, other)) {
+            letters += letters_in(table, other);
+            columns++;
+        }
+    return (int)(PROSE_WIDTH * (0.2 + 0.8 * columns * letters_in(table, column) / letters));
+}
+
+static void make_prose(GtkTreeViewColumn *column, GtkCellRenderer *renderer, int width)
 {
     g_object_set(renderer, "ellipsize", PANGO_ELLIPSIZE_NONE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                 "wrap-width", PROSE_WIDTH, NULL);
-    g_object_set(column, "fixed-width", PROSE_WIDTH, "expand", TRUE, NULL);
+                 "wrap-width", width, NULL);
+    g_object_set(column, "fixed-width", width, "expand", TRUE, NULL);
     g_signal_connect(column, "notify::width", G_CALLBACK(rewrap_soon), NULL);
 }
 
@@ -278,7 +324,7 @@ static void add_column(GtkTreeView *view, PpwTableModel *model, uint32_t index, 
     /* A title may come from a counter's name, where an underscore marks no mnemonic. */
     gtk_tree_view_column_set_widget(column, ppw_label_new(described->title, NULL));
     if (ppw_table_is_prose(table, index))
-        make_prose(column, renderer);
+        make_prose(column, renderer, prose_width(table, index));
     if (ppw_table_is_code(table, index))
         g_object_set(renderer, "family", "monospace", "ellipsize", PANGO_ELLIPSIZE_END, NULL);
     g_object_set_data(G_OBJECT(column), COLUMN_KEY, GUINT_TO_POINTER(index));

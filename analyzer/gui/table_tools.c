@@ -62,6 +62,8 @@ void ppw_table_tools_update(struct ppw_table_tools *tools)
         list_metrics(tools);
     gtk_combo_box_set_active_id(GTK_COMBO_BOX(tools->metric), id);
     tools->filling = false;
+    gtk_widget_set_visible(GTK_WIDGET(tools->metric),
+                           gtk_combo_box_get_active(GTK_COMBO_BOX(tools->metric)) >= 0);
 }
 
 static void on_switched(const struct ppw_table_tools *tools, GObject *check)

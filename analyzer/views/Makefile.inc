@@ -22,7 +22,9 @@ libviews_a_SOURCES = \
 	analyzer/views/view.h analyzer/views/window.c analyzer/views/window.h
 libviews_a_SOURCES += analyzer/views/traced.c analyzer/views/traced.h \
 	analyzer/views/critical_path.c analyzer/views/wait_sums.c analyzer/views/wait_sums.h \
-	analyzer/views/waits.c
+	analyzer/views/waits.c \
+	analyzer/views/whole_calls.c \
+	analyzer/views/whole_calls.h
 libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(GIT2_CFLAGS)
 VIEWS_LIBS = libviews.a $(SYNC_LIBS) $(TABLE_LIBS) $(STORE_LIBS) $(GIT2_LIBS)
 

@@ -119,6 +119,7 @@ bool ppw_fill_arrays(const struct ppw_view_job *job, GError **error)
     ppw_table_add_columns(table, by_thread ? shares : extremes, G_N_ELEMENTS(shares));
     ppw_table_rank_by(table, BYTES);
     ppw_table_make_minor(table, KIND);
+    ppw_table_make_minor(table, TYPE);
     ppw_table_make_minor(table, ELEMENT_BYTES);
     ppw_table_make_minor(table, BLOCK_ELEMENTS);
     ppw_table_make_minor(table, THREADS);

@@ -1,7 +1,7 @@
 /* The durations view: a histogram of how long each function's calls took, from the trace. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/function_choice.h"
-#include "format/store/events.h"
+#include "analyzer/views/whole_calls.h"
 #include "viz/cell_text.h"
 
 /* Ten bins a decade, between round numbers. Below 10 ns each nanosecond has one. */
@@ -57,10 +57,8 @@ struct function {
     struct bin *decades[DECADES]; /* of STEPS bins each; NULL until a call falls there */
 };
 
-static void free_function(void *data)
+static void free_function(struct function *function)
 {
-    struct function *function = data;
-
     for (int i = 0; function && i < DECADES; i++)
         g_free(function->decades[i]);
     g_free(function);
@@ -97,9 +95,18 @@ static void choose_edges(struct histograms *histograms)
     }
 }
 
+/* Ties are broken by place, as calls come in any order. */
+static bool has_longer_call(const struct bin *a, const struct bin *b)
+{
+    if (!a->calls || !b->calls || a->longest_ns != b->longest_ns)
+        return !b->calls || a->longest_ns > b->longest_ns;
+    return a->longest_location != b->longest_location ? a->longest_location > b->longest_location
+                                                      : a->longest_from_ns > b->longest_from_ns;
+}
+
 static void merge_bin(struct bin *into, const struct bin *from)
 {
-    struct bin sum = from->longest_ns >= into->longest_ns && from->calls ? *from : *into;
+    struct bin sum = has_longer_call(from, into) ? *from : *into;
 
     sum.calls = into->calls + from->calls;
     if (__builtin_add_overflow(into->total_ns, from->total_ns, &sum.total_ns))
@@ -107,66 +114,60 @@ static void merge_bin(struct bin *into, const struct bin *from)
     *into = sum;
 }
 
-static void count_call(const struct histograms *histograms, uint32_t location,
-                       const struct ppw_frame *frame, int64_t leave_ns)
+static inline void add_calls(const struct histograms *histograms, uint32_t region, int bin,
+                             const struct bin *calls)
 {
-    uint32_t region = histograms->records->sites[frame->site].region;
-    int64_t ns = MAX(0, leave_ns - frame->enter_ns);
-    int bin = histograms->bins_by_bits[ns ? 64 - __builtin_clzll(ns) : 0];
-
-    if (!histograms->wanted[region])
-        return;
-    while (bin + 1 < BINS && histograms->edges[bin + 1] <= ns)
-        bin++;
     if (!histograms->functions[region])
         histograms->functions[region] = g_new0(struct function, 1);
 
     struct function *function = histograms->functions[region];
 
     function->region = region;
-    function->calls++;
+    function->calls += calls->calls;
     if (!function->decades[bin / STEPS])
         function->decades[bin / STEPS] = g_new0(struct bin, STEPS);
-    merge_bin(&function->decades[bin / STEPS][bin % STEPS],
-              &(struct bin){ 1, ns, ns, frame->enter_ns, location });
+    merge_bin(&function->decades[bin / STEPS][bin % STEPS], calls);
 }
 
-/* Only whole calls count: not one that began before the window, nor one that was set aside. */
-static bool count_location(const struct histograms *histograms, uint32_t location,
-                           struct ppw_progress progress, GError **error)
+static void count_call(void *tally, const struct ppw_whole_call *call)
 {
-    const struct ppw_location *span = &histograms->records->locations[location];
-    const struct ppw_query *query = histograms->job->query;
-    g_autoptr(ppw_events) events =
-        ppw_events_open(ppw_job_reader(histograms->job), location,
-                        query->from_ns == PPW_ALL ? PPW_TIME_MIN : query->from_ns,
-                        query->to_ns == PPW_ALL ? PPW_TIME_MAX : query->to_ns, error);
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct ppw_frame));
-    const struct ppw_event *batch;
-    unsigned depth = 0;
-    int count = -1;
+    const struct histograms *histograms = tally;
+    uint32_t region = histograms->records->sites[call->site].region;
+    int64_t ns = MAX(0, call->leave_ns - call->enter_ns);
+    int bin = histograms->bins_by_bits[ns ? 64 - __builtin_clzll(ns) : 0];
 
-    while (events && (count = ppw_events_next(events, &batch, error)) > 0) {
-        struct ppw_frame *stack = (struct ppw_frame *)g_array_set_size(frames, depth + count)->data;
+    if (!histograms->wanted[region])
+        return;
+    while (bin + 1 < BINS && histograms->edges[bin + 1] <= ns)
+        bin++;
+    add_calls(histograms, region, bin, &(struct bin){ 1, ns, ns, call->enter_ns, call->location });
+}
 
-        for (const struct ppw_event *event = batch; event < batch + count; event++) {
-            bool ends = event->kind == PPW_EVENT_LEAVE || event->kind == PPW_EVENT_UNWIND;
+/* Empty ones, with the same edges and choice of functions. */
+static void *new_histograms(void *model)
+{
+    struct histograms *histograms = g_memdup2(model, sizeof *histograms);
 
-            if (event->kind == PPW_EVENT_ENTER || event->kind == PPW_EVENT_RESUME)
-                stack[depth++] =
-                    (struct ppw_frame){ event->kind == PPW_EVENT_ENTER ? event->site : PPW_NO_ID,
-                                        event->time_ns };
-            else if ((ends || event->kind == PPW_EVENT_SUSPEND) && depth &&
-                     stack[--depth].site != PPW_NO_ID && ends)
-                count_call(histograms, location, &stack[depth], event->time_ns);
-        }
-        ppw_progress_report(&progress, CLAMP((double)(batch->time_ns - span->start_ns) /
-                                                 (double)MAX(1, span->end_ns - span->start_ns),
-                                             0, 1));
-        if (!ppw_job_continues(histograms->job, error))
-            return false;
-    }
-    return count == 0;
+    histograms->functions = g_new0(struct function *, histograms->records->region_count);
+    return histograms;
+}
+
+static void free_histograms(void *data)
+{
+    struct histograms *histograms = data;
+
+    for (uint32_t region = 0; region < histograms->records->region_count; region++)
+        free_function(histograms->functions[region]);
+    g_free(histograms->functions);
+    g_free(histograms);
+}
+
+static void merge_histograms(const struct histograms *into, const struct histograms *from)
+{
+    for (uint32_t region = 0; region < from->records->region_count; region++)
+        for (int bin = 0; from->functions[region] && bin < BINS; bin++)
+            if (bin_of(from->functions[region], bin)->calls)
+                add_calls(into, region, bin, bin_of(from->functions[region], bin));
 }
 
 static bool starts_coarse_bin(int bin)
@@ -260,7 +261,7 @@ bool ppw_fill_durations(const struct ppw_view_job *job, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
-    g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(free_function);
+    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(free_histograms);
     g_autofree bool *wanted = g_new(bool, records->region_count);
     const char *name = NULL;
 
@@ -271,20 +272,18 @@ bool ppw_fill_durations(const struct ppw_view_job *job, GError **error)
                              "The run has no trace of its calls. Record with ppwrun --trace.");
     for (uint32_t i = 0; i < records->region_count; i++)
         wanted[i] = !name || g_str_equal(records->regions[i].name, name);
-    g_ptr_array_set_size(functions, (int)records->region_count);
 
-    struct histograms histograms = { job, records, wanted,
-                                     .functions = (struct function **)functions->pdata };
+    struct histograms model = { job, records, .wanted = wanted };
 
-    choose_edges(&histograms);
-    for (unsigned i = 0; i < locations->len; i++) {
-        struct ppw_progress part = ppw_progress_part(job->progress, (double)i / locations->len,
-                                                     (i + 1.0) / locations->len);
-
-        if (!count_location(&histograms, g_array_index(locations, uint32_t, i), part, error))
-            return false;
-    }
-    fill_table(&histograms);
+    choose_edges(&model);
+    g_ptr_array_add(tallies, new_histograms(&model));
+    if (!ppw_count_whole_calls(job, locations,
+                               &(struct ppw_call_counter){ new_histograms, count_call, &model },
+                               tallies, error))
+        return false;
+    for (unsigned i = 1; i < tallies->len; i++)
+        merge_histograms(tallies->pdata[0], tallies->pdata[i]);
+    fill_table(tallies->pdata[0]);
     return true;
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -11,7 +11,8 @@
 struct report {
     const struct ppw_input *input;
     const struct ppw_export *export;
-    GCancellable *cancellable;
+    const struct ppw_report_work *work;
+    uint32_t views_begun;
     const struct ppw_input_run *run; /* that views of one run show */
     struct ppw_input_revision lone;  /* holds only that run */
     FILE *sections, *contents;
@@ -99,15 +100,26 @@ static void leave_out(const struct report *report, const struct ppw_view *view, 
 /* A view that the runs cannot feed is only named. A damaged file ends the report. */
 static bool add_view(struct report *report, const struct ppw_view *view, GError **error)
 {
+    double nth = report->views_begun++;
+    struct ppw_progress progress =
+        ppw_progress_part(report->work->progress, nth / ppw_view_count, (nth + 1) / ppw_view_count);
     struct ppw_input input = input_for(report, view);
     g_autoptr(GError) failure = NULL;
 
+    ppw_progress_report(&progress, 0);
     if (!input.revision_count) {
         leave_out(report, view, view->needs);
         return true;
     }
+    if (view->replays && !ppw_may_replay(&report->query, ppw_run_records(report->run))) {
+        g_autofree char *reason = g_strdup_printf(
+            "The trace is long. Use ppwprof %s, or ppwprof report --max-events=0.", view->name);
+
+        leave_out(report, view, reason);
+        return true;
+    }
     struct ppw_table *table =
-        ppw_view_run(view, &input, &report->query, report->cancellable, NULL, &failure);
+        ppw_view_run(view, &input, &report->query, report->work->cancellable, &progress, &failure);
 
     if (failure && failure->domain != PPW_VIEW_ERROR) {
         g_propagate_error(error, g_steal_pointer(&failure));
@@ -193,14 +205,15 @@ static void write_summary(const struct report *report)
 }
 
 bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw_query *query,
-                      const struct ppw_export *export, GCancellable *cancellable, GError **error)
+                      const struct ppw_export *export, const struct ppw_report_work *work,
+                      GError **error)
 {
     g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(ppw_report_sources) sources = ppw_report_sources_new();
     struct report report = { input,
                              export,
-                             cancellable,
+                             work,
                              .told = told,
                              .left_out = left_out,
                              .sources = sources,
@@ -211,6 +224,7 @@ bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw
     if (!ppw_metrics_make_optional(query, &report.query.optional_metrics, error) ||
         !ppw_choose_run(input, export->title, &report.lone, error))
         return false;
+    report.query.max_events = work->max_events;
     report.run = report.lone.runs;
     report.sections = open_memstream(&sections, &sections_size);
     report.contents = open_memstream(&contents, &contents_size);

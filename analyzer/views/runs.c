@@ -19,6 +19,11 @@ bool ppw_job_continues(const struct ppw_view_job *job, GError **error)
     return !g_cancellable_set_error_if_cancelled(job->cancellable, error);
 }
 
+bool ppw_may_replay(const struct ppw_query *query, const struct ppw_records *records)
+{
+    return !query->max_events || records->summary.events <= query->max_events;
+}
+
 ppw_reader *ppw_job_reader(const struct ppw_view_job *job)
 {
     return job->input->revisions->runs->reader;

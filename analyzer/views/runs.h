@@ -54,3 +54,6 @@ void ppw_set_file_and_line(struct ppw_table *table, uint32_t row, uint32_t file_
 const char *ppw_path_tail(const char *path, unsigned count);
 /* Whether `name` is such an end. */
 bool ppw_path_ends_with(const char *path, const char *name);
+
+/* False if the run has more events than the query allows to be read from end to end. */
+bool ppw_may_replay(const struct ppw_query *query, const struct ppw_records *records);

@@ -110,6 +110,12 @@ static bool replay_size(const struct ppw_view_job *job, const GPtrArray *runs,
                                  "without a trace. Record with ppwrun --trace.");
             return true;
         }
+        if (!ppw_may_replay(job->query, ppw_run_records(run))) {
+            ppw_table_add_notice(job->table, "trace_too_long",
+                                 "Serialisation and transfer efficiency are left out for long "
+                                 "traces. ppwprof scaling reads them all.");
+            return true;
+        }
         scope.cancellable = job->cancellable;
         scope.progress = ppw_progress_part(progress, (double)i / runs->len, (i + 1.0) / runs->len);
         if (!ppw_sync_ideal_run(&scope, &replayed, &report, error))

@@ -6,9 +6,14 @@
 
 #include <inttypes.h>
 
+/* Past this, a row stands for a block of nodes each way. */
+#define MOST_PAIRS (512 * 512)
+
 enum field {
     FROM,
+    FROM_LAST,
     TO,
+    TO_LAST,
     OPERATION,
     SIZE,
     NAME,
@@ -24,9 +29,14 @@ enum field {
     FIELDS
 };
 
+/* Beside enum ppw_key. */
+#define KEY_BLOCKS (1u << 8)
+
 static const struct ppw_grouped_column fields[FIELDS] = {
     [FROM] = { { "from", "From", PPW_TYPE_COUNT, false }, PPW_KEY_PAIR },
+    [FROM_LAST] = { { "from_last", "From, up to", PPW_TYPE_COUNT, false }, KEY_BLOCKS },
     [TO] = { { "to", "To", PPW_TYPE_COUNT, false }, PPW_KEY_PAIR },
+    [TO_LAST] = { { "to_last", "To, up to", PPW_TYPE_COUNT, false }, KEY_BLOCKS },
     [OPERATION] = { { "operation", "Operation", PPW_TYPE_TEXT, false }, PPW_KEY_OPERATION },
     [SIZE] = { { "size_range", "Size range", PPW_TYPE_TEXT, false }, PPW_KEY_SIZE },
     [NAME] = { { "name", "Name", PPW_TYPE_TEXT, false }, PPW_KEY_LINE },
@@ -49,6 +59,8 @@ struct selection {
     unsigned keys;
     uint32_t first_range, last_range;
     bool *sites; /* whether each passes the filter by line */
+    int64_t nodes;
+    uint32_t block; /* a row stands for so many nodes each way: a power of two */
 };
 
 /* Its place in ppw_operation_names. Receives are not counted, and have none. */
@@ -87,7 +99,41 @@ static struct ppw_transfer_sum row_of(const struct selection *selection,
     return sum;
 }
 
-static bool gather(const struct ppw_view_job *job, const struct selection *selection, GArray *rows,
+static struct ppw_transfer_sum in_block(const struct selection *selection,
+                                        struct ppw_transfer_sum sum)
+{
+    sum.initiator -= sum.initiator % selection->block;
+    sum.peer -= sum.peer % selection->block;
+    return sum;
+}
+
+/* The rows are merged, and so in order of their pairs. */
+static unsigned count_pairs(const GArray *rows)
+{
+    const struct ppw_transfer_sum *sums = (const struct ppw_transfer_sum *)rows->data;
+    unsigned pairs = 0;
+
+    for (unsigned i = 0; i < rows->len; i++)
+        pairs +=
+            !i || sums[i].initiator != sums[i - 1].initiator || sums[i].peer != sums[i - 1].peer;
+    return pairs;
+}
+
+/* Merges the rows, in larger blocks if they need that. */
+static void condense(struct selection *selection, GArray *rows)
+{
+    for (ppw_transfers_merge(rows); !selection->query->exact && count_pairs(rows) > MOST_PAIRS;
+         ppw_transfers_merge(rows)) {
+        selection->block *= 2;
+        for (unsigned i = 0; i < rows->len; i++) {
+            struct ppw_transfer_sum *row = &g_array_index(rows, struct ppw_transfer_sum, i);
+
+            *row = in_block(selection, *row);
+        }
+    }
+}
+
+static bool gather(const struct ppw_view_job *job, struct selection *selection, GArray *rows,
                    GError **error)
 {
     g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
@@ -101,13 +147,18 @@ static bool gather(const struct ppw_view_job *job, const struct selection *selec
             return false;
         for (unsigned n = 0; n < sums->len; n++) {
             const struct ppw_transfer_sum *sum = &g_array_index(sums, struct ppw_transfer_sum, n);
-            struct ppw_transfer_sum row = row_of(selection, *sum);
+            struct ppw_transfer_sum row = in_block(selection, row_of(selection, *sum));
 
             if (is_selected(selection, sum))
-                ppw_transfers_append(rows, &merged, &row);
+                g_array_append_val(rows, row);
         }
+        if (rows->len > 2 * merged) {
+            condense(selection, rows);
+            merged = rows->len;
+        }
+        ppw_progress_report(&job->progress, (i + 1.0) / locations->len);
     }
-    ppw_transfers_merge(rows);
+    condense(selection, rows);
     return locations != NULL;
 }
 
@@ -124,15 +175,25 @@ static char *name_range(uint32_t range)
                 : g_strdup_printf("%u to %u B", least, least * 2 - 1);
 }
 
-static void add_row(const struct ppw_view_job *job, const struct ppw_grouped_table *table,
-                    const struct ppw_transfer_sum *sum, double all_bytes)
+static struct ppw_cell last_of_block(const struct selection *selection, int64_t first)
+{
+    int64_t end = first + selection->block;
+
+    return ppw_count((first < selection->nodes ? MIN(end, selection->nodes) : end) - 1);
+}
+
+static void add_row(const struct ppw_view_job *job, const struct selection *selection,
+                    const struct ppw_grouped_table *table, const struct ppw_transfer_sum *sum,
+                    double all_bytes)
 {
     const ppw_reader *reader = ppw_job_reader(job);
     const struct ppw_records *records = ppw_reader_records(reader);
     uint32_t row = ppw_table_add_row(job->table, PPW_NO_ROW);
 
     ppw_grouped_set(table, row, FROM, ppw_count(sum->initiator));
+    ppw_grouped_set(table, row, FROM_LAST, last_of_block(selection, sum->initiator));
     ppw_grouped_set(table, row, TO, ppw_count(sum->peer));
+    ppw_grouped_set(table, row, TO_LAST, last_of_block(selection, sum->peer));
     ppw_grouped_set(table, row, OPERATION, ppw_text(ppw_operation_names[operation_of(sum->kind)]));
     ppw_grouped_set(table, row, OPERATIONS, ppw_count(sum->operations));
     ppw_grouped_set(table, row, BYTES, ppw_count(sum->bytes));
@@ -170,6 +231,11 @@ static void add_notices(const struct ppw_view_job *job, const struct selection *
     else if (ppw_table_row_count(job->table) == 0)
         ppw_table_add_notice(job->table, "no_match",
                              "The run has transfers, but none passes the filters.");
+    if (selection->block > 1)
+        ppw_table_add_notice(job->table, "pairs_summed",
+                             "The pairs are so many that a row sums those between two blocks of %u "
+                             "nodes. --node lists one node's peers, and --exact every pair.",
+                             selection->block);
     if (query->min_bytes != PPW_ALL && query->min_bytes != least)
         ppw_table_add_notice(job->table, "size_widened",
                              "Sizes are kept in ranges between powers of two, so this includes "
@@ -182,15 +248,21 @@ static void add_notices(const struct ppw_view_job *job, const struct selection *
                              most);
 }
 
-/* For the charts: their size, and what their titles must admit. */
-static void set_facts(const struct ppw_view_job *job, const struct ppw_records *records)
+static int64_t count_nodes(const struct ppw_records *records)
 {
-    const struct ppw_query *query = job->query;
-    g_autoptr(GString) filters = g_string_new("");
     int64_t nodes = 0;
 
     for (uint32_t i = 0; i < records->process_count; i++)
         nodes = MAX(nodes, records->processes[i].rank + INT64_C(1));
+    return nodes;
+}
+
+/* For the charts: their size, and what their titles must admit. */
+static void set_facts(const struct ppw_view_job *job, const struct selection *selection)
+{
+    const struct ppw_query *query = job->query;
+    g_autoptr(GString) filters = g_string_new("");
+
     if (query->operation != PPW_ALL)
         g_string_append_printf(filters, ", %ss", ppw_operation_names[query->operation]);
     if (query->min_bytes != PPW_ALL)
@@ -207,7 +279,8 @@ static void set_facts(const struct ppw_view_job *job, const struct ppw_records *
         g_string_append_printf(filters, ":%" PRId64, query->line);
     if (filters->len)
         g_string_append_c(g_string_prepend_c(g_string_erase(filters, 0, 2), '('), ')');
-    ppw_table_set_fact(job->table, "nodes", ppw_count(nodes));
+    ppw_table_set_fact(job->table, "nodes", ppw_count(selection->nodes));
+    ppw_table_set_fact(job->table, "block", ppw_count(selection->block));
     ppw_table_set_fact(job->table, "filters", ppw_text(filters->str));
 }
 
@@ -231,18 +304,21 @@ bool ppw_fill_transfers(const struct ppw_view_job *job, GError **error)
         g_array_append_val(sites, passes);
     }
 
-    const struct selection selection = {
+    struct selection selection = {
         .records = records,
         .query = query,
         .keys = query->keys ? query->keys : PPW_KEY_PAIR,
         .first_range = ppw_size_range(MAX(query->min_bytes, 0)),
         .last_range = ppw_size_range(query->max_bytes == PPW_ALL ? INT64_MAX : query->max_bytes),
         .sites = (bool *)sites->data,
+        .nodes = count_nodes(records),
+        .block = 1,
     };
 
     if (!gather(job, &selection, rows, error))
         return false;
-    ppw_grouped_begin(&table, job->table, fields, FIELDS, selection.keys);
+    ppw_grouped_begin(&table, job->table, fields, FIELDS,
+                      selection.keys | (selection.block > 1 ? KEY_BLOCKS : 0));
     ppw_table_make_minor(job->table, table.columns[SHARE]);
     if (selection.keys & PPW_KEY_SIZE)
         ppw_table_sort_like(job->table, table.columns[SIZE], table.columns[LEAST]);
@@ -252,9 +328,10 @@ bool ppw_fill_transfers(const struct ppw_view_job *job, GError **error)
     for (unsigned i = 0; i < rows->len; i++)
         all_bytes += (double)g_array_index(rows, struct ppw_transfer_sum, i).bytes;
     for (unsigned i = 0; i < rows->len; i++)
-        add_row(job, &table, &g_array_index(rows, struct ppw_transfer_sum, i), all_bytes);
+        add_row(job, &selection, &table, &g_array_index(rows, struct ppw_transfer_sum, i),
+                all_bytes);
     add_notices(job, &selection);
-    set_facts(job, records);
+    set_facts(job, &selection);
     return true;
 }
 

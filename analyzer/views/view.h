@@ -101,8 +101,10 @@ struct ppw_query {
     const char *function; /* its full name, or NULL for the view's own choice */
     /* A layout to try on an array, which `function` then names: expressions, or NULL. */
     const char *block_size, *dimensions, *threads;
+    bool exact; /* spare no time or memory */
+    /* Of a report: a trace of more events is not read from end to end. 0 for no limit. */
+    int64_t max_events;
     /* Of a timeline. */
-    bool exact;
     unsigned layers;       /* of enum ppw_layer; 0 for the usual */
     const char *highlight; /* a part of names, or NULL */
 };
@@ -114,19 +116,21 @@ struct ppw_query {
         .max_bytes = PPW_ALL, .line = PPW_ALL                                                      \
     }
 
+/* Bits from 26 up are the command line's own. */
 enum ppw_option {
     PPW_OPTION_BY = 1 << 0,
     PPW_OPTION_AGGREGATE = 1 << 1,
     PPW_OPTION_LOCATION = 1 << 2, /* node and thread */
     PPW_OPTION_WINDOW = 1 << 3,   /* from_ns and to_ns */
     PPW_OPTION_CALLERS = 1 << 4,
-    PPW_OPTION_SHADE = 1 << 29,
+    PPW_OPTION_SHADE = 1 << 9,
     PPW_OPTION_GATE = 1 << 5,
     PPW_OPTION_WEAK = 1 << 20,
     PPW_OPTION_PATHS = 1 << 21,
     PPW_OPTION_SIZE = 1 << 22,
     PPW_OPTION_PREDICT = 1 << 23,
     PPW_OPTION_TIMELINE = 1 << 15,
+    PPW_OPTION_EXACT = 1 << 10,
     PPW_OPTION_KEYS = 1 << 6,
     PPW_OPTION_METRICS = 1 << 17, /* every view takes these two without listing them */
     PPW_OPTION_DRAW = 1 << 18,
@@ -185,8 +189,9 @@ struct ppw_view {
     const struct ppw_chart *charts; /* or NULL */
     /* The view that a double-click on a row opens, with the row's name as the query's function. */
     const char *row_view;
-    bool leads;  /* it sums up the others, so a report starts with it */
-    bool ranked; /* the first rows matter most, so text may stop early */
+    bool leads;   /* it sums up the others, so a report starts with it */
+    bool replays; /* it reads a trace from end to end, and has nothing to say without */
+    bool ranked;  /* the first rows matter most, so text may stop early */
     ppw_view_function *fill;
     /* Whether a run has anything for it, which its tab shows. NULL for every run. */
     bool (*applies)(const struct ppw_records *records);

@@ -233,3 +233,25 @@ def test_charts_of_one_view_agree_in_their_series():
     for chart in ("time", "lost"):
         legend = Picture("function-scaling", "1.ppw", "2.ppw", f"--chart={chart}").texts[1:3]
         assert legend == ["solve", "setup"]
+
+
+def test_durations_leave_out_calls_that_were_set_aside():
+    scripted("a.ppw", """0 enter main; 0 enter main; 100 enter fiber; 200 suspend; 5000 resume fiber
+                         9000 leave; 9000 enter fiber; 30000 leave; 40000 leave; 64000 leave""")
+    assert table("durations", "a.ppw", columns="name calls total_ns") == [
+        ("main", 1, 40000), ("main", 1, 64000), ("fiber", 1, 21000)]
+
+
+def test_too_many_pairs_are_summed_in_blocks():
+    ranks(514, lambda rank: range(514))
+    document = view("transfers", "ranks.ppw", "--search=512")
+    assert [notice["id"] for notice in document["notices"]] == ["pairs_summed"]
+    assert {(row["from_last"] - row["from"], row["to_last"] - row["to"], row["bytes"])
+            for row in document["rows"]} == {(1, 1, 4 * 64)}
+    assert len(view("transfers", "ranks.ppw", "--node=7")["rows"]) == 514
+
+
+def test_a_layout_starts_whole_where_one_block_would_fill_the_picture():
+    ranks(4, lambda rank: [])
+    texts = Picture("distribution", "ranks.ppw", "--dimensions=4000000", "--block-size=*").texts
+    assert "The whole array: its first elements are all on one thread." in texts

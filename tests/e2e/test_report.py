@@ -123,3 +123,14 @@ def test_any_view_is_a_page_and_any_bytes_stay_text():
     assert HOSTILE not in page and shown in html.unescape(page)
     assert page.count("<figure") == 2 and "top 1 of 2 rows" in page and 'class="dark"' in page
     assert "wall_ns" in run("ppwprof", "info", "a.ppw", "--format=html").stdout
+
+
+def test_a_report_does_not_replay_a_long_trace():
+    exchanges()
+    replaying = {"durations", "waits", "critical-path", "constraints"}
+    assert replaying <= set(sections(run("ppwprof", "report", "a.ppw", "--max-events=0").stdout))
+    page = run("ppwprof", "report", "a.ppw", "a.ppw", "--max-events=5").stdout
+    assert {"findings", "timeline", "scaling"} <= set(sections(page))
+    assert not replaying & set(sections(page))
+    for reason in "Use ppwprof waits", "findings come from the profile", "out for long traces":
+        assert reason in page

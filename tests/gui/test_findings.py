@@ -27,6 +27,7 @@ def test_a_finding_leads_to_its_line_its_row_and_its_moment(ppw):
 def test_a_unit_in_the_picture_leads_to_its_row_and_line(ppw):
     window = ppw(write_run(), "--view=constraints")
     wait_for(lambda: "Unit: (0, 1)" in window.get("chart").description)
+    wait_for(window.source_line)  # its panel takes room from the chart
     x, y = window.settled_middle(lambda: window.get("chart"))
     window.click_at((x + 30, y + 40))
     wait_for(window.source_line, "/* line 5 */")

@@ -54,12 +54,12 @@ def test_views_across_revisions_are_copied_and_exported(ppw):
     for name, options in ("s.svg", ["--chart=speedup"]), ("s.json", []):
         window.key("ctrl+e")
         window.answer_file_dialog(name)
-        window.wait_label(f"/{name}")
+        wait_for(Path(name).exists)
         run("ppwprof", "scaling", "w.pbw", *options, f"--output=cli-{name}")
         window.wait_active("frame")
     window.key("ctrl+shift+e")
     window.answer_file_dialog("all")
-    window.wait_label("/all.html")
+    wait_for(Path("all.html").exists)
     assert "Profile Table" in Path("all.html").read_text()
     assert Path("s.svg").read_bytes() == Path("cli-s.svg").read_bytes()
     assert Path("s.json").read_bytes() == Path("cli-s.json").read_bytes()
@@ -78,7 +78,7 @@ def test_the_layout_is_kept_and_the_workspace_is_recent(ppw):
     window.key("Escape", "ctrl+s")
     wait_for(lambda: ElementTree.parse(workspace).find("layout[@view='tree']") is not None)
     window.key("ctrl+q")
-    window.process.wait()
+    assert window.process.wait(60) == 0
 
     window = ppw()
     window.click("push button", "w.pbw  (kept)")

@@ -12,7 +12,7 @@ def test_the_gutter_gives_a_line_its_time(ppw):
     wait_for(lambda: window.get("text", "Source").description, "~7.00 ms on the line itself")
     window.choose("Grouping", "By call site")
     wait_for(window.source_line, "relax(); /* second sweep */")
-    assert window.get("text", "Source").description == "60.0 ms in its calls"
+    wait_for(lambda: window.get("text", "Source").description, "60.0 ms in its calls")
 
 
 def test_the_hot_path_unfolds_to_its_end(ppw):
@@ -54,7 +54,7 @@ def test_two_revisions_stand_side_by_side(ppw):
     wait_for(window.source_line, "/* one */")
 
     # The first bar lies below the chart's title and legend.
-    box = window.get("chart").queryComponent().getExtents(window.atspi.DESKTOP_COORDS)
+    box = window.box("chart")
     window.click_at((box.x + box.width // 3, box.y + 62))
     wait_for(lambda: window.selected("Compare"), "relax")
     window.key("ctrl+p")
@@ -69,8 +69,9 @@ def test_a_flame_graph_zooms_pans_and_leads_to_lines(ppw):
         return "main" in told and ("yes" if "report" in told else "no")
 
     wait_for(shows_report, "yes")
+    wait_for(window.source_line)  # its panel takes room from the chart
     x, y = window.settled_middle(lambda: window.get("chart"))
-    box = window.get("chart").queryComponent().getExtents(window.atspi.DESKTOP_COORDS)
+    box = window.box("chart")
     window.click_at((x, box.y + 90))  # the third level
     wait_for(window.source_line, "void relax(void) { /* the hot loop */ }")
     window.xdotool("click", "--repeat", 3, "--delay", 0, 4)

@@ -23,6 +23,8 @@ class Timeline:
 
     def shown(self):
         found = re.fullmatch(r"Showing (\S+) ?(\S*) to (\S+) (\S+)", self.area().description)
+        if not found:
+            raise LookupError("nothing is shown yet")
         return float(found[1]) * UNITS[found[2]], float(found[3]) * UNITS[found[4]]
 
     def wait_shown(self, start, end):
@@ -33,8 +35,8 @@ class Timeline:
         wait_for(lambda: not any("…" in label for label in self.window.labels()))
 
     def place(self, time_ns, y):
-        box = self.area().queryComponent().getExtents(self.window.atspi.DESKTOP_COORDS)
-        start, end = self.shown()
+        box = self.window.box("drawing area", "Timeline")
+        start, end = wait_for(self.shown)
         across = (time_ns - start) / (end - start) * (box.width - NAMES_PX - MARGIN_PX)
         return round(box.x + NAMES_PX + across), box.y + y
 
@@ -47,8 +49,8 @@ def test_pointer_zooms_pans_chooses_and_selects(ppw):
 
     window.hover(timeline.place(7500, LANES_Y + 8))
     window.xdotool("click", "--repeat", 3, "--delay", 0, 4)
-    timeline.wait_shown(7500 - 7500 / 1.3**3, 7500 + 5500 / 1.3**3)
-    start, end = timeline.shown()
+    start, end = 7500 - 7500 / 1.3**3, 7500 + 5500 / 1.3**3
+    timeline.wait_shown(start, end)
     window.drag(timeline.place(8000, LANES_Y + 8), timeline.place(7000, LANES_Y + 8))
     timeline.wait_shown(start + 1000, end + 1000)
     window.click("push button", "Show all")
@@ -107,7 +109,7 @@ def test_a_step_leads_to_its_moment_and_its_node_among_many(ppw):
     window.wait_label("Node 2, 3.00 us from 6.0")
     wait_for(lambda: window.get("drawing area", "Timeline").description,
              "Showing 5.25 us to 9.75 us")
-    assert window.find("scroll bar", "Lanes").queryValue().maximumValue > 100
+    wait_for(lambda: window.get("scroll bar", "Lanes").queryValue().maximumValue > 100)
 
 
 def test_a_long_trace_is_refined_and_other_runs_follow(ppw):
@@ -117,7 +119,7 @@ def test_a_long_trace_is_refined_and_other_runs_follow(ppw):
     window.click_row("Revisions", "a.ppw")
     timeline = Timeline(window)
     timeline.settle()
-    window.click_at(timeline.place(timeline.shown()[1] / 2, LANES_Y + 8))
+    window.click_at(timeline.place(wait_for(timeline.shown)[1] / 2, LANES_Y + 8))
     window.wait_label("main: Thread 0")
     window.click_row("Revisions", "b.ppw")
     window.wait_label("ppwrun --trace")

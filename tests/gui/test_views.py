@@ -97,13 +97,13 @@ def test_scaling_and_comparison(ppw):
     window.wait_rows("Scaling", ["Revision", "Nodes", "Run time"], [
         ("before", "1", "216 ms"), ("before", "2", "116 ms"),
         ("after", "1", "116 ms"), ("after", "2", "66.0 ms")])
-    assert "after: Nodes 2, Run time 66.0 ms" in window.find("chart", "Run time").description
-    assert "before: Nodes 2, Speedup 1.86" in window.find("chart", "Speedup").description
+    window.wait_described("chart", "Run time", "after: Nodes 2, Run time 66.0 ms")
+    window.wait_described("chart", "Speedup", "before: Nodes 2, Speedup 1.86")
 
     window.show_view("Compare")
     wait_for(lambda: window.rows("Compare", "Name", "Change", "Verdict")[0],
              ("relax", "-100 ms", "faster"))
-    assert "Base self 200 ms, New self 100 ms" in window.find("chart", "Self time").description
+    window.wait_described("chart", "Self time", "Base self 200 ms, New self 100 ms")
     window.choose("Base", "after")
     window.wait_label("Choose two different revisions")
     window.choose("New", "before")

@@ -29,7 +29,8 @@ int main(int argc, char **argv)
 }
 """
 
-# A disk that does not answer for slow.ppw until the file "go" exists.
+# A disk that does not answer for slow.ppw until the file "go" exists, nor to background work
+# while the file "stall" does.
 SLOW_DISK = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -40,6 +41,12 @@ int open(const char *name, int flags, int mode)
     while (strstr(name, "slow.ppw") && access("go", F_OK) != 0)
         usleep(10000);
     return ((__typeof__(open) *)dlsym(RTLD_NEXT, __func__))(name, flags, mode);
+}
+ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
+{
+    while (gettid() != getpid() && access("stall", F_OK) == 0)
+        usleep(10000);
+    return ((__typeof__(pread) *)dlsym(RTLD_NEXT, __func__))(fd, bytes, size, offset);
 }
 """
 
@@ -193,7 +200,7 @@ def test_a_bad_workspace_names_its_fault(ppw):
     ppw("w.pbw", active="alert").wait_label("too new")
 
 
-def test_a_slow_run_blocks_nothing_and_does_not_come_back(ppw):
+def test_a_slow_disk_blocks_nothing_and_work_can_be_cancelled(ppw):
     run("cc", "-xc", "-", "-shared", "-fPIC", "-o", "slow.so", input=SLOW_DISK)
     window = ppw(solver("slow.ppw"), solver("quick.ppw", sweep_ms=20),
                  env={"LD_PRELOAD": "./slow.so"})
@@ -202,4 +209,31 @@ def test_a_slow_run_blocks_nothing_and_does_not_come_back(ppw):
     wait_for(lambda: window.rows("Profile Table", "Self")[0], "50.0 ms")
     Path("go").touch()
     window.wait_rows("Revisions", ["Status"], ["2 runs", "1 node", "1 node"])
-    assert window.rows("Profile Table", "Self")[0] == "50.0 ms"
+    wait_for(lambda: window.rows("Profile Table", "Self")[0], "50.0 ms")
+    wait_for(window.source_line)
+
+    Path("stall").touch()
+    window.turn_to("Call Durations")
+    window.find("progress bar", "Working")
+    window.click("push button", "Cancel")
+    window.wait_label("The view was not computed")
+    Path("stall").unlink()
+    window.click("push button", "Start Again")
+    wait_for(lambda: "relax" in window.get("chart").description)
+
+    solver("b.ppw").rename("quick.ppw")  # so that nothing of it has been read
+    window.turn_to("Experiment Info")
+    window.key("F5")
+    window.wait_label("116 ms")
+    window.wait_rows("Revisions", ["Status"], ["2 runs", "1 node", "1 node"])
+    window.key("ctrl+shift+e")
+    window.wait_active("file chooser")
+    Path("stall").touch()
+    window.answer_file_dialog("all.html")
+    window.wait_label("Writing the report")
+    window.click("push button", "Cancel")
+    wait_for(lambda: not window.get("push button", "Cancel").getState().contains(
+        window.atspi.STATE_SENSITIVE))
+    Path("stall").unlink()
+    window.wait_active("frame")
+    assert not list(Path().glob("*all.html*"))

@@ -127,6 +127,15 @@ class Program:
         return [node.name for node in self.walk(within or self.application())
                 if node.getRoleName() == "label"]
 
+    def box(self, role, name=None):
+        """Its extents on the screen, once it has stopped moving."""
+        self.settled_middle(lambda: self.get(role, name))
+        return wait_for(lambda: [self.get(role, name).queryComponent().getExtents(
+            self.atspi.DESKTOP_COORDS)])[0]
+
+    def wait_described(self, role, name, part):
+        wait_for(lambda: part in self.get(role, name).description)
+
     def wait_label(self, part):
         return wait_for(lambda: [label for label in self.labels() if part in label][0])
 
@@ -158,10 +167,13 @@ class Program:
     def click(self, role, name, button=1):
         self.click_at(self.settled_middle(lambda: self.get(role, name)), button)
 
-    def click_at(self, place, button=1):
+    def move_to(self, place):
         self.xdotool("mousemove", *place)
-        self.round_trip()  # a tooltip that lies there must go, or it takes the click
+        self.round_trip()  # a tooltip that lies there must go, or it takes the press
         self.round_trip()
+
+    def click_at(self, place, button=1):
+        self.move_to(place)
         self.xdotool("click", "--delay", 0, button)
 
     def hover(self, place):
@@ -185,7 +197,8 @@ class Program:
 
     def drag(self, start, end):
         """Each step waits for the program under the pointer, as a hand's slowness would."""
-        self.xdotool("mousemove", *start, "mousedown", 1)
+        self.move_to(start)
+        self.xdotool("mousedown", 1)
         for step in range(1, 9):
             self.xdotool("mousemove", *(a + (b - a) * step // 8 for a, b in zip(start, end)))
             self.round_trip()
@@ -195,9 +208,9 @@ class Program:
         self.xdotool("mouseup", 1)
 
     def round_trip(self):
-        for application in self.desktop.root:
-            for window in application or ():
-                window.getState()
+        """Returns once each program has answered. One that is just leaving may fail to."""
+        wait_for(lambda: [[window and window.getState() for window in application or ()]
+                          for application in self.desktop.root] is not None)
 
     def screenshot(self, path):
         self.desktop.run("import", "-window", "root", path)

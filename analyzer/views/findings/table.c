@@ -79,6 +79,11 @@ static bool seek_moment(const ppw_survey *survey, struct ppw_finding *finding, G
     return count == 0;
 }
 
+static bool uses_trace(const ppw_survey *survey)
+{
+    return ppw_has_trace(survey->records) && ppw_may_replay(survey->job->query, survey->records);
+}
+
 static void add_row(ppw_survey *survey, const struct ppw_finding *finding)
 {
     const struct ppw_records *records = survey->records;
@@ -103,7 +108,7 @@ static void add_row(ppw_survey *survey, const struct ppw_finding *finding)
     ppw_set_place(table, row, PLACE, finding->source);
     ppw_set_file_and_line(table, row, FILE_PATH, finding->source);
     ppw_table_set_source(table, row, finding->source);
-    if (records->summary.has_trace) {
+    if (uses_trace(survey)) {
         ppw_table_set(table, row, FROM, ppw_duration(finding->moment.from_ns));
         ppw_table_set(table, row, TO, ppw_duration(finding->moment.to_ns));
         ppw_table_set_moment(table, row, finding->moment);
@@ -146,6 +151,10 @@ static void explain(ppw_survey *survey)
         ppw_table_add_notice(table, "profile_only",
                              "A profile hides imbalance that moves from step to step. Record with "
                              "ppwrun --trace for each wait's cause.");
+    if (survey->records->summary.has_trace && !uses_trace(survey))
+        ppw_table_add_notice(table, "trace_too_long",
+                             "The trace is long, so these findings come from the profile. "
+                             "ppwprof findings reads it all.");
     ppw_table_lead_with_notices(table, first);
 }
 
@@ -169,8 +178,7 @@ static bool search(ppw_survey *survey, GError **error)
     scope.cancellable = survey->job->cancellable;
     scope.progress = ppw_progress_part(survey->job->progress, 0, 0.95);
     if (!check_totals(survey, error) || !ppw_survey_crews(survey, error) ||
-        (ppw_has_trace(survey->records) && survey->size > 1 &&
-         !ppw_survey_trace(survey, &scope, error)))
+        (uses_trace(survey) && survey->size > 1 && !ppw_survey_trace(survey, &scope, error)))
         return false;
     if (!survey->is_traced) {
         ppw_survey_early_ends(survey);
@@ -194,8 +202,7 @@ bool ppw_fill_findings(const struct ppw_view_job *job, GError **error)
     for (unsigned i = 0; i < MIN(survey->findings->len, MOST_FINDINGS); i++) {
         struct ppw_finding *finding = &g_array_index(survey->findings, struct ppw_finding, i);
 
-        if (ppw_has_trace(survey->records) && !finding->moment.origin &&
-            !seek_moment(survey, finding, error))
+        if (uses_trace(survey) && !finding->moment.origin && !seek_moment(survey, finding, error))
             return false;
         add_row(survey, finding);
     }

@@ -3,9 +3,11 @@
 #include "analyzer/views/statistics.h"
 #include "analyzer/views/timeline/views.h"
 #include "analyzer/views/traced.h"
+#include "viz/cell_text.h"
 
 #include <math.h>
 
+#define NAME_COLUMNS 60
 #define MAX_ROWS 20000
 #define LOCATIONS_TO_CHOOSE_FROM 8
 #define LEAST_FUNCTION_STEPS 4
@@ -348,10 +350,12 @@ static void add_rows(const struct steps *steps, const struct ppw_region *region)
 static void add_notices(const struct steps *steps, const struct ppw_region *region)
 {
     struct ppw_table *table = steps->job->table;
+    g_autoptr(GString) name = g_string_new(NULL);
 
+    ppw_format_name(name, region->name, NAME_COLUMNS);
     if (!steps->job->query->function)
         ppw_table_add_notice(table, "steps_of",
-                             "These are the calls of %s. --function picks another.", region->name);
+                             "These are the calls of %s. --function picks another.", name->str);
     if (steps->per_row > 1)
         ppw_table_add_notice(table, "steps_folded",
                              "A row stands for %" G_GINT64_FORMAT " steps and names the slowest.",
