@@ -214,6 +214,7 @@ def test_a_huge_layout_is_one_image():
     ("a.ppw --chart=pie", "svg, png, pdf or html"),
     ("a.ppw --format=svg --size=10x500", "from 160 to 8192"),
     ("a.ppw --format=svg --theme=blue", "light, dark"),
+    ("a.ppw --shade=self_ns", "does not apply"),
     ("check a.ppw --format=png", "no chart"),
     ("report a.ppw --output=r.pdf", "a report is html"),
     ("distribution a.ppw --dimensions=4/0", "divides by zero"),
@@ -244,10 +245,12 @@ def test_durations_leave_out_calls_that_were_set_aside():
 
 def test_too_many_pairs_are_summed_in_blocks():
     ranks(514, lambda rank: range(514))
-    document = view("transfers", "ranks.ppw", "--search=512")
-    assert [notice["id"] for notice in document["notices"]] == ["pairs_summed"]
-    assert {(row["from_last"] - row["from"], row["to_last"] - row["to"], row["bytes"])
-            for row in document["rows"]} == {(1, 1, 4 * 64)}
+    done = run("ppwprof", "transfers", "ranks.ppw", "--format=csv")
+    assert "blocks of 2 nodes" in done.stderr
+    titles, *lines = done.stdout.splitlines()
+    assert titles.startswith("from,from_last,to,to_last,operations,bytes,")
+    assert {tuple(map(int, line.split(",")[:6])) for line in lines} == {
+        (a, a + 1, b, b + 1, 4, 256) for a in range(0, 514, 2) for b in range(0, 514, 2)}
     assert len(view("transfers", "ranks.ppw", "--node=7")["rows"]) == 514
 
 

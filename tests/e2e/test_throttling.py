@@ -281,7 +281,7 @@ def test_a_line_is_not_charged_for_the_yielding_of_another_call():
         #include <sched.h>
         static void *rival(void *unused) { for (;;) __asm__ volatile(""); return unused; }
         FUNCTION void give_way(void) { for (int i = 0; i < 3; i++) sched_yield(); sink++; }
-        FUNCTION void work(void) { SPIN(1000000); }
+        FUNCTION void work(void) { SPIN(3000000); }
         int main(void) {
             pthread_create(&(pthread_t){ 0 }, NULL, rival, NULL);
             for (int i = 0; i < 60; i++) { give_way(); work(); }
