@@ -6,7 +6,7 @@
 #include "analyzer/views/options.h"
 
 struct selection {
-    const struct ppw_result *result; /* NULL without a selected row */
+    struct ppw_result *result; /* NULL without a selected row */
     uint32_t row;
 };
 
@@ -60,10 +60,8 @@ static struct ppw_source find_call(const struct ppw_result *result, const char *
     return (struct ppw_source){ 0 };
 }
 
-bool ppw_links_show_source(const struct ppw_main_window *window)
+static bool show_source_of(const struct ppw_main_window *window, struct selection selected)
 {
-    struct selection selected = selection_of(window);
-
     if (!selected.result) {
         ppw_source_panel_clear(window->source);
         return false;
@@ -86,6 +84,11 @@ bool ppw_links_show_source(const struct ppw_main_window *window)
     return source.origin || base.origin;
 }
 
+bool ppw_links_show_source(const struct ppw_main_window *window)
+{
+    return show_source_of(window, selection_of(window));
+}
+
 static const struct ppw_moment *moment_of(const struct ppw_main_window *window)
 {
     struct selection selected = selection_of(window);
@@ -105,9 +108,15 @@ bool ppw_links_has_moment(const struct ppw_main_window *window)
     return moment_of(window) && ppw_view_that_shows(PPW_SHOWS_MOMENTS);
 }
 
+/* The row's line comes along, to stand under its moment. */
 void ppw_links_show_moment(struct ppw_main_window *window)
 {
+    struct selection selected = selection_of(window);
+
+    ppw_result_ref(selected.result);
     ppw_session_show_moment(window->session, moment_of(window));
+    show_source_of(window, selected);
+    ppw_result_unref(selected.result);
 }
 
 bool ppw_links_has_name(const struct ppw_main_window *window)

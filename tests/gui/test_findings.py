@@ -20,8 +20,10 @@ def test_a_finding_leads_to_its_line_its_row_and_its_moment(ppw):
     wait_for(lambda: window.selected("Profile Table"), "setup")
     window.show_view("Findings")
     window.click_row("Findings", "53.3 ms")
+    line = wait_for(lambda: (text := window.source_line()) != "/* line 20 */" and text)
     window.key("ctrl+t")
     window.wait_label("Node 1, 80.0 ms from 50.0 ms")
+    wait_for(window.source_line, line)
 
 
 def test_a_unit_in_the_picture_leads_to_its_row_and_line(ppw):

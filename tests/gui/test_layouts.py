@@ -1,11 +1,19 @@
 """An array's layout, edited in the window."""
+from e2e.test_upc import RUN, build, record
 from support.desktop import wait_for
-from support.scripted import scripted
 
 
-def test_a_layout_follows_its_entries(ppw):
-    window = ppw(scripted("a.ppw", "0 enter main; 5 leave"))
-    window.show_view("Array Layout")
+def test_a_layout_follows_its_row_and_its_entries(ppw):
+    build("gnu", """
+        if (!MYTHREAD) CALL(GASP_UPC_GLOBAL_ALLOC, N 4, N 64, ON(0));
+        if (!MYTHREAD) CALL(GASP_UPC_GLOBAL_ALLOC, N 4, N 2, ON(0));""")
+    record()
+    window = ppw(RUN, "--view=arrays")
+    window.wait_rows("Arrays", ["Bytes"], ["256", "8"])
+    window.click_at(window.settled_middle(lambda: window.cells("Arrays")[1][0]))
+    window.key("Return")
+    wait_for(lambda: window.get("chart").description.count("phase"), 8)
+
     window.fill("Dimensions", "2,3*THREADS")
     window.fill("Threads", "2")
     window.fill("Block size", "5")
