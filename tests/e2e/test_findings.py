@@ -121,6 +121,7 @@ def test_workers_are_not_late_for_a_master_that_only_waits():
     assert found("kind", "node", "finding") == [(
         "idle_node", 0, "Rank 0 has next to no work. It loses 100 ms in all waiting in Recv, "
         "while 2 ranks run solve (a.c:10).")]
+    assert found("evidence") == [("It works for 0 ns, and rank 1 for 100 ms.",)]
 
 
 @MODES

@@ -284,8 +284,10 @@ static void word_for_idler(ppw_survey *survey, const struct group *group, uint32
         ppw_say_capital(survey, idler), say_loss(survey, group),
         ppw_say_count(survey, group->culprit.others + 1, ppw_say_noun(survey, group->of_threads)),
         ppw_say_subject(survey, path, finding));
-    finding->evidence = ppw_say(survey, "It works for %s. The others hardly wait for one another.",
-                                ppw_say_time(survey, survey->workers[group->idler].busy_ns));
+    finding->evidence = ppw_say(survey, "It works for %s, and %s for %s.",
+                                ppw_say_time(survey, survey->workers[group->idler].busy_ns),
+                                ppw_say_location(survey, group->culprit.id),
+                                ppw_say_time(survey, survey->workers[group->culprit.id].busy_ns));
     finding->advice = "Give it a share of the work, or let it share a processor with a worker.";
 }
 
