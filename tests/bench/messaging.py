@@ -14,7 +14,7 @@ from tools import DEFAULTS, RUN, ppw_events, ppw_rows
 ON_ONE_MACHINE = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo", "HWLOC_COMPONENTS": "-gl",
 }
 TRACED: Command = [*DEFAULTS, "--trace"]
 EZTRACE_DATA = Path("messages_trace")
@@ -52,15 +52,16 @@ def commands(ranks: int, pattern: str, rounds: int) -> list[Command]:
 
 def call_costs(plan: Plan) -> None:
     """Time is taken on one rank that talks to itself, where no wait for a peer can hide it, and
-    less that of a run of one round."""
+    less that of a run of one round. These runs are short, so each tool's quickest one counts."""
     def measure(pattern: str, rounds: int) -> list[float]:
-        return medians(plan.repeats,
-                       [partial(cpu_seconds, command) for command in commands(1, pattern, rounds)])
+        taken = [[cpu_seconds(command) for command in commands(1, pattern, rounds)]
+                 for _ in range(plan.repeats)]
+        return [min(seconds) for seconds in zip(*taken)]
 
     table = Table("pattern", "plain ns", "PPW adds", "EZTrace adds", "ratio", "PPW bytes",
                   "EZTrace bytes")
     fixed = measure("exchange", 1)
-    rounds = plan.race_events // 40
+    rounds = plan.race_events // 20
     for pattern in ("exchange", "blocking", "collective", "poll"):
         seconds = measure(pattern, rounds)
         _, traced, eztraced = commands(2, pattern, rounds)
@@ -87,7 +88,7 @@ def time_hpcc(tool: Command) -> float:
 def hpcc(plan: Plan) -> None:
     if not HPCC_EXAMPLE.exists():
         raise Failure(f"{HPCC_EXAMPLE} is missing")
-    text = re.sub(r"(?m)^\d+(\s+Ns)", rf"{3000 if plan.seconds > 1 else 200}\1",
+    text = re.sub(r"(?m)^\d+(\s+Ns)", rf"{3700 if plan.seconds > 1 else 200}\1",
                   HPCC_EXAMPLE.read_text())
     Path("hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ps)", r"1\1", text))
     plain, traced = medians(min(plan.repeats, 3),

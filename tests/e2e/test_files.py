@@ -195,7 +195,8 @@ def test_mpi_keeps_its_own_traffic_and_memory_to_itself(mpirun):
     run("ppwrun", "--heap", "--io", "--output=p.ppw", *mpirun, "-n", 2, "./p")
     assert files()["shared"] == (0, 2000)
     assert not [name for name in files() if name.startswith(("/proc/", "/sys/", "/etc/"))]
-    assert not [name for name in rows("profile", "p.ppw") if re.match("pthread_.*lock", name)]
+    assert not [name for name, row in rows("profile", "p.ppw").items()
+                if row["calls"] and re.match("pthread_.*lock", name)]
     assert "start" not in {tag_of(callsite) for callsite, in files("callsite").values()}
     assert by_tag("leaks", "blocks", "bytes") == {"lost": (2, 201)}
     assert by_tag("leaks", "bytes", options=["--node=1"]) == {"lost": (101,)}

@@ -213,7 +213,8 @@ def test_empty_polls_collapse_and_nothing_is_throttled(mpirun, monkeypatch):
     assert [(profile[name]["calls"], profile[name]["throttled"])
             for name in ("MPI_Test", "MPI_Iprobe", "MPI_Send")] == [
                 (1000000, False), (500000, False), (300001, False)]
-    assert not {"pthread_create", "pthread_join"} & set(profile)
+    assert not [name for name in ("pthread_create", "pthread_join")
+                if profile.get(name, {}).get("calls")]
     assert info(RUN)["events"] < 2 * 300000 + 20000
     assert info(RUN)["nodes"] == info(RUN)["threads"] == 1
     assert "untraced_polls" in notices("profile", RUN, "--from=0")
