@@ -111,6 +111,11 @@ def record(cluster, mpi, order, ranks, *arguments, options=(), output=RUN, clock
     return cluster.run("alpha", *words, ring(cluster, mpi), *arguments, **more)
 
 
+def own_lines(done):
+    """Open MPI's launcher warns when it loses a race with its own child."""
+    return [line for line in done.stderr.splitlines() if "plm:rsh: Warning: setpgid" not in line]
+
+
 def left_on_disks(cluster):
     return {host: left_here(cluster.disk(host)) for host in HOSTS if left_here(cluster.disk(host))}
 
@@ -129,7 +134,7 @@ def ring_matrix(size):
 def test_local_spools_give_one_file_on_one_clock(cluster, mpi, order):
     done = record(cluster, mpi, order, dict(alpha=1, beta=2, gamma=1),
                   options=[f"--spool-dir={cluster.local}"])
-    assert (done.stdout, done.stderr.count("\n")) == ("20\n", 1)
+    assert (done.stdout, len(own_lines(done))) == ("20\n", 1)
     assert (left_here(), left_on_disks(cluster), matrix()) == ([RUN], {}, ring_matrix(4))
     facts = info(RUN)
     assert [facts[key] for key in ("nodes", "hosts", "complete", "exit_status", "host")] == [
@@ -144,7 +149,7 @@ def test_local_spools_give_one_file_on_one_clock(cluster, mpi, order):
 def test_hosts_that_share_no_disk_are_gathered_over_mpi(cluster, mpi, order):
     done = record(cluster, mpi, order, dict(alpha=1, beta=2, gamma=1), output=cluster.local / RUN,
                   clock=[])
-    assert done.stderr.count("\n") == 1 and left_on_disks(cluster) == {"alpha": [RUN]}
+    assert len(own_lines(done)) == 1 and left_on_disks(cluster) == {"alpha": [RUN]}
     shutil.move(cluster.disk("alpha") / RUN, RUN)
     assert matrix() == ring_matrix(4) and min(delays()) >= 0
     assert "ranks 1-3 ends at" in notices("info", RUN)["gathered"]

@@ -187,9 +187,9 @@ def test_requests_are_followed_across_threads(mpirun):
 BUSY = r"""
 __attribute__((noinline)) static void spin(MPI_Request *request)
 {
-    for (int i = 0, flag; i < 500000; i++)
+    for (int i = 0, flag; i < 5000000; i++)
         MPI_Test(request, &flag, IGNORE), MPI_Iprobe(0, 5, WORLD, &flag, IGNORE);
-    for (int i = 0, flag; i < 500000; i++)
+    for (int i = 0, flag; i < 5000000; i++)
         MPI_Test(request, &flag, IGNORE);
 }
 static void scenario(void)
@@ -212,7 +212,7 @@ def test_empty_polls_collapse_and_nothing_is_throttled(mpirun, monkeypatch):
     profile = rows("profile", RUN)
     assert [(profile[name]["calls"], profile[name]["throttled"])
             for name in ("MPI_Test", "MPI_Iprobe", "MPI_Send")] == [
-                (1000000, False), (500000, False), (300001, False)]
+                (10000000, False), (5000000, False), (300001, False)]
     assert not [name for name in ("pthread_create", "pthread_join")
                 if profile.get(name, {}).get("calls")]
     assert info(RUN)["events"] < 2 * 300000 + 20000

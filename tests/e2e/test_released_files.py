@@ -26,4 +26,5 @@ def test_views_give_the_answers_that_they_gave_then(folder, monkeypatch):
 
 @each_version
 def test_the_source_is_inside(folder):
-    assert "MPI_Sendrecv(kept, 100" in run("ppwprof", "source", folder / "ring.ppw", "ring.c").stdout
+    source = run("ppwprof", "source", folder / "ring.ppw", "ring.c").stdout
+    assert "MPI_Sendrecv(kept, 100" in source
