@@ -39,6 +39,7 @@ include workspace/Makefile.inc
 include viz/Makefile.inc
 include analyzer/sync/Makefile.inc
 include analyzer/views/Makefile.inc
+include analyzer/live/Makefile.inc
 include analyzer/cli/Makefile.inc
 include analyzer/gui/Makefile.inc
 include tests/support/Makefile.inc

@@ -28,8 +28,9 @@ MAY_INCLUDE = {
     "viz": [],
     "analyzer/sync": ["format/wire", "format/store"],
     "analyzer/views": ANALYZER,
-    "analyzer/cli": ANALYZER,
-    "analyzer/gui": ANALYZER,
+    "analyzer/live": ANALYZER + ["format/protocol"],
+    "analyzer/cli": ANALYZER + ["analyzer/live"],
+    "analyzer/gui": ANALYZER + ["analyzer/live"],
 }
 INSIDE_THE_PROGRAM = ["format/wire", "record/module", "record/runtime", "record/probes",
                       "record/counters", "format/perfsuite", "record/perfsuite"]
