@@ -2,6 +2,7 @@
 #include "format/foreign/foreign.h"
 
 #include "format/foreign/importer.h"
+#include "format/foreign/text.h"
 
 #include <glib/gstdio.h>
 
@@ -14,13 +15,12 @@ static const struct ppw_importer *const importers[] = {
 static const struct ppw_importer *recognise(const char *path)
 {
     g_autofree char *head = g_malloc0(PPW_HEAD_BYTES + 1);
-    gzFile file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ppw_foreign_open(path, NULL) : NULL;
-    long size = file ? ppw_foreign_read(file, head, PPW_HEAD_BYTES, NULL) : 0;
+    bool is_file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    size_t size = is_file ? ppw_text_head(path, head, PPW_HEAD_BYTES) : 0;
 
-    if (file)
-        gzclose(file);
+    head[size] = '\0';
     for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
-        if (importers[i]->recognise(path, head, MAX(size, 0)))
+        if (importers[i]->recognise(path, head, size))
             return importers[i];
     return NULL;
 }

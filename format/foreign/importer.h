@@ -16,7 +16,8 @@ struct ppw_import {
 
 struct ppw_importer {
     const char *name;
-    /* `head` is the file's start, unzipped, and a NUL follows it. That of a folder is empty. */
+    /* `head` is the file's start as text.h decodes it, and a NUL follows it. A folder's is empty.
+     */
     bool (*recognise)(const char *path, const char *head, size_t size);
     /* Writes every record, the summary too. */
     bool (*read)(struct ppw_import *import, GError **error);

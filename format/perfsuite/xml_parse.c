@@ -154,7 +154,8 @@ static void see_root(void *data, const char *name, const char **attributes)
 
 bool ppw_xml_has_root(const void *head, size_t size, const char *const *names)
 {
-    struct search search = { XML_ParserCreate(NULL), names, false };
+    /* The head may have been decoded, so what it declares is overruled. Any byte is Latin-1. */
+    struct search search = { XML_ParserCreate("ISO-8859-1"), names, false };
 
     if (!search.parser)
         return false;
