@@ -25,6 +25,7 @@ include format/store/Makefile.inc
 include format/symbols/Makefile.inc
 include format/pack/Makefile.inc
 include format/perfsuite/Makefile.inc
+include format/request/Makefile.inc
 include format/foreign/Makefile.inc
 include record/module/Makefile.inc
 include record/counters/Makefile.inc
@@ -34,6 +35,7 @@ include record/probes/mpi/Makefile.inc
 include record/probes/shmem/Makefile.inc
 include record/compile/Makefile.inc
 include record/launch/Makefile.inc
+include record/agent/probes/Makefile.inc
 include record/perfsuite/Makefile.inc
 include workspace/Makefile.inc
 include viz/Makefile.inc

@@ -7,13 +7,14 @@ from support.product import ROOT
 
 FORMAT = ["format/wire", "format/store", "format/symbols", "format/pack"]
 ANALYZER = FORMAT + ["format/perfsuite", "format/foreign", "workspace", "viz", "analyzer/sync",
-                     "analyzer/views"]
+                     "analyzer/views", "format/request"]
 MAY_INCLUDE = {
     "format/wire": [],
     "format/store": ["format/wire"],
     "format/symbols": [],
     "format/pack": FORMAT,
     "format/perfsuite": [],
+    "format/request": [],
     "format/foreign": ["format/wire", "format/store", "format/symbols", "format/perfsuite"],
     "record/module": ["format/wire"],
     "record/runtime": ["format/wire", "record/module"],
@@ -23,6 +24,7 @@ MAY_INCLUDE = {
     "record/probes/shmem": ["format/wire", "record/runtime", "record/probes"],
     "record/compile": FORMAT,
     "record/launch": FORMAT + ["record/counters"],
+    "record/agent/probes": ["format/request", "record/counters"],
     "record/perfsuite": ["format/perfsuite", "record/runtime", "record/counters"],
     "workspace": [],
     "viz": [],
