@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/views/runs.h"
+#include "format/foreign/foreign.h"
 #include "viz/export.h"
 
 enum status {
@@ -13,21 +14,22 @@ enum status {
 };
 
 /* Options beyond the query's enum ppw_option. */
-enum {
-    OPTION_CHART = 1 << 26, /* which one, and how large */
-    OPTION_PAGE = 1 << 27,  /* a report's theme, rows and limit */
-    OPTION_OUTPUT = 1 << 28,
-    OPTION_TABLE = 1 << 29, /* how a table is written */
-    OPTION_WORKSPACE = 1 << 30,
-};
+#define OPTION_CHART (UINT64_C(1) << 32) /* which one, and how large */
+#define OPTION_PAGE (UINT64_C(1) << 33)  /* a report's theme, rows and limit */
+#define OPTION_OUTPUT (UINT64_C(1) << 34)
+#define OPTION_TABLE (UINT64_C(1) << 35) /* how a table is written */
+#define OPTION_WORKSPACE (UINT64_C(1) << 36)
+#define OPTION_IMPORT (UINT64_C(1) << 37) /* how other tools' files are read */
+#define OPTION_EXPORT (UINT64_C(1) << 38)
 
 struct arguments {
     char **words; /* what is no option; the view or command is taken off the front */
     int word_count;
     struct ppw_query query;
-    struct ppw_export export;                               /* its format, theme and size */
-    const char *output, *workspace, *sort, *search, *chart; /* or NULL */
-    int64_t top, width;                                     /* or PPW_ALL for the default */
+    struct ppw_import_options import;
+    struct ppw_export export;                                    /* its format, theme and size */
+    const char *output, *workspace, *sort, *search, *chart, *as; /* or NULL */
+    int64_t top, width;                                          /* or PPW_ALL for the default */
     int64_t max_events;
     bool reverse, help, version;
 };
@@ -37,17 +39,17 @@ typedef enum status command_function(const struct arguments *arguments, GError *
 
 struct command {
     const char *name, *operands, *help;
-    unsigned options;
+    uint64_t options;
     command_function *run;
 };
 
 extern const struct command commands[]; /* ends with a NULL name */
-command_function run_check, run_import, run_report, run_source, run_workspace;
+command_function run_check, run_export, run_import, run_report, run_source, run_workspace;
 
 /* options.c */
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);
 /* Fails if an option was given that is not among `allowed`. */
-bool check_options(const char *name, unsigned allowed, GError **error);
+bool check_options(const char *name, uint64_t allowed, GError **error);
 void print_help(void);
 
 /* output.c */

@@ -36,7 +36,7 @@ static bool add_run(inputs *opened, GArray *runs, const char *path, const char *
 {
     GError *failure = NULL;
     struct ppw_input_run run = { .name = g_string_chunk_insert(opened->strings, name),
-                                 .reader = ppw_open_run(path, &failure) };
+                                 .reader = ppw_open_run_with(path, opened->import, &failure) };
 
     if (run.reader) {
         g_ptr_array_add(opened->readers, run.reader);
@@ -171,6 +171,7 @@ inputs *inputs_open(const struct ppw_view *view, const struct arguments *argumen
     const char *workspace = arguments->workspace;
 
     opened->query = arguments->query;
+    opened->import = &arguments->import;
     opened->revisions = g_array_new(false, false, sizeof(struct ppw_input_revision));
     opened->run_arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     opened->readers = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_reader_close);

@@ -6,17 +6,23 @@
 #include <signal.h>
 #include <string.h>
 
+/* For a command that checks them itself. */
+#define QUERY_OPTIONS UINT32_MAX
+
 const struct command commands[] = {
     { "report", "INPUT... --output=R.html", "Write every view of a run or workspace as one page",
-      OPTION_OUTPUT | OPTION_PAGE | OPTION_WORKSPACE | PPW_OPTION_METRICS, run_report },
+      OPTION_OUTPUT | OPTION_PAGE | OPTION_WORKSPACE | OPTION_IMPORT | PPW_OPTION_METRICS,
+      run_report },
     { "source", "F.ppw [NAME]", "Print a source file as it was compiled, or list the files",
       OPTION_OUTPUT, run_source },
     { "workspace",
       "W.pbw add REV F.ppw... | list | rename OLD NEW | remove REV [F.ppw...] | metric "
       "[NAME=[FORMULA]...]",
       "Group runs into revisions", OPTION_OUTPUT | OPTION_TABLE, run_workspace },
-    { "import", "FILE... --output=F.ppw", "Convert other tools' files into one run", OPTION_OUTPUT,
-      run_import },
+    { "import", "FILE... --output=F.ppw", "Convert other tools' files into one run",
+      OPTION_OUTPUT | OPTION_IMPORT, run_import },
+    { "export", "F.ppw --as=FORMAT --output=PATH", "Write a run in another tool's format",
+      OPTION_OUTPUT | OPTION_IMPORT | OPTION_EXPORT | QUERY_OPTIONS, run_export },
     { "check", "F.ppw...", "Verify every checksum", OPTION_OUTPUT | OPTION_TABLE, run_check },
     { 0 },
 };
@@ -40,8 +46,8 @@ static enum status gate_status(const struct ppw_table *table)
 static enum status run_view(const struct ppw_view *view, const struct arguments *arguments,
                             GError **error)
 {
-    unsigned options = view->options | PPW_OPTION_METRICS | PPW_OPTION_DRAW | OPTION_OUTPUT |
-                       OPTION_TABLE | OPTION_WORKSPACE | OPTION_CHART;
+    uint64_t options = view->options | PPW_OPTION_METRICS | PPW_OPTION_DRAW | OPTION_OUTPUT |
+                       OPTION_TABLE | OPTION_WORKSPACE | OPTION_CHART | OPTION_IMPORT;
 
     if (!check_options(view->name, options, error) || !check_format(arguments, view, error))
         return STATUS_USAGE;

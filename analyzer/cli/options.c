@@ -1,6 +1,7 @@
 /* Parses ppwprof's command line and prints its help. */
 #include "analyzer/cli/cli.h"
 
+#include "analyzer/views/exporters.h"
 #include "analyzer/views/options.h"
 #include "analyzer/views/report.h"
 
@@ -23,6 +24,10 @@ enum option {
     SIZE,
     THEME,
     MAX_EVENTS,
+    AS,
+    EVENT,
+    BINARY,
+    PERIOD,
     HELP,
     VERSION,
     OPTION_COUNT
@@ -31,7 +36,7 @@ enum option {
 static const struct {
     const char *name;
     char letter;
-    unsigned group;
+    uint64_t group;
     const char *value, *help; /* a flag has no value */
 } options[OPTION_COUNT] = {
     [FORMAT] = { "format", 0, OPTION_TABLE, "FORMAT",
@@ -56,6 +61,13 @@ static const struct {
                 "light or dark (default: light; HTML follows the browser)" },
     [MAX_EVENTS] = { "max-events", 0, OPTION_PAGE, "N",
                      "report: replay no longer trace (default 100000000; 0 for any)" },
+    [AS] = { "as", 0, OPTION_EXPORT, "FORMAT", "export: the format to write" },
+    [EVENT] = { "event", 0, OPTION_IMPORT, "NAME",
+                "Of perf script text: the event to keep (default: the first)" },
+    [BINARY] = { "binary", 0, OPTION_IMPORT, "PROGRAM",
+                 "Of a VMS graph: the program that names its addresses" },
+    [PERIOD] = { "period", 0, OPTION_IMPORT, "SECONDS",
+                 "Of a PMCTrack log: the time between its rows" },
     [HELP] = { "help", 'h', 0, NULL, "Show this help" },
     [VERSION] = { "version", 'V', 0, NULL, "Show the version" },
 };
@@ -111,6 +123,9 @@ void print_help(void)
     puts("\nCommands:");
     for (const struct command *command = commands; command->name; command++)
         printf("  %s %s\n              %s\n", command->name, command->operands, command->help);
+    puts("\nFormats, for export --as:");
+    for (const struct ppw_exporter *const *exporter = ppw_exporters; *exporter; exporter++)
+        printf("  %-18s%s\n", (*exporter)->name, (*exporter)->title);
     puts("\nOptions:");
     for (uint32_t i = 0; i < ppw_query_option_count; i++)
         print_option(ppw_query_options[i].name, ppw_query_options[i].value,
@@ -131,6 +146,14 @@ static bool parse_whole(enum option option, int64_t *number, GError **error)
 {
     return !values[option] ||
            ppw_parse_whole(options[option].name, values[option], 0, number, error);
+}
+
+static bool parse_period(int64_t *period_ns, GError **error)
+{
+    if (!values[PERIOD])
+        return true;
+    return ppw_parse_seconds(options[PERIOD].name, values[PERIOD], period_ns, error) &&
+           (*period_ns > 0 || fail_usage(error, "--period must be more than 0"));
 }
 
 static bool parse_format(struct arguments *arguments, GError **error)
@@ -239,6 +262,8 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
         .sort = values[SORT],
         .search = values[SEARCH],
         .chart = values[CHART],
+        .as = values[AS],
+        .import = { .event = values[EVENT], .binary = values[BINARY] },
         .top = PPW_ALL,
         .width = PPW_ALL,
         .max_events = PPW_REPORT_MAX_EVENTS,
@@ -253,10 +278,11 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
     return parse_format(arguments, error) && parse_look(&arguments->export, error) &&
            parse_query(&arguments->query, error) && parse_whole(TOP, &arguments->top, error) &&
            parse_whole(WIDTH, &arguments->width, error) &&
-           parse_whole(MAX_EVENTS, &arguments->max_events, error);
+           parse_whole(MAX_EVENTS, &arguments->max_events, error) &&
+           parse_period(&arguments->import.period_ns, error);
 }
 
-bool check_options(const char *name, unsigned allowed, GError **error)
+bool check_options(const char *name, uint64_t allowed, GError **error)
 {
     for (int i = 0; i < OPTION_COUNT; i++)
         if ((values[i] || flags[i]) && !(options[i].group & allowed))

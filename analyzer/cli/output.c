@@ -1,26 +1,17 @@
 /* Sends results to standard output or, whole or not at all, to a file. */
+#include "format/store/output.h"
 #include "analyzer/cli/inputs.h"
 #include "analyzer/cli/watch.h"
 #include "analyzer/views/report.h"
 #include "format/foreign/foreign.h"
-#include "format/store/staging.h"
 #include "viz/cell_text.h"
 #include "workspace/workspace.h"
 
-#include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_TOP 40
 #define WIDTH_WITHOUT_TERMINAL 200
-
-struct output {
-    FILE *file;
-    const char *name;
-    bool staged;
-    struct ppw_staging staging;
-};
 
 void report_error(const GError *error)
 {
@@ -30,54 +21,14 @@ void report_error(const GError *error)
     fprintf(stderr, "ppwprof: %s\n", text->str);
 }
 
-static bool goes_to_stdout(const char *path)
+/* Needs ppw_output_close() even when it fails. */
+static bool open_output(struct ppw_output *output, const char *path, GError **error)
 {
-    return !path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
-}
-
-static bool holds_measurements(const char *path)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(ppw_reader) reader = ppw_reader_open(path, &error);
-
-    return reader || g_error_matches(error, PPW_STORE_ERROR, PPW_STORE_ERROR_TOO_NEW) ||
-           ppw_workspace_recognise(path) || ppw_is_foreign(path);
-}
-
-/* Needs close_output() even when it fails. */
-static bool open_output(struct output *output, const char *path, GError **error)
-{
-    struct stat status;
-
-    *output = (struct output){ .name = path };
-    if (goes_to_stdout(path)) {
-        *output = (struct output){ .file = stdout, .name = "standard output" };
-    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        output->file = fopen(path, "we"); /* a pipe or device cannot be replaced */
-    } else if (holds_measurements(path)) {
+    *output = (struct ppw_output){ 0 };
+    if (!ppw_is_standard_output(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+        (ppw_is_run(path) || ppw_workspace_recognise(path) || ppw_is_foreign(path)))
         return fail_usage(error, "--output would overwrite the run or workspace %s", path);
-    } else {
-        output->staged = true;
-        if (!ppw_staging_open(&output->staging, path, NULL, true, error))
-            return false;
-        output->file = fdopen(dup(output->staging.fd), "w");
-    }
-    return output->file || ppw_store_fail_errno(error, path, "written", errno);
-}
-
-/* Keeps the file if all is `done`. A reader that has seen enough and closed its pipe is no failure.
- */
-static bool close_output(struct output *output, bool done, GError **error)
-{
-    if (done && (fflush(output->file) != 0 || ferror(output->file)) && errno != EPIPE)
-        done = ppw_store_fail_errno(error, output->name, "written", errno);
-    if (output->file && output->file != stdout)
-        fclose(output->file);
-    if (output->staged) {
-        done = done && ppw_staging_publish(&output->staging, error);
-        ppw_staging_close(&output->staging);
-    }
-    return done;
+    return ppw_output_open(output, path, error);
 }
 
 static unsigned default_width(FILE *file)
@@ -128,7 +79,7 @@ bool check_format(const struct arguments *arguments, const struct ppw_view *view
         return fail_usage(
             error, "--chart, --size and --theme need the format svg, png, pdf or html, not %s",
             format);
-    if (export->format > PPW_FORMAT_SVG && goes_to_stdout(arguments->output) &&
+    if (export->format > PPW_FORMAT_SVG && ppw_is_standard_output(arguments->output) &&
         isatty(STDOUT_FILENO))
         return fail_usage(error, "a %s is not for a terminal; name a file with --output", format);
     return true;
@@ -142,7 +93,7 @@ static uint32_t rows_to_write(const struct arguments *arguments, const struct pp
         return 0;
     if (arguments->export.format == PPW_FORMAT_HTML)
         return PPW_USUAL_PAGE_ROWS;
-    return goes_to_stdout(arguments->output) ? DEFAULT_TOP : 0;
+    return ppw_is_standard_output(arguments->output) ? DEFAULT_TOP : 0;
 }
 
 bool write_table(const struct arguments *arguments, const struct ppw_table *table,
@@ -151,7 +102,7 @@ bool write_table(const struct arguments *arguments, const struct ppw_table *tabl
     struct ppw_order *order = arrange(arguments, table, error);
     struct ppw_export export = arguments->export;
     g_autofree char *inputs = g_strjoinv(", ", arguments->words);
-    struct output output;
+    struct ppw_output output;
 
     if (!order)
         return false;
@@ -171,7 +122,7 @@ bool write_table(const struct arguments *arguments, const struct ppw_table *tabl
         };
         done = ppw_export(output.file, table, &export, error);
     }
-    done = close_output(&output, done, error);
+    done = ppw_output_close(&output, done, error);
     if (done && export.format == PPW_FORMAT_CSV)
         ppw_write_notices(stderr, table);
     ppw_order_free(order);
@@ -180,12 +131,12 @@ bool write_table(const struct arguments *arguments, const struct ppw_table *tabl
 
 bool write_bytes(const struct arguments *arguments, GBytes *bytes, GError **error)
 {
-    struct output output;
+    struct ppw_output output;
     bool done = open_output(&output, arguments->output, error);
 
     if (done && g_bytes_get_size(bytes) > 0)
         fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), output.file);
-    return close_output(&output, done, error);
+    return ppw_output_close(&output, done, error);
 }
 
 static bool check_report_output(const struct arguments *arguments, GError **error)

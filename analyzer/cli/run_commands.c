@@ -1,4 +1,4 @@
-/* The commands that look into runs without being views: source, check and import. */
+/* The commands that look into runs without being views: source and check. */
 #include "analyzer/cli/cli.h"
 #include "analyzer/views/sources.h"
 #include "format/foreign/foreign.h"
@@ -141,20 +141,4 @@ enum status run_check(const struct arguments *arguments, GError **error)
     intact &= write_table(arguments, table, NULL, error);
     ppw_table_free(table);
     return intact ? STATUS_DONE : STATUS_FAILURE;
-}
-
-enum status run_import(const struct arguments *arguments, GError **error)
-{
-    const char *output = arguments->output;
-
-    if (arguments->word_count == 0 || !output || g_str_equal(output, "-")) {
-        fail_usage(error, "import takes other tools' files and --output=F.ppw");
-        return STATUS_USAGE;
-    }
-    if (ppw_is_foreign(output) || ppw_workspace_recognise(output)) {
-        fail_usage(error, "--output would overwrite the measurements or workspace in %s", output);
-        return STATUS_USAGE;
-    }
-    return ppw_import((const char *const *)arguments->words, output, error) ? STATUS_DONE
-                                                                            : STATUS_FAILURE;
 }

@@ -74,6 +74,13 @@ static bool set_real(const struct ppw_query_option *option, const char *text, vo
     return true;
 }
 
+bool ppw_parse_seconds(const char *name, const char *text, int64_t *time_ns, GError **error)
+{
+    struct ppw_query_option option = { name, "SECONDS", .kind = PPW_VALUE_SECONDS };
+
+    return set_real(&option, text, time_ns, error);
+}
+
 static bool set_bytes(const struct ppw_query_option *option, const char *text, int64_t *bytes,
                       GError **error)
 {

@@ -48,5 +48,6 @@ bool ppw_query_check(const struct ppw_query *query, GError **error);
 /* For options that belong to no query. `name` is the option's. */
 bool ppw_parse_choice(const char *name, const char *text, const char *const *names, int *choice,
                       GError **error);
+bool ppw_parse_seconds(const char *name, const char *text, int64_t *time_ns, GError **error);
 bool ppw_parse_whole(const char *name, const char *text, int64_t least, int64_t *number,
                      GError **error);

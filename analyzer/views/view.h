@@ -116,7 +116,6 @@ struct ppw_query {
         .max_bytes = PPW_ALL, .line = PPW_ALL                                                      \
     }
 
-/* Bits from 26 up are the command line's own. */
 enum ppw_option {
     PPW_OPTION_BY = 1 << 0,
     PPW_OPTION_AGGREGATE = 1 << 1,

@@ -3,6 +3,7 @@ libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
 	format/foreign/importer.h format/foreign/importer.c \
 	format/foreign/text.h format/foreign/text.c \
 	format/foreign/pmclog.h \
+	format/foreign/exporter.h \
 	format/foreign/perfsuite.c \
 	format/foreign/perfsuite_reports.h format/foreign/perfsuite_reports.c
 libforeign_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS)

@@ -12,7 +12,7 @@ static const struct ppw_importer *const importers[] = {
 };
 
 /* A pipe is left alone: looking at it would use it up. */
-static const struct ppw_importer *recognise(const char *path)
+const struct ppw_importer *ppw_importer_of(const char *path)
 {
     g_autofree char *head = g_malloc0(PPW_HEAD_BYTES + 1);
     bool is_file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
@@ -25,18 +25,26 @@ static const struct ppw_importer *recognise(const char *path)
     return NULL;
 }
 
+bool ppw_is_run(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ppw_reader) reader = ppw_reader_open(path, &error);
+
+    return reader || g_error_matches(error, PPW_STORE_ERROR, PPW_STORE_ERROR_TOO_NEW);
+}
+
 bool ppw_is_foreign(const char *path)
 {
-    return recognise(path) != NULL;
+    return ppw_importer_of(path) != NULL;
 }
 
 static bool convert(const struct ppw_importer *importer, const char *const *paths,
-                    const char *output, GError **error)
+                    const struct ppw_import_options *options, const char *output, GError **error)
 {
     g_autoptr(ppw_writer) writer = ppw_writer_new(output, true, error);
     g_autoptr(GTree) skipped = ppw_skipped_new();
 
-    if (!writer || !importer->read(&(struct ppw_import){ paths, writer, skipped }, error))
+    if (!writer || !importer->read(&(struct ppw_import){ paths, writer, skipped, options }, error))
         return false;
 
     g_autofree char *losses = ppw_skipped_describe(skipped);
@@ -60,10 +68,16 @@ static void name_formats(GError *error)
 
 ppw_reader *ppw_open_run(const char *path, GError **error)
 {
+    return ppw_open_run_with(path, &(struct ppw_import_options){ 0 }, error);
+}
+
+ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options *options,
+                              GError **error)
+{
     g_autoptr(GError) failure = NULL;
     ppw_reader *reader = ppw_reader_open(path, &failure);
     bool is_foreign = g_error_matches(failure, PPW_STORE_ERROR, PPW_STORE_ERROR_FOREIGN);
-    const struct ppw_importer *importer = is_foreign ? recognise(path) : NULL;
+    const struct ppw_importer *importer = is_foreign ? ppw_importer_of(path) : NULL;
 
     if (is_foreign && !importer)
         name_formats(failure);
@@ -77,7 +91,7 @@ ppw_reader *ppw_open_run(const char *path, GError **error)
 
     if (!folder)
         return NULL;
-    if (convert(importer, (const char *[]){ path, NULL }, copy, error))
+    if (convert(importer, (const char *[]){ path, NULL }, options, copy, error))
         reader = ppw_reader_open_as(copy, path, error);
     g_unlink(copy);
     g_rmdir(folder);
@@ -94,14 +108,15 @@ static bool fail_unrecognised(const char *path, GError **error)
     return false;
 }
 
-bool ppw_import(const char *const *paths, const char *output, GError **error)
+bool ppw_import(const char *const *paths, const struct ppw_import_options *options,
+                const char *output, GError **error)
 {
-    const struct ppw_importer *first = recognise(*paths);
+    const struct ppw_importer *first = ppw_importer_of(*paths);
 
     if (!first)
         return fail_unrecognised(*paths, error);
     for (const char *const *path = paths + 1; *path; path++) {
-        const struct ppw_importer *importer = recognise(*path);
+        const struct ppw_importer *importer = ppw_importer_of(*path);
 
         if (!importer)
             return fail_unrecognised(*path, error);
@@ -112,5 +127,5 @@ bool ppw_import(const char *const *paths, const char *output, GError **error)
             return false;
         }
     }
-    return convert(first, paths, output, error);
+    return convert(first, paths, options, output, error);
 }

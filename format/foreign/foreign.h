@@ -3,12 +3,25 @@
 
 #include "format/store/reader.h"
 
+/* What some formats do not say themselves. Each may be NULL or 0. */
+struct ppw_import_options {
+    const char *event;  /* which of the sampled events to keep */
+    const char *binary; /* names the addresses */
+    int64_t period_ns;  /* between the rows of a log */
+};
+
 /* Like ppw_reader_open(). A foreign file is imported into a temporary one, which has no name once
  * this returns. */
 ppw_reader *ppw_open_run(const char *path, GError **error);
+ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options *options,
+                              GError **error);
 
+/* One of PPW's own, if perhaps of a later release. */
+bool ppw_is_run(const char *path);
 bool ppw_is_foreign(const char *path);
+const struct ppw_importer *ppw_importer_of(const char *path); /* or NULL */
 
 /* Makes one run of files of one format. `paths` ends with NULL. It replaces `output` only once the
  * new file is whole. */
-bool ppw_import(const char *const *paths, const char *output, GError **error);
+bool ppw_import(const char *const *paths, const struct ppw_import_options *options,
+                const char *output, GError **error);

@@ -1,6 +1,7 @@
 /* What a foreign format provides and is given. Each has a row in foreign.c. */
 #pragma once
 
+#include "format/foreign/foreign.h"
 #include "format/perfsuite/xml.h"
 #include "format/store/writer.h"
 
@@ -12,6 +13,7 @@ struct ppw_import {
     const char *const *paths; /* at least one; NULL follows the last */
     ppw_writer *writer;       /* events go through a ppw_builder made on it */
     GTree *skipped;           /* for ppw_skip(); it becomes a notice */
+    const struct ppw_import_options *options;
 };
 
 struct ppw_importer {

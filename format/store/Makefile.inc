@@ -6,6 +6,7 @@ libstore_a_SOURCES = format/store/records.h format/store/ticks.h \
 	format/store/schema.h format/store/schema.c \
 	format/store/rows.h format/store/rows.c \
 	format/store/staging.h format/store/staging.c \
+	format/store/output.h format/store/output.c \
 	format/store/writer.h format/store/writer.c \
 	format/store/reader.h format/store/reader_private.h format/store/reader.c \
 	format/store/replay.h format/store/replay.c \

@@ -1,0 +1,70 @@
+/* The commands that make one file of another: import and export. */
+#include "analyzer/cli/cli.h"
+#include "analyzer/views/exporters.h"
+#include "format/store/output.h"
+#include "viz/cell_text.h"
+#include "workspace/workspace.h"
+
+static void print_note(const char *note)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    ppw_format_text(text, note);
+    fprintf(stderr, "Note: %s\n", text->str);
+}
+
+static void print_notices(const ppw_reader *reader)
+{
+    const struct ppw_records *records = ppw_reader_records(reader);
+
+    for (uint32_t i = 0; i < records->notice_count; i++)
+        print_note(records->notices[i].text);
+}
+
+enum status run_import(const struct arguments *arguments, GError **error)
+{
+    const char *output = arguments->output;
+
+    if (arguments->word_count == 0 || ppw_is_standard_output(output)) {
+        fail_usage(error, "import takes other tools' files and --output=F.ppw");
+        return STATUS_USAGE;
+    }
+    if (ppw_is_foreign(output) || ppw_workspace_recognise(output)) {
+        fail_usage(error, "--output would overwrite the measurements or workspace in %s", output);
+        return STATUS_USAGE;
+    }
+    if (!ppw_import((const char *const *)arguments->words, &arguments->import, output, error))
+        return STATUS_FAILURE;
+
+    g_autoptr(ppw_reader) reader = ppw_reader_open(output, error);
+
+    if (!reader)
+        return STATUS_FAILURE;
+    print_notices(reader);
+    return STATUS_DONE;
+}
+
+enum status run_export(const struct arguments *arguments, GError **error)
+{
+    const struct ppw_exporter *exporter = ppw_exporter_find(arguments->as, error);
+    const char *path = ppw_is_standard_output(arguments->output) ? NULL : arguments->output;
+
+    if (!exporter ||
+        !check_options(exporter->title,
+                       exporter->options | OPTION_OUTPUT | OPTION_IMPORT | OPTION_EXPORT, error))
+        return STATUS_USAGE;
+    if (arguments->word_count != 1) {
+        fail_usage(error, "export takes one run");
+        return STATUS_USAGE;
+    }
+
+    g_autoptr(ppw_reader) reader = ppw_open_run_with(*arguments->words, &arguments->import, error);
+    g_autofree char *losses = NULL;
+
+    if (!reader || !ppw_export_run(exporter, reader, &arguments->query, path, NULL, &losses, error))
+        return STATUS_FAILURE;
+    print_notices(reader);
+    if (losses)
+        print_note(losses);
+    return STATUS_DONE;
+}
