@@ -10,6 +10,7 @@ ANALYZER = FORMAT + ["format/perfsuite", "format/foreign", "workspace", "viz", "
                      "analyzer/views", "format/request"]
 MAY_INCLUDE = {
     "format/wire": [],
+    "format/protocol": ["format/wire"],
     "format/store": ["format/wire"],
     "format/symbols": [],
     "format/pack": FORMAT,

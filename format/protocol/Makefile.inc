@@ -1,0 +1,6 @@
+noinst_LIBRARIES += libprotocol.a
+libprotocol_a_SOURCES = format/protocol/journal.h format/protocol/message.h \
+	format/protocol/codec.h format/protocol/encode.c format/protocol/decode.c \
+	format/protocol/inbox.c format/protocol/layouts.h format/protocol/layouts.c
+libprotocol_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+PROTOCOL_LIBS = libprotocol.a $(GLIB_LIBS)
