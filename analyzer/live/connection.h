@@ -6,7 +6,7 @@
 typedef struct ppw_connection ppw_connection;
 
 /* It keeps copies of both, to connect again. `credentials` may be NULL. */
-void ppw_connection_open(const struct ppw_machine *machine,
+void ppw_connection_open(const struct ppw_address *machine,
                          const struct ppw_credentials *credentials, GCancellable *cancellable,
                          GAsyncReadyCallback callback, void *data);
 ppw_connection *ppw_connection_open_finish(GAsyncResult *result, GError **error);
@@ -15,7 +15,7 @@ ppw_connection *ppw_connection_ref(ppw_connection *connection);
 void ppw_connection_unref(ppw_connection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_connection, ppw_connection_unref)
 
-const struct ppw_machine *ppw_connection_machine(const ppw_connection *connection);
+const struct ppw_address *ppw_connection_machine(const ppw_connection *connection);
 
 /* Asks what the machine is and has. `domain` is "user", "kernel", "all" or NULL for the first.
  * The result belongs to the connection, and lasts as long. */
@@ -49,3 +49,13 @@ struct ppw_listed_recording {
 void ppw_connection_list(ppw_connection *connection, GCancellable *cancellable,
                          GAsyncReadyCallback callback, void *data);
 GArray *ppw_connection_list_finish(GAsyncResult *result, GError **error);
+
+struct ppw_listed_process {
+    int64_t pid;
+    char *command;
+};
+
+/* Those that could be attached to, as a new array. */
+void ppw_connection_list_processes(ppw_connection *connection, GCancellable *cancellable,
+                                   GAsyncReadyCallback callback, void *data);
+GArray *ppw_connection_list_processes_finish(GAsyncResult *result, GError **error);

@@ -20,9 +20,9 @@ static char *copy_unless_empty(const char *text)
     return text && *text ? g_strdup(text) : NULL;
 }
 
-void ppw_machine_copy(struct ppw_machine *to, const struct ppw_machine *from)
+void ppw_address_copy(struct ppw_address *to, const struct ppw_address *from)
 {
-    *to = (struct ppw_machine){ .transport = from->transport,
+    *to = (struct ppw_address){ .transport = from->transport,
                                 .host = copy_unless_empty(from->host),
                                 .port = from->port,
                                 .user = copy_unless_empty(from->user),
@@ -32,7 +32,7 @@ void ppw_machine_copy(struct ppw_machine *to, const struct ppw_machine *from)
                                 .agent = copy_unless_empty(from->agent) };
 }
 
-void ppw_machine_clear(struct ppw_machine *machine)
+void ppw_address_clear(struct ppw_address *machine)
 {
     g_free(machine->host);
     g_free(machine->user);
@@ -40,7 +40,7 @@ void ppw_machine_clear(struct ppw_machine *machine)
     g_free(machine->ssh_config);
     g_free(machine->device);
     g_free(machine->agent);
-    *machine = (struct ppw_machine){ 0 };
+    *machine = (struct ppw_address){ 0 };
 }
 
 /* ssh hands a host and a user to the shell of a ProxyCommand, so they hold no sign of its. */
@@ -56,7 +56,7 @@ static bool check_name(const char *what, const char *name, const char *signs, GE
     return true;
 }
 
-bool ppw_machine_check(const struct ppw_machine *machine, GError **error)
+bool ppw_address_check(const struct ppw_address *machine, GError **error)
 {
     bool is_ssh = machine->transport == PPW_TRANSPORT_SSH;
 
@@ -71,7 +71,7 @@ bool ppw_machine_check(const struct ppw_machine *machine, GError **error)
            (!is_ssh || check_name("user", machine->user, "-._@+", error));
 }
 
-char *ppw_machine_name(const struct ppw_machine *machine)
+char *ppw_address_name(const struct ppw_address *machine)
 {
     if (machine->transport == PPW_TRANSPORT_LOCAL)
         return g_strdup("local");

@@ -41,7 +41,7 @@ enum ppw_transport {
 extern const char *const ppw_transport_names[];
 
 /* It owns its strings. NULL, "" and 0 stand for the defaults. */
-struct ppw_machine {
+struct ppw_address {
     enum ppw_transport transport;
     char *host;       /* of the SSH or ADB server */
     uint32_t port;    /* likewise */
@@ -51,11 +51,11 @@ struct ppw_machine {
     char *agent;      /* its path on that machine */
 };
 
-void ppw_machine_copy(struct ppw_machine *to, const struct ppw_machine *from);
-void ppw_machine_clear(struct ppw_machine *machine);
-bool ppw_machine_check(const struct ppw_machine *machine, GError **error);
+void ppw_address_copy(struct ppw_address *to, const struct ppw_address *from);
+void ppw_address_clear(struct ppw_address *machine);
+bool ppw_address_check(const struct ppw_address *machine, GError **error);
 /* "local", or the address. For g_free(). */
-char *ppw_machine_name(const struct ppw_machine *machine);
+char *ppw_address_name(const struct ppw_address *machine);
 
 /* What is never saved. */
 struct ppw_credentials {

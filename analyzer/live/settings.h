@@ -13,11 +13,11 @@ struct ppw_experiment {
     GArray *metrics;     /* from ppw_metric_list_new() */
 };
 
-enum ppw_target {
-    PPW_TARGET_COMMAND,
-    PPW_TARGET_PID,
-    PPW_TARGET_BATCH,   /* a file of commands, in turn */
-    PPW_TARGET_MACHINE, /* no program: system-wide until it is stopped */
+enum ppw_watch {
+    PPW_WATCH_COMMAND,
+    PPW_WATCH_PID,
+    PPW_WATCH_BATCH,   /* a file of commands, in turn */
+    PPW_WATCH_MACHINE, /* no program: system-wide until it is stopped */
 };
 
 enum ppw_keeping {
@@ -27,20 +27,21 @@ enum ppw_keeping {
 };
 
 /* The values' names, in order and ending with NULL. */
-extern const char *const ppw_target_names[], *const ppw_keeping_names[];
+extern const char *const ppw_watch_names[], *const ppw_keeping_names[];
 
 /* It owns its strings and arrays. A string may be NULL or "" for none; an array is never NULL, and
  * frees what is taken out of it. */
 typedef struct ppw_monitor_settings {
-    struct ppw_machine machine;
+    struct ppw_address machine;
 
-    GPtrArray *experiments;      /* struct ppw_experiment; see ppw_settings_add_experiment() */
+    GPtrArray *experiments; /* struct ppw_experiment; see ppw_settings_add_experiment() */
+    GPtrArray *counters;    /* names of those that count all the time, beside the experiments */
     GPtrArray *virtual_counters; /* names; a formula's virtN is the Nth */
     GArray *metrics;             /* that belong to no experiment */
     char *domain;                /* "user", "kernel" or "all" */
-    GPtrArray *probes;           /* each a name or a request, perhaps with options */
+    GPtrArray *probes;           /* each a name or a request, as docs/probes.md has them */
 
-    enum ppw_target target;
+    enum ppw_watch target;
     char *command; /* quoted as for a shell, but nothing is expanded */
     int64_t pid;
     char *batch;     /* the file's path, on this machine */
@@ -53,10 +54,11 @@ typedef struct ppw_monitor_settings {
     int64_t duration_ns;  /* stop after this long; or 0 */
     int64_t buffer_bytes; /* or 0 for the agent's choice */
     enum ppw_keeping keeping;
-    double cpu_budget;     /* the agent's share of one core; or 0 for its choice */
-    int64_t memory_budget; /* in bytes, likewise */
-    bool trace;            /* keep every call, for a timeline */
-    GPtrArray *triggers;   /* as docs/monitoring.md spells them */
+    double cpu_budget;           /* the agent's share of one core; or 0 for its choice */
+    int64_t memory_budget;       /* in bytes, likewise */
+    bool trace;                  /* keep every call, for a timeline */
+    GPtrArray *recorder_options; /* ppwrun's, for a program under the recorder */
+    GPtrArray *triggers;         /* as docs/monitoring.md spells them */
 
     bool log_counters, log_metrics;
     char *log_folder; /* by default the current one */
@@ -80,5 +82,5 @@ bool ppw_settings_check(const ppw_monitor_settings *settings, GError **error);
 ppw_monitor_settings *ppw_settings_load(const char *path, GError **error);
 bool ppw_settings_save(const ppw_monitor_settings *settings, const char *path, GError **error);
 
-/* The lines of a file of commands or of probes, without blank ones and comments. */
-GPtrArray *ppw_read_list_file(const char *path, GError **error);
+/* The commands of a batch's file, each checked. */
+GPtrArray *ppw_read_batch(const char *path, GError **error);
