@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/views/runs.h"
+#include "analyzer/views/slice/slice.h"
 #include "format/foreign/foreign.h"
 #include "viz/export.h"
 
@@ -21,12 +22,14 @@ enum status {
 #define OPTION_WORKSPACE (UINT64_C(1) << 36)
 #define OPTION_IMPORT (UINT64_C(1) << 37) /* how other tools' files are read */
 #define OPTION_EXPORT (UINT64_C(1) << 38)
+#define OPTION_SLICE (UINT64_C(1) << 44)
 
 struct arguments {
     char **words; /* what is no option; the view or command is taken off the front */
     int word_count;
     struct ppw_query query;
     struct ppw_import_options import;
+    struct ppw_slicing slicing;
     struct ppw_export export;                                    /* its format, theme and size */
     const char *output, *workspace, *sort, *search, *chart, *as; /* or NULL */
     int64_t top, width;                                          /* or PPW_ALL for the default */
@@ -44,7 +47,8 @@ struct command {
 };
 
 extern const struct command commands[]; /* ends with a NULL name */
-command_function run_check, run_export, run_import, run_report, run_source, run_workspace;
+command_function run_check, run_export, run_import, run_report, run_slice, run_source,
+    run_workspace;
 
 /* options.c */
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);

@@ -1,5 +1,6 @@
-/* The commands that make one file of another: import and export. */
+/* The commands that make one file of another: import, export and slice. */
 #include "analyzer/cli/cli.h"
+#include "analyzer/cli/watch.h"
 #include "analyzer/views/exporters.h"
 #include "format/store/output.h"
 #include "viz/cell_text.h"
@@ -67,4 +68,38 @@ enum status run_export(const struct arguments *arguments, GError **error)
     if (losses)
         print_note(losses);
     return STATUS_DONE;
+}
+
+enum status run_slice(const struct arguments *arguments, GError **error)
+{
+    const struct ppw_query *query = &arguments->query;
+    /* PPW's older tools name the output second. */
+    const char *output = arguments->word_count == 2 ? arguments->words[1] : arguments->output;
+    g_autofree char *node = g_strdup_printf("%" G_GINT64_FORMAT, query->node);
+    struct ppw_slicing slicing = arguments->slicing;
+
+    if (arguments->word_count != (arguments->output ? 1 : 2) || ppw_is_standard_output(output)) {
+        fail_usage(error, "slice takes one run and --output=S.ppw");
+        return STATUS_USAGE;
+    }
+    if (query->thread != PPW_ALL || (slicing.nodes && query->node != PPW_ALL)) {
+        fail_usage(error, "slice keeps whole nodes; list them in --nodes, as 0-3,8");
+        return STATUS_USAGE;
+    }
+    /* A glob that matches two runs must not cost the second. */
+    if (!arguments->output && g_file_test(output, G_FILE_TEST_EXISTS)) {
+        fail_usage(error, "%s exists; name it with --output to replace it", output);
+        return STATUS_USAGE;
+    }
+    slicing.from_ns = query->from_ns;
+    slicing.to_ns = query->to_ns;
+    if (query->node != PPW_ALL)
+        slicing.nodes = node;
+
+    g_autoptr(ppw_reader) reader = ppw_open_run_with(*arguments->words, &arguments->import, error);
+    struct ppw_progress progress = watch_begin("slice");
+    bool done = reader && ppw_slice(reader, &slicing, output, NULL, &progress, error);
+
+    watch_end();
+    return done ? STATUS_DONE : STATUS_FAILURE;
 }

@@ -23,6 +23,11 @@ const struct command commands[] = {
       OPTION_OUTPUT | OPTION_IMPORT, run_import },
     { "export", "F.ppw --as=FORMAT --output=PATH", "Write a run in another tool's format",
       OPTION_OUTPUT | OPTION_IMPORT | OPTION_EXPORT | QUERY_OPTIONS, run_export },
+    { "slice", "F.ppw --output=S.ppw",
+      "Keep a range of time, some nodes, or only what can be shared",
+      OPTION_OUTPUT | OPTION_IMPORT | OPTION_SLICE | PPW_OPTION_WINDOW | PPW_OPTION_SIZE |
+          PPW_OPTION_LOCATION,
+      run_slice },
     { "check", "F.ppw...", "Verify every checksum", OPTION_OUTPUT | OPTION_TABLE, run_check },
     { 0 },
 };

@@ -25,6 +25,9 @@ enum option {
     THEME,
     MAX_EVENTS,
     AS,
+    PROFILE_ONLY,
+    NO_SOURCES,
+    ANONYMOUS,
     EVENT,
     BINARY,
     PERIOD,
@@ -62,6 +65,10 @@ static const struct {
     [MAX_EVENTS] = { "max-events", 0, OPTION_PAGE, "N",
                      "report: replay no longer trace (default 100000000; 0 for any)" },
     [AS] = { "as", 0, OPTION_EXPORT, "FORMAT", "export: the format to write" },
+    [PROFILE_ONLY] = { "profile-only", 'p', OPTION_SLICE, NULL, "slice: leave out the trace" },
+    [NO_SOURCES] = { "no-sources", 0, OPTION_SLICE, NULL, "slice: leave out the source texts" },
+    [ANONYMOUS] = { "anonymous", 0, OPTION_SLICE, NULL,
+                    "slice: leave out sources, hosts, folders and command lines" },
     [EVENT] = { "event", 0, OPTION_IMPORT, "NAME",
                 "Of perf script text: the event to keep (default: the first)" },
     [BINARY] = { "binary", 0, OPTION_IMPORT, "PROGRAM",
@@ -199,9 +206,17 @@ static bool parse_look(struct ppw_export *export, GError **error)
     return parse_size(&export->size, error);
 }
 
-static bool parse_query(struct ppw_query *query, GError **error)
+static bool parse_query(struct arguments *arguments, GError **error)
 {
+    struct ppw_query *query = &arguments->query;
+
     for (uint32_t i = 0; i < ppw_query_option_count; i++) {
+        /* A slice takes a list there. */
+        if (given[i].values && ppw_query_options[i].group == PPW_OPTION_SIZE &&
+            g_strcmp0(*arguments->words, "slice") == 0) {
+            arguments->slicing.nodes = g_strjoinv(",", given[i].values);
+            continue;
+        }
         if (given[i].flag && !ppw_query_set(query, &ppw_query_options[i], NULL, error))
             return false;
         for (char **value = given[i].values; value && *value; value++)
@@ -263,6 +278,9 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
         .search = values[SEARCH],
         .chart = values[CHART],
         .as = values[AS],
+        .slicing = { .profile_only = flags[PROFILE_ONLY],
+                     .no_sources = flags[NO_SOURCES],
+                     .anonymous = flags[ANONYMOUS] },
         .import = { .event = values[EVENT], .binary = values[BINARY] },
         .top = PPW_ALL,
         .width = PPW_ALL,
@@ -276,7 +294,7 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
     if (values[OUTPUT] && !*values[OUTPUT])
         return fail_usage(error, "--output takes a file name");
     return parse_format(arguments, error) && parse_look(&arguments->export, error) &&
-           parse_query(&arguments->query, error) && parse_whole(TOP, &arguments->top, error) &&
+           parse_query(arguments, error) && parse_whole(TOP, &arguments->top, error) &&
            parse_whole(WIDTH, &arguments->width, error) &&
            parse_whole(MAX_EVENTS, &arguments->max_events, error) &&
            parse_period(&arguments->import.period_ns, error);

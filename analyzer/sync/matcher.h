@@ -118,6 +118,7 @@ struct ppw_matcher {
     uint32_t node_count, world_size;
     struct ppw_match_state state;
     struct ppw_sync_report report;
+    bool has_cut_ends; /* it is a slice of time, beyond which a message may have its other end */
     ppw_histories *histories; /* or NULL */
     int64_t early_messages;   /* with one end before to_ns and the other still to come */
     uint32_t *group_checks;   /* by group: 1 + broken_nodes when it was last whole, or PPW_NO_ID */

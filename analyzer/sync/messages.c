@@ -64,7 +64,8 @@ static inline uint32_t take_turn(struct ppw_matcher *matcher, const struct ppw_a
 
 static void list(struct ppw_matcher *matcher, const struct ppw_unmatched *end)
 {
-    if (end->at.time_ns < matcher->from_ns || end->at.time_ns >= matcher->to_ns)
+    if (matcher->has_cut_ends || end->at.time_ns < matcher->from_ns ||
+        end->at.time_ns >= matcher->to_ns)
         return;
     ++*(end->is_send ? &matcher->report.unmatched_sends : &matcher->report.unmatched_receives);
     if (matcher->visitor.unmatched)

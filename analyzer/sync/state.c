@@ -55,7 +55,8 @@ static void place_parties(struct ppw_matcher *matcher)
 {
     const struct ppw_records *records = matcher->records;
     struct ppw_match_state *state = &matcher->state;
-    uint32_t most = records->location_count + MAX_SPARE_NODES, ranks = 0;
+    uint32_t most = records->location_count + MAX_SPARE_NODES;
+    uint32_t ranks = MIN(ppw_reader_number(matcher->decoding->reader, PPW_FACT_WORLD_SIZE), most);
 
     state->parties = g_new0(struct ppw_party, records->location_count);
     for (uint32_t i = 0; i < records->location_count; i++) {
@@ -82,6 +83,18 @@ static void place_parties(struct ppw_matcher *matcher)
         state->nodes[state->parties[i].address].is_broken = false;
     }
     state->processes = g_new0(struct ppw_process_state, records->process_count);
+}
+
+/* What a slice lacks was not lost by the program, and is no fault of its. */
+static void heed_slice(struct ppw_matcher *matcher)
+{
+    const struct ppw_records *records = matcher->records;
+    bool lacks_threads = has_notice(records, PPW_NOTICE_SLICE_OF_THREADS);
+
+    matcher->has_cut_ends = has_notice(records, PPW_NOTICE_SLICE_OF_TIME);
+    matcher->report.broken_nodes += lacks_threads || has_notice(records, PPW_NOTICE_SLICE_OF_NODES);
+    for (uint32_t i = 0; lacks_threads && i < records->process_count; i++)
+        matcher->state.processes[i].is_broken = true;
 }
 
 /* A ring drops the first events, and a full disk may leave a thread none. */
@@ -132,6 +145,7 @@ bool ppw_matcher_init(struct ppw_matcher *matcher, const struct ppw_decoding *de
     ppw_map3_init(&matcher->state.map);
     *PPW_APPEND(matcher->state.ties) = (struct ppw_tie){ 0 };
     place_parties(matcher);
+    heed_slice(matcher);
     return find_starts(matcher, first_ns, error);
 }
 

@@ -7,8 +7,6 @@
 #include "format/store/output.h"
 #include "workspace/workspace.h"
 
-#include <sys/stat.h>
-
 const struct ppw_exporter *const ppw_exporters[] = {
     NULL,
 };
@@ -30,14 +28,6 @@ const struct ppw_exporter *ppw_exporter_find(const char *name, GError **error)
     return NULL;
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat first, second;
-
-    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static bool check_path(const struct ppw_exporter *exporter, const ppw_reader *reader,
                        const char *path, GError **error)
 {
@@ -46,7 +36,7 @@ static bool check_path(const struct ppw_exporter *exporter, const ppw_reader *re
     if (!path)
         return !exporter->is_folder || ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
                                                      "%s needs --output=FOLDER", exporter->title);
-    if (is_same_file(path, ppw_reader_path(reader)) || (owner && owner != exporter->importer) ||
+    if (ppw_is_same_file(path, ppw_reader_path(reader)) || (owner && owner != exporter->importer) ||
         ppw_is_run(path) || ppw_workspace_recognise(path))
         return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
                              "the export would overwrite the measurements or workspace in %s",

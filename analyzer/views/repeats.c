@@ -119,6 +119,9 @@ bool ppw_run_finished(const struct ppw_input_run *run)
 {
     const char *status = ppw_reader_fact(run->reader, "exit_status");
 
+    if (ppw_reader_fact(run->reader, PPW_FACT_SLICE_FROM) ||
+        ppw_reader_fact(run->reader, PPW_FACT_SLICE_NODES))
+        return false;
     return ppw_run_records(run)->summary.complete && (!status || g_str_equal(status, "0"));
 }
 
@@ -159,7 +162,7 @@ GArray *ppw_repeats_of(const struct ppw_input_revision *revision, struct ppw_tab
         g_ptr_array_add(repeats.runs, runs->pdata[i]);
         if (!ppw_run_finished(run))
             ppw_table_add_notice(table, "unfinished_run",
-                                 "%s failed or is incomplete, so its times may be too short.",
+                                 "%s failed, is incomplete or is a slice, so its times may be too short.",
                                  run->name);
     }
     return sizes;

@@ -109,7 +109,8 @@ static void add_location(struct series *series, const GArray *intervals)
                 series, row, all[i].counter,
                 (struct ppw_counted){ all[i].value, 1, series->empty[all[i].counter].marks });
     }
-    if (intervals->len)
+    /* A slice lacks the reading of the interval in which it ends. */
+    if (intervals->len && !ppw_reader_fact(ppw_job_reader(series->job), PPW_FACT_SLICE_FROM))
         fill_gap(series, all[intervals->len - 1].end_ns,
                  records->locations[series->location].end_ns);
 }

@@ -29,11 +29,9 @@ bool ppw_query_has_window(const struct ppw_query *query)
     return query->from_ns != PPW_ALL || query->to_ns != PPW_ALL;
 }
 
-bool ppw_check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t to_ns,
-                      GError **error)
+bool ppw_check_run_window(const struct ppw_records *records, const char *name, int64_t from_ns,
+                          int64_t to_ns, GError **error)
 {
-    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
-    const char *name = job->input->revisions->runs->name;
     int64_t end_ns = 0;
 
     for (uint32_t i = 0; i < records->location_count; i++)
@@ -49,6 +47,13 @@ bool ppw_check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t t
                              "%s ends after %g seconds, before the window starts", name,
                              (double)end_ns / 1e9);
     return true;
+}
+
+bool ppw_check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t to_ns,
+                      GError **error)
+{
+    return ppw_check_run_window(ppw_reader_records(ppw_job_reader(job)),
+                                job->input->revisions->runs->name, from_ns, to_ns, error);
 }
 
 ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)

@@ -10,6 +10,8 @@ bool ppw_query_has_window(const struct ppw_query *query);
 /* Fails if the run has no trace or the window holds none of it. */
 bool ppw_check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t to_ns,
                       GError **error);
+bool ppw_check_run_window(const struct ppw_records *records, const char *name, int64_t from_ns,
+                          int64_t to_ns, GError **error);
 
 /* Checks the query's window likewise. */
 ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error);

@@ -12,6 +12,7 @@ libstore_a_SOURCES = format/store/records.h format/store/ticks.h \
 	format/store/replay.h format/store/replay.c \
 	format/store/counts.h format/store/counts.c format/store/count_records.c \
 	format/store/events.h format/store/events_private.h format/store/events.c \
+	format/store/copy.h format/store/copy.c \
 	format/store/detail.h format/store/detail.c \
 	format/store/tally.h format/store/tally.c \
 	format/store/transfers.h format/store/transfers.c \

@@ -65,15 +65,27 @@ static bool load_chunk(ppw_events *events, int64_t id, GError **error)
            replay_chunk(events, &row, error);
 }
 
+bool ppw_reader_next_chunk(ppw_reader *reader, uint32_t location, int64_t start_ns, int64_t *id,
+                           GError **error)
+{
+    int64_t before = *id;
+
+    return ppw_reader_query(reader, id, error,
+                            CHUNKS_OF " AND (start_ns, id) > (%" PRId64 ", %" PRId64 ")"
+                                      " ORDER BY start_ns, id LIMIT 1",
+                            location, start_ns, before) &&
+           (*id == PPW_UNKNOWN || (*id > before && *id < PPW_NO_ID) ||
+            ppw_reader_fail(reader, error, "chunk %" PRId64 " of location %u is invalid", *id,
+                            location));
+}
+
 /* These two give 1, or 0 at the end, or -1 on an error. */
 static int load_stored(ppw_events *events, GError **error)
 {
-    int64_t id;
+    int64_t id = events->chunk;
 
-    if (!ppw_reader_query(events->reader, &id, error,
-                          CHUNKS_OF " AND (start_ns, id) > (%" PRId64 ", %" PRId64 ")"
-                                    " ORDER BY start_ns, id LIMIT 1",
-                          events->location, events->chunk_start_ns, events->chunk))
+    if (!ppw_reader_next_chunk(events->reader, events->location, events->chunk_start_ns, &id,
+                               error))
         return -1;
     if (id == PPW_UNKNOWN)
         return 0;
@@ -121,36 +133,44 @@ int ppw_events_next(ppw_events *events, const struct ppw_event **batch, GError *
     return next_before(events, events->to_ns, batch, error);
 }
 
+bool ppw_reader_load_maps(ppw_reader *reader, uint32_t id, struct ppw_process *process,
+                          GPtrArray *owned, GError **error)
+{
+    const struct ppw_records *records = ppw_reader_records(reader);
+    struct ppw_site_map_row map = { 0 };
+
+    if (!ppw_reader_load_row(reader, PPW_STORE_SITE_MAPS, id, &map, owned, error))
+        return false;
+    for (uint32_t i = 0; i < map.count; i++)
+        if (map.sites[i] != PPW_NO_ID && map.sites[i] >= records->site_count)
+            return ppw_reader_fail(reader, error, "process %u names an unknown site", id);
+    for (uint32_t i = 0; i < map.group_count; i++)
+        if (map.node_groups[i] >= records->group_count)
+            return ppw_reader_fail(reader, error, "process %u names an unknown group", id);
+    for (uint32_t i = 0; i < map.counter_count; i++)
+        if (map.counters[i] >= records->counter_count)
+            return ppw_reader_fail(reader, error, "process %u names an unknown counter", id);
+    if (!ppw_shifts_are_sound(map.clock_shifts, map.shift_count))
+        return ppw_reader_fail(reader, error, "the clock of process %u goes back", id);
+    process->shifts = map.clock_shifts;
+    process->shift_count = map.shift_count;
+    process->groups = map.node_groups;
+    process->group_count = map.group_count;
+    process->counters = map.counters;
+    process->counter_count = map.counter_count;
+    process->sites = map.sites;
+    process->site_count = map.count;
+    return true;
+}
+
 static bool start_replay(ppw_events *events, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(events->reader);
     uint32_t id = records->locations[events->location].process;
     struct ppw_process process = records->processes[id];
-    struct ppw_site_map_row map = { 0 };
 
-    if (!ppw_reader_load_row(events->reader, PPW_STORE_SITE_MAPS, id, &map, events->site_map,
-                             error))
+    if (!ppw_reader_load_maps(events->reader, id, &process, events->site_map, error))
         return false;
-    for (uint32_t i = 0; i < map.count; i++)
-        if (map.sites[i] != PPW_NO_ID && map.sites[i] >= records->site_count)
-            return ppw_reader_fail(events->reader, error, "process %u names an unknown site", id);
-    for (uint32_t i = 0; i < map.group_count; i++)
-        if (map.node_groups[i] >= records->group_count)
-            return ppw_reader_fail(events->reader, error, "process %u names an unknown group", id);
-    for (uint32_t i = 0; i < map.counter_count; i++)
-        if (map.counters[i] >= records->counter_count)
-            return ppw_reader_fail(events->reader, error, "process %u names an unknown counter",
-                                   id);
-    if (!ppw_shifts_are_sound(map.clock_shifts, map.shift_count))
-        return ppw_reader_fail(events->reader, error, "the clock of process %u goes back", id);
-    process.shifts = map.clock_shifts;
-    process.shift_count = map.shift_count;
-    process.groups = map.node_groups;
-    process.group_count = map.group_count;
-    process.counters = map.counters;
-    process.counter_count = map.counter_count;
-    process.sites = map.sites;
-    process.site_count = map.count;
     events->replay = ppw_replay_new(&process, records->site_count);
     return true;
 }

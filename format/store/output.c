@@ -10,6 +10,14 @@ bool ppw_is_standard_output(const char *path)
     return !path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
 }
 
+bool ppw_is_same_file(const char *one, const char *other)
+{
+    struct stat first, second;
+
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 bool ppw_output_open(struct ppw_output *output, const char *path, GError **error)
 {
     struct stat status;

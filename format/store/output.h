@@ -14,6 +14,7 @@ struct ppw_output {
 
 /* NULL and "-" stand for standard output. */
 bool ppw_is_standard_output(const char *path);
+bool ppw_is_same_file(const char *one, const char *other);
 /* Needs ppw_output_close() even when it fails. */
 bool ppw_output_open(struct ppw_output *output, const char *path, GError **error);
 /* Keeps the file if all is `done`. A reader that has seen enough and closed its pipe is no failure.

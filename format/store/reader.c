@@ -330,6 +330,16 @@ const char *ppw_reader_fact(const ppw_reader *reader, const char *key)
     return NULL;
 }
 
+int64_t ppw_reader_number(const ppw_reader *reader, const char *key)
+{
+    const char *text = ppw_reader_fact(reader, key);
+    gint64 number = 0;
+
+    if (text)
+        g_ascii_string_to_signed(text, 10, 0, PPW_MAX_TIME_NS, &number, NULL);
+    return number;
+}
+
 static GArray *load_for_location(ppw_reader *reader, enum ppw_store_table table, uint32_t location,
                                  GError **error)
 {

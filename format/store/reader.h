@@ -59,6 +59,8 @@ const char *ppw_reader_path(const ppw_reader *reader);
 const struct ppw_records *ppw_reader_records(const ppw_reader *reader);
 /* The first fact with this key, or NULL. */
 const char *ppw_reader_fact(const ppw_reader *reader, const char *key);
+/* The same as a number from 0 to PPW_MAX_TIME_NS; 0 if it is none. */
+int64_t ppw_reader_number(const ppw_reader *reader, const char *key);
 
 /* One location's costs: a new array of struct ppw_cost, in order of path. */
 GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error);

@@ -19,6 +19,13 @@ GArray *ppw_reader_load_table(ppw_reader *reader, enum ppw_store_table table, GP
 bool ppw_reader_query(ppw_reader *reader, int64_t *answer, GError **error, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+/* Gives a copy of process `id` its maps and shifts, which go to `owned`. */
+bool ppw_reader_load_maps(ppw_reader *reader, uint32_t id, struct ppw_process *process,
+                          GPtrArray *owned, GError **error);
+/* Steps `id` from a location's chunk that starts at `start_ns` to its next, or to PPW_UNKNOWN. */
+bool ppw_reader_next_chunk(ppw_reader *reader, uint32_t location, int64_t start_ns, int64_t *id,
+                           GError **error);
+
 bool ppw_reader_verify_pages(ppw_reader *reader, GError **error);
 
 enum ppw_store_error ppw_reader_blame(const ppw_reader *reader);

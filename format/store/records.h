@@ -24,6 +24,14 @@ struct ppw_run_notice {
     const char *id, *text;
 };
 
+/* A slice says where in its run it begins, which nodes it has, and how many ranks the run had. */
+#define PPW_FACT_SLICE_FROM "slice_from_ns"
+#define PPW_FACT_SLICE_NODES "slice_nodes"
+#define PPW_FACT_WORLD_SIZE "world_size"
+#define PPW_NOTICE_SLICE_OF_TIME "slice_of_time"
+#define PPW_NOTICE_SLICE_OF_NODES "slice_of_nodes"
+#define PPW_NOTICE_SLICE_OF_THREADS "slice_of_threads"
+
 struct ppw_summary {
     int64_t wall_ns;
     int64_t events; /* that the recorder handled, kept in a trace or not */

@@ -356,6 +356,8 @@ void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event)
     ppw_tally_advance(tally, event->time_ns);
     if (event->kind == PPW_EVENT_ENTER)
         push(tally, event->site, true);
+    else if (event->kind == PPW_EVENT_RESUME && ppw_event_arg(event, 1) == PPW_RESUME_CUT)
+        ppw_tally_push_cut(tally, ppw_event_arg(event, 0));
     else if (event->kind == PPW_EVENT_RESUME)
         push(tally, ppw_event_arg(event, 0), false);
     else if (event->kind <= PPW_EVENT_SUSPEND)

@@ -56,6 +56,9 @@ enum ppw_event_kind {
     PPW_EVENT_ENTER = 31, /* site */
 };
 
+/* As the second argument of a RESUME: the call began before the trace, and counts here. */
+#define PPW_RESUME_CUT 1
+
 enum ppw_reading_arg {
     PPW_READING_COUNTER,
     PPW_READING_VALUE,      /* a level, or the location's running total, unscaled */
