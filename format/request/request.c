@@ -116,6 +116,36 @@ void ppw_request_free(struct ppw_request *request)
     g_free(request);
 }
 
+struct ppw_request *ppw_request_copy(const struct ppw_request *request)
+{
+    struct ppw_request *copy = g_memdup2(request, sizeof *request);
+
+    copy->name = g_strdup(request->name);
+    copy->options = g_ptr_array_new_with_free_func(g_free);
+    ppw_request_extend(copy, request);
+    return copy;
+}
+
+void ppw_request_extend(struct ppw_request *request, const struct ppw_request *more)
+{
+    for (unsigned i = 0; i < more->options->len; i++)
+        g_ptr_array_add(request->options, g_strdup(more->options->pdata[i]));
+    if (more->period_ns)
+        request->period_ns = more->period_ns;
+}
+
+void ppw_request_override(struct ppw_request *request, const struct ppw_request *changes)
+{
+    for (unsigned i = request->options->len; i--;) {
+        const char *option = request->options->pdata[i];
+        g_autofree char *name = g_strndup(option, strcspn(option, "="));
+
+        if (ppw_request_option(changes, name, 0))
+            g_ptr_array_remove_index(request->options, i);
+    }
+    ppw_request_extend(request, changes);
+}
+
 const char *ppw_request_option(const struct ppw_request *request, const char *name, unsigned nth)
 {
     size_t length = strlen(name);

@@ -30,6 +30,12 @@ void ppw_request_free(struct ppw_request *request);
 typedef struct ppw_request ppw_request;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_request, ppw_request_free)
 
+struct ppw_request *ppw_request_copy(const struct ppw_request *request);
+/* Adds another's options, and takes its period if it has one. */
+void ppw_request_extend(struct ppw_request *request, const struct ppw_request *more);
+/* The same, but first drops the options that the other names. */
+void ppw_request_override(struct ppw_request *request, const struct ppw_request *changes);
+
 /* The `nth` value, from 0, of an option; or NULL. */
 const char *ppw_request_option(const struct ppw_request *request, const char *name, unsigned nth);
 /* One line that parses to the same request. */

@@ -40,4 +40,3 @@ glob_t ppw_sysfs_glob(const char *format, ...) __attribute__((format(printf, 1, 
 /* A file's first line, or false. */
 bool ppw_read_line(char *line, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-const char *ppw_sysfs(void);

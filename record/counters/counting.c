@@ -63,7 +63,7 @@ void ppw_counting_open(struct ppw_counting *counting, const struct ppw_counter_p
     counting->plan = plan;
     counting->options = *options;
     counting->has_rusage = false;
-    counting->active_set = 1;
+    counting->active_set = options->first_set ? options->first_set : 1;
     counting->set_count = 0;
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct ppw_counter_spec *spec = &plan->counters[i];
@@ -225,6 +225,14 @@ void ppw_counting_read(struct ppw_counting *counting, struct ppw_counter_reading
     combine(counting, readings);
     if (!is_whole)
         reopen(counting, readings);
+}
+
+void ppw_counting_take_sample(struct ppw_counting *counting, struct ppw_counting_part *leader,
+                              const struct ppw_group_values *group,
+                              struct ppw_counter_reading *readings)
+{
+    ppw_group_take(leader, group);
+    combine(counting, readings);
 }
 
 void ppw_counting_peek(const struct ppw_counting *counting, struct ppw_counting *scratch,

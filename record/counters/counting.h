@@ -25,6 +25,7 @@ struct ppw_counting_options {
     int32_t cpu;
     bool inherits;       /* threads and processes that it starts later count too */
     bool starts_on_exec; /* in place of ppw_counting_start() */
+    uint32_t first_set;  /* whose turn it is at first; 1 unless it says otherwise */
     /* For a guest in a program that may close and reuse descriptors: each is checked before it is
      * used, which is a second system call, and one that has gone is opened again. */
     bool is_guest;
@@ -33,7 +34,8 @@ struct ppw_counting_options {
     /* Makes events that can do so write samples into a ring each. Its fields for sampling are used.
      * Clocks are left out. */
     const struct perf_event_attr *sampling;
-    size_t ring_bytes; /* a power of two, in whole pages */
+    bool samples_first_only; /* the plan's first counter, even a clock */
+    size_t ring_bytes;       /* a power of two, in whole pages */
 };
 
 struct ppw_counter_reading {
@@ -93,6 +95,16 @@ void ppw_counting_rotate(struct ppw_counting *counting);
 /* Fills a reading for each counter of the plan, by rdpmc or one read() a group. An energy counter
  * must be read at least once between two of its wraps, which are minutes apart. */
 void ppw_counting_read(struct ppw_counting *counting, struct ppw_counter_reading *readings);
+
+/* Fills the readings from what a sample of PERF_SAMPLE_READ holds for a leader's group. Counters of
+ * other groups stay as they were last read. */
+void ppw_counting_take_sample(struct ppw_counting *counting, struct ppw_counting_part *leader,
+                              const struct ppw_group_values *group,
+                              struct ppw_counter_reading *readings);
+
+/* Sets what says which event a part is, and in which domain it counts. */
+void ppw_part_attributes(const struct ppw_counter_spec *spec, const struct ppw_counter_part *part,
+                         struct perf_event_attr *attributes);
 
 /* Reads for a thread that may be using `counting` just now, and changes only `scratch`. What cannot
  * be read from here, such as getrusage(), has an error. */

@@ -17,10 +17,27 @@ static bool is_software(const struct ppw_counter_part *part)
     return part->pmu == PERF_TYPE_SOFTWARE;
 }
 
-static bool may_sample(const struct ppw_counting *counting, const struct ppw_counter_part *part)
+static bool may_sample(const struct ppw_counting *counting, const struct ppw_counting_part *event)
 {
+    const struct ppw_counter_part *part = event->part;
+
+    if (counting->options.samples_first_only)
+        return counting->options.sampling && !event->counter;
     return counting->options.sampling && !counting->options.inherits && part->weight > 0 &&
            (part->type != PERF_TYPE_SOFTWARE || part->config[0] > PERF_COUNT_SW_TASK_CLOCK);
+}
+
+void ppw_part_attributes(const struct ppw_counter_spec *spec, const struct ppw_counter_part *part,
+                         struct perf_event_attr *attributes)
+{
+    attributes->size = sizeof *attributes;
+    attributes->type = part->type;
+    attributes->config = part->config[0];
+    attributes->config1 = part->config[1];
+    attributes->config2 = part->config[2];
+    attributes->exclude_user = !(spec->domain & PPW_DOMAIN_USER);
+    attributes->exclude_kernel = !(spec->domain & PPW_DOMAIN_KERNEL);
+    attributes->exclude_hv = spec->domain != PPW_DOMAIN_ALL;
 }
 
 static long open_event(const struct ppw_counting *counting, const struct ppw_counting_part *event,
@@ -32,19 +49,12 @@ static long open_event(const struct ppw_counting *counting, const struct ppw_cou
 
     if (event->is_sampled)
         attributes = *options->sampling;
-    attributes.size = sizeof attributes;
-    attributes.type = event->part->type;
-    attributes.config = event->part->config[0];
-    attributes.config1 = event->part->config[1];
-    attributes.config2 = event->part->config[2];
+    ppw_part_attributes(spec, event->part, &attributes);
     attributes.read_format =
         PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     attributes.disabled = group < 0;
     attributes.enable_on_exec = group < 0 && options->starts_on_exec && spec->set <= 1;
     attributes.inherit = options->inherits;
-    attributes.exclude_user = !(spec->domain & PPW_DOMAIN_USER);
-    attributes.exclude_kernel = !(spec->domain & PPW_DOMAIN_KERNEL);
-    attributes.exclude_hv = spec->domain != PPW_DOMAIN_ALL;
     if (options->sampling) { /* the events of a group must agree on these */
         attributes.use_clockid = options->sampling->use_clockid;
         attributes.clockid = options->sampling->clockid;
@@ -73,7 +83,7 @@ static int attach(const struct ppw_counting *counting, struct ppw_counting_part 
 {
     long descriptor;
 
-    for (event->is_sampled = may_sample(counting, event->part);; event->is_sampled = false) {
+    for (event->is_sampled = may_sample(counting, event);; event->is_sampled = false) {
         descriptor = open_event(counting, event, group);
         if ((descriptor >= 0 && map_event(counting, event, descriptor)) || !event->is_sampled)
             break;
@@ -124,6 +134,15 @@ static bool join(struct ppw_counting *counting, struct ppw_counting_part *leader
     return false;
 }
 
+/* Whether a part that a whole processor refuses may be meant for another kind of core. */
+static bool is_for_other_cores(const struct ppw_counting *counting, uint32_t counter)
+{
+    const struct ppw_counter_spec *spec = &counting->plan->counters[counter];
+
+    return counting->options.is_cpu_wide &&
+           spec->parts[spec->part_count - 1].pmu != spec->parts->pmu;
+}
+
 /* Returns the leader that the next event should try. */
 static struct ppw_counting_part *add(struct ppw_counting *counting,
                                      struct ppw_counting_part *leader, uint32_t counter,
@@ -138,7 +157,8 @@ static struct ppw_counting_part *add(struct ppw_counting *counting,
         leader->members = 1;
     }
     if (error) {
-        counting->carried[counter].error = error;
+        if (error != ENOENT || !is_for_other_cores(counting, counter))
+            counting->carried[counter].error = error;
         return leader;
     }
     event->leader = (uint8_t)(leader - counting->parts);
@@ -242,10 +262,15 @@ bool ppw_group_read(struct ppw_counting *counting, struct ppw_counting_part *lea
     if ((counting->options.is_guest && !ppw_event_is_ours(leader)) ||
         PPW_SYSCALL(SYS_read, leader->descriptor, group, sizeof *group) < 0)
         return false;
+    ppw_group_take(leader, group);
+    return true;
+}
+
+void ppw_group_take(struct ppw_counting_part *leader, const struct ppw_group_values *group)
+{
     for (unsigned i = 0; i < leader->members && i < group->count; i++) {
         leader[i].value = group->values[i];
         leader[i].enabled_ns = group->enabled_ns;
         leader[i].running_ns = group->running_ns;
     }
-    return true;
 }

@@ -4,6 +4,7 @@
 #include "record/counters/catalogs.h"
 #include "record/counters/counting.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -182,6 +183,8 @@ static const char *why_unknown(const char *name)
 {
     if (!strncasecmp(name, "PAPI_", strlen("PAPI_")))
         return "PAPI has no such preset for this machine, and perf has no equivalent";
+    if (strchr(name, ':') && islower((unsigned char)*name) && !ppw_tracefs_is_readable())
+        return "no counter has that name; if it is a tracepoint, " PPW_TRACEFS_REMEDY;
 #ifdef HAVE_LIBPFM
     return "no counter of this machine has that name; see ppwrun --list-counters";
 #else

@@ -17,6 +17,15 @@
 /* A folder that stands in for /sys. */
 #define PPW_ENV_SYSFS "PPW_SYSFS"
 
+const char *ppw_sysfs(void);
+
+/* Where tracepoints are described, below /sys. */
+#define PPW_TRACEFS_EVENTS "kernel/tracing/events"
+#define PPW_TRACEFS_REMEDY \
+    "tracefs must be mounted and readable: as root, mount -t tracefs nodev /sys/kernel/tracing"
+
+bool ppw_tracefs_is_readable(void);
+
 /* "user", "kernel" or "all", in any case; 0 for other text. */
 enum ppw_counter_domain ppw_domain_parse(const char *text);
 

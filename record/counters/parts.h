@@ -13,6 +13,7 @@ void ppw_groups_open(struct ppw_counting *counting);
 bool ppw_group_switch(const struct ppw_counting *counting, const struct ppw_counting_part *leader,
                       bool is_on);
 bool ppw_group_read(struct ppw_counting *counting, struct ppw_counting_part *leader);
+void ppw_group_take(struct ppw_counting_part *leader, const struct ppw_group_values *group);
 bool ppw_event_is_ours(const struct ppw_counting_part *event);
 
 int ppw_gauge_open(const struct ppw_counting *counting, struct ppw_counting_part *file);

@@ -114,7 +114,7 @@ static bool find_tracepoint(struct ppw_counter_spec *spec, const char *name)
     int group = (int)strcspn(name, ":");
     char id[32];
 
-    if (!name[group] || !ppw_read_line(id, sizeof id, "%s/kernel/tracing/events/%.*s/%s/id",
+    if (!name[group] || !ppw_read_line(id, sizeof id, "%s/" PPW_TRACEFS_EVENTS "/%.*s/%s/id",
                                        ppw_sysfs(), group, name, name + group + 1))
         return false;
     add_event(spec, PERF_TYPE_TRACEPOINT, 0, (uint64_t[3]){ strtoull(id, NULL, 10) });

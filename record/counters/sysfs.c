@@ -6,12 +6,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const char *ppw_sysfs(void)
 {
     const char *root = getenv(PPW_ENV_SYSFS);
 
     return root && *root ? root : "/sys";
+}
+
+bool ppw_tracefs_is_readable(void)
+{
+    char path[PATH_MAX];
+
+    PPW_SET_TEXT(path, "%s/" PPW_TRACEFS_EVENTS, ppw_sysfs());
+    return access(path, R_OK | X_OK) == 0;
 }
 
 glob_t ppw_sysfs_glob(const char *format, ...)

@@ -34,10 +34,11 @@ enum ppw_probe_owner {
 struct ppw_probe_stream {
     size_t size;
     enum ppw_probe_owner owner;
-    int32_t cpu;      /* of a CPU */
-    int32_t pid;      /* of a process or thread */
-    int32_t tid;      /* of a thread */
-    const char *name; /* or NULL */
+    int32_t cpu;       /* of a CPU */
+    int32_t pid;       /* of a process or thread */
+    int32_t tid;       /* of a thread */
+    const char *name;  /* or NULL */
+    uint64_t start_ns; /* of its first interval, by CLOCK_MONOTONIC; 0 for the host's `now_ns` */
 };
 
 enum ppw_probe_kind {
@@ -70,7 +71,7 @@ struct ppw_probe_reading {
     int32_t stream;
     uint32_t count;
     const struct ppw_probe_value *values;
-    uint64_t time_ns; /* by CLOCK_MONOTONIC; 0 for the time of the call that the probe is in */
+    uint64_t time_ns; /* by CLOCK_MONOTONIC; 0 for the host's `now_ns` */
     uint32_t set;     /* whose turn it was, or 0 */
 };
 
@@ -107,6 +108,7 @@ struct ppw_probe_host {
     int32_t is_before_exec; /* it waits to execute its program until `open` has returned */
     int32_t is_system_wide; /* the user wants the whole machine, by CPU */
     uint32_t slowdown;      /* 1, or how many times fewer events the agent's budget allows */
+    uint64_t now_ns;        /* of the call that the probe is in, by CLOCK_MONOTONIC */
 
     /* The `nth` value, from 0, that the user gave for an option; or NULL. */
     const char *(*option)(struct ppw_probe_host *host, const char *name, uint32_t nth);
@@ -114,6 +116,7 @@ struct ppw_probe_host {
     int32_t (*add_counter)(struct ppw_probe_host *host, const struct ppw_probe_counter *counter);
     /* Returns a number, or -1 if the recording has all the streams that it may have. */
     int32_t (*open_stream)(struct ppw_probe_host *host, const struct ppw_probe_stream *stream);
+    void (*rename_stream)(struct ppw_probe_host *host, int32_t stream, const char *name);
     void (*close_stream)(struct ppw_probe_host *host, int32_t stream);
     void (*report)(struct ppw_probe_host *host, const struct ppw_probe_reading *reading);
     void (*emit)(struct ppw_probe_host *host, const struct ppw_probe_event *event);
@@ -137,7 +140,8 @@ enum ppw_probe_moment {
     PPW_PROBE_END, /* the process may have ended, but has not yet been waited for */
 };
 
-/* Its functions return 0, or what `fail` returned. Only `read` is required. */
+/* Its functions return 0, or what `fail` returned. Only `read` is required. When the user
+ * changes its options, a second use is opened and then the first is closed. */
 struct ppw_probe {
     size_t size;
     uint32_t version; /* PPW_PROBE_VERSION */
@@ -155,10 +159,8 @@ struct ppw_probe {
     int (*open)(struct ppw_probe_host *host);
     /* Reports each of its streams. After a failure, the probe is closed. */
     int (*read)(struct ppw_probe_host *host, enum ppw_probe_moment moment);
-    /* Takes all that its watched descriptors hold. */
+    /* Takes all that its watched descriptors hold, without waiting: they may hold nothing. */
     int (*drain)(struct ppw_probe_host *host);
-    /* Options or `slowdown` have changed. Without it, only the period can. */
-    int (*retune)(struct ppw_probe_host *host);
     /* Follows every `open`, even one that failed. */
     void (*close)(struct ppw_probe_host *host);
 };
