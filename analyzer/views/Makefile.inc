@@ -48,6 +48,7 @@ libviews_a_SOURCES += \
 # Counters
 libviews_a_SOURCES += analyzer/views/counter_cells.c analyzer/views/counter_cells.h \
 	analyzer/views/counter_totals.c analyzer/views/counters.c analyzer/views/series.c \
+	analyzer/views/series.h analyzer/views/log_export.c \
 	analyzer/views/counters_across.c analyzer/views/counters_across.h \
 	analyzer/views/compare_counters.c analyzer/views/compare_counters.h
 

@@ -5,9 +5,9 @@
 
 enum ppw_type ppw_counter_type(const struct ppw_counter *counter, enum ppw_aggregate aggregate)
 {
-    return g_str_equal(counter->unit, "ns")  ? PPW_TYPE_DURATION
-           : aggregate == PPW_AGGREGATE_MEAN ? PPW_TYPE_NUMBER
-                                             : PPW_TYPE_COUNT;
+    return g_str_equal(counter->unit, "ns")                                   ? PPW_TYPE_DURATION
+           : aggregate == PPW_AGGREGATE_MEAN || ppw_is_logged_metric(counter) ? PPW_TYPE_NUMBER
+                                                                              : PPW_TYPE_COUNT;
 }
 
 /* Of the table's fact that holds a counter's column. Two counters may share a name. */
@@ -56,7 +56,7 @@ uint32_t ppw_counter_column_like(struct ppw_table *table, const struct ppw_count
     g_string_append(id, name);
     g_string_append(title, name);
     if (form.type != PPW_TYPE_RATIO && *unit && !g_str_equal(unit, "count") &&
-        !g_str_equal(unit, "ns"))
+        !g_str_equal(unit, "ns") && !ppw_is_logged_metric(counter))
         g_string_append_printf(title, " (%s)", unit);
     while (ppw_table_find_column(table, id->str) != PPW_NO_COLUMN)
         g_string_prepend(id, "counter_");
@@ -115,6 +115,8 @@ struct ppw_cell ppw_counted_cell(const struct ppw_counted *counted,
 
     if (!counted->threads)
         return ppw_text(NULL);
+    if (ppw_is_logged_metric(counter))
+        return ppw_number(ppw_metric_unit_value(counted->value));
     return ppw_marked(type == PPW_TYPE_NUMBER     ? ppw_number((double)counted->value / divisor)
                       : type == PPW_TYPE_DURATION ? ppw_duration(counted->value / divisor)
                                                   : ppw_count(counted->value),

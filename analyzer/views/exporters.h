@@ -3,6 +3,8 @@
 
 #include "format/foreign/exporter.h"
 
+extern const struct ppw_exporter ppw_counter_log_exporter, ppw_metric_log_exporter;
+
 /* Ends with NULL. */
 extern const struct ppw_exporter *const ppw_exporters[];
 /* The error lists the names that there are. */

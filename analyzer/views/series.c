@@ -1,25 +1,19 @@
 /* The series view: each thread's counters, interval by interval. */
+#include "analyzer/views/series.h"
+
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/counter_cells.h"
+#include "format/store/counts.h"
 
 /* A longer stretch without readings is one row. */
 #define MOST_EMPTY_INTERVALS 1000
 
-enum {
-    TIME,
-    LENGTH,
-    NODE,
-    THREAD,
-    LABEL,
-    FIRST_COUNTER
-};
-
-static const struct ppw_column columns[FIRST_COUNTER] = {
-    [TIME] = { "time_ns", "Time", PPW_TYPE_DURATION, false },
-    [LENGTH] = { "interval_ns", "Interval", PPW_TYPE_DURATION, false },
-    [NODE] = { "node", "Node", PPW_TYPE_COUNT, false },
-    [THREAD] = { "thread", "Thread", PPW_TYPE_COUNT, false },
-    [LABEL] = { "location", "Location", PPW_TYPE_TEXT, true },
+static const struct ppw_column columns[PPW_SERIES_FIRST_COUNTER] = {
+    [PPW_SERIES_TIME] = { "time_ns", "Time", PPW_TYPE_DURATION, false },
+    [PPW_SERIES_LENGTH] = { "interval_ns", "Interval", PPW_TYPE_DURATION, false },
+    [PPW_SERIES_NODE] = { "node", "Node", PPW_TYPE_COUNT, false },
+    [PPW_SERIES_THREAD] = { "thread", "Thread", PPW_TYPE_COUNT, false },
+    [PPW_SERIES_LABEL] = { "location", "Location", PPW_TYPE_TEXT, true },
 };
 
 /* One location's rows. */
@@ -29,14 +23,20 @@ struct series {
     uint32_t location;
     int64_t interval_ns;       /* 0 if the intervals are irregular */
     struct ppw_counted *empty; /* by counter: in an interval with no reading */
+    /* If the rows are those of a log. */
+    bool is_logged, are_times_estimated;
+    uint32_t *log_columns; /* by counter: the log's own, such as pmc3, or PPW_NO_COLUMN */
 };
 
 static void set_counter(const struct series *series, uint32_t row, uint32_t counter,
                         struct ppw_counted counted)
 {
-    ppw_table_set(
-        series->job->table, row, FIRST_COUNTER + counter,
-        ppw_counted_cell(&counted, &series->records->counters[counter], PPW_AGGREGATE_SUM));
+    struct ppw_cell cell =
+        ppw_counted_cell(&counted, &series->records->counters[counter], PPW_AGGREGATE_SUM);
+
+    ppw_table_set(series->job->table, row, PPW_SERIES_FIRST_COUNTER + counter, cell);
+    if (series->is_logged && series->log_columns[counter] != PPW_NO_COLUMN)
+        ppw_table_set(series->job->table, row, series->log_columns[counter], cell);
 }
 
 /* PPW_NO_ROW if the interval lies outside the query's window. */
@@ -45,6 +45,7 @@ static uint32_t add_row(const struct series *series, int64_t start_ns, int64_t e
     const struct ppw_location *location = &series->records->locations[series->location];
     const struct ppw_query *query = series->job->query;
     struct ppw_table *table = series->job->table;
+    unsigned marks = series->are_times_estimated ? PPW_MARK_ESTIMATED : 0;
     char label[64];
 
     if ((query->from_ns != PPW_ALL && end_ns <= query->from_ns) ||
@@ -53,20 +54,27 @@ static uint32_t add_row(const struct series *series, int64_t start_ns, int64_t e
 
     uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
 
-    if (series->records->process_count > 1)
+    if (series->is_logged && series->records->process_count > 1)
+        g_snprintf(label, sizeof label, "node %u, %s", location->node, location->name);
+    else if (series->is_logged)
+        g_strlcpy(label, location->name, sizeof label);
+    else if (series->records->process_count > 1)
         g_snprintf(label, sizeof label, "node %u, thread %u", location->node, location->thread);
     else
         g_snprintf(label, sizeof label, "thread %u", location->thread);
-    ppw_table_set(table, row, TIME, ppw_duration(end_ns));
-    ppw_table_set(table, row, LENGTH, ppw_duration(end_ns - start_ns));
-    ppw_table_set(table, row, NODE, ppw_count(location->node));
-    ppw_table_set(table, row, THREAD, ppw_count(location->thread));
-    ppw_table_set(table, row, LABEL, ppw_text(label));
+    ppw_table_set(table, row, PPW_SERIES_TIME, ppw_marked(ppw_duration(end_ns), marks));
+    if (end_ns > start_ns || !marks)
+        ppw_table_set(table, row, PPW_SERIES_LENGTH,
+                      ppw_marked(ppw_duration(end_ns - start_ns), marks));
+    ppw_table_set(table, row, PPW_SERIES_NODE, ppw_count(location->node));
+    ppw_table_set(table, row, PPW_SERIES_THREAD, ppw_count(location->thread));
+    ppw_table_set(table, row, PPW_SERIES_LABEL, ppw_text(label));
     if (series->records->summary.has_trace)
         ppw_table_set_moment(
             table, row,
             (struct ppw_moment){ ppw_job_reader(series->job), series->location, start_ns, end_ns });
-    for (uint32_t counter = 0; counter < series->records->counter_count; counter++)
+    for (uint32_t counter = 0; !series->is_logged && counter < series->records->counter_count;
+         counter++)
         set_counter(series, row, counter, series->empty[counter]);
     return row;
 }
@@ -98,6 +106,9 @@ static void add_location(struct series *series, const GArray *intervals)
         if (counter->is_level || counter->scope == PPW_SCOPE_PROCESS ||
             counter->scope == PPW_SCOPE_HOST)
             series->empty[id].threads = 0;
+        /* A log's totals are scaled for the time that a set was not counting, but not its rows. */
+        if (series->is_logged && ppw_counter_scale(records, series->location, id) > 1)
+            series->empty[id].marks = 0;
     }
     for (unsigned i = 0; i < intervals->len; i++) {
         if (i && all[i].end_ns != all[i - 1].end_ns)
@@ -130,11 +141,14 @@ static bool choose_charted(const struct ppw_view_job *job, const struct ppw_reco
         return false;
     if (id == PPW_NO_ID && records->counter_sum_count)
         id = records->counter_sums->counter;
+    else if (id == PPW_NO_ID && records->has_intervals)
+        id = 0;
     if (job->query->draw)
         ppw_table_set_fact(job->table, "counter", ppw_text(job->query->draw));
     else if (id != PPW_NO_ID)
-        ppw_table_set_fact(job->table, "counter",
-                           ppw_text(ppw_table_column(job->table, FIRST_COUNTER + id)->id));
+        ppw_table_set_fact(
+            job->table, "counter",
+            ppw_text(ppw_table_column(job->table, PPW_SERIES_FIRST_COUNTER + id)->id));
     return true;
 }
 
@@ -144,7 +158,7 @@ static void lay_out(ppw_scene *scene, const struct ppw_chart *chart,
     const struct ppw_cell *counter = ppw_table_fact(frame->table, "counter");
     struct ppw_chart lines = *chart;
 
-    lines.values[0] = counter ? counter->text : columns[LENGTH].id;
+    lines.values[0] = counter ? counter->text : columns[PPW_SERIES_LENGTH].id;
     ppw_chart_lines(scene, &lines, frame);
 }
 
@@ -157,6 +171,25 @@ const struct ppw_chart ppw_series_charts[] = {
     { 0 },
 };
 
+/* For scripts that were written for the log. Sets that share a column there share it here. */
+static void add_log_columns(const struct series *series)
+{
+    struct ppw_table *table = series->job->table;
+    uint32_t first = ppw_table_column_count(table);
+
+    for (uint32_t id = 0; id < series->records->counter_count; id++) {
+        const char *alias = series->records->counters[id].alias;
+
+        if (alias && ppw_table_find_column(table, alias) == PPW_NO_COLUMN)
+            ppw_table_add_columns(table, &(struct ppw_column){ alias, alias, PPW_TYPE_COUNT, true },
+                                  1);
+
+        uint32_t column = alias ? ppw_table_find_column(table, alias) : PPW_NO_COLUMN;
+
+        series->log_columns[id] = column < first ? PPW_NO_COLUMN : column;
+    }
+}
+
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
 {
@@ -165,16 +198,22 @@ bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
     const char *interval = ppw_reader_fact(reader, PPW_FACT_INTERVAL);
     g_autoptr(GArray) ids = ppw_job_select_locations(job, error);
     g_autofree struct ppw_counted *empty = g_new(struct ppw_counted, records->counter_count);
-    struct series series = { job, records, 0, 0, empty };
+    g_autofree uint32_t *log_columns = g_new(uint32_t, records->counter_count);
+    const char *times = ppw_reader_fact(reader, PPW_FACT_LOGGED_TIMES);
+    struct series series = {
+        job, records, 0, 0, empty, times, !g_strcmp0(times, "estimated"), log_columns
+    };
 
     if (!ids)
         return false;
     if (interval)
         g_ascii_string_to_signed(interval, 10, 1, PPW_MAX_TIME_NS, &series.interval_ns, NULL);
-    ppw_table_add_columns(job->table, columns, FIRST_COUNTER);
-    ppw_table_make_minor(job->table, LENGTH);
+    ppw_table_add_columns(job->table, columns, PPW_SERIES_FIRST_COUNTER);
+    ppw_table_make_minor(job->table, PPW_SERIES_LENGTH);
     for (uint32_t id = 0; id < records->counter_count; id++)
         ppw_counter_column(job->table, &records->counters[id], false, PPW_AGGREGATE_SUM);
+    if (series.is_logged)
+        add_log_columns(&series);
     for (unsigned i = 0; i < ids->len; i++) {
         g_autoptr(GArray) intervals = ppw_reader_load_interval_counts(
             reader, series.location = g_array_index(ids, uint32_t, i), error);

@@ -2,7 +2,10 @@ noinst_LIBRARIES += libforeign.a
 libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
 	format/foreign/importer.h format/foreign/importer.c \
 	format/foreign/text.h format/foreign/text.c \
-	format/foreign/pmclog.h \
+	format/foreign/pmclog.h format/foreign/pmclog.c format/foreign/pmctrack.c \
+	format/foreign/pmctrack_heading.h format/foreign/pmctrack_heading.c \
+	format/foreign/pmctrack_run.h format/foreign/pmctrack_run.c \
+	format/foreign/pmctrack_sums.h format/foreign/pmctrack_sums.c \
 	format/foreign/exporter.h \
 	format/foreign/perfsuite.c \
 	format/foreign/perfsuite_reports.h format/foreign/perfsuite_reports.c

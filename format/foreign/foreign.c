@@ -9,6 +9,8 @@
 /* The first that recognises a file gets it. */
 static const struct ppw_importer *const importers[] = {
     &ppw_perfsuite_importer,
+    /* Last, since it looks past the head. */
+    &ppw_pmctrack_importer,
 };
 
 /* A pipe is left alone: looking at it would use it up. */

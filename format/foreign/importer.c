@@ -58,6 +58,27 @@ ppw_xml *ppw_foreign_read_xml(const char *path, GError **error)
     return root;
 }
 
+uint32_t ppw_import_add_flat_path(ppw_writer *writer, uint32_t parent,
+                                  const struct ppw_region *region)
+{
+    struct ppw_site site = { ppw_writer_add_region(writer, region), PPW_NO_ID, 0 };
+
+    return ppw_writer_add_path(writer,
+                               &(struct ppw_path){ parent, ppw_writer_add_site(writer, &site) });
+}
+
+void ppw_import_add_fact(ppw_writer *writer, const char *key, const char *value)
+{
+    if (value && *value)
+        ppw_writer_add_fact(writer, &(struct ppw_fact){ key, value });
+}
+
+void ppw_import_add_notice(ppw_writer *writer, bool applies, const char *id, const char *text)
+{
+    if (applies)
+        ppw_writer_add_notice(writer, &(struct ppw_run_notice){ id, text });
+}
+
 static int compare_kinds(const void *a, const void *b, G_GNUC_UNUSED void *data)
 {
     return strcmp(a, b);

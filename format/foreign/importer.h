@@ -26,6 +26,20 @@ struct ppw_importer {
 };
 
 extern const struct ppw_importer ppw_perfsuite_importer;
+extern const struct ppw_importer ppw_pmctrack_importer;
+
+#define PPW_IMPORT_ROOT_REGION                           \
+    ((struct ppw_region){ .name = "(outside functions)", \
+                          .kind = PPW_REGION_THREAD,     \
+                          .file = PPW_NO_ID,             \
+                          .module = PPW_NO_ID })
+
+/* For a run without events. A region, its site and its path then have one id, which this gives. */
+uint32_t ppw_import_add_flat_path(ppw_writer *writer, uint32_t parent,
+                                  const struct ppw_region *region);
+/* Unless the value is NULL or empty. */
+void ppw_import_add_fact(ppw_writer *writer, const char *key, const char *value);
+void ppw_import_add_notice(ppw_writer *writer, bool applies, const char *id, const char *text);
 
 /* Counts what was left out, by kind: "<gadget> elements". */
 GTree *ppw_skipped_new(void);

@@ -50,15 +50,6 @@ static uint32_t module_id(struct conversion *conversion, const char *path)
                    ppw_writer_add_module(conversion->writer, &(struct ppw_module){ path, NULL }));
 }
 
-/* A region, its site and its path have one id. */
-static uint32_t add_path(ppw_writer *writer, uint32_t parent, const struct ppw_region *region)
-{
-    struct ppw_site site = { ppw_writer_add_region(writer, region), PPW_NO_ID, 0 };
-
-    return ppw_writer_add_path(writer,
-                               &(struct ppw_path){ parent, ppw_writer_add_site(writer, &site) });
-}
-
 static uint32_t path_id(struct conversion *conversion, const struct ppw_ps_hit *hit)
 {
     g_autofree char *key = g_strjoin("\n", "p", hit->module, hit->function, NULL);
@@ -76,7 +67,8 @@ static uint32_t path_id(struct conversion *conversion, const struct ppw_ps_hit *
         .module = module_id(conversion, hit->module),
     };
 
-    return keep_id(conversion, key, add_path(conversion->writer, ROOT_PATH, &region));
+    return keep_id(conversion, key,
+                   ppw_import_add_flat_path(conversion->writer, ROOT_PATH, &region));
 }
 
 static uint32_t counter_id(struct conversion *conversion, const struct ppw_ps_report *report,
@@ -279,18 +271,12 @@ static void write_thread(struct conversion *conversion, const struct ppw_ps_repo
     write_counts(conversion, report, id, costs);
 }
 
-static void add_fact(ppw_writer *writer, const char *key, const char *value)
-{
-    if (value && *value)
-        ppw_writer_add_fact(writer, &(struct ppw_fact){ key, value });
-}
-
 static void add_number(ppw_writer *writer, const char *key, double value)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
 
     if (!isnan(value))
-        add_fact(writer, key, g_ascii_formatd(text, sizeof text, "%.10g", value));
+        ppw_import_add_fact(writer, key, g_ascii_formatd(text, sizeof text, "%.10g", value));
 }
 
 /* The report's form is ctime's, whatever the locale. */
@@ -312,12 +298,12 @@ static void write_facts(ppw_writer *writer, const struct ppw_ps_report *report)
     g_autofree char *program = report->command ? g_path_get_basename(report->command) : NULL;
     g_autofree char *date = iso_date(ppw_xml_text(report->execution, "date"));
 
-    add_fact(writer, "program", program);
-    add_fact(writer, "command", report->command);
-    add_fact(writer, "date", date);
-    add_fact(writer, "host", report->host);
-    add_fact(writer, "annotation", report->annotation);
-    add_fact(writer, "cpu", ppw_xml_text(report->machine, "cpuinfo/brand"));
+    ppw_import_add_fact(writer, "program", program);
+    ppw_import_add_fact(writer, "command", report->command);
+    ppw_import_add_fact(writer, "date", date);
+    ppw_import_add_fact(writer, "host", report->host);
+    ppw_import_add_fact(writer, "annotation", report->annotation);
+    ppw_import_add_fact(writer, "cpu", ppw_xml_text(report->machine, "cpuinfo/brand"));
     add_number(writer, "cpu_mhz", report->mhz);
     for (int level = 0; level < PPW_PS_CACHE_LEVELS; level++) {
         g_autofree char *key = g_strdup_printf("l%d_line_bytes", level + 1);
@@ -337,7 +323,7 @@ static void write_resources(ppw_writer *writer, const ppw_xml *parent, const cha
             continue;
         for (const struct ppw_xml_attribute *at = child->attributes; at; at = at->next)
             g_string_append_printf(value, " (%s: %s)", at->name, at->value);
-        add_fact(writer, key, g_strstrip(value->str));
+        ppw_import_add_fact(writer, key, g_strstrip(value->str));
         write_resources(writer, child, key);
     }
 }
@@ -411,12 +397,6 @@ static void write_counters(struct conversion *conversion, const ppw_ps_reports *
                                &g_array_index(conversion->counters, struct ppw_counter, id));
 }
 
-static void add_notice(ppw_writer *writer, bool applies, const char *id, const char *text)
-{
-    if (applies)
-        ppw_writer_add_notice(writer, &(struct ppw_run_notice){ id, text });
-}
-
 static bool read_reports(struct ppw_import *import, GError **error)
 {
     g_autoptr(ppw_ps_reports) all = ppw_ps_reports_new(import->skipped);
@@ -429,23 +409,21 @@ static bool read_reports(struct ppw_import *import, GError **error)
         if (!ppw_ps_reports_load(all, *path, error))
             return false;
     g_array_sort(all->reports, compare_reports);
-    add_path(import->writer, PPW_NO_ID,
-             &(struct ppw_region){ .name = "(outside functions)",
-                                   .kind = PPW_REGION_THREAD,
-                                   .file = PPW_NO_ID,
-                                   .module = PPW_NO_ID });
+    ppw_import_add_flat_path(import->writer, PPW_NO_ID, &PPW_IMPORT_ROOT_REGION);
     write_facts(import->writer, PPW_PS_REPORT(all, 0));
     write_counters(&conversion, all);
     write_threads(&conversion, all);
     for (unsigned i = 0; i < lines->len; i++)
         ppw_writer_add_line_cost(import->writer, &g_array_index(lines, struct ppw_line_cost, i));
-    add_notice(import->writer, conversion.has_timed_profile, "times_from_samples",
-               "Functions' times are samples times their period. The report has no calls or "
-               "callers.");
-    add_notice(import->writer, conversion.has_untimed_profile, "samples_without_time",
-               "The samples are of an event that tells no time. Go by the samples or its column.");
-    add_notice(import->writer, conversion.lacks_wall, "no_wall_time",
-               "A report gives no wall time in known units, so its times show as 0.");
+    ppw_import_add_notice(
+        import->writer, conversion.has_timed_profile, "times_from_samples",
+        "Functions' times are samples times their period. The report has no calls or "
+        "callers.");
+    ppw_import_add_notice(
+        import->writer, conversion.has_untimed_profile, "samples_without_time",
+        "The samples are of an event that tells no time. Go by the samples or its column.");
+    ppw_import_add_notice(import->writer, conversion.lacks_wall, "no_wall_time",
+                          "A report gives no wall time in known units, so its times show as 0.");
     return true;
 }
 

@@ -11,17 +11,31 @@ enum ppw_pmclog_kind {
     PPW_PMCLOG_METRICS
 };
 
+#define PPW_PMCLOG_EVERY_EXPERIMENT UINT32_MAX
+/* The part of the heading that holds what PMCTrack's own logs lack. */
+#define PPW_PMCLOG_OWN_SECTION "[PPW]"
+
 /* Counters of different experiments may share a column. */
 struct ppw_pmclog_counter {
     const char *event;
     bool is_virtual;     /* its column is virtN, not pmcN, and it is in every experiment */
     unsigned number;     /* N */
     unsigned experiment; /* from 0 */
+    const char *unit;    /* or NULL */
+    bool is_level;
 };
 
 struct ppw_pmclog_metric {
     const char *name, *formula;
     unsigned experiment;
+};
+
+/* Who a number in the rows is, and when its first interval starts and its last one ends. */
+struct ppw_pmclog_thread {
+    int64_t who;
+    uint32_t node, thread;
+    int64_t start_ns, end_ns;
+    const char *name;
 };
 
 struct ppw_pmclog_layout {
@@ -33,6 +47,11 @@ struct ppw_pmclog_layout {
     unsigned counter_count;
     const struct ppw_pmclog_metric *metrics;
     unsigned metric_count;
+    /* The rest may be 0. */
+    int64_t period_ns; /* if all intervals have it; else a metric log has etime_us too */
+    bool times_estimated, times_unknown;
+    const struct ppw_pmclog_thread *threads;
+    unsigned thread_count;
 };
 
 struct ppw_pmclog_row {

@@ -48,3 +48,15 @@ bool ppw_lines_fail(const ppw_lines *lines, GError **error, const char *format, 
     G_GNUC_PRINTF(3, 4);
 void ppw_lines_close(ppw_lines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_lines, ppw_lines_close)
+
+/* Of digits alone, up to INT64_MAX. */
+static inline bool ppw_parse_count(const char *text, int64_t *value)
+{
+    if (!*text)
+        return false;
+    for (*value = 0; g_ascii_isdigit(*text); text++)
+        if (__builtin_mul_overflow(*value, 10, value) ||
+            __builtin_add_overflow(*value, *text - '0', value))
+            return false;
+    return !*text;
+}

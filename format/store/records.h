@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define PPW_NO_ID UINT32_MAX
 #define PPW_UNKNOWN (-1)
@@ -273,6 +274,25 @@ struct ppw_path_count {
 
 /* The length of the intervals in nanoseconds, in a run that read its counters periodically. */
 #define PPW_FACT_INTERVAL "counter_interval_ns"
+
+/* A run whose intervals are the rows of another tool's log has this fact. They hold what the log
+ * says, unscaled; a counter without one is unknown there. If the times are not "measured" they are
+ * "estimated", and an interval that ends as it starts has an unknown length. */
+#define PPW_FACT_LOGGED_TIMES "logged_times"
+
+/* The unit of a log's metric, which has intervals, no sums, and a problem that says so. */
+#define PPW_UNIT_METRIC "metric"
+
+static inline bool ppw_is_logged_metric(const struct ppw_counter *counter)
+{
+    return counter->problem && strcmp(counter->unit, PPW_UNIT_METRIC) == 0;
+}
+
+/* Such a value is twice its thousandths, plus 1 if it is negative. */
+static inline double ppw_metric_unit_value(int64_t stored)
+{
+    return (double)(stored >> 1) / (stored & 1 ? -1000 : 1000);
+}
 
 struct ppw_interval_count {
     uint32_t counter;

@@ -41,3 +41,6 @@ bool ppw_metrics_make_optional(const struct ppw_query *query, struct ppw_texts *
 
 /* Adds the standard metrics and the query's to the job's table, and picks what charts draw. */
 bool ppw_job_add_metrics(const struct ppw_view_job *job, GError **error);
+/* The formula of such a column, if it is a standard metric or one of the query's as asked; or NULL.
+ */
+const char *ppw_metric_formula(const struct ppw_table *table, uint32_t column, bool is_standard);

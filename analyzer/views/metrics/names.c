@@ -115,6 +115,11 @@ static char *numbered_name(const struct ppw_records *records, uint32_t id)
     return g_strdup_printf("%s%u", is_virtual ? "virt" : "pmc", place);
 }
 
+static bool is_logged(const ppw_names *names)
+{
+    return names->reader && ppw_reader_fact(names->reader, PPW_FACT_LOGGED_TIMES);
+}
+
 static bool find_numbered(const ppw_names *names, const char *name, struct ppw_term *term)
 {
     const struct ppw_records *records = records_of(names);
@@ -125,7 +130,8 @@ static bool find_numbered(const ppw_names *names, const char *name, struct ppw_t
         const struct ppw_counter *counter = &records->counters[id];
         g_autofree char *plain = numbered_name(records, id);
         g_autofree char *full = plain ? g_strdup_printf("set%u.%s", counter->turn, plain) : NULL;
-        bool is_of_set = g_str_has_prefix(name, "pmc");
+        /* What a log counted in all its experiments goes with each. */
+        bool is_of_set = g_str_has_prefix(name, "pmc") && (counter->turn || !is_logged(names));
 
         if ((!g_strcmp0(name, full) ||
              (!g_strcmp0(name, plain) && (!is_of_set || counter->turn == names->set))) &&
@@ -203,11 +209,13 @@ static int find(void *data, const char *name)
 {
     ppw_names *names = data;
     const struct ppw_term *metric = g_hash_table_lookup(names->metrics, name);
+    /* A log's own column mixes its experiments. */
+    bool is_mixed = is_logged(names) && g_regex_match_simple("^pmc\\d+$", name, G_REGEX_RAW, 0);
     struct ppw_term term;
 
     if (metric)
         term = *metric;
-    else if (!find_column(names, name, &term) && !find_numbered(names, name, &term) &&
+    else if ((is_mixed || !find_column(names, name, &term)) && !find_numbered(names, name, &term) &&
              !find_equivalent(names, name, &term) && !find_fact(names, name, &term) &&
              !find_seconds(names, name, &term))
         return -1;

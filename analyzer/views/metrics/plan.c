@@ -103,8 +103,8 @@ static void plan_standard(ppw_plan *plan, const struct ppw_standard_metric *metr
     add_column(plan, (struct ppw_planned_column){
                          g_strdup(metric->name), g_strdup(metric->title),
                          metric->kind == PPW_METRIC_NUMBER ? PPW_TYPE_NUMBER : PPW_TYPE_RATIO,
-                         .hidden = true, .rank = metric->rank, .text = g_strdup(metric->formula),
-                         .formula = g_steal_pointer(&formula) });
+                         .hidden = true, .is_standard = true, .rank = metric->rank,
+                         .text = g_strdup(metric->formula), .formula = g_steal_pointer(&formula) });
 }
 
 static void show_leading_standards(ppw_plan *plan)
@@ -253,6 +253,19 @@ static struct ppw_cell compute(const ppw_plan *plan, const struct ppw_planned_co
                       marks ? PPW_MARK_ESTIMATED : 0);
 }
 
+static char *formula_key(uint32_t column, bool is_standard)
+{
+    return g_strdup_printf("%s of column %u", is_standard ? "standard formula" : "formula", column);
+}
+
+const char *ppw_metric_formula(const struct ppw_table *table, uint32_t column, bool is_standard)
+{
+    g_autofree char *key = formula_key(column, is_standard);
+    const struct ppw_cell *formula = ppw_table_fact(table, key);
+
+    return formula ? formula->text : NULL;
+}
+
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 void ppw_plan_carry_out(const ppw_plan *plan, struct ppw_table *table)
 {
@@ -264,6 +277,10 @@ void ppw_plan_carry_out(const ppw_plan *plan, struct ppw_table *table)
 
         ppw_table_add_late_column(
             table, &(struct ppw_column){ column->id, column->title, column->type, column->hidden });
+
+        g_autofree char *key = formula_key(first + i, column->is_standard);
+
+        ppw_table_set_fact(table, key, ppw_text(column->text));
     }
     for (uint32_t row = 0; plan->columns->len && row < ppw_table_row_count(table); row++)
         for (unsigned i = 0; i < plan->columns->len; i++)

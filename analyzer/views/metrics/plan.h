@@ -8,6 +8,7 @@ struct ppw_planned_column {
     char *id, *title;
     enum ppw_type type;
     bool hidden;
+    bool is_standard;
     unsigned rank;        /* of a standard metric; see standard.h */
     char *text;           /* its formula, as written */
     ppw_formula *formula; /* a total shares that of the column before it */
