@@ -16,6 +16,7 @@ libstore_a_SOURCES = format/store/records.h format/store/ticks.h \
 	format/store/detail.h format/store/detail.c \
 	format/store/tally.h format/store/tally.c \
 	format/store/transfers.h format/store/transfers.c \
+	format/store/sealer.h format/store/sealer.c \
 	format/store/builder.h format/store/builder.c
 libstore_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(SQLITE_CFLAGS) $(DEFLATE_CFLAGS)
 STORE_LIBS = libstore.a $(WIRE_LIBS) $(SQLITE_LIBS) $(GLIB_LIBS) -lm

@@ -1,17 +1,17 @@
 /* Feeds each event to a tally and to the columns of a chunk. A tick is a nanosecond. */
 #include "format/store/builder.h"
 
+#include "format/store/sealer.h"
 #include "format/store/tally.h"
 #include "format/store/transfers.h"
-#include "format/wire/outline.h"
 
 #define CHUNK_ARGS_BYTES (1u << 20)
+#define RECENT_TRANSFERS 64
 
 struct ppw_builder {
     ppw_writer *writer;
     uint32_t chunk_events;
-    struct ppw_deflater *deflater;
-    struct ppw_outliner *outliner;
+    ppw_sealer *sealer;
     struct ppw_tally_run run;
     uint32_t paths_written;
     int64_t interval_ns;
@@ -28,10 +28,12 @@ struct ppw_track {
     struct ppw_location location; /* whose end_ns follows the events */
     ppw_tally *tally;
     GArray *transfers;
-    GArray *readings;          /* uint64_t by counter: the latest value */
-    unsigned merged_transfers; /* how many there were after the last merge */
-    struct ppw_chunk_raw chunk;
-    GByteArray *columns[PPW_CHUNK_COLUMNS];
+    GArray *readings;                            /* uint64_t by counter: the latest value */
+    unsigned merged_transfers;                   /* how many there were after the last merge */
+    unsigned recent_transfers[RECENT_TRANSFERS]; /* where the sum for a key may be */
+    GHashTable *lock_waits;                      /* struct ppw_lock_wait, or NULL */
+    size_t depth;
+    struct ppw_draft chunk;
 };
 
 ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events)
@@ -41,8 +43,7 @@ ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events)
     *builder = (ppw_builder){
         .writer = writer,
         .chunk_events = MIN(chunk_events, PPW_BUILDER_CHUNK_EVENTS),
-        .deflater = g_new0(struct ppw_deflater, 1),
-        .outliner = g_new(struct ppw_outliner, 1),
+        .sealer = ppw_sealer_new(writer),
         .processes = g_array_new(false, false, sizeof(struct ppw_process)),
         .strings = g_string_chunk_new(4096),
         .summary = { .has_trace = chunk_events > 0, .complete = true },
@@ -57,8 +58,8 @@ static void free_track(ppw_track *track)
     ppw_tally_free(track->tally);
     g_array_unref(track->transfers);
     g_array_unref(track->readings);
-    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
-        g_byte_array_unref(track->columns[i]);
+    g_clear_pointer(&track->lock_waits, g_hash_table_unref);
+    ppw_draft_clear(&track->chunk);
     g_free(track);
 }
 
@@ -68,8 +69,7 @@ void ppw_builder_free(ppw_builder *builder)
         return;
     while (builder->tracks.length)
         free_track(g_queue_peek_head(&builder->tracks));
-    g_free(builder->deflater);
-    g_free(builder->outliner);
+    ppw_sealer_free(builder->sealer);
     ppw_tally_run_clear(&builder->run);
     g_array_unref(builder->processes);
     g_string_chunk_free(builder->strings);
@@ -130,6 +130,12 @@ uint32_t ppw_builder_add_process(ppw_builder *builder, const struct ppw_process 
     return ppw_writer_add_process(builder->writer, &kept);
 }
 
+void ppw_builder_set_incomplete(ppw_builder *builder, uint32_t process)
+{
+    g_array_index(builder->processes, struct ppw_process, process).complete = false;
+    builder->summary.complete = false;
+}
+
 ppw_track *ppw_builder_begin_track(ppw_builder *builder, const struct ppw_location *location,
                                    uint32_t root_site)
 {
@@ -147,73 +153,71 @@ ppw_track *ppw_builder_begin_track(ppw_builder *builder, const struct ppw_locati
     track->location.events = 0;
     track->location.last_path = ppw_tally_current_path(track->tally);
     track->id = ppw_writer_add_location(builder->writer, &track->location);
-    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
-        track->columns[i] = g_byte_array_new();
     g_queue_push_tail_link(&builder->tracks, &track->link);
     return track;
 }
 
-static void put_number(GByteArray *column, uint64_t number)
+void ppw_track_set_working(ppw_track *track, bool working)
 {
-    uint8_t bytes[PPW_VARINT_MAX_BYTES];
-
-    g_byte_array_append(column, bytes, ppw_varint_put(bytes, number) - bytes);
+    track->location.working = working;
 }
 
-static void open_chunk(ppw_track *track, int64_t start_ns)
+static G_GNUC_NO_INLINE void open_chunk(ppw_track *track)
 {
-    size_t depth = ppw_tally_depth(track->tally);
+    struct ppw_draft *chunk = &track->chunk;
+    /* With no gap, which would mean that events were lost. */
+    int64_t start_ns = track->location.end_ns;
 
-    track->chunk.start_ticks = track->chunk.end_ticks = start_ns;
-    track->chunk.depth = depth;
-    for (size_t i = depth - MIN(depth, PPW_CHUNK_MAX_STACK); i < depth; i++) {
+    chunk->start_ns = start_ns;
+    chunk->depth = track->depth;
+    for (size_t i = track->depth - MIN(track->depth, PPW_CHUNK_MAX_STACK); i < track->depth; i++) {
         int64_t enter_ns;
 
-        put_number(track->columns[PPW_CHUNK_STACK], ppw_tally_frame(track->tally, i, &enter_ns));
-        put_number(track->columns[PPW_CHUNK_STACK], start_ns - enter_ns);
+        ppw_draft_put(chunk, PPW_CHUNK_STACK, ppw_tally_frame(track->tally, i, &enter_ns));
+        ppw_draft_put(chunk, PPW_CHUNK_STACK, start_ns - enter_ns);
     }
 }
 
 static void seal_chunk(ppw_track *track)
 {
-    g_autofree uint8_t *sealed = NULL;
-    size_t size = 0;
-
-    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++) {
-        track->chunk.columns[i].bytes = track->columns[i]->data;
-        size += track->chunk.columns[i].size = track->columns[i]->len;
-    }
-    sealed = g_malloc(PPW_CHUNK_BOUND(size) + PPW_OUTLINE_BOUND);
-    size = ppw_chunk_seal(&track->chunk, track->builder->deflater, sealed);
-    size += ppw_outline_seal(&track->chunk, 1000000, track->builder->outliner,
-                             track->builder->deflater, sealed + size);
-    ppw_writer_add_chunk(track->builder->writer, track->id, sealed, size);
-    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
-        g_byte_array_set_size(track->columns[i], 0);
-    track->chunk.events = 0;
+    ppw_sealer_take(track->builder->sealer, track->id, &track->chunk, track->location.end_ns);
 }
 
-static void encode(ppw_track *track, const struct ppw_event *event)
+/* Before the tally sees the event, and after its arguments are in the chunk. */
+static inline void encode(ppw_track *track, uint64_t op, int64_t time_ns)
 {
-    bool is_enter = event->kind == PPW_EVENT_ENTER;
-    GByteArray *args = track->columns[PPW_CHUNK_ARGS];
+    struct ppw_draft *chunk = &track->chunk;
+    uint32_t most = track->builder->chunk_events;
 
-    if (track->chunk.events == 0) /* with no gap, which would mean that events were lost */
-        open_chunk(track, MAX((int64_t)track->chunk.end_ticks, track->location.start_ns));
-    put_number(track->columns[PPW_CHUNK_OPS], (uint64_t)event->kind + (is_enter ? event->site : 0));
-    put_number(track->columns[PPW_CHUNK_TIMES], event->time_ns - track->chunk.end_ticks);
-    track->chunk.end_ticks = event->time_ns;
-    if (!is_enter && event->kind > PPW_EVENT_SUSPEND) {
-        uint8_t bytes[PPW_CHUNK_MAX_ARGS_BYTES];
-        uint8_t *end = ppw_chunk_put_args(bytes, event->args, event->arg_count, event->text);
-
-        g_byte_array_append(args, bytes, end - bytes);
+    if (most) {
+        if (G_UNLIKELY(chunk->events++ == 0))
+            open_chunk(track);
+        ppw_draft_put(chunk, PPW_CHUNK_OPS, op);
+        ppw_draft_put(chunk, PPW_CHUNK_TIMES, time_ns - track->location.end_ns);
     }
-    if (++track->chunk.events == track->builder->chunk_events || args->len >= CHUNK_ARGS_BYTES)
+    track->location.end_ns = time_ns;
+    track->location.events++;
+    if (G_UNLIKELY(chunk->events == most && most))
         seal_chunk(track);
 }
 
-static const char *fault_of(const ppw_track *track, const struct ppw_event *event)
+static void encode_with_args(ppw_track *track, const struct ppw_event *event)
+{
+    struct ppw_draft_column *args = &track->chunk.columns[PPW_CHUNK_ARGS];
+
+    if (track->builder->chunk_events) {
+        ppw_draft_reserve(args, (event->arg_count + 2u) * PPW_VARINT_MAX_BYTES +
+                                    (event->text ? PPW_EVENT_MAX_TEXT : 0));
+        args->size = ppw_chunk_put_args(args->bytes + args->size, event->args, event->arg_count,
+                                        event->text) -
+                     args->bytes;
+    }
+    encode(track, event->kind, event->time_ns);
+    if (args->size >= CHUNK_ARGS_BYTES)
+        seal_chunk(track);
+}
+
+static inline const char *fault_of(const ppw_track *track, const struct ppw_event *event)
 {
     bool opens = event->kind == PPW_EVENT_ENTER || event->kind == PPW_EVENT_RESUME;
 
@@ -223,9 +227,9 @@ static const char *fault_of(const ppw_track *track, const struct ppw_event *even
         return "a time lies more than 104 days from the start";
     if (event->arg_count > PPW_EVENT_MAX_ARGS)
         return "an event has more than " G_STRINGIFY(PPW_EVENT_MAX_ARGS) " arguments";
-    if (event->kind <= PPW_EVENT_SUSPEND && ppw_tally_depth(track->tally) == 0)
+    if (event->kind <= PPW_EVENT_SUSPEND && track->depth == 0)
         return "a region is left while none is open";
-    if (opens && ppw_tally_depth(track->tally) == PPW_MAX_DEPTH)
+    if (opens && track->depth == PPW_MAX_DEPTH)
         return "calls nest more than 16 million deep";
     if (event->kind == PPW_EVENT_COUNTER &&
         ppw_event_arg(event, PPW_READING_COUNTER) >= track->builder->run.counters->len)
@@ -233,21 +237,37 @@ static const char *fault_of(const ppw_track *track, const struct ppw_event *even
     return NULL;
 }
 
+/* In a run of one process its threads are the nodes, but a transfer still names the rank. */
+static uint32_t initiator_of(const ppw_track *track)
+{
+    const GArray *processes = track->builder->processes;
+    int32_t rank = g_array_index(processes, struct ppw_process, track->location.process).rank;
+
+    return processes->len == 1 && rank >= 0 ? (uint32_t)rank : track->location.node;
+}
+
 static void count_transfer(ppw_track *track, const struct ppw_event *event)
 {
-    uint64_t bytes = MIN(ppw_event_arg(event, 2), INT64_MAX);
+    uint64_t bytes = MIN(ppw_event_arg(event, PPW_TRANSFER_ARG_BYTES), INT64_MAX);
     struct ppw_transfer_sum sum = {
-        .initiator = track->location.node,
-        .peer = MIN(ppw_event_arg(event, 1), PPW_NO_ID),
+        .initiator = initiator_of(track),
+        .peer = MIN(ppw_event_arg(event, PPW_TRANSFER_ARG_PEER), PPW_NO_ID),
         .path = ppw_tally_current_path(track->tally),
-        .kind = ppw_event_arg(event, 0),
+        .kind = ppw_event_arg(event, PPW_TRANSFER_ARG_KIND),
         .size_range = ppw_size_range(bytes),
         .operations = 1,
         .bytes = (int64_t)bytes,
     };
+    unsigned *recent =
+        &track
+             ->recent_transfers[(sum.peer * 5 + sum.path * 23 + sum.size_range) % RECENT_TRANSFERS];
 
-    if (ppw_transfer_is_counted(ppw_event_arg(event, 0)))
-        ppw_transfers_append(track->transfers, &track->merged_transfers, &sum);
+    if (*recent < track->transfers->len &&
+        ppw_transfer_sum_absorb(&g_array_index(track->transfers, struct ppw_transfer_sum, *recent),
+                                &sum))
+        return;
+    *recent = track->transfers->len;
+    ppw_transfers_append(track->transfers, &track->merged_transfers, &sum);
 }
 
 /* Returns the reading with its rise, for which `args` is the room. */
@@ -260,7 +280,8 @@ static struct ppw_event take_reading(ppw_track *track, struct ppw_event reading,
 
     for (unsigned i = 0; i <= PPW_READING_RISE; i++)
         args[i] = MIN(ppw_event_arg(&reading, i), INT64_MAX);
-    g_array_set_size(track->readings, counters->len);
+    if (track->readings->len < counters->len)
+        g_array_set_size(track->readings, counters->len);
 
     uint64_t counter = args[PPW_READING_COUNTER], value = args[PPW_READING_VALUE];
     uint64_t *latest = &g_array_index(track->readings, uint64_t, counter);
@@ -285,38 +306,81 @@ static struct ppw_event take_reading(ppw_track *track, struct ppw_event reading,
     return reading;
 }
 
+static guint hash_lock_wait(gconstpointer key)
+{
+    const struct ppw_lock_wait *wait = key;
+
+    return (wait->path * 31 + wait->holder) * 31 + wait->holder_site;
+}
+
+static gboolean same_lock_wait(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, offsetof(struct ppw_lock_wait, waits)) == 0;
+}
+
 void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
                              uint32_t holder_site)
 {
-    ppw_writer_add_lock_wait(track->builder->writer,
-                             &(struct ppw_lock_wait){ track->id,
-                                                      ppw_tally_current_path(track->tally), holder,
-                                                      holder_site, 1, wait_ns, wait_ns });
+    struct ppw_lock_wait key = { track->id, ppw_tally_current_path(track->tally), holder,
+                                 .holder_site = holder_site };
+
+    if (!track->lock_waits)
+        track->lock_waits = g_hash_table_new_full(hash_lock_wait, same_lock_wait, g_free, NULL);
+
+    struct ppw_lock_wait *sum = g_hash_table_lookup(track->lock_waits, &key);
+
+    if (!sum)
+        g_hash_table_add(track->lock_waits, sum = g_memdup2(&key, sizeof key));
+    sum->waits++;
+    sum->wait_ns = ppw_counts_join(false, sum->wait_ns, wait_ns);
+    sum->max_ns = MAX(sum->max_ns, wait_ns);
+}
+
+static void write_lock_wait(void *wait, G_GNUC_UNUSED void *same, void *writer)
+{
+    ppw_writer_add_lock_wait(writer, wait);
+}
+
+static G_GNUC_NO_INLINE void add_other(ppw_track *track, const struct ppw_event *event)
+{
+    uint64_t reading_args[PPW_READING_RISE + 1];
+    struct ppw_event reading;
+
+    if (event->kind == PPW_EVENT_COUNTER) {
+        reading = take_reading(track, *event, reading_args);
+        event = &reading;
+    }
+    if (event->kind <= PPW_EVENT_SUSPEND)
+        encode(track, event->kind, event->time_ns);
+    else
+        encode_with_args(track, event);
+    ppw_tally_apply(track->tally, event);
+    track->depth = ppw_tally_depth(track->tally);
+    if (event->kind == PPW_EVENT_TRANSFER && ppw_transfer_is_counted(ppw_event_arg(event, 0)))
+        count_transfer(track, event);
+    else if (event->kind == PPW_EVENT_LOSS)
+        track->builder->summary.complete = false;
 }
 
 bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **error)
 {
     const char *fault = fault_of(track, event);
-    uint64_t reading_args[PPW_READING_RISE + 1];
-    struct ppw_event reading;
 
-    if (fault) {
+    if (G_UNLIKELY(fault)) {
         g_set_error_literal(error, PPW_STORE_ERROR, PPW_STORE_ERROR_INVALID, fault);
         return false;
     }
-    if (event->kind == PPW_EVENT_COUNTER) {
-        reading = take_reading(track, *event, reading_args);
-        event = &reading;
+    if (event->kind == PPW_EVENT_ENTER) {
+        encode(track, (uint64_t)PPW_EVENT_ENTER + event->site, event->time_ns);
+        ppw_tally_enter(track->tally, event->time_ns, event->site);
+        track->depth++;
+    } else if (event->kind == PPW_EVENT_LEAVE) {
+        encode(track, PPW_EVENT_LEAVE, event->time_ns);
+        ppw_tally_leave(track->tally, event->time_ns);
+        track->depth--;
+    } else {
+        add_other(track, event);
     }
-    if (track->builder->chunk_events)
-        encode(track, event);
-    track->location.end_ns = event->time_ns;
-    track->location.events++;
-    ppw_tally_apply(track->tally, event);
-    if (event->kind == PPW_EVENT_TRANSFER)
-        count_transfer(track, event);
-    else if (event->kind == PPW_EVENT_LOSS)
-        track->builder->summary.complete = false;
     return true;
 }
 
@@ -339,6 +403,8 @@ void ppw_track_end(ppw_track *track, int64_t end_ns)
         ppw_writer_add_path(builder->writer, &g_array_index(builder->run.paths, struct ppw_path,
                                                             builder->paths_written++));
     ppw_writer_add_transfers(builder->writer, track->id, track->transfers);
+    if (track->lock_waits)
+        g_hash_table_foreach(track->lock_waits, write_lock_wait, builder->writer);
     ppw_writer_update_location(builder->writer, track->id, location);
     ppw_writer_add_costs(builder->writer, track->id, (struct ppw_cost *)costs->data, costs->len);
     counts = ppw_tally_finish_counts(track->tally);
@@ -356,6 +422,7 @@ struct ppw_summary ppw_builder_finish(ppw_builder *builder)
 
     while (builder->tracks.length)
         ppw_track_end(g_queue_peek_head(&builder->tracks), 0);
+    ppw_sealer_drain(builder->sealer);
     for (uint32_t i = 0; i < builder->processes->len; i++) {
         struct ppw_process *process = &g_array_index(builder->processes, struct ppw_process, i);
 

@@ -28,11 +28,15 @@ uint32_t ppw_builder_add_counter(ppw_builder *builder, const struct ppw_counter 
 void ppw_builder_set_interval(ppw_builder *builder, int64_t interval_ns);
 /* The builder fills in the clock and the times. */
 uint32_t ppw_builder_add_process(ppw_builder *builder, const struct ppw_process *process);
+/* For a caller that learns only from the events that a process did not reach its end. */
+void ppw_builder_set_incomplete(ppw_builder *builder, uint32_t process);
 
 /* The builder fills in end_ns, events and last_path, and owns the track. The root's region is of
  * kind PPW_REGION_THREAD. */
 ppw_track *ppw_builder_begin_track(ppw_builder *builder, const struct ppw_location *location,
                                    uint32_t root_site);
+/* For a caller that learns this only from the events. */
+void ppw_track_set_working(ppw_track *track, bool working);
 /* Takes the site of an ENTER from `site`, and every other site from `args`. Fails, and changes
  * nothing, if time runs backwards or the event closes nothing or exceeds a limit.
  * A reading that stops short of PPW_READING_RISE gets that from the one before it. */
@@ -45,5 +49,6 @@ void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
  * open calls up to then. */
 void ppw_track_end(ppw_track *track, int64_t end_ns);
 
-/* Ends the tracks still open and returns the summary, for the caller to give to the writer. */
+/* Ends the tracks still open, writes the last chunks and returns the summary, for the caller to
+ * give to the writer. */
 struct ppw_summary ppw_builder_finish(ppw_builder *builder);

@@ -1,6 +1,8 @@
 /* Gathers amounts by key, then shares out, scales and sums them up the call tree. */
 #include "format/store/counts.h"
 
+#define RECENT_ENTRIES 256
+
 struct entry {
     struct ppw_path_count count;
     int64_t charged, hit_weight, shared_weight;
@@ -15,6 +17,7 @@ struct ppw_counts {
     const GArray *counters;
     GArray *sums; /* by counter; one that did not count here has the location PPW_NO_ID */
     GTree *entries, *hits, *line_hits, *intervals;
+    struct entry **recent; /* spares most readings the search; NULL until the first */
 };
 
 static int compare_hits(const void *a, const void *b)
@@ -66,7 +69,8 @@ ppw_counts *ppw_counts_new(const GArray *counters)
                             new_set(ppw_path_count_compare),
                             new_set(compare_hits),
                             new_set(compare_hits),
-                            new_set(compare_intervals) };
+                            new_set(compare_intervals),
+                            NULL };
     return counts;
 }
 
@@ -77,6 +81,7 @@ void ppw_counts_free(ppw_counts *counts)
     g_tree_unref(counts->hits);
     g_tree_unref(counts->line_hits);
     g_tree_unref(counts->intervals);
+    g_free(counts->recent);
     g_free(counts);
 }
 
@@ -105,10 +110,18 @@ static struct ppw_counter_sum *sum_of(ppw_counts *counts, uint32_t counter)
 
 static struct entry *entry_at(ppw_counts *counts, uint32_t counter, uint32_t path)
 {
+    if (!counts->recent)
+        counts->recent = g_new0(struct entry *, RECENT_ENTRIES);
+
+    struct entry **recent = &counts->recent[(path * 7 + counter) % RECENT_ENTRIES];
+
+    if (*recent && (*recent)->count.path == path && (*recent)->count.counter == counter)
+        return *recent;
+
     struct entry key = { .count = { .path = path, .counter = counter } };
 
     key.count.self = counter_at(counts, counter)->is_level ? PPW_UNKNOWN : 0;
-    return member(counts->entries, &key, sizeof key);
+    return *recent = member(counts->entries, &key, sizeof key);
 }
 
 void ppw_counts_charge(ppw_counts *counts, uint64_t counter, uint32_t path, int64_t amount)

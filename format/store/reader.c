@@ -317,6 +317,11 @@ enum ppw_store_error ppw_reader_blame(const ppw_reader *reader)
     return reader->blame;
 }
 
+int ppw_reader_descriptor(const ppw_reader *reader)
+{
+    return reader->fd;
+}
+
 const struct ppw_records *ppw_reader_records(const ppw_reader *reader)
 {
     return &reader->records;

@@ -56,6 +56,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_reader, ppw_reader_close)
 
 /* These lend their results until the reader is closed. */
 const char *ppw_reader_path(const ppw_reader *reader);
+/* For another process to read the same file, which may have no name. */
+int ppw_reader_descriptor(const ppw_reader *reader);
 const struct ppw_records *ppw_reader_records(const ppw_reader *reader);
 /* The first fact with this key, or NULL. */
 const char *ppw_reader_fact(const ppw_reader *reader, const char *key);

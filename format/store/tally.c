@@ -1,6 +1,8 @@
 /* A call tree with recursion folded, and the stack that walks it. */
 #include "format/store/tally.h"
 
+#define FIRST_SLOTS 16
+
 struct node {
     struct node *parent;
     uint32_t site, region;
@@ -24,30 +26,18 @@ struct rise {
 
 struct ppw_tally {
     const struct ppw_tally_run *run;
-    GPtrArray *nodes;     /* parents first */
-    GHashTable *children; /* the nodes, by parent and site */
-    GHashTable *open;     /* region to size_t */
-    GArray *stack;        /* struct frame, the root's first */
-    GArray *inherited;    /* sites, for the next frame that opens on the root */
-    size_t floor;         /* frames below those of events: the root, and those it has inherited */
+    GPtrArray *nodes; /* parents first */
+    /* Every event passes through these two, and GLib's containers would triple its cost. */
+    struct node **children; /* the nodes by parent and site, at most a quarter full */
+    struct frame *stack;    /* the root's first */
+    size_t slots, frames, stack_room;
+    GHashTable *open;  /* region to size_t */
+    GArray *inherited; /* sites, for the next frame that opens on the root */
+    size_t floor;      /* frames below those of events: the root, and those it has inherited */
     int64_t now_ns;
     ppw_counts *counts;
     GArray *rises; /* struct rise: for each open frame, one for each counter that rose in it */
 };
-
-static guint hash_node(gconstpointer key)
-{
-    const struct node *node = key;
-
-    return (node->parent ? node->parent->cost.path : 0) * 2654435761u + node->site;
-}
-
-static gboolean same_node(gconstpointer a, gconstpointer b)
-{
-    const struct node *left = a, *right = b;
-
-    return left->parent == right->parent && left->site == right->site;
-}
 
 static guint hash_path(gconstpointer key)
 {
@@ -92,16 +82,37 @@ static uint32_t intern_path(const struct ppw_tally_run *run, const struct ppw_pa
     return g_array_append_vals(run->paths, path, 1)->len - 1;
 }
 
-static struct node *child(ppw_tally *tally, struct node *parent, uint32_t site)
+static inline struct node **slot_of(const ppw_tally *tally, const struct node *parent,
+                                    uint32_t site)
 {
-    struct node key = { .parent = parent, .site = site };
-    struct node *node = g_hash_table_lookup(tally->children, &key);
-    struct ppw_path path = { parent ? parent->cost.path : PPW_NO_ID, site };
+    size_t at = (((uintptr_t)parent << 16) + site) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
 
-    if (node)
-        return node;
-    node = g_new(struct node, 1);
-    *node = key;
+    for (;; at++) {
+        struct node **slot = &tally->children[at & (tally->slots - 1)];
+
+        if (!*slot || ((*slot)->parent == parent && (*slot)->site == site))
+            return slot;
+    }
+}
+
+static void double_slots(ppw_tally *tally)
+{
+    g_free(tally->children);
+    tally->slots *= 2;
+    tally->children = g_new0(struct node *, tally->slots);
+    for (unsigned i = 0; i < tally->nodes->len; i++) {
+        struct node *node = tally->nodes->pdata[i];
+
+        *slot_of(tally, node->parent, node->site) = node;
+    }
+}
+
+static G_GNUC_NO_INLINE struct node *add_child(ppw_tally *tally, struct node *parent, uint32_t site)
+{
+    struct ppw_path path = { parent ? parent->cost.path : PPW_NO_ID, site };
+    struct node *node = g_new(struct node, 1);
+
+    *node = (struct node){ .parent = parent, .site = site };
     node->region = g_array_index(tally->run->site_regions, uint32_t, site);
     node->base = node;
     node->cost.path = intern_path(tally->run, &path);
@@ -114,26 +125,39 @@ static struct node *child(ppw_tally *tally, struct node *parent, uint32_t site)
         node->open = g_new0(size_t, 1);
         g_hash_table_insert(tally->open, GUINT_TO_POINTER(node->region), node->open);
     }
-    g_hash_table_add(tally->children, node);
+    *slot_of(tally, parent, site) = node;
     g_ptr_array_add(tally->nodes, node);
+    if (tally->nodes->len > tally->slots / 4)
+        double_slots(tally);
     return node;
+}
+
+static inline struct node *child(ppw_tally *tally, struct node *parent, uint32_t site)
+{
+    struct node *node = *slot_of(tally, parent, site);
+
+    return G_LIKELY(node) ? node : add_child(tally, parent, site);
 }
 
 static struct frame *frame_out(const ppw_tally *tally, size_t steps)
 {
-    return &g_array_index(tally->stack, struct frame, tally->stack->len - 1 - steps);
+    return &tally->stack[tally->frames - 1 - steps];
 }
 
 /* A resumed frame is no new call. */
-static void open_frame(ppw_tally *tally, uint32_t site, bool is_call)
+static inline void open_frame(ppw_tally *tally, uint32_t site, bool is_call)
 {
-    struct node *parent = tally->stack->len ? frame_out(tally, 0)->node->base : NULL;
-    struct frame frame = { child(tally, parent, site), tally->now_ns, is_call, false,
-                           tally->rises->len };
+    struct node *parent = tally->frames ? frame_out(tally, 0)->node->base : NULL;
+    struct node *node = child(tally, parent, site);
 
-    frame.node->cost.calls += is_call;
-    ++*frame.node->open;
-    g_array_append_val(tally->stack, frame);
+    node->cost.calls += is_call;
+    ++*node->open;
+    if (G_UNLIKELY(tally->frames == tally->stack_room)) {
+        tally->stack_room = 2 * tally->stack_room + 8;
+        tally->stack = g_renew(struct frame, tally->stack, tally->stack_room);
+    }
+    tally->stack[tally->frames++] =
+        (struct frame){ node, tally->now_ns, is_call, false, tally->rises->len };
 }
 
 static bool is_shown(const struct ppw_tally_run *run, const struct node *caller, uint32_t site,
@@ -148,18 +172,24 @@ static bool is_shown(const struct ppw_tally_run *run, const struct node *caller,
     return ppw_sampled_frame_shows(visibility, caller->parent != NULL, is_hit);
 }
 
-static void push(ppw_tally *tally, uint32_t site, bool is_call)
+static G_GNUC_NO_INLINE void open_inherited(ppw_tally *tally)
 {
-    if (tally->stack->len == 1) {
+    if (tally->frames == 1) {
         for (unsigned i = 0; i < tally->inherited->len; i++) {
             uint32_t above = g_array_index(tally->inherited, uint32_t, i);
 
             if (is_shown(tally->run, frame_out(tally, 0)->node, above, false))
                 open_frame(tally, above, false);
         }
-        tally->floor = tally->stack->len;
+        tally->floor = tally->frames;
     }
     g_array_set_size(tally->inherited, 0);
+}
+
+static inline void push(ppw_tally *tally, uint32_t site, bool is_call)
+{
+    if (G_UNLIKELY(tally->inherited->len))
+        open_inherited(tally);
     open_frame(tally, site, is_call);
 }
 
@@ -177,9 +207,9 @@ ppw_tally *ppw_tally_new(const struct ppw_tally_run *run, uint32_t root_site, in
     *tally = (ppw_tally){
         .run = run,
         .nodes = g_ptr_array_new_with_free_func(g_free),
-        .children = g_hash_table_new(hash_node, same_node),
+        .children = g_new0(struct node *, FIRST_SLOTS),
+        .slots = FIRST_SLOTS,
         .open = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .stack = g_array_new(false, false, sizeof(struct frame)),
         .inherited = g_array_new(false, false, sizeof(uint32_t)),
         .floor = 1,
         .now_ns = start_ns,
@@ -192,10 +222,10 @@ ppw_tally *ppw_tally_new(const struct ppw_tally_run *run, uint32_t root_site, in
 
 void ppw_tally_free(ppw_tally *tally)
 {
-    g_hash_table_unref(tally->children);
+    g_free(tally->children);
     g_hash_table_unref(tally->open);
     g_ptr_array_unref(tally->nodes);
-    g_array_unref(tally->stack);
+    g_free(tally->stack);
     ppw_counts_free(tally->counts);
     g_array_unref(tally->rises);
     g_array_unref(tally->inherited);
@@ -228,7 +258,7 @@ static unsigned add_rise(ppw_tally *tally, unsigned first, unsigned end, struct 
 }
 
 /* The rises within a frame become its caller's. */
-static void pass_rises_out(ppw_tally *tally, const struct frame *frame)
+static G_GNUC_NO_INLINE void pass_rises_out(ppw_tally *tally, const struct frame *frame)
 {
     unsigned end = frame->rises;
 
@@ -243,7 +273,7 @@ static void pass_rises_out(ppw_tally *tally, const struct frame *frame)
     g_array_set_size(tally->rises, end);
 }
 
-static void close_frame(ppw_tally *tally, bool has_ended)
+static inline void close_frame(ppw_tally *tally, bool has_ended)
 {
     const struct frame *frame = frame_out(tally, 0);
     struct ppw_cost *cost = &frame->node->cost;
@@ -257,13 +287,13 @@ static void close_frame(ppw_tally *tally, bool has_ended)
         cost->min_ns = cost->min_ns == PPW_UNKNOWN ? spent_ns : MIN(cost->min_ns, spent_ns);
         cost->max_ns = MAX(cost->max_ns, spent_ns);
     }
-    g_array_set_size(tally->stack, tally->stack->len - 1);
+    tally->frames--;
 }
 
 void ppw_tally_pop(ppw_tally *tally, bool has_ended)
 {
     close_frame(tally, has_ended);
-    if (tally->stack->len == tally->floor)
+    if (tally->frames == tally->floor)
         for (; tally->floor > 1; tally->floor--)
             close_frame(tally, false);
 }
@@ -351,6 +381,18 @@ static void take_counter_sample(ppw_tally *tally, const struct ppw_event *sample
         follow_sites(tally, sample, PPW_COUNTER_SAMPLE_SITES - 1), amount_at(sample, 1));
 }
 
+void ppw_tally_enter(ppw_tally *tally, int64_t now_ns, uint32_t site)
+{
+    ppw_tally_advance(tally, now_ns);
+    push(tally, site, true);
+}
+
+void ppw_tally_leave(ppw_tally *tally, int64_t now_ns)
+{
+    ppw_tally_advance(tally, now_ns);
+    ppw_tally_pop(tally, true);
+}
+
 void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event)
 {
     ppw_tally_advance(tally, event->time_ns);
@@ -374,12 +416,12 @@ void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event)
 
 size_t ppw_tally_depth(const ppw_tally *tally)
 {
-    return tally->stack->len - tally->floor;
+    return tally->frames - tally->floor;
 }
 
 uint32_t ppw_tally_frame(const ppw_tally *tally, size_t index, int64_t *enter_ns)
 {
-    const struct frame *frame = &g_array_index(tally->stack, struct frame, tally->floor + index);
+    const struct frame *frame = &tally->stack[tally->floor + index];
 
     *enter_ns = frame->enter_ns;
     return frame->node->site;
@@ -394,7 +436,7 @@ GArray *ppw_tally_finish(ppw_tally *tally)
 {
     GArray *costs = g_array_sized_new(false, false, sizeof(struct ppw_cost), tally->nodes->len);
 
-    while (tally->stack->len)
+    while (tally->frames)
         close_frame(tally, true);
     for (size_t i = tally->nodes->len; i-- > 0;) {
         struct node *node = tally->nodes->pdata[i];

@@ -25,6 +25,9 @@ void ppw_tally_free(ppw_tally *tally);
 void ppw_tally_advance(ppw_tally *tally, int64_t now_ns);
 /* Advances to the event and acts on it. An event closes only a frame that is open. */
 void ppw_tally_apply(ppw_tally *tally, const struct ppw_event *event);
+/* The same for the two commonest events. */
+void ppw_tally_enter(ppw_tally *tally, int64_t now_ns, uint32_t site);
+void ppw_tally_leave(ppw_tally *tally, int64_t now_ns);
 /* Takes an INHERIT event from before the tally's start. Its frames do not count as open ones. */
 void ppw_tally_inherit(ppw_tally *tally, const struct ppw_event *event);
 /* Opens the frame of a call that began before the tally: it counts, but gives no duration. */

@@ -18,12 +18,15 @@ static int by_key(const void *a, const void *b)
     return 0;
 }
 
-static void add(struct ppw_transfer_sum *total, const struct ppw_transfer_sum *more)
+bool ppw_transfer_sum_absorb(struct ppw_transfer_sum *total, const struct ppw_transfer_sum *more)
 {
+    if (by_key(total, more) != 0)
+        return false;
     if (__builtin_add_overflow(total->operations, more->operations, &total->operations))
         total->operations = INT64_MAX;
     if (__builtin_add_overflow(total->bytes, more->bytes, &total->bytes))
         total->bytes = INT64_MAX;
+    return true;
 }
 
 void ppw_transfers_merge(GArray *sums)
@@ -33,9 +36,7 @@ void ppw_transfers_merge(GArray *sums)
 
     g_array_sort(sums, by_key);
     for (unsigned i = 0; i < sums->len; i++)
-        if (kept && by_key(&all[kept - 1], &all[i]) == 0)
-            add(&all[kept - 1], &all[i]);
-        else
+        if (!kept || !ppw_transfer_sum_absorb(&all[kept - 1], &all[i]))
             all[kept++] = all[i];
     g_array_set_size(sums, kept);
 }

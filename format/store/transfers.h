@@ -5,6 +5,8 @@
 
 #include <glib.h>
 
+/* Adds `more` to `total` if their keys are equal. */
+bool ppw_transfer_sum_absorb(struct ppw_transfer_sum *total, const struct ppw_transfer_sum *more);
 /* Sorts an array of struct ppw_transfer_sum by key, and adds up those whose keys are equal. The
  * amounts stop at INT64_MAX. */
 void ppw_transfers_merge(GArray *sums);
