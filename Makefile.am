@@ -37,6 +37,7 @@ include record/probes/shmem/Makefile.inc
 include record/compile/Makefile.inc
 include record/launch/Makefile.inc
 include record/agent/probes/Makefile.inc
+include record/agent/Makefile.inc
 include record/perfsuite/Makefile.inc
 include workspace/Makefile.inc
 include viz/Makefile.inc

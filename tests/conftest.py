@@ -15,6 +15,7 @@ os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PPW_AGENT_DIR", f"{tmp_path}-agent")
 
 
 @pytest.fixture(params=MPIRUN)

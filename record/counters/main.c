@@ -1,5 +1,6 @@
 /* count-names: resolves and lists counters for programs that should load neither libpfm4 nor PAPI.
  */
+#include "record/counters/catalogs.h"
 #include "record/counters/names.h"
 
 #include <errno.h>
@@ -91,6 +92,24 @@ static int list_as_json(enum ppw_counter_domain domain)
     return fflush(stdout) != 0;
 }
 
+static void print_fields(const char *name, const char *description, void *domain)
+{
+    struct ppw_counter_spec spec, sensor = { .part_count = 0 };
+
+    ppw_counter_resolve(&spec, name, *(enum ppw_counter_domain *)domain);
+
+    const char *const fields[] = { name, description, spec.backend, spec.problem,
+                                   ppw_sensor_find(&sensor, name) ? "virtual" : "" };
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        fwrite(fields[i], 1, strlen(fields[i]) + 1, stdout);
+}
+
+static int list_as_fields(enum ppw_counter_domain domain)
+{
+    ppw_counters_each(print_fields, &domain);
+    return fflush(stdout) != 0;
+}
+
 static int write_plan(const char *path, enum ppw_counter_domain domain, char **lists)
 {
     static struct ppw_counter_plan plan;
@@ -118,9 +137,12 @@ int main(int argc, char **argv)
         return list(ppw_domain_parse(argv[2]), argv[3]);
     if (argc == 3 && !strcmp(argv[1], "json") && ppw_domain_parse(argv[2]))
         return list_as_json(ppw_domain_parse(argv[2]));
+    if (argc == 3 && !strcmp(argv[1], "fields") && ppw_domain_parse(argv[2]))
+        return list_as_fields(ppw_domain_parse(argv[2]));
     if (argc >= 5 && !strcmp(argv[1], "plan") && ppw_domain_parse(argv[3]))
         return write_plan(argv[2], ppw_domain_parse(argv[3]), argv + 4);
-    fputs("usage: count-names plan FILE DOMAIN LIST [SET...] | list DOMAIN [WORD] | json DOMAIN\n",
+    fputs("usage: count-names plan FILE DOMAIN LIST [SET...] | list DOMAIN [WORD] | json DOMAIN | "
+          "fields DOMAIN\n",
           stderr);
     return EXIT_USAGE;
 }

@@ -11,7 +11,8 @@
 
 /* `count-names plan FILE DOMAIN LIST [SET...]` writes a struct ppw_counter_plan to the file, which
  * may be - for the standard output. `count-names list DOMAIN [WORD]` prints a table, and
- * `count-names json DOMAIN` an array of {name, description, backend, problem}. */
+ * `count-names json DOMAIN` an array of {name, description, backend, problem}.
+ * `count-names fields DOMAIN` prints those four and "virtual" or "", each ended by a NUL. */
 #define PPW_COUNTERS_HELPER PPW_PKGLIBDIR "/count-names"
 
 /* A folder that stands in for /sys. */

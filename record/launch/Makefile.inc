@@ -4,6 +4,7 @@ ppwrun_SOURCES = record/launch/main.c \
 	record/launch/child.h record/launch/child.c \
 	record/launch/conclude.h record/launch/conclude.c \
 	record/launch/counters.h record/launch/counters.c \
+	record/launch/cpu_name.h record/launch/cpu_name.c \
 	record/launch/disks.h record/launch/disks.c \
 	record/launch/environment.h record/launch/environment.c \
 	record/launch/facts.h record/launch/facts.c \

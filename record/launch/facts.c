@@ -1,10 +1,10 @@
 /* Gathers the command, date, machine and those variables that are safe to share. */
 #include "record/launch/facts.h"
 
+#include "record/launch/cpu_name.h"
 #include "record/launch/report.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -38,33 +38,6 @@ static void add_command(GPtrArray *facts, char *const *command)
         g_string_append_printf(line, "%s%s", argument == command ? "" : " ", word);
     }
     add(facts, "command", line->str);
-}
-
-/* Stops after the first processor, as the whole list is slow to make on a large machine.
- * AArch64 has numbers for the maker and the part in place of a name. */
-static void add_cpu(GPtrArray *facts, const char *machine)
-{
-    g_autoptr(GString) cpu = g_string_new(machine);
-    FILE *file = fopen("/proc/cpuinfo", "re");
-    char line[256];
-
-    while (file && fgets(line, sizeof line, file)) {
-        g_auto(GStrv) pair = g_strsplit(line, ":", 2);
-
-        if (!pair[0] || !pair[1])
-            continue;
-        if (g_str_equal(g_strstrip(pair[0]), "model name")) {
-            g_string_assign(cpu, g_strstrip(pair[1]));
-            break;
-        }
-        if (g_str_equal(pair[0], "CPU implementer") || g_str_equal(pair[0], "CPU part"))
-            g_string_append_printf(cpu, ", %s %s", pair[0] + strlen("CPU "), g_strstrip(pair[1]));
-        if (g_str_equal(pair[0], "CPU part"))
-            break;
-    }
-    if (file)
-        fclose(file);
-    add(facts, "cpu", cpu->str);
 }
 
 /* Only where taskset, a batch system or a container keeps the run from some processors. */
@@ -119,12 +92,13 @@ char **ppw_facts_gather(char *const *command)
     uname(&system);
 
     g_autofree char *kernel = g_strjoin(" ", system.sysname, system.release, system.machine, NULL);
+    g_autofree char *cpu = ppw_cpu_name(system.machine);
     g_autofree char *processors = g_strdup_printf("%ld", sysconf(_SC_NPROCESSORS_ONLN));
 
     add_command(facts, command);
     add(facts, "date", date);
     add(facts, "host", system.nodename);
-    add_cpu(facts, system.machine);
+    add(facts, "cpu", cpu);
     add(facts, "processors", processors);
     add_allowed_processors(facts);
     add_cache_lines(facts);

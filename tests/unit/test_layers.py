@@ -25,6 +25,8 @@ MAY_INCLUDE = {
     "record/probes/shmem": ["format/wire", "record/runtime", "record/probes"],
     "record/compile": FORMAT,
     "record/launch": FORMAT + ["record/counters"],
+    "record/agent": ["format/wire", "format/protocol", "format/request", "record/counters",
+                     "record/launch"],
     "record/agent/probes": ["format/request", "record/counters"],
     "record/perfsuite": ["format/perfsuite", "record/runtime", "record/counters"],
     "workspace": [],

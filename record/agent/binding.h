@@ -1,0 +1,14 @@
+/* Binds a process to CPUs. */
+#pragma once
+
+#include "record/agent/origin.h"
+
+/* "0,2-3", or a mask such as "0xd". It refuses a CPU that this machine lacks. */
+bool ppw_cpus_parse(const char *text, struct ppw_cpus *cpus, GError **error);
+
+struct ppw_binding;
+
+/* Binds each of its threads. */
+struct ppw_binding *ppw_bind(int pid, const char *cpus, GError **error);
+/* With `undoes`, its threads get back the CPUs that they had. Accepts NULL. */
+void ppw_binding_free(struct ppw_binding *binding, bool undoes);
