@@ -9,7 +9,8 @@
 #define LONGEST_PERIOD_S 86400
 #define BOM "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define PLAIN G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+.,:/=*@%"
+#define IN_NAMES G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
+#define PLAIN IN_NAMES "+.,:/=*@%"
 
 G_DEFINE_QUARK(ppw_request_error, ppw_request_error)
 
@@ -39,7 +40,7 @@ static bool take_option(struct ppw_request *request, const char *word, GError **
 {
     const char *equals = strchr(word, '=');
 
-    if (!equals || equals == word || !equals[1])
+    if (!equals || equals == word || equals != word + strspn(word, IN_NAMES) || !equals[1])
         return REFUSE(error, "'%s' is no option: write NAME=VALUE, without blanks", word);
 
     g_autofree char *name = g_ascii_strdown(word, equals - word);

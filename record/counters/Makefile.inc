@@ -6,7 +6,7 @@ COUNTING_FILES = record/counters/plan.h record/counters/parts.h \
 COUNTER_NAME_FILES = record/counters/catalogs.h record/counters/names.h record/counters/names.c \
 	record/counters/generic.c record/counters/native.c record/counters/pmus.c \
 	record/counters/presets.h record/counters/presets.c \
-	record/counters/sensors.c record/counters/sysfs.c
+	record/counters/seccomp.c record/counters/sensors.c record/counters/sysfs.c
 
 noinst_LIBRARIES += libcounters.a
 libcounters_a_SOURCES = $(COUNTING_FILES) $(COUNTER_NAME_FILES) record/runtime/system.c

@@ -10,9 +10,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define TEXT_OF(number) #number
 #define TEXT(number) TEXT_OF(number)
@@ -25,32 +22,13 @@ enum ppw_counter_domain ppw_domain_parse(const char *text)
                                          : 0;
 }
 
-/* A seccomp filter may answer perf_event_open by killing the process, so a child asks first. */
-static bool is_perf_fatal(void)
-{
-    static int status = -1;
-
-    if (status == -1 && prctl(PR_GET_SECCOMP) > 0) {
-        pid_t child = fork();
-
-        if (!child) {
-            prctl(PR_SET_DUMPABLE, 0);
-            syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0);
-            _exit(0);
-        }
-        if (child < 0 || waitpid(child, &status, 0) != child)
-            status = 1;
-    }
-    return status > 0;
-}
-
 static int try_out(const struct ppw_counter_spec *spec)
 {
     static struct ppw_counter_plan plan = { .count = 1 };
     static struct ppw_counting counting;
     struct ppw_counter_reading reading;
 
-    if (spec->source == PPW_SOURCE_PERF && is_perf_fatal())
+    if (spec->source == PPW_SOURCE_PERF && ppw_perf_is_fatal())
         return EPERM;
     plan.counters[0] = *spec;
     ppw_counting_open(&counting, &plan, &(struct ppw_counting_options){ 0 });
@@ -210,7 +188,7 @@ void ppw_counter_resolve(struct ppw_counter_spec *spec, const char *name,
     PPW_SET_TEXT(spec->problem, "%s", why_unknown(bare));
     for (size_t i = 0; i < sizeof lookups / sizeof *lookups; i++) {
         trial = blank;
-        if ((lookups[i] == ppw_preset_find && is_perf_fatal()) || !lookups[i](&trial, bare))
+        if ((lookups[i] == ppw_preset_find && ppw_perf_is_fatal()) || !lookups[i](&trial, bare))
             continue;
         if (!*trial.problem)
             settle(&trial);
@@ -265,7 +243,7 @@ void ppw_counters_each(ppw_counter_visitor *visit, void *data)
     ppw_generic_each(visit, data);
     ppw_sensor_each(visit, data);
     ppw_equivalent_each(visit, data);
-    if (!is_perf_fatal())
+    if (!ppw_perf_is_fatal())
         ppw_preset_each(visit, data);
     ppw_pmu_each(visit, data);
     if (has_hardware_counters())

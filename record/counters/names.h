@@ -26,6 +26,8 @@ const char *ppw_sysfs(void);
     "tracefs must be mounted and readable: as root, mount -t tracefs nodev /sys/kernel/tracing"
 
 bool ppw_tracefs_is_readable(void);
+/* A seccomp filter may answer perf_event_open by killing the process. */
+bool ppw_perf_is_fatal(void);
 
 /* "user", "kernel" or "all", in any case; 0 for other text. */
 enum ppw_counter_domain ppw_domain_parse(const char *text);

@@ -17,6 +17,7 @@ import every_call
 import hwpc
 import messaging
 import metrics
+import probes
 import revisions
 import timeline
 import waiting
@@ -35,6 +36,7 @@ SECTIONS = {
     "fixed-cost": defaults.fixed_cost,
     "constructs": constructs.constructs,
     "counters": counters.counters,
+    "probes": probes.probes,
     "metrics": metrics.metrics,
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,

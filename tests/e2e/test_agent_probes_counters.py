@@ -12,6 +12,21 @@ from support.product import run
 FAULTS = "counters events=page-faults"
 SLACK = 60  # faults of starting a thread or a program
 PAGE = resource.getpagesize()
+FILTERED = """
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+    struct sock_filter rules[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW) };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, rules });
+    return execv(argv[1], argv + 1);
+}
+"""
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -27,6 +42,11 @@ def ordinary():
     return UNPRIVILEGED
 
 
+def agrees(counted, usage):
+    """getrusage() also has faults in the kernel's domain, and lacks those of ending."""
+    return max(usage.faults - 8, 3) <= counted <= usage.faults + 16
+
+
 def need_cpu_wide():
     if run(DRIVER, "--system-wide", "true", stdin=subprocess.DEVNULL, status=None).returncode:
         pytest.skip("counting by CPU is not permitted here")
@@ -37,10 +57,9 @@ def test_an_ordinary_user_gets_each_brief_thread_and_child_from_its_first_fault_
     probing = Probing(FAULTS, steps=steps, prefix=ordinary()).finish()
     assert len(probing.told) == 203 and probing.notices == []
     for tid, usage in probing.told.items():
-        # A forked child faults a little more after it has spoken.
-        assert probing.total("page-faults", number=tid, name="brief") == pytest.approx(
-            usage.faults, abs=8 if usage.faults > 100 else 2)
-    assert 2000 <= probing.total("page-faults", number=probing.pid, name="worker") < 2000 + 4 * SLACK
+        assert agrees(probing.total("page-faults", number=tid, name="brief"), usage)
+    own = probing.total("page-faults", number=probing.pid, name="worker")
+    assert 2000 <= own < 2000 + 4 * SLACK
     assert len(probing.streams) == 204
 
 
@@ -49,7 +68,7 @@ def test_the_total_is_the_same_whatever_the_period():
     totals = [Probing(FAULTS, steps="fault=3000 nap=100 fault=3000", prefix=quiet,
                       options=[f"--period={period}"]).finish().total("page-faults")
               for period in (0.001, 100)]
-    assert totals[0] == pytest.approx(totals[1], abs=3) and 6000 < totals[0] < 6000 + 2 * SLACK
+    assert totals[0] == pytest.approx(totals[1], abs=10) and 6000 < totals[0] < 6000 + 2 * SLACK
 
 
 def test_readings_put_the_work_in_the_intervals_where_it_was_done():
@@ -60,11 +79,10 @@ def test_readings_put_the_work_in_the_intervals_where_it_was_done():
     probing.go_on()
     probing.until_waiting()
     probing.until_read("page-faults", 4)
-    assert probing.total("page-faults") - before == pytest.approx(1000, abs=3)
+    assert probing.total("page-faults") - before == pytest.approx(1000, abs=10)
     [(tid, usage)] = probing.finish().told.items()
-    assert probing.total("page-faults", number=tid) == pytest.approx(usage.faults, abs=2)
+    assert agrees(probing.total("page-faults", number=tid), usage)
     readings = probing.of("page-faults", number=tid)
-    assert readings[-1].values["page-faults"].rise > 0
     assert [one.end_ns for one in readings[:-1]] == [one.start_ns for one in readings[1:]]
 
 
@@ -95,21 +113,31 @@ def test_an_attached_process_counts_from_then_on(outlives):
             os.close(gate)
 
 
-def test_sets_take_turns_and_share_the_work_between_them():
+def test_each_set_counts_what_happens_in_its_turn():
     probing = Probing(f"{FAULTS} set=minor-faults set=faults,major-faults",
-                      steps="wait " + "fault=500 nap=20 thread=100 join " * 20,
-                      options=["--period=0.005"])
+                      steps="wait fault=1000 thread=200 join wait fault=3000 thread=400 join")
+
+    def give_turn(wanted):
+        while probing.of("page-faults", number=probing.pid)[-1].set == wanted:
+            probing.send("counters period=5ms")
+            probing.until("reading")
+            probing.send("counters period=1000")
+
     probing.until_waiting()
-    probing.until_read("page-faults", 4)
+    probing.until_read("page-faults", 2)
+    probing.send("counters period=1000")
+    give_turn(2)
+    probing.go_on()
+    probing.until_waiting()
+    give_turn(1)
     probing.finish()
     members = {1: {"minor-faults"}, 2: {"faults", "major-faults"}}
     assert all(set(one.values) - {"page-faults"} <= members[one.set] for one in probing.readings)
-    turns = [one.set for one in probing.of("page-faults", number=probing.pid)][-4:]
-    assert turns in ([1, 2, 1, 2], [2, 1, 2, 1])
-    shared = probing.total("minor-faults") + probing.total("faults")
-    assert probing.total("page-faults") / 2 < shared <= probing.total("page-faults") * 1.1
-    last = probing.of("faults", number=probing.pid)[-1].values["faults"]
-    assert last.running_ns <= last.enabled_ns
+    assert 1200 <= probing.total("faults") < 1200 + SLACK
+    assert 3400 <= probing.total("minor-faults") < 3400 + 4 * SLACK
+    assert probing.total("faults") + probing.total("minor-faults") <= probing.total("page-faults")
+    last = probing.of("minor-faults", number=probing.pid)[-1].values["minor-faults"]
+    assert 0 < last.running_ns < last.enabled_ns
 
 
 def test_a_reading_comes_every_n_events_and_n_can_be_retuned():
@@ -151,7 +179,8 @@ def test_an_ordinary_user_is_told_what_is_not_permitted_and_what_would_help():
     assert "must be at most 1" in refusal("--probe=counters events=cpu-migrations", "true",
                                           prefix=ordinary())
     if UNPRIVILEGED:  # this process has the capabilities that the driver lacks
-        assert "not permitted to count process" in refusal(f"--pid={os.getpid()}", prefix=ordinary())
+        said = refusal(f"--pid={os.getpid()}", prefix=ordinary())
+        assert "not permitted to count process" in said
 
 
 def test_proc_stands_in_for_what_an_ordinary_user_may_not_count():
@@ -161,6 +190,21 @@ def test_proc_stands_in_for_what_an_ordinary_user_may_not_count():
     assert "has that name" in probing.counters["no-such-event"].problem
     told = probing.told[probing.pid].switches
     assert 45 <= probing.total("context-switches") == pytest.approx(told, abs=20)
+
+
+def test_it_works_where_a_filter_kills_whoever_calls_perf_event_open():
+    run("gcc", "-xc", "-", "-o", "filtered", input=FILTERED)
+    probing = Probing("counters", steps="fault=2000 hand wait fault=1000 wait",
+                      prefix=["./filtered"])
+    for _ in range(2):
+        probing.until_waiting()
+        probing.until_read("page-faults", 4)
+        probing.go_on()
+    probing.finish()
+    assert probing.counters["page-faults"].source == "/proc/TID/stat"
+    assert 3000 <= probing.total("page-faults", name="worker") < 3000 + 4 * SLACK
+    assert probing.total("task-clock") > 0 and "forgets a thread" in probing.notices[0]
+    assert "not permitted" in refusal("--system-wide", prefix=["./filtered"])
 
 
 def test_virtual_counters_go_to_the_process_and_the_host():

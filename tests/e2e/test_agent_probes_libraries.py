@@ -1,4 +1,5 @@
 """Third parties' probes: the example, and libraries that are wrong or faulty."""
+import re
 from pathlib import Path
 
 import pytest
@@ -15,11 +16,13 @@ SKELETON = """
 static int read_it(struct ppw_probe_host *host, enum ppw_probe_moment moment) {
     struct ppw_probe_stream stream = { sizeof stream };
     struct ppw_probe_value value = { 7, 1 };
-    struct ppw_probe_reading reading = { sizeof reading, host->open_stream(host, &stream), 1, &value };
+    int number = host->open_stream(host, &stream);
+    struct ppw_probe_reading reading = { sizeof reading, number, 1, &value };
     if (moment == PPW_PROBE_PERIOD) { %s; }
     return 0;
 }
-const struct ppw_probe ppw_probe = { sizeof ppw_probe, PPW_PROBE_VERSION, "odd", .read = read_it, %s };
+const struct ppw_probe ppw_probe = { sizeof ppw_probe, PPW_PROBE_VERSION, "odd",
+                                     .read = read_it, %s };
 """
 
 
@@ -47,6 +50,11 @@ def test_the_example_builds_against_the_installed_header_and_runs():
         ("folder:arrival", "name=a number=1"), ("folder:arrival", r'name="b \"c\"" number=2')]
     assert "cannot follow none: No such file" in refusal("--probe=probes/folder.so path=none")
     assert "no option 'folder'" in refusal("--probe=probes/folder.so folder=spool")
+
+
+def test_the_manuals_probe_runs():
+    build(re.search(r"```c\n(.*?)```", (ROOT / "docs/writing-probes.md").read_text(), re.S)[1])
+    assert Probing("./odd.so").finish(stop=True).readings[-1].values["tasks"].value >= 3
 
 
 def test_the_header_serves_old_c_and_cxx():

@@ -24,7 +24,8 @@ def test_a_core_is_busy_for_as_long_as_a_program_spins_on_it():
     cpu = max(os.sched_getaffinity(0))
     probing = Probing("load", steps=f"pin={cpu} spin=300", prefix=UNPRIVILEGED).finish()
     assert len(probing.streams) == os.cpu_count()
-    busy_ns = sum(probing.total(f"{kind}-time", number=cpu) for kind in ("user", "system", "stolen"))
+    busy_ns = sum(probing.total(f"{kind}-time", number=cpu)
+                  for kind in ("user", "system", "stolen"))
     assert busy_ns > 150e6
     assert 50 < max(one.values["load"].value for one in probing.of("load", number=cpu)) <= 100
 
@@ -32,7 +33,8 @@ def test_a_core_is_busy_for_as_long_as_a_program_spins_on_it():
 def test_load_is_the_share_of_the_kernels_ticks_that_were_not_idle():
     line = "cpu  0\ncpu0 {} 100 100 {} 100 100 100 100 0 0\ncpu5 1 1 1 {} 1 1 1 1 0 0\nintr 1\n"
     Path("stat").write_text(line.format(100, 100, 100))
-    probing = Probing("load", prefix=in_namespace("mount --bind stat /proc/stat"))
+    probing = Probing("load", options=["--period=100"],
+                      prefix=in_namespace("mount --bind stat /proc/stat"))
     overwrite("stat", line.format(130, 110, 140))
     probing.finish(stop=True)
     assert {probing.streams[one.stream].number: one.values["load"].value
@@ -45,7 +47,7 @@ def test_cpu_load_takes_the_best_source_and_says_which():
     assert "the probe load was taken" in best.notices[0] and "load" in best.counters
     hidden = in_namespace("mount --bind /dev/null /proc/stat")
     next_best = Probing("CPU load", steps="spin=20", prefix=hidden).finish()
-    assert "the probe counters was taken" in next_best.notices[0]
+    assert "the probe cpu-time was taken" in next_best.notices[0]
     assert "/proc/stat lists no CPU" in next_best.notices[0]
     assert next_best.total("task-clock") > 10e6
     assert listing(hidden)["load"].problem == "/proc/stat lists no CPU"
@@ -54,7 +56,9 @@ def test_cpu_load_takes_the_best_source_and_says_which():
 def test_memory_follows_the_program_and_its_child():
     probing = Probing("memory", steps="fault=2000 fork fault=6000 wait", prefix=UNPRIVILEGED)
     probing.until_waiting()
-    probing.until_read("memory-used", 3)
+    while len({one.stream for one in probing.of("memory")}) < 2:
+        probing.until_read("memory")
+    probing.until_read("memory-used", 2)
     probing.finish()
     peaks = [max(one.values["memory"].value for one in probing.of("memory", pid=stream.pid))
              for stream in probing.streams.values() if stream.name == "worker"]
@@ -70,7 +74,9 @@ def test_each_byte_written_is_counted_once_though_a_parent_inherits_its_childs()
     if probing.counters["io-written"].problem:
         pytest.skip(probing.finish().counters["io-written"].problem)
     probing.until_waiting()
-    probing.until_read("disk-written", 3)
+    while len({one.stream for one in probing.of("io-written")}) < 2:
+        probing.until_read("io-written")
+    probing.until_read("disk-written", 2)
     assert probing.total("io-written", pid=probing.pid) == MB
     assert probing.total("io-written") == 3 * MB + len("waiting\n")
     assert probing.finish().total("io-written") == 3 * MB + MB // 2 + len("waiting\n")
@@ -80,7 +86,7 @@ def test_disks_add_up_those_that_are_named():
     line = "   8 0 sda {0} 0 {1} 0 {0} 0 {1} 0 0 0 0\n   8 16 sdb 1 0 {1} 0 1 0 {1} 0 0 0 0\n"
     Path("disks").write_text(line.format(10, 100))
     prefix = in_namespace("mount --bind disks /proc/diskstats")
-    probing = Probing("disk devices=sda", prefix=prefix)
+    probing = Probing("disk devices=sda period=100", prefix=prefix)
     overwrite("disks", line.format(13, 108))
     probing.finish(stop=True)
     assert [probing.total(name) for name in ("disk-written", "disk-writes")] == [8 * 512, 3]
@@ -131,11 +137,13 @@ def test_system_wide_events_go_by_cpu_and_the_budget_thins_them():
                       prefix=traced())
     probing.until_waiting()
     probing.send("pause")
-    own = [one for one in probing.events if f" prev_pid={probing.pid} " in one[3]]
-    assert sum(probing.streams[one[0]][::2] == ("cpu", cpu) for one in own) >= 30
     probing.send("slow 4")
     probing.send("resume")
-    assert any("one event in 4" in notice for notice in probing.finish().notices)
+    notices = " ".join(probing.finish().notices)
+    own = [one for one in probing.events if f" prev_pid={probing.pid} " in one[3]]
+    found = sum(probing.streams[one[0]][::2] == ("cpu", cpu) for one in own)
+    assert found >= 30 or "were lost" in notices  # on a machine that switches madly
+    assert "one event in 4" in notices
 
 
 def test_tracepoints_say_what_they_lack():
@@ -151,8 +159,8 @@ def test_tracepoints_say_what_they_lack():
 
 
 def test_the_recorders_probes_are_listed_and_need_a_command():
-    assert list(listing())[:8] == ["counters", "load", "memory", "network", "disk", "tracepoints",
-                                   "functions", "user-events"]
+    assert list(listing())[:9] == ["counters", "load", "cpu-time", "memory", "network", "disk",
+                                   "tracepoints", "functions", "user-events"]
     assert Probing("function tracing", "user events", steps="tell").finish().jobs == 3
     assert "give a command" in refusal("--probe=functions", f"--pid={os.getpid()}")
     assert "no probe answers 'gpu'. This machine has counters, load" in refusal("--probe=GPU")

@@ -2,9 +2,11 @@
 import collections
 import functools
 import os
+import re
 import subprocess
 import tempfile
 import types
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +14,9 @@ from support.product import BUILD, run
 
 DRIVER = BUILD / "tests/support/probe-driver"
 # Root without capabilities is an ordinary user to perf_event, and can still read the build.
-UNPRIVILEGED = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+CAP_SETPCAP = 1 << 8
+HELD = int(re.search(r"CapEff:\s*(\w+)", Path("/proc/self/status").read_text())[1], 16)
+UNPRIVILEGED = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if HELD & CAP_SETPCAP else []
 
 # Its arguments are steps. `wait` says "waiting" and reads a byte from descriptor $GATE. Each thread
 # or child that it starts says what getrusage() has for it.
@@ -52,7 +56,7 @@ static void tell(void) {
         write(1, line, rehearsal ? 0 : size);
     }
 }
-static void *work(void *pages) { prctl(PR_SET_NAME, "brief"); fault((long)pages); tell(); return 0; }
+static void *work(void *n) { prctl(PR_SET_NAME, "brief"); fault((long)n); tell(); return 0; }
 static void *replace(void *pages) { fault((long)pages); execv("/proc/self/exe", rest); return 0; }
 static void *steps(void *words);
 static void send_bytes(long bytes) {
@@ -73,16 +77,23 @@ static void *steps(void *words) {
         if (IS("fault")) fault(n);
         if (IS("thread")) pthread_create(&threads[count++], 0, work, (void *)n);
         if (IS("join")) while (count) pthread_join(threads[--count], 0);
-        if (IS("storm")) while (n--) pthread_create(threads, 0, work, (void *)3), pthread_join(*threads, 0);
+        if (IS("storm")) while (n--)
+            pthread_create(threads, 0, work, (void *)3), pthread_join(*threads, 0);
         if (IS("child") && !fork()) work((void *)n), _exit(0);
         if (IS("reap")) while (wait(0) > 0) {}
         if (IS("fork") && fork()) return wait(0), (void *)0;
-        if (IS("hand")) return pthread_create(threads, 0, steps, step + 1), pthread_join(*threads, 0), (void *)0;
+        if (IS("hand"))
+            return pthread_create(threads, 0, steps, step + 1), pthread_join(*threads, 0), NULL;
         if (IS("exec")) rest = step, pthread_create(threads, 0, replace, (void *)n), pause();
         if (IS("spin")) for (long end = cpu_ns() + n * 1000000; cpu_ns() < end;) {}
         if (IS("nap")) while (n--) usleep(100);
-        if (IS("pin")) { cpu_set_t set = { 0 }; CPU_SET(n, &set); sched_setaffinity(0, sizeof set, &set); }
-        if (IS("write")) for (int file = creat("written", 0600); n; n -= sizeof block) write(file, block, sizeof block), fsync(file);
+        if (IS("pin")) {
+            cpu_set_t set = { 0 };
+            CPU_SET(n, &set);
+            sched_setaffinity(0, sizeof set, &set);
+        }
+        if (IS("write")) for (int file = creat("written", 0600); n; n -= sizeof block)
+            write(file, block, sizeof block), fsync(file);
         if (IS("send")) send_bytes(n);
         if (IS("tell")) tell();
         if (IS("wait")) write(1, "waiting\n", 8), read(atoi(getenv("GATE")), block, 1);
@@ -120,8 +131,7 @@ def in_namespace(script, *flags):
 
 
 def paranoia():
-    with open("/proc/sys/kernel/perf_event_paranoid") as file:
-        return int(file.read())
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
 def refusal(*arguments, prefix=(), env=None):
@@ -138,13 +148,12 @@ class Probing:
     """One run of the driver, which a test steps through."""
 
     def __init__(self, *requests, steps=None, options=(), prefix=(), env=None):
-        gate, self.gate = os.pipe()
+        self.gate = os.pipe()
         command = [*prefix, DRIVER, *options, *(f"--probe={request}" for request in requests)]
         self.driver = subprocess.Popen(
             ["timeout", "100", *command, *(["--", *worker(steps)] if steps else [])], text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-            pass_fds=[gate], env={**os.environ, "GATE": str(gate), **(env or {})})
-        os.close(gate)
+            pass_fds=self.gate[:1], env={**os.environ, "GATE": str(self.gate[0]), **(env or {})})
         self.names, self.counters, self.streams, self.told = [], {}, {}, {}
         self.readings, self.events, self.notices = [], [], []
         self.pid, self.jobs = map(int, self.until("open"))
@@ -195,7 +204,7 @@ class Probing:
             self.hear(line)
 
     def go_on(self):
-        os.write(self.gate, b"x")
+        os.write(self.gate[1], b"x")
 
     def finish(self, stop=False):
         """Also checks what holds for all readings: they follow on, and add up to the totals."""
@@ -205,7 +214,8 @@ class Probing:
             self.go_on()
         while self.take()[0]:
             pass
-        os.close(self.gate)
+        for end in self.gate:
+            os.close(end)
         for line in self.driver.communicate()[1].splitlines():
             self.hear(line)
         assert self.driver.returncode == 0

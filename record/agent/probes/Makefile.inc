@@ -38,3 +38,8 @@ check_PROGRAMS += tests/support/probe-driver
 tests_support_probe_driver_SOURCES = tests/support/probe_driver.c
 tests_support_probe_driver_CFLAGS = $(libagentprobes_a_CFLAGS)
 tests_support_probe_driver_LDADD = $(AGENT_PROBES_LIBS)
+
+check_PROGRAMS += tests/unit/probe_text_test
+tests_unit_probe_text_test_SOURCES = tests/unit/probe_text_test.c
+tests_unit_probe_text_test_CFLAGS = $(libagentprobes_a_CFLAGS)
+tests_unit_probe_text_test_LDADD = $(AGENT_PROBES_LIBS)

@@ -36,8 +36,9 @@ static const struct ppw_probe user_events = {
 };
 
 static const struct ppw_probe *const built_in[] = {
-    &ppw_counters_probe, &ppw_load_probe,        &ppw_memory_probe, &ppw_network_probe,
-    &ppw_disk_probe,     &ppw_tracepoints_probe, &functions,        &user_events,
+    &ppw_counters_probe,    &ppw_load_probe,    &ppw_cpu_time_probe,
+    &ppw_memory_probe,      &ppw_network_probe, &ppw_disk_probe,
+    &ppw_tracepoints_probe, &functions,         &user_events,
 };
 
 enum ppw_recorder_job ppw_probe_job(const struct ppw_probe *probe)

@@ -6,8 +6,8 @@
 /* Folders of libraries, with colons between. They come before the installed one. */
 #define PPW_ENV_PROBE_PATH "PPW_PROBE_PATH"
 
-extern const struct ppw_probe ppw_counters_probe, ppw_load_probe, ppw_memory_probe,
-    ppw_network_probe, ppw_disk_probe, ppw_tracepoints_probe;
+extern const struct ppw_probe ppw_counters_probe, ppw_load_probe, ppw_cpu_time_probe,
+    ppw_memory_probe, ppw_network_probe, ppw_disk_probe, ppw_tracepoints_probe;
 
 struct ppw_catalog;
 

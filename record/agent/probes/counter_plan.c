@@ -105,7 +105,18 @@ static void rule_out(struct ppw_counter_spec *spec, const char *problem)
     g_strlcpy(spec->problem, problem, sizeof spec->problem);
 }
 
-static void add_counter(struct ppw_probe_host *host, struct ppw_counter_spec *spec)
+/* The helper resolved it for a thread that counts itself. */
+static void adapt(const struct ppw_probe_host *host, struct ppw_counter_spec *spec)
+{
+    if (spec->source == PPW_SOURCE_MEMORY && !host->pid)
+        rule_out(spec, "it belongs to a process; the probe `memory` has the host's");
+    if (ppw_stand_in_for(spec) && host->is_system_wide)
+        rule_out(spec, "by CPU it needs kernel.perf_event_paranoid at 0 or less, or CAP_PERFMON");
+    if (ppw_stand_in_for(spec))
+        g_snprintf(spec->backend, sizeof spec->backend, "/proc/TID/%s", ppw_stand_in_for(spec));
+}
+
+static void add_counter(struct ppw_probe_host *host, const struct ppw_counter_spec *spec)
 {
     enum ppw_probe_owner owner = spec->source == PPW_SOURCE_MEMORY     ? PPW_PROBE_PROCESS
                                  : ppw_source_is_virtual(spec->source) ? PPW_PROBE_HOST
@@ -113,12 +124,6 @@ static void add_counter(struct ppw_probe_host *host, struct ppw_counter_spec *sp
                                                                        : PPW_PROBE_THREAD;
     bool is_level = ppw_source_is_level(spec->source);
 
-    if (spec->source == PPW_SOURCE_MEMORY && !host->pid)
-        rule_out(spec, "it belongs to a process; the probe `memory` has the host's");
-    if (ppw_stand_in_for(spec) && host->is_system_wide)
-        rule_out(spec, "perf_event does not permit it, and /proc has it only by thread");
-    if (ppw_stand_in_for(spec))
-        g_snprintf(spec->backend, sizeof spec->backend, "/proc/TID/%s", ppw_stand_in_for(spec));
     host->add_counter(
         host, &(struct ppw_probe_counter){ .name = spec->name,
                                            .unit = spec->unit,
@@ -165,13 +170,13 @@ static int refuse_if_empty(const struct ppw_census *census)
                               : census->host->fail(census->host, "it was given no counter's name");
 }
 
-int ppw_census_plan(struct ppw_census *census, uint64_t *every)
+int ppw_census_plan(struct ppw_census *census, const char *fixed, uint64_t *every)
 {
     struct ppw_probe_host *host = census->host;
     const char *every_text = host->option(host, "every", 0);
-    bool is_usual = !host->option(host, "events", 0) && !host->option(host, "set", 0);
+    bool is_usual = !fixed && !host->option(host, "events", 0) && !host->option(host, "set", 0);
     g_autofree char *first = every_text ? parse_every(every_text, every) : g_strdup("");
-    g_autofree char *events = ppw_option_list(host, "events");
+    g_autofree char *events = fixed ? g_strdup(fixed) : ppw_option_list(host, "events");
     g_autofree char *always = g_strjoin(",", first,
                                         !is_usual              ? events
                                         : host->is_system_wide ? USUAL_BY_CPU
@@ -183,6 +188,8 @@ int ppw_census_plan(struct ppw_census *census, uint64_t *every)
     while (is_usual && !every_text && census->plan.count > USUAL_COUNT &&
            census->plan.counters[census->plan.count - 1].source == PPW_SOURCE_NONE)
         census->plan.count--;
+    for (uint32_t i = 0; i < census->plan.count; i++)
+        adapt(host, &census->plan.counters[i]);
     count_sets(census);
     if (refuse_if_empty(census) || (every_text && plan_sampling(census, *every)))
         return -1;

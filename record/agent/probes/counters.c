@@ -49,8 +49,7 @@ static int refuse_cpus(struct ppw_probe_host *host, int error)
 /* With names, whether they need perf_event at all is known only once they are resolved. */
 static int check(struct ppw_probe_host *host)
 {
-    int error =
-        host->is_system_wide && !host->option(host, "events", 0) ? ppw_perf_try(PPW_EVERY_TASK) : 0;
+    int error = host->is_system_wide && !host->option(host, "events", 0) ? ppw_perf_try_cpu() : 0;
 
     return error ? refuse_cpus(host, error) : ppw_counter_options_check(host);
 }
@@ -96,7 +95,7 @@ static void open_gauges(struct counters *counters)
         &(struct ppw_counting_options){ .choice = PPW_COUNT_VIRTUAL, .tid = host->pid });
 }
 
-static int open_counters(struct ppw_probe_host *host)
+static int open_plan(struct ppw_probe_host *host, const char *fixed)
 {
     struct counters *counters = host->state = g_new0(struct counters, 1);
     struct ppw_census *census = &counters->census;
@@ -105,7 +104,7 @@ static int open_counters(struct ppw_probe_host *host)
     census->host = host;
     census->awaits_exec = host->is_before_exec && !host->is_system_wide;
     counters->cpus = g_array_new(false, true, sizeof(struct ppw_counted));
-    if (ppw_census_plan(census, &counters->every))
+    if (ppw_census_plan(census, fixed, &counters->every))
         return -1;
     if (has_source(&census->plan, PPW_SOURCE_MEMORY, PPW_SOURCE_TEMPERATURE))
         open_gauges(counters);
@@ -115,6 +114,23 @@ static int open_counters(struct ppw_probe_host *host)
         return open_cpus(counters);
     counters->threads = ppw_threads_new(census, &status);
     return status;
+}
+
+static int open_counters(struct ppw_probe_host *host)
+{
+    return open_plan(host, NULL);
+}
+
+static int check_cpu_time(struct ppw_probe_host *host)
+{
+    return host->pid ? 0 : host->fail(host, "it needs a command or a process");
+}
+
+/* A whole CPU's task clock runs while it idles too. */
+static int open_cpu_time(struct ppw_probe_host *host)
+{
+    host->is_system_wide = false;
+    return open_plan(host, "task-clock");
 }
 
 /* The memory of a process that has ended reads as 0, and is left out. */
@@ -195,6 +211,8 @@ static int read_counters(struct ppw_probe_host *host, enum ppw_probe_moment mome
     if (counters->threads && moment != PPW_PROBE_BASELINE)
         ppw_threads_survey(counters->threads);
     counters->finished_set = census->set;
+    if (moment == PPW_PROBE_BASELINE)
+        each(counters, report);
     census->is_running = moment == PPW_PROBE_BASELINE || moment == PPW_PROBE_PERIOD;
     if (moment == PPW_PROBE_PERIOD && census->set_count && !census->awaits_exec)
         census->set = census->set % census->set_count + 1;
@@ -229,10 +247,21 @@ const struct ppw_probe ppw_counters_probe = {
     .description = "Hardware, software and virtual counters, by thread or by CPU",
     .needs = "by CPU, kernel.perf_event_paranoid at 0 or less, or CAP_PERFMON",
     .options = "events,set,every,domain",
-    .answers = "CPU time,CPU load,CPU,CPU use,CPU usage",
-    .rank = 30,
     .check = check,
     .open = open_counters,
+    .read = read_counters,
+    .drain = drain,
+    .close = close_counters,
+};
+
+const struct ppw_probe ppw_cpu_time_probe = {
+    .name = "cpu-time",
+    .description = "The time that each of the program's threads spends on a CPU",
+    .needs = "a command or a process",
+    .answers = "CPU time,CPU load,CPU,CPU use,CPU usage",
+    .rank = 30,
+    .check = check_cpu_time,
+    .open = open_cpu_time,
     .read = read_counters,
     .drain = drain,
     .close = close_counters,

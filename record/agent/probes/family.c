@@ -9,6 +9,8 @@
 
 /* Some containers make up /proc/loadavg. */
 #define LOOK_ANYWAY_EVERY 16
+/* A visit takes some microseconds a thread, and so about a thousandth of the time. */
+#define REST_US_A_THREAD 5000
 
 struct ppw_family {
     GArray *processes; /* of struct ppw_relative */
@@ -17,6 +19,7 @@ struct ppw_family {
     int load_file;
     uint64_t last_pid;
     unsigned quiet_turns;
+    int64_t rested_us;
 };
 
 static void adopt(struct ppw_family *family, int32_t pid, int32_t parent)
@@ -93,6 +96,7 @@ static bool visit_process(struct ppw_family *family, struct ppw_relative thread,
     if (!tasks)
         return false;
     while ((thread.tid = next_id(tasks))) {
+        family->rested_us += REST_US_A_THREAD;
         visit(&thread, data);
         if (family->lists_children)
             adopt_children(family, &thread);
@@ -103,6 +107,7 @@ static bool visit_process(struct ppw_family *family, struct ppw_relative thread,
 
 void ppw_family_visit(struct ppw_family *family, ppw_relative_visitor *visit, void *data)
 {
+    family->rested_us = g_get_monotonic_time();
     if (!family->lists_children)
         adopt_by_parents(family);
     for (unsigned i = 0; i < family->processes->len; i++) {
@@ -129,8 +134,11 @@ GArray *ppw_family_list(struct ppw_family *family)
 }
 
 /* A task gets its number a moment before it shows in /proc, so each change earns two visits. */
-bool ppw_family_may_have_grown(struct ppw_family *family)
+bool ppw_family_is_worth_a_visit(struct ppw_family *family)
 {
+    if (g_get_monotonic_time() < family->rested_us)
+        return false;
+
     const char *text = ppw_file_reread(family->load_file);
     uint64_t last_pid = 0;
 

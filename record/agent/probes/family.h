@@ -20,5 +20,6 @@ void ppw_family_free(struct ppw_family *family);
 void ppw_family_visit(struct ppw_family *family, ppw_relative_visitor *visit, void *data);
 /* The same, as an array of struct ppw_relative. */
 GArray *ppw_family_list(struct ppw_family *family);
-/* False if the machine has made no thread or process lately, so that a visit finds nothing new. */
-bool ppw_family_may_have_grown(struct ppw_family *family);
+/* False if the machine has made no thread or process lately, so that a visit finds nothing new; and
+ * for a while after a visit, which is the longer the more threads it saw. */
+bool ppw_family_is_worth_a_visit(struct ppw_family *family);

@@ -108,12 +108,10 @@ void ppw_ledger_close(struct ppw_ledger *ledger)
     ppw_rings_close(&ledger->rings);
 }
 
-void ppw_ledger_follow(struct ppw_ledger *ledger)
+static void switch_events(const struct ppw_ledger *ledger, bool to_on)
 {
     const struct ppw_census *census = ledger->census;
 
-    if (ledger->is_running == census->is_running && ledger->set == census->set)
-        return;
     for (unsigned i = 0; ledger->kept && i < ledger->rings.events->len; i++) {
         struct ppw_ring_event event = g_array_index(ledger->rings.events, struct ppw_ring_event, i);
 
@@ -123,9 +121,19 @@ void ppw_ledger_follow(struct ppw_ledger *ledger)
         uint32_t set = census->plan.counters[event.tag / PPW_MAX_COUNTER_PARTS].set;
         bool is_on = census->is_running && (!set || set == census->set);
 
-        if (is_on != (ledger->is_running && (!set || set == ledger->set)))
+        if (is_on == to_on && is_on != (ledger->is_running && (!set || set == ledger->set)))
             ioctl(event.descriptor, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
     }
+}
+
+void ppw_ledger_follow(struct ppw_ledger *ledger)
+{
+    const struct ppw_census *census = ledger->census;
+
+    if (ledger->is_running == census->is_running && ledger->set == census->set)
+        return;
+    switch_events(ledger, false);
+    switch_events(ledger, true);
     ledger->is_running = census->is_running;
     ledger->set = census->set;
 }

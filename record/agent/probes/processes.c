@@ -76,7 +76,7 @@ void ppw_processes_update(struct ppw_processes *processes)
         g_hash_table_remove(processes->by_pid, GINT_TO_POINTER(process->pid));
         g_ptr_array_remove_index(processes->all, i);
     }
-    if (processes->family && ppw_family_may_have_grown(processes->family))
+    if (processes->family && ppw_family_is_worth_a_visit(processes->family))
         ppw_family_visit(processes->family, add, processes);
     processes->updated_ns = processes->host->now_ns;
 }

@@ -1,6 +1,7 @@
 #include "record/agent/probes/rings.h"
 
 #include "record/agent/probes/files.h"
+#include "record/counters/names.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -37,13 +38,16 @@ static int open_event(struct perf_event_attr *event, int32_t tid, int cpu)
     return (int)syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-int ppw_perf_try(int32_t tid)
+int ppw_perf_try_cpu(void)
 {
+    if (ppw_perf_is_fatal())
+        return EPERM;
+
     struct perf_event_attr nothing = { .type = PERF_TYPE_SOFTWARE,
                                        .config = PERF_COUNT_SW_DUMMY,
                                        .exclude_kernel = true,
                                        .exclude_hv = true };
-    int descriptor = open_event(&nothing, tid, tid == PPW_EVERY_TASK ? sched_getcpu() : -1);
+    int descriptor = open_event(&nothing, PPW_EVERY_TASK, sched_getcpu());
 
     ppw_file_close(descriptor);
     return descriptor < 0 ? errno : 0;

@@ -60,7 +60,7 @@ const struct perf_event_header *ppw_ring_next(const struct perf_event_mmap_page 
 /* Lets the kernel write over all that lies before. */
 void ppw_ring_release(struct perf_event_mmap_page *page, uint64_t position);
 
-/* 0, or why an event that counts nothing cannot be opened for a thread or for PPW_EVERY_TASK. */
-int ppw_perf_try(int32_t tid);
+/* 0, or why an event that counts nothing cannot be opened for a whole CPU. */
+int ppw_perf_try_cpu(void);
 /* kernel.perf_event_paranoid, or 2 if it cannot be read. */
 int ppw_perf_paranoia(void);

@@ -169,8 +169,12 @@ static void take_fork(struct ppw_threads *threads, const struct ppw_task_record 
         finish(threads, namesake);
 
     const struct thread *parent = find(threads, task->parent_tid);
+    struct thread *thread =
+        add(threads, task->pid, task->tid, parent ? parent->name : NULL, time_ns);
 
-    count(threads, add(threads, task->pid, task->tid, parent ? parent->name : NULL, time_ns));
+    /* To save work it may wait for the next survey, as the ledger serves one that ends before. */
+    if (!threads->ledger.kept || (threads->host->slowdown == 1 && thread->counted.stream >= 0))
+        count(threads, thread);
 }
 
 static void rename_thread(struct ppw_threads *threads, struct thread *thread, const char *name)
@@ -179,12 +183,24 @@ static void rename_thread(struct ppw_threads *threads, struct thread *thread, co
     threads->host->rename_stream(threads->host, thread->counted.stream, thread->name);
 }
 
+/* The kernel starts the events at exec, even if a pause came before. */
+static void take_first_exec(struct ppw_threads *threads, struct thread *founder)
+{
+    threads->census->awaits_exec = false;
+    if (threads->census->is_running || !founder)
+        return;
+    threads->ledger.is_running = founder->counted.counting->is_started = true;
+    ppw_ledger_follow(&threads->ledger);
+    ppw_counted_follow(&founder->counted, threads->census);
+}
+
 /* A thread that calls exec outlives the others of its process, and takes the first one's id. */
 static void take_exec(struct ppw_threads *threads, int32_t pid)
 {
     struct thread *first = find(threads, pid);
 
-    threads->census->awaits_exec = false;
+    if (threads->census->awaits_exec)
+        take_first_exec(threads, find(threads, threads->host->pid));
     if (first && !first->ended_ns)
         return;
     if (first)
@@ -273,6 +289,8 @@ void ppw_threads_survey(struct ppw_threads *threads)
 
         if (!thread->ended_ns && looks && has_gone(threads, thread))
             thread->ended_ns = now_ns;
+        if (!thread->ended_ns && !thread->counted.counting)
+            count(threads, thread);
         if (thread->ended_ns &&
             (is_settled(threads, thread) || now_ns - thread->ended_ns > ENTRY_PATIENCE_NS))
             finish(threads, thread);

@@ -107,7 +107,7 @@ static int check(struct ppw_probe_host *host)
     if (!tracepoints)
         return -1;
 
-    int error = ppw_perf_try(PPW_EVERY_TASK);
+    int error = ppw_perf_try_cpu();
 
     return error ? refuse(host, error) : 0;
 }
