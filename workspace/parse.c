@@ -95,6 +95,11 @@ static void on_error(void *data, const xmlError *error)
              g_strdelimit(message, "\n", ' '));
 }
 
+/* Of a wrong encoding, libxml2 speaks on standard error besides failing. */
+static void say_nothing(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *format, ...)
+{
+}
+
 xmlDoc *ppw_workspace_parse(const char *text, size_t size, bool *ours, GError **error)
 {
     struct parse parse = { 0 };
@@ -105,12 +110,13 @@ xmlDoc *ppw_workspace_parse(const char *text, size_t size, bool *ours, GError **
     handler.internalSubset = on_doctype;
     handler.startElementNs = on_element;
     handler.serror = (xmlStructuredErrorFunc)on_error;
-    size_t fed = MIN(size, 4); /* the parser takes the encoding from these */
-    xmlParserCtxt *parser = xmlCreatePushParserCtxt(&handler, NULL, text, fed, NULL);
+    xmlSetGenericErrorFunc(NULL, say_nothing);
+
+    xmlParserCtxt *parser = xmlCreatePushParserCtxt(&handler, NULL, NULL, 0, NULL);
 
     parser->_private = &parse;
     xmlCtxtUseOptions(parser, XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_BIG_LINES);
-    for (; fed < size && !parse.error; fed += FEED_BYTES) {
+    for (size_t fed = 0; fed < size && !parse.error; fed += FEED_BYTES) {
         xmlParseChunk(parser, text + fed, MIN(size - fed, FEED_BYTES), 0);
         if (parser->input && parser->input->end - parser->input->cur > MAX_TAG_BYTES)
             fail(&parse, PPW_WORKSPACE_ERROR_TOO_LARGE,

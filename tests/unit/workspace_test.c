@@ -156,6 +156,7 @@ static void test_refusals(void)
     assert_refused("name,value\n", -1, PPW_WORKSPACE_ERROR_FOREIGN, "foreign");
     assert_refused("SQLite format 3\0\1\1", 18, PPW_WORKSPACE_ERROR_FOREIGN, "foreign");
     assert_refused("<!DOCTYPE html><html/>", -1, PPW_WORKSPACE_ERROR_FOREIGN, "foreign");
+    assert_refused("\0\0<\0\25-", 6, PPW_WORKSPACE_ERROR_DAMAGED, "encoding");
     assert_refused("<ppw-workspace version='2'/>", -1, PPW_WORKSPACE_ERROR_TOO_NEW, "too new");
     const char *damaged[][2] = {
         { "<ppw-workspace/>", "no version" },
