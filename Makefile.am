@@ -48,6 +48,7 @@ include analyzer/cli/Makefile.inc
 include analyzer/gui/Makefile.inc
 include tests/support/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/fuzz/Makefile.inc
 
 test-programs: $(check_PROGRAMS)
 .PHONY: test-programs

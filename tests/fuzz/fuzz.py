@@ -1,0 +1,83 @@
+"""Runs libFuzzer on each parser, under AddressSanitizer and UndefinedBehaviorSanitizer."""
+import argparse
+import os
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
+from pathlib import Path
+
+from fuzz.seeds import SEEDS, make_bases
+from support.product import BUILD, PREFIX, ROOT
+
+HOME = BUILD / "fuzz"
+QUICK_MUTATIONS = 300
+LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-malloc_limit_mb=1024", "-max_len=4096",
+          "-entropic=0"]  # that schedule would take half the time
+
+
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def fuzz(name, seconds, bases):
+    """Returns whether it found nothing, and what to print. Without seconds it is the quick run."""
+    start, runs = cpu_seconds(), 0
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
+        seeds, corpus = Path(scratch, "seeds"), HOME / "corpus" / name
+        seeds.mkdir()
+        corpus.mkdir(parents=True, exist_ok=True)
+        for count, seed in enumerate(SEEDS[name](), 1):
+            (seeds / str(count)).write_bytes(seed)
+        env = {"G_SLICE": "always-malloc", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+               "LSAN_OPTIONS": f"suppressions={ROOT}/tests/fuzz/leaks.txt:print_suppressions=0",
+               **os.environ, "PPW_FUZZ": name, "PPW_FUZZ_BASES": bases, "TMPDIR": scratch}
+        # libFuzzer's limit is of the wall's time, of which a busy machine gives it only a part.
+        while not runs or cpu_seconds() - start < seconds:
+            left = max(int(seconds - cpu_seconds() + start), seconds // 5, 1)
+            length = [f"-max_total_time={left}", corpus] if seconds else [
+                "-seed=1", f"-runs={count + QUICK_MUTATIONS}"]
+            done = subprocess.run(
+                [HOME / "tests/fuzz/ppw-fuzz", *LIMITS, f"-artifact_prefix={HOME}/{name}-", *length,
+                 seeds], cwd=scratch, env=env, stderr=subprocess.PIPE, text=True, errors="replace")
+            remarks = re.sub(r"(?m)^(#\d|INFO:|\tNEW_FUNC).*\n", "", done.stderr)
+            if done.returncode:
+                return False, f"{name}: FAILED\n{remarks}"
+            runs += int(re.search(r"Done (\d+) runs", remarks)[1])
+    edges = re.findall(r"cov: (\d+)", done.stderr)[-1]
+    return True, (f"{name}: {runs} inputs in {cpu_seconds() - start:.0f} s of CPU, {edges} edges"
+                  + "".join(f"\n{line}" for line in re.findall(r".*runtime error.*", remarks)))
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev fuzz", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(SEEDS)}")
+    parser.add_argument("--seconds", type=int, default=0,
+                        help="of CPU for each, keeping its corpus; without it, a quick seeded run")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    arguments = parser.parse_args()
+    for name in set(arguments.names) - set(SEEDS):
+        parser.error(f"there is no target {name}")
+    os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    # They stay, since an input that fails is a list of edits to them.
+    bases = HOME / "bases"
+    if not (bases / "runs/ring.ppw").exists():
+        subprocess.run(["rm", "-rf", bases], check=True)
+        bases.mkdir()
+        os.chdir(bases)
+        make_bases()
+    is_clean = True
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        for passed, report in pool.map(fuzz, arguments.names or SEEDS, repeat(arguments.seconds),
+                                       repeat(str(bases))):
+            print(report, flush=True)
+            is_clean &= passed
+    return 0 if is_clean else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
