@@ -57,6 +57,7 @@ test-programs: $(check_PROGRAMS)
 lint-flags:
 	@echo -std=gnu11 -I$(abs_top_srcdir) -I$(abs_top_builddir) \
 		-I$(abs_top_srcdir)/record/module/include \
+		-I$(abs_top_srcdir)/record/agent/probes/include \
 		-isystem $(abs_top_srcdir)/tests/support/upc \
 		-isystem $(abs_top_srcdir)/tests/support/upc/berkeley \
 		$(filter -D%,$(AM_CPPFLAGS)) $(OPENMPI_CFLAGS) \

@@ -80,6 +80,7 @@ static bool check_text(const char *text, GError **error)
     return true;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 struct ppw_request *ppw_request_parse(const char *text, GError **error)
 {
     g_autoptr(ppw_request) request = g_new0(struct ppw_request, 1);
@@ -102,8 +103,8 @@ struct ppw_request *ppw_request_parse(const char *text, GError **error)
         g_set_error(error, PPW_REQUEST_ERROR, 0, "'%s' does not begin with a probe's name", text);
         return NULL;
     }
-    for (char **word = words + count; *word; word++)
-        if (!take_option(request, *word, error))
+    for (; words && words[count]; count++)
+        if (!take_option(request, words[count], error))
             return NULL;
     return g_steal_pointer(&request);
 }
@@ -248,3 +249,4 @@ char **ppw_requests_load(const char *path, GError **error)
         g_prefix_error(error, "%s: ", path);
     return requests;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

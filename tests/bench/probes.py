@@ -26,7 +26,8 @@ int main(int argc, char **argv) {
 
 def steady_cost(requests: list[str], pid: int, seconds: float) -> tuple[float, float]:
     """The share of a core, and the resident megabytes, once it has started."""
-    command = [DRIVER, "--period=0.1", f"--pid={pid}", *(f"--probe={one}" for one in requests)]
+    command: Command = [DRIVER, "--period=0.1", f"--pid={pid}",
+                        *(f"--probe={one}" for one in requests)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as driver:
         def spent() -> float:
             return int(Path(f"/proc/{driver.pid}/schedstat").read_text().split()[0]) / 1e9

@@ -84,7 +84,9 @@ static void load_folder(struct ppw_catalog *catalog, const char *folder)
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autoptr(GError) error = NULL;
 
-        if (g_str_has_suffix(name, ".so") && !load(catalog, path, &error)) {
+        if (g_str_has_suffix(name, ".so"))
+            load(catalog, path, &error);
+        if (error) {
             g_ptr_array_add(catalog->faults, g_utf8_make_valid(path, -1));
             g_ptr_array_add(catalog->faults, g_strdup(error->message));
         }
