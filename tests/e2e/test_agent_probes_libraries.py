@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.agent_client import Client, end_server
 from support.probing import Probing, listing, refusal
 from support.product import PREFIX, ROOT, run
 
@@ -50,6 +51,21 @@ def test_the_example_builds_against_the_installed_header_and_runs():
         ("folder:arrival", "name=a number=1"), ("folder:arrival", r'name="b \"c\"" number=2')]
     assert "cannot follow none: No such file" in refusal("--probe=probes/folder.so path=none")
     assert "no option 'folder'" in refusal("--probe=probes/folder.so folder=spool")
+
+
+def test_the_agent_runs_the_example_from_the_clients_folder():
+    Path("spool").mkdir()
+    run(*COMPILE, ROOT / "examples/folder_probe.c", "-o", "folder.so")
+    client = Client()
+    try:
+        journal = client.start("touch", "spool/a", "spool/b",
+                               probes=["./folder.so path=spool"]).journal
+        client.until(lambda: journal.state().ending)
+    finally:
+        end_server()
+        client.close()
+    assert journal.total("files-arrived") == 2
+    assert [event.fields for event in journal.of("EVENT")] == ["name=a number=1", "name=b number=2"]
 
 
 def test_the_manuals_probe_runs():
