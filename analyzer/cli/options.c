@@ -74,7 +74,7 @@ static const struct {
     [BINARY] = { "binary", 0, OPTION_IMPORT, "PROGRAM",
                  "Of a VMS graph: the program that names its addresses" },
     [PERIOD] = { "period", 0, OPTION_IMPORT, "SECONDS",
-                 "Of a PMCTrack log: the time between its rows" },
+                 "The time between a PMCTrack log's rows, or of one folded sample" },
     [HELP] = { "help", 'h', 0, NULL, "Show this help" },
     [VERSION] = { "version", 'V', 0, NULL, "Show the version" },
 };

@@ -13,6 +13,7 @@ libviews_a_SOURCES = \
 	analyzer/views/option_values.c analyzer/views/options.c analyzer/views/options.h \
 	analyzer/views/line_times.c analyzer/views/line_times.h \
 	analyzer/views/files.c analyzer/views/heap.c \
+	analyzer/views/export_chrome.c analyzer/views/export_folded.c \
 	analyzer/views/exporters.c analyzer/views/exporters.h analyzer/views/info.c \
 	analyzer/views/last_calls.c analyzer/views/lines.c analyzer/views/profile.c \
 	analyzer/views/registry.c analyzer/views/repeats.c analyzer/views/repeats.h \

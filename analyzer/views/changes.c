@@ -39,6 +39,7 @@ static void read_run(ppw_side *side, const uint32_t *places, const struct ppw_in
 {
     const struct ppw_records *records = ppw_run_records(run);
     g_autofree uint32_t *timed = g_new0(uint32_t, records->path_count + 1);
+    bool is_sampled = ppw_reader_fact(run->reader, PPW_FACT_SAMPLED);
 
     for (uint32_t i = 0; i < records->total_cost_count; i++) {
         const struct ppw_cost *cost = &records->total_costs[i];
@@ -47,7 +48,7 @@ static void read_run(ppw_side *side, const uint32_t *places, const struct ppw_in
         bool is_root = records->paths[cost->path].parent == PPW_NO_ID;
 
         add_sampling_variance(records, places, timed, shares, cost);
-        if (is_root && cost->self_ns == 0)
+        if (is_root && (cost->self_ns == 0 || is_sampled))
             continue;
         shares[places[cost->path]].self_ns += (double)cost->self_ns;
         presence->present = true;
@@ -184,7 +185,8 @@ enum ppw_verdict ppw_judge_runs(const struct ppw_repeats *base, const struct ppw
 {
     struct ppw_spread a = ppw_wall_spread(base), b = ppw_wall_spread(changed);
 
-    if (!ppw_repeats_finished(base) || !ppw_repeats_finished(changed))
+    if (!ppw_repeats_finished(base) || !ppw_repeats_finished(changed) || a.mean_ns == 0 ||
+        b.mean_ns == 0)
         return PPW_VERDICT_UNCLEAR;
     return ppw_judge_change(&a, &b, share);
 }

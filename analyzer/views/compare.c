@@ -1,6 +1,7 @@
 /* The compare view: the change in each function or call path, at each size in common. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/compare_counters.h"
+#include "analyzer/views/counter_cells.h"
 #include "analyzer/views/edits.h"
 
 #include <math.h>
@@ -73,6 +74,7 @@ struct listing {
     ppw_library *library;
     GPtrArray *edits; /* each entry's summary, once it is known */
     bool any_edit;
+    bool lacks_time; /* a run has only samples that tell none */
     ppw_compared_counters *counters;
     /* Of the pair in hand. */
     struct ppw_cell nodes, wall[PPW_SIDES], wall_verdict;
@@ -111,6 +113,18 @@ static void set_times(const struct listing *listing, uint32_t row, const struct 
     ppw_table_set(table, row, ESTIMATED, ppw_flag(all_marks & PPW_MARK_ESTIMATED));
     ppw_table_set(table, row, NODES, listing->nodes);
     ppw_table_set(table, row, WALL_VERDICT, listing->wall_verdict);
+}
+
+static bool is_about_time(uint32_t column)
+{
+    return columns[column].type == PPW_TYPE_DURATION ? column != BASE_WALL && column != NEW_WALL
+                                                     : column == RATIO || column == VERDICT ||
+                                                           column == TOTAL_VERDICT;
+}
+
+static uint32_t column_count(const struct ppw_view_job *job)
+{
+    return job->query->paths ? G_N_ELEMENTS(columns) : PATH;
 }
 
 static void set_totals(struct ppw_table *table, uint32_t row, const struct ppw_change *change)
@@ -190,6 +204,9 @@ static bool add_pair(struct listing *listing, const struct ppw_pair *pair, GErro
         set_times(listing, rows[id], &change);
         if (job->query->paths)
             set_totals(job->table, rows[id], &change);
+        for (uint32_t column = 0; listing->lacks_time && column < column_count(job); column++)
+            if (is_about_time(column))
+                ppw_table_set(job->table, rows[id], column, ppw_text(NULL));
         if (!set_sources(listing, rows[id], id, &change, error))
             return false;
     }
@@ -209,12 +226,18 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
                                .comparison = comparison,
                                .library = library,
                                .edits = edits,
+                               .lacks_time = ppw_stand_in_of_input(job->input),
                                .counters = &counters };
 
     if (!comparison)
         return false;
     g_ptr_array_set_size(edits, (int)comparison->lineup->entries->len);
-    ppw_table_add_columns(job->table, columns, job->query->paths ? G_N_ELEMENTS(columns) : PATH);
+    for (uint32_t i = 0; i < column_count(job); i++) {
+        struct ppw_column column = columns[i];
+
+        column.hidden |= listing.lacks_time && (is_about_time(i) || (i >= CAUSE && i <= EDIT));
+        ppw_table_add_columns(job->table, &column, 1);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(minor); i++)
         ppw_table_make_minor(job->table, minor[i]);
     ppw_table_rank_by(job->table, IMPACT);

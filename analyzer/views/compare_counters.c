@@ -54,7 +54,8 @@ static void add_columns(const struct ppw_view_job *job, const struct ppw_counter
 bool ppw_compared_counters_begin(ppw_compared_counters *compared, const struct ppw_view_job *job,
                                  GError **error)
 {
-    const char *wanted = job->query->counter;
+    const char *wanted =
+        job->query->counter ? job->query->counter : ppw_stand_in_of_input(job->input);
 
     *compared = (ppw_compared_counters){ ppw_counters_of_input(job->input),
                                          ppw_table_column_count(job->table), PPW_NO_ID };

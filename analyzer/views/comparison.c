@@ -103,6 +103,8 @@ static void describe_pair(struct ppw_table *table, const struct ppw_pair *pair, 
     struct ppw_cell ratio = ppw_ratio(new_ns / base_ns - 1);
     g_autoptr(GString) text = g_string_new("Run time");
 
+    if (base_ns == 0 || new_ns == 0) /* an imported file may give none */
+        return;
     if (base->nodes == changed->nodes)
         g_string_append_printf(text, " at size %u", changed->nodes);
     g_string_append(text, " went from ");
@@ -145,7 +147,7 @@ static void run_gate(const struct ppw_view_job *job, const ppw_comparison *compa
         enum ppw_gate outcome = PPW_GATE_UNCLEAR;
 
         if (ppw_repeats_finished(base) && ppw_repeats_finished(changed) &&
-            base->nodes == changed->nodes)
+            base->nodes == changed->nodes && before.mean_ns > 0 && after.mean_ns > 0)
             outcome = ppw_judge_gate(&before, &after, job->query->fail_above, count);
         worst = MAX(worst, outcome);
     }

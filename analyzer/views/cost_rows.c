@@ -77,6 +77,8 @@ void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *
         .job = job,
         .shape = shape,
         .aggregate = job->query->by == PPW_BY_THREAD ? PPW_AGGREGATE_SUM : job->query->aggregate,
+        .is_sampled = ppw_reader_fact(ppw_job_reader(job), PPW_FACT_SAMPLED),
+        .stand_in = ppw_stand_in_for_time(ppw_job_reader(job)),
         .row_of_bucket = g_array_new(false, true, sizeof(uint32_t)),
     };
     for (enum field field = 0; field < PPW_COST_FIELDS; field++) {
@@ -85,6 +87,9 @@ void ppw_cost_rows_begin(struct ppw_cost_rows *rows, const struct ppw_view_job *
         if (rows->aggregate == PPW_AGGREGATE_MEAN &&
             (field == CALLS || field == SUB_CALLS || field == SAMPLES))
             column.type = PPW_TYPE_NUMBER;
+        if (rows->is_sampled && field >= MIN_TIME && field <= SAMPLES)
+            column.hidden = field != SAMPLES;
+        column.hidden |= rows->stand_in != PPW_NO_ID && (field == TOTAL || field == SELF);
         rows->columns[field] =
             has_field(rows, field) ? ppw_table_column_count(job->table) : PPW_NO_COLUMN;
         ppw_table_add_columns(job->table, &column, has_field(rows, field));
@@ -140,7 +145,7 @@ static struct ppw_cell amount(const struct ppw_cost_rows *rows, const struct ppw
 }
 
 static void set_numbers(const struct ppw_cost_rows *rows, uint32_t row,
-                        const struct ppw_totals *totals, double all_ns)
+                        const struct ppw_totals *totals)
 {
     /* Where no sample made up for a throttled function's untimed calls, its time is a floor too. */
     unsigned floor = totals->throttled ? PPW_MARK_LOWER_BOUND : 0;
@@ -149,9 +154,10 @@ static void set_numbers(const struct ppw_cost_rows *rows, uint32_t row,
     unsigned total_marks = totals->total_estimated ? PPW_MARK_ESTIMATED : floor;
 
     set(rows, row, THREADS, ppw_count(totals->threads));
-    set(rows, row, TOTAL, amount(rows, totals, PPW_TOTAL, total_marks));
-    set(rows, row, SELF, amount(rows, totals, PPW_SELF, self_marks));
-    set(rows, row, SHARE, ppw_ratio((double)totals->amounts[PPW_SELF] / all_ns));
+    if (rows->stand_in == PPW_NO_ID) {
+        set(rows, row, TOTAL, amount(rows, totals, PPW_TOTAL, total_marks));
+        set(rows, row, SELF, amount(rows, totals, PPW_SELF, self_marks));
+    }
     set(rows, row, THROTTLED, ppw_flag(totals->throttled));
     set(rows, row, ESTIMATED, ppw_flag(totals->self_estimated || totals->total_estimated));
     set(rows, row, SAMPLES, amount(rows, totals, PPW_SAMPLES, 0));
@@ -200,35 +206,48 @@ static void set_identity(const struct ppw_cost_rows *rows, uint32_t row,
     ppw_table_set_source(table, row, is_call || !definition.origin ? place : definition);
 }
 
-/* Leaves out a lone call site, which would repeat its function, and a root that took no time. */
-static bool is_shown(const ppw_buckets *shape, const struct ppw_bucket *bucket,
+/* Leaves out a lone call site, which would repeat its function, and a root that took no time or
+ * only has the time between samples. */
+static bool is_shown(const struct ppw_cost_rows *rows, const struct ppw_bucket *bucket,
                      const struct ppw_totals *totals)
 {
+    const ppw_buckets *shape = rows->shape;
+
     if (shape->records->regions[bucket->region].kind == PPW_REGION_THREAD &&
         bucket->parent == PPW_NO_ID)
-        return totals->amounts[PPW_SELF] > 0;
+        return totals->amounts[PPW_SELF] > 0 && !rows->is_sampled;
     return !bucket->detail || ppw_shape_bucket(shape, bucket->parent)->site == PPW_NO_ID;
 }
 
-static double time_of_sheet(const ppw_buckets *shape, const ppw_sheet *sheet)
+/* Time, or what stands in for it. */
+static double own_amount(const struct ppw_cost_rows *rows, const ppw_sheet *sheet, uint32_t bucket)
 {
-    double all_ns = 0;
+    return (double)(rows->stand_in == PPW_NO_ID
+                        ? ppw_sheet_totals(sheet, bucket)->amounts[PPW_SELF]
+                        : ppw_sheet_counted(sheet, bucket, rows->stand_in)[PPW_SELF].value);
+}
+
+static double amount_of_sheet(const struct ppw_cost_rows *rows, const ppw_sheet *sheet)
+{
+    const ppw_buckets *shape = rows->shape;
+    double all = 0;
 
     for (guint i = 0; i < sheet->reached->len; i++) {
         const struct ppw_bucket *bucket =
             ppw_shape_bucket(shape, g_array_index(sheet->reached, uint32_t, i));
 
-        if (bucket->parent == PPW_NO_ID || (shape->kind == PPW_BUCKETS_TOP_DOWN && !bucket->detail))
-            all_ns += (double)ppw_sheet_totals(sheet, bucket->id)->amounts[PPW_SELF];
+        if (bucket->parent == PPW_NO_ID ? is_shown(rows, bucket, ppw_sheet_totals(sheet, bucket->id))
+                                        : shape->kind == PPW_BUCKETS_TOP_DOWN && !bucket->detail)
+            all += own_amount(rows, sheet, bucket->id);
     }
-    return all_ns;
+    return all;
 }
 
 void ppw_cost_rows_add(struct ppw_cost_rows *rows, const ppw_sheet *sheet,
                        const struct ppw_location *location)
 {
     struct ppw_table *table = rows->job->table;
-    double all_ns = time_of_sheet(rows->shape, sheet);
+    double all = amount_of_sheet(rows, sheet);
 
     /* Holds each row plus one, so that a new slot reads as PPW_NO_ROW. */
     g_array_set_size(rows->row_of_bucket, rows->shape->buckets->len);
@@ -240,7 +259,7 @@ void ppw_cost_rows_add(struct ppw_cost_rows *rows, const ppw_sheet *sheet,
                               ? PPW_NO_ROW
                               : g_array_index(rows->row_of_bucket, uint32_t, bucket->parent) - 1;
 
-        if (!is_shown(rows->shape, bucket, totals))
+        if (!is_shown(rows, bucket, totals))
             continue;
 
         uint32_t row = bucket->detail ? ppw_table_add_detail_row(table, parent)
@@ -248,7 +267,8 @@ void ppw_cost_rows_add(struct ppw_cost_rows *rows, const ppw_sheet *sheet,
 
         g_array_index(rows->row_of_bucket, uint32_t, bucket->id) = row + 1;
         set_identity(rows, row, bucket);
-        set_numbers(rows, row, totals, all_ns);
+        set_numbers(rows, row, totals);
+        set(rows, row, SHARE, ppw_ratio(own_amount(rows, sheet, bucket->id) / all));
         set_counters(rows, row, sheet, bucket->id);
         if (location) {
             set(rows, row, NODE, ppw_count(location->node));

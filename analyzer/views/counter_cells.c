@@ -90,6 +90,34 @@ bool ppw_job_find_counter(const struct ppw_view_job *job, uint32_t *id, GError *
                                     job->input->revisions->runs->name, wanted);
 }
 
+uint32_t ppw_stand_in_for_time(const ppw_reader *reader)
+{
+    const struct ppw_records *records = ppw_reader_records(reader);
+
+    return records->counter_count &&
+                   !g_strcmp0(ppw_reader_fact(reader, PPW_FACT_SAMPLED), records->counters->name)
+               ? 0
+               : PPW_NO_ID;
+}
+
+bool ppw_job_find_measure(const struct ppw_view_job *job, uint32_t *id, GError **error)
+{
+    *id = ppw_stand_in_for_time(ppw_job_reader(job));
+    return !job->query->counter || ppw_job_find_counter(job, id, error);
+}
+
+const char *ppw_stand_in_of_input(const struct ppw_input *input)
+{
+    for (uint32_t i = 0; i < input->revision_count; i++)
+        for (uint32_t j = 0; j < input->revisions[i].run_count; j++) {
+            const ppw_reader *reader = input->revisions[i].runs[j].reader;
+
+            if (reader && ppw_stand_in_for_time(reader) != PPW_NO_ID)
+                return ppw_reader_fact(reader, PPW_FACT_SAMPLED);
+        }
+    return NULL;
+}
+
 void ppw_counted_combine(struct ppw_counted *into, const struct ppw_counted *from,
                          const struct ppw_counter *counter, enum ppw_aggregate aggregate)
 {

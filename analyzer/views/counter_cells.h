@@ -30,6 +30,12 @@ enum ppw_type ppw_counter_type(const struct ppw_counter *counter, enum ppw_aggre
 
 /* The id of the counter that the query names; PPW_NO_ID if it names none. */
 bool ppw_job_find_counter(const struct ppw_view_job *job, uint32_t *id, GError **error);
+/* Of a run whose samples tell no time: the counter that stands in for it. Otherwise PPW_NO_ID. */
+uint32_t ppw_stand_in_for_time(const ppw_reader *reader);
+/* The counter that the query names, or else that one. */
+bool ppw_job_find_measure(const struct ppw_view_job *job, uint32_t *id, GError **error);
+/* The name of that counter in the first of the input's runs that has one, or NULL. */
+const char *ppw_stand_in_of_input(const struct ppw_input *input);
 
 /* A mean is kept as a sum. A level's sum is its highest value. */
 void ppw_counted_combine(struct ppw_counted *into, const struct ppw_counted *from,

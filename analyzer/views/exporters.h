@@ -3,6 +3,7 @@
 
 #include "format/foreign/exporter.h"
 
+extern const struct ppw_exporter ppw_chrome_exporter, ppw_folded_exporter;
 extern const struct ppw_exporter ppw_counter_log_exporter, ppw_metric_log_exporter;
 
 /* Ends with NULL. */

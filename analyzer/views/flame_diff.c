@@ -1,6 +1,7 @@
 /* The flame-diff view: two sides' call trees laid over each other. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/changes.h"
+#include "analyzer/views/counter_cells.h"
 
 #include <inttypes.h>
 
@@ -131,6 +132,10 @@ bool ppw_fill_flame_diff(const struct ppw_view_job *job, GError **error)
     if (!base->len || !changed->len)
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s has no run to compare",
                              revisions[base->len ? PPW_NEW : PPW_BASE].name);
+    if (ppw_stand_in_of_input(job->input))
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "a run's samples tell no time; compare --paths shows the change in %s",
+                             ppw_stand_in_of_input(job->input));
     if (!choose_size(sizes, job->query->size, chosen))
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
                              "%s and %s do not both have a run of %" PRId64 " nodes",

@@ -7,10 +7,16 @@ libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
 	format/foreign/pmctrack_run.h format/foreign/pmctrack_run.c \
 	format/foreign/pmctrack_sums.h format/foreign/pmctrack_sums.c \
 	format/foreign/exporter.h \
+	format/foreign/spill.h format/foreign/spill.c format/foreign/words.h format/foreign/words.c \
+	format/foreign/stacks.h format/foreign/stacks.c format/foreign/folded.c \
+	format/foreign/perf_lines.h format/foreign/perf_lines.c format/foreign/perf_script.c \
+	format/foreign/chrome_json.h format/foreign/chrome_json.c format/foreign/chrome_trace.h \
+	format/foreign/chrome_events.c format/foreign/chrome_pairs.c format/foreign/chrome_lanes.c \
+	format/foreign/chrome.c format/foreign/chrome_export.h format/foreign/chrome_export.c \
 	format/foreign/perfsuite.c \
 	format/foreign/perfsuite_reports.h format/foreign/perfsuite_reports.c
-libforeign_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS)
-FOREIGN_LIBS = libforeign.a $(PERFSUITE_LIBS) $(SYMBOLS_LIBS) $(STORE_LIBS) $(ZLIB_LIBS)
+libforeign_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS) $(YAJL_CFLAGS)
+FOREIGN_LIBS = libforeign.a $(PERFSUITE_LIBS) $(SYMBOLS_LIBS) $(STORE_LIBS) $(ZLIB_LIBS) $(YAJL_LIBS)
 
 check_PROGRAMS += tests/unit/text_test
 tests_unit_text_test_SOURCES = tests/unit/text_test.c

@@ -9,6 +9,9 @@
 /* The first that recognises a file gets it. */
 static const struct ppw_importer *const importers[] = {
     &ppw_perfsuite_importer,
+    &ppw_chrome_importer,
+    &ppw_perf_script_importer,
+    &ppw_folded_importer,
     /* Last, since it looks past the head. */
     &ppw_pmctrack_importer,
 };

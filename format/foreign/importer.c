@@ -22,7 +22,9 @@ long ppw_foreign_read(gzFile file, void *buffer, unsigned size, GError **error)
 
     if (got > 0 || code == Z_OK)
         return got;
-    g_set_error_literal(error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED, message);
+    g_set_error_literal(error, PPW_STORE_ERROR,
+                        code == Z_BUF_ERROR ? PPW_STORE_ERROR_TRUNCATED : PPW_STORE_ERROR_DAMAGED,
+                        message);
     return -1;
 }
 

@@ -26,6 +26,7 @@ struct ppw_importer {
 };
 
 extern const struct ppw_importer ppw_perfsuite_importer;
+extern const struct ppw_importer ppw_chrome_importer, ppw_perf_script_importer, ppw_folded_importer;
 extern const struct ppw_importer ppw_pmctrack_importer;
 
 #define PPW_IMPORT_ROOT_REGION                           \

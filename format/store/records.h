@@ -117,6 +117,10 @@ struct ppw_cost {
     bool unread;        /* some timed calls were too brief to read counters for */
 };
 
+/* A run that has nothing but samples has this fact. It names the counter that holds their weights,
+ * or is "time". Time between the samples stays with the root, and belongs to no profile. */
+#define PPW_FACT_SAMPLED "samples_measure"
+
 struct ppw_line_cost {
     uint32_t region, file, line;
     int64_t samples, time_ns;
@@ -237,6 +241,8 @@ struct ppw_array {
     uint32_t first_node, nodes; /* there is at least one */
     int64_t allocations;        /* one that the nodes make together counts once */
 };
+
+#define PPW_THOUSANDTHS "thousandths" /* the unit of an imported counter that has fractions */
 
 struct ppw_counter {
     const char *name, *unit;      /* a unit of "ns" shows as a time */

@@ -330,15 +330,23 @@ static void take_sample(ppw_tally *tally, const struct ppw_event *sample)
     timed->cost.estimated = hit->cost.estimated = true;
 }
 
-/* The path that the sites from `first` on lead to, below the frame so many out. */
-static uint32_t follow_sites(ppw_tally *tally, const struct ppw_event *event, unsigned frames_arg)
+/* The path that the sites after `frames_arg` lead to, below the frame so many out. Each function on
+ * the way includes the rise once, which the folded tree could not tell afterwards. */
+static uint32_t follow_sites(ppw_tally *tally, const struct ppw_event *event, unsigned frames_arg,
+                             int64_t rise)
 {
-    size_t out = MIN(ppw_event_arg(event, frames_arg), ppw_tally_depth(tally));
-    struct node *node = frame_out(tally, out)->node;
+    size_t out = MIN(ppw_event_arg(event, frames_arg), ppw_tally_depth(tally)), count = 0;
+    struct node *node = frame_out(tally, out)->node, *chain[PPW_EVENT_MAX_ARGS];
 
-    for (unsigned i = frames_arg + 1; i < event->arg_count; i++)
-        if (is_shown(tally->run, node, event->args[i], i + 1 == event->arg_count))
-            node = child(tally, node->base, event->args[i]);
+    for (unsigned i = frames_arg + 1; i < event->arg_count; i++) {
+        if (!is_shown(tally->run, node, event->args[i], i + 1 == event->arg_count))
+            continue;
+        node = chain[count++] = child(tally, node->base, event->args[i]);
+        if ((*node->open)++ == 0)
+            ppw_counts_add_outer(tally->counts, event->args[0], node->cost.path, rise);
+    }
+    while (count)
+        --*chain[--count]->open;
     return node->cost.path;
 }
 
@@ -359,7 +367,8 @@ static void take_reading(ppw_tally *tally, const struct ppw_event *reading)
     bool is_level = g_array_index(tally->run->counters, struct ppw_counter, counter).is_level;
     unsigned end = tally->rises->len;
 
-    ppw_counts_charge(tally->counts, counter, follow_sites(tally, reading, PPW_READING_FRAMES_OUT),
+    ppw_counts_charge(tally->counts, counter,
+                      follow_sites(tally, reading, PPW_READING_FRAMES_OUT, is_level ? 0 : rise),
                       is_level ? amount_at(reading, PPW_READING_VALUE) : rise);
     if (is_level || !rise)
         return;
@@ -378,7 +387,7 @@ static void take_counter_sample(ppw_tally *tally, const struct ppw_event *sample
 
     ppw_counts_add_hit(
         tally->counts, ppw_event_arg(sample, 0), frame_out(tally, unread)->node->cost.path,
-        follow_sites(tally, sample, PPW_COUNTER_SAMPLE_SITES - 1), amount_at(sample, 1));
+        follow_sites(tally, sample, PPW_COUNTER_SAMPLE_SITES - 1, 0), amount_at(sample, 1));
 }
 
 void ppw_tally_enter(ppw_tally *tally, int64_t now_ns, uint32_t site)

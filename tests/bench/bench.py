@@ -19,6 +19,7 @@ import messaging
 import metrics
 import probes
 import revisions
+import text_traces
 import timeline
 import waiting
 import window
@@ -45,6 +46,8 @@ SECTIONS = {
     "waits": waiting.waits,
     "window": window.window,
     "timeline": timeline.timeline,
+    "json": text_traces.json,
+    "perf-script": text_traces.perf_script,
 }
 FULL = Plan(repeats=5, seconds=4, race_events=40_000_000, long_events=70_000_000,
             compilers=("gcc", "clang"))
