@@ -36,19 +36,24 @@ static void append_csv_text(GString *line, const char *text)
     g_string_append_c(line, '"');
 }
 
-void ppw_write_csv(FILE *out, const struct ppw_table *table,
-                   const struct ppw_write_options *options)
+void ppw_write_csv_head(FILE *out, const struct ppw_table *table)
 {
     uint32_t columns = ppw_table_column_count(table);
-    g_autoptr(GArray) rows = ppw_order_list(options->order);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) path = NULL;
 
     for (uint32_t column = 0; column < columns; column++) {
         append_csv_text(line, ppw_table_column(table, column)->id);
         g_string_append_c(line, column + 1 < columns ? ',' : '\n');
     }
     flush_line(out, line);
+}
+
+void ppw_write_csv_rows(FILE *out, const struct ppw_table *table, const GArray *rows)
+{
+    uint32_t columns = ppw_table_column_count(table);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) path = NULL;
+
     for (guint i = 0; i < rows->len && !ferror(out); i++) {
         for (uint32_t column = 0; column < columns; column++) {
             struct ppw_cell cell =
@@ -62,6 +67,15 @@ void ppw_write_csv(FILE *out, const struct ppw_table *table,
         }
         flush_line(out, line);
     }
+}
+
+void ppw_write_csv(FILE *out, const struct ppw_table *table,
+                   const struct ppw_write_options *options)
+{
+    g_autoptr(GArray) rows = ppw_order_list(options->order);
+
+    ppw_write_csv_head(out, table);
+    ppw_write_csv_rows(out, table, rows);
 }
 
 /* Escapes every control character, not only those that JSON forbids: it may go to a terminal. */
@@ -97,26 +111,37 @@ static void append_json_member(GString *line, bool first, const char *key, struc
         ppw_format_raw_number(line, &cell);
 }
 
-void ppw_write_json(FILE *out, const struct ppw_table *table,
-                    const struct ppw_write_options *options)
+void ppw_write_json_head(FILE *out, const struct ppw_table *table)
 {
-    g_autoptr(GArray) rows = ppw_order_list(options->order);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) path = NULL;
 
     append_json_member(line, true, "view", ppw_text(ppw_table_name(table)));
     g_string_append(line, ",\n\"rows\": [");
+    flush_line(out, line);
+}
+
+void ppw_write_json_rows(FILE *out, const struct ppw_table *table, const GArray *rows,
+                         const char *lead)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) path = NULL;
+
     for (guint i = 0; i < rows->len && !ferror(out); i++) {
         uint32_t row = g_array_index(rows, uint32_t, i);
 
-        g_string_append(line, i ? ",\n  " : "\n  ");
+        g_string_append(line, i ? ",\n  " : lead);
         for (uint32_t column = 0; column < ppw_table_column_count(table); column++)
             append_json_member(line, column == 0, ppw_table_column(table, column)->id,
                                ppw_table_value(table, row, column, &path));
         g_string_append_c(line, '}');
         flush_line(out, line);
     }
-    g_string_append(line, "],\n\"notices\": [");
+}
+
+void ppw_write_json_end(FILE *out, const struct ppw_table *table)
+{
+    g_autoptr(GString) line = g_string_new("],\n\"notices\": [");
+
     for (uint32_t i = 0; i < ppw_table_notice_count(table); i++) {
         g_string_append(line, i ? ",\n  " : "\n  ");
         append_json_member(line, true, "id", ppw_text(ppw_table_notice(table, i)->id));
@@ -125,4 +150,14 @@ void ppw_write_json(FILE *out, const struct ppw_table *table,
     }
     g_string_append(line, "]}\n");
     flush_line(out, line);
+}
+
+void ppw_write_json(FILE *out, const struct ppw_table *table,
+                    const struct ppw_write_options *options)
+{
+    g_autoptr(GArray) rows = ppw_order_list(options->order);
+
+    ppw_write_json_head(out, table);
+    ppw_write_json_rows(out, table, rows, "\n  ");
+    ppw_write_json_end(out, table);
 }

@@ -17,6 +17,14 @@ typedef void ppw_write_function(FILE *out, const struct ppw_table *table,
 
 ppw_write_function ppw_write_text, ppw_write_csv, ppw_write_json;
 
+/* Their parts, for viz/pieces.h. `rows` are uint32_t, and `lead` goes before the first. */
+void ppw_write_csv_head(FILE *out, const struct ppw_table *table);
+void ppw_write_csv_rows(FILE *out, const struct ppw_table *table, const GArray *rows);
+void ppw_write_json_head(FILE *out, const struct ppw_table *table);
+void ppw_write_json_rows(FILE *out, const struct ppw_table *table, const GArray *rows,
+                         const char *lead);
+void ppw_write_json_end(FILE *out, const struct ppw_table *table);
+
 /* The notices as lines of text. CSV has no place for them, so its caller shows them elsewhere. */
 void ppw_write_notices(FILE *out, const struct ppw_table *table);
 

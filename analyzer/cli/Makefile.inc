@@ -3,8 +3,11 @@ ppwprof_SOURCES = analyzer/cli/cli.h analyzer/cli/main.c analyzer/cli/watch.c an
 	analyzer/cli/inputs.h analyzer/cli/inputs.c analyzer/cli/output.c \
 	analyzer/cli/convert_commands.c \
 	analyzer/cli/run_commands.c analyzer/cli/workspace_command.c
+ppwprof_SOURCES += analyzer/cli/monitor/monitor.h analyzer/cli/monitor/command.c \
+	analyzer/cli/monitor/options.c analyzer/cli/monitor/login.c analyzer/cli/monitor/lists.c \
+	analyzer/cli/monitor/follow.c analyzer/cli/monitor/keyboard.c
 ppwprof_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
-ppwprof_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS)
+ppwprof_LDADD = $(LIVE_LIBS) $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS)
 
 bin_PROGRAMS += psprocess
 psprocess_SOURCES = analyzer/cli/psprocess/psprocess.h analyzer/cli/psprocess/main.c \

@@ -50,7 +50,15 @@ extern const struct command commands[]; /* ends with a NULL name */
 command_function run_check, run_export, run_import, run_report, run_slice, run_source,
     run_workspace;
 
+/* It has options of its own, so it takes the words from "monitor" on. */
+enum status run_monitor(int argc, char **argv, GError **error);
+
+/* workspace_command.c */
+/* Creates the workspace and the revision if need be. */
+bool add_to_workspace(const char *path, const char *revision, const char *run, GError **error);
+
 /* options.c */
+void print_option(const char *name, const char *value, const char *help);
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);
 /* Fails if an option was given that is not among `allowed`. */
 bool check_options(const char *name, uint64_t allowed, GError **error);

@@ -9,6 +9,13 @@
 /* For a command that checks them itself. */
 #define QUERY_OPTIONS UINT32_MAX
 
+static enum status run_misplaced_monitor(const struct arguments *arguments, GError **error)
+{
+    (void)arguments;
+    fail_usage(error, "monitor comes before its options");
+    return STATUS_USAGE;
+}
+
 const struct command commands[] = {
     { "report", "INPUT... --output=R.html", "Write every view of a run or workspace as one page",
       OPTION_OUTPUT | OPTION_PAGE | OPTION_WORKSPACE | OPTION_IMPORT | PPW_OPTION_METRICS,
@@ -28,6 +35,9 @@ const struct command commands[] = {
       OPTION_OUTPUT | OPTION_IMPORT | OPTION_SLICE | PPW_OPTION_WINDOW | PPW_OPTION_SIZE |
           PPW_OPTION_LOCATION,
       run_slice },
+    { "monitor", "[OPTION...] [COMMAND...]",
+      "Watch a program's counters as it runs, here or elsewhere; see monitor --help", QUERY_OPTIONS,
+      run_misplaced_monitor },
     { "check", "F.ppw...", "Verify every checksum", OPTION_OUTPUT | OPTION_TABLE, run_check },
     { 0 },
 };
@@ -102,11 +112,14 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     struct arguments arguments;
     enum status status = STATUS_DONE;
+    bool monitors = argc > 1 && g_str_equal(argv[1], "monitor");
 
     /* A gate's status must survive `| head`, and a failed write must leave no temporary file. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    if (!parse_arguments(argc, argv, &arguments, &error))
+    if (monitors)
+        status = run_monitor(argc - 1, argv + 1, &error);
+    else if (!parse_arguments(argc, argv, &arguments, &error))
         status = STATUS_USAGE;
     else if (arguments.help)
         print_help();
@@ -119,6 +132,6 @@ int main(int argc, char **argv)
     report_error(error);
     if (status != STATUS_USAGE && !g_error_matches(error, PPW_VIEW_ERROR, PPW_VIEW_ERROR_USAGE))
         return STATUS_FAILURE;
-    fputs("Try 'ppwprof --help'.\n", stderr);
+    fprintf(stderr, "Try 'ppwprof %s--help'.\n", monitors ? "monitor " : "");
     return STATUS_USAGE;
 }

@@ -101,7 +101,7 @@ static struct given {
     gboolean flag;
 } * given;
 
-static void print_option(const char *name, const char *value, const char *help)
+void print_option(const char *name, const char *value, const char *help)
 {
     g_autofree char *spelling = g_strconcat(name, value ? "=" : NULL, value, NULL);
 

@@ -189,19 +189,24 @@ static const struct action {
     { "metric", "[NAME=[FORMULA]...]", 0, G_MAXINT, set_metrics, list_metrics },
 };
 
-static bool change(const struct action *action, const struct arguments *arguments, GError **error)
+static bool change(const struct action *action, const char *path, char **operands, GError **error)
 {
-    const char *path = arguments->words[0];
     int lock = ppw_workspace_lock(path);
     bool create = action->change == add_runs && !g_file_test(path, G_FILE_TEST_EXISTS);
     g_autoptr(ppw_workspace) workspace =
         create ? ppw_workspace_new() : ppw_workspace_load(path, error);
-    bool done = workspace && action->change(workspace, arguments->words + 2, error) &&
+    bool done = workspace && action->change(workspace, operands, error) &&
                 ppw_workspace_save(workspace, path, error);
 
     if (lock >= 0)
         close(lock);
     return done;
+}
+
+bool add_to_workspace(const char *path, const char *revision, const char *run, GError **error)
+{
+    return change(&(struct action){ .change = add_runs }, path,
+                  (char *[]){ (char *)revision, (char *)run, NULL }, error);
 }
 
 static bool act(const struct arguments *arguments, GError **error)
@@ -217,7 +222,8 @@ static bool act(const struct arguments *arguments, GError **error)
             return fail_usage(error, "workspace W.pbw %s takes %s", action->name, action->operands);
         if (!operands)
             return list(action->list, arguments, error);
-        return check_options(action->name, 0, error) && change(action, arguments, error);
+        return check_options(action->name, 0, error) &&
+               change(action, arguments->words[0], arguments->words + 2, error);
     }
     return fail_usage(error,
                       "workspace takes a .pbw file and then add, list, rename, remove or metric");

@@ -59,3 +59,20 @@ struct ppw_listed_process {
 void ppw_connection_list_processes(ppw_connection *connection, GCancellable *cancellable,
                                    GAsyncReadyCallback callback, void *data);
 GArray *ppw_connection_list_processes_finish(GAsyncResult *result, GError **error);
+
+enum ppw_order_kind {
+    PPW_ORDER_PAUSE, /* it outlasts this connection */
+    PPW_ORDER_RESUME,
+    PPW_ORDER_RETUNE,
+    PPW_ORDER_STOP,
+    PPW_ORDER_FORGET, /* deletes one that has ended */
+};
+
+struct ppw_monitor_settings;
+
+/* Acts on a recording without following it. A retuning takes the period, probes and budgets that
+ * `settings` has; the others take NULL. */
+void ppw_connection_order(ppw_connection *connection, uint64_t recording, enum ppw_order_kind kind,
+                          const struct ppw_monitor_settings *settings, GAsyncReadyCallback callback,
+                          void *data);
+bool ppw_connection_order_finish(GAsyncResult *result, GError **error);

@@ -18,7 +18,7 @@ enum ppw_history {
 
 /* Streams are threads, CPUs or the whole machine. They count from 0, and are only ever added. */
 uint32_t ppw_readings_stream_count(const ppw_readings *readings);
-/* Such as "thread 4711" or "CPU 2". */
+/* Such as "thread 0 (solver, tid 4711)" or "CPU 2". */
 const char *ppw_readings_stream_name(const ppw_readings *readings, uint32_t stream);
 /* How many have arrived. */
 int64_t ppw_readings_count(const ppw_readings *readings);

@@ -6,6 +6,8 @@
 #include "analyzer/views/metrics/metrics.h"
 
 #define PPW_MAX_EXPERIMENTS 16
+#define PPW_MAX_LIST_ITEMS 256 /* counters, metrics, probes or triggers in one list */
+#define PPW_MAX_BATCH_COMMANDS 10000
 
 /* Counters that count together. Several experiments take turns. */
 struct ppw_experiment {
@@ -76,6 +78,8 @@ struct ppw_experiment *ppw_settings_add_experiment(ppw_monitor_settings *setting
 /* Checks every formula against the chosen counters, and sets `error` and `column` of each metric.
  * It is quick enough for each keystroke. False if one is wrong. */
 bool ppw_settings_check_metrics(ppw_monitor_settings *settings);
+/* The same, with a message about the first that is wrong. */
+bool ppw_settings_check_formulas(const ppw_monitor_settings *settings, GError **error);
 /* Whether a run can start with them; the message names the first thing that is wrong. */
 bool ppw_settings_check(const ppw_monitor_settings *settings, GError **error);
 
@@ -84,3 +88,7 @@ bool ppw_settings_save(const ppw_monitor_settings *settings, const char *path, G
 
 /* The commands of a batch's file, each checked. */
 GPtrArray *ppw_read_batch(const char *path, GError **error);
+/* A command's words. It fails over signs that only a shell would act on, such as > and $. */
+char **ppw_split_command(const char *command, GError **error);
+/* Words as a command that splits into them again, for g_free(). */
+char *ppw_join_words(const char *const *words);

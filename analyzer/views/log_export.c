@@ -143,20 +143,6 @@ static int64_t find_period(const log_export *export)
     return period_ns;
 }
 
-static bool is_taken(const log_export *export, const struct ppw_pmclog_counter *wanted)
-{
-    for (unsigned i = 0; i < export->counters->len; i++) {
-        const struct ppw_pmclog_counter *other =
-            &g_array_index(export->counters, struct ppw_pmclog_counter, i);
-
-        if (other->is_virtual == wanted->is_virtual && other->number == wanted->number &&
-            (other->experiment == wanted->experiment ||
-             MAX(other->experiment, wanted->experiment) == PPW_PMCLOG_EVERY_EXPERIMENT))
-            return true;
-    }
-    return false;
-}
-
 /* A recorded run has an estimate of every set in each interval, so it is one experiment. */
 static void list_counters(log_export *export)
 {
@@ -177,9 +163,7 @@ static void list_counters(log_export *export)
             ppw_skip(export->exporting->skipped, 1, "metrics, which a metric log holds");
             continue;
         }
-        while (is_taken(export, &logged))
-            logged.number++;
-        g_array_append_val(export->counters, logged);
+        ppw_pmclog_place(export->counters, logged);
         g_array_append_val(export->columns, column);
     }
 }

@@ -123,8 +123,14 @@ static bool set_line(struct ppw_query *query, const char *text, GError **error)
 bool ppw_query_set(struct ppw_query *query, const struct ppw_query_option *option, const char *text,
                    GError **error)
 {
-    void *field = (char *)query + option->offset;
+    return option->kind == PPW_VALUE_LINE
+               ? set_line(query, text, error)
+               : ppw_parse_value(option, text, (char *)query + option->offset, error);
+}
 
+bool ppw_parse_value(const struct ppw_query_option *option, const char *text, void *field,
+                     GError **error)
+{
     switch (option->kind) {
     case PPW_VALUE_FLAG:
         *(bool *)field = true;
@@ -147,7 +153,7 @@ bool ppw_query_set(struct ppw_query *query, const struct ppw_query_option *optio
     case PPW_VALUE_TEXTS:
         return add_text(option, text, field, error);
     case PPW_VALUE_LINE:
-        return set_line(query, text, error);
+        break;
     }
     g_assert_not_reached();
 }

@@ -42,6 +42,9 @@ const struct ppw_query_option *ppw_query_option_find(const char *name); /* or NU
 /* These fail with PPW_VIEW_ERROR_USAGE. A flag ignores `text`. */
 bool ppw_query_set(struct ppw_query *query, const struct ppw_query_option *option, const char *text,
                    GError **error);
+/* The same for a field that is in no query, of any kind but PPW_VALUE_LINE. */
+bool ppw_parse_value(const struct ppw_query_option *option, const char *text, void *field,
+                     GError **error);
 /* Once all are set: whether they go together. */
 bool ppw_query_check(const struct ppw_query *query, GError **error);
 

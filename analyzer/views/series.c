@@ -171,6 +171,21 @@ const struct ppw_chart ppw_series_charts[] = {
     { 0 },
 };
 
+void ppw_series_add_columns(struct ppw_table *table, const struct ppw_records *records,
+                            enum ppw_aggregate aggregate, bool by_name)
+{
+    for (uint32_t i = 0; i < PPW_SERIES_FIRST_COUNTER; i++) {
+        struct ppw_column column = columns[i];
+
+        if (by_name && i >= PPW_SERIES_NODE)
+            column.hidden = i != PPW_SERIES_LABEL;
+        ppw_table_add_columns(table, &column, 1);
+    }
+    ppw_table_make_minor(table, PPW_SERIES_LENGTH);
+    for (uint32_t id = 0; id < records->counter_count; id++)
+        ppw_counter_column(table, &records->counters[id], false, aggregate);
+}
+
 /* For scripts that were written for the log. Sets that share a column there share it here. */
 static void add_log_columns(const struct series *series)
 {
@@ -208,10 +223,7 @@ bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
         return false;
     if (interval)
         g_ascii_string_to_signed(interval, 10, 1, PPW_MAX_TIME_NS, &series.interval_ns, NULL);
-    ppw_table_add_columns(job->table, columns, PPW_SERIES_FIRST_COUNTER);
-    ppw_table_make_minor(job->table, PPW_SERIES_LENGTH);
-    for (uint32_t id = 0; id < records->counter_count; id++)
-        ppw_counter_column(job->table, &records->counters[id], false, PPW_AGGREGATE_SUM);
+    ppw_series_add_columns(job->table, records, PPW_AGGREGATE_SUM, false);
     if (series.is_logged)
         add_log_columns(&series);
     for (unsigned i = 0; i < ids->len; i++) {

@@ -299,3 +299,24 @@ void ppw_pmclog_free(ppw_pmclog *log)
     g_string_free(log->text, true);
     g_free(log);
 }
+
+static bool is_taken(const GArray *counters, const struct ppw_pmclog_counter *wanted)
+{
+    for (unsigned i = 0; i < counters->len; i++) {
+        const struct ppw_pmclog_counter *other =
+            &g_array_index(counters, struct ppw_pmclog_counter, i);
+
+        if (other->is_virtual == wanted->is_virtual && other->number == wanted->number &&
+            (other->experiment == wanted->experiment ||
+             MAX(other->experiment, wanted->experiment) == PPW_PMCLOG_EVERY_EXPERIMENT))
+            return true;
+    }
+    return false;
+}
+
+void ppw_pmclog_place(GArray *counters, struct ppw_pmclog_counter counter)
+{
+    while (is_taken(counters, &counter))
+        counter.number++;
+    g_array_append_val(counters, counter);
+}

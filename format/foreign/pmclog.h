@@ -25,6 +25,9 @@ struct ppw_pmclog_counter {
     bool is_level;
 };
 
+/* Appends it to an array of those, under the first number from its own on that is free. */
+void ppw_pmclog_place(GArray *counters, struct ppw_pmclog_counter counter);
+
 struct ppw_pmclog_metric {
     const char *name, *formula;
     unsigned experiment;

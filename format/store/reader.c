@@ -284,6 +284,17 @@ ppw_reader *ppw_reader_open_as(const char *path, const char *name, GError **erro
                  error);
 }
 
+ppw_reader *ppw_reader_new_over(const struct ppw_records *records, const char *name)
+{
+    ppw_reader *reader = g_new(ppw_reader, 1);
+
+    *reader = (ppw_reader){
+        .path = g_strdup(name), .fd = -1, .owned = g_ptr_array_new(), .records = *records
+    };
+    g_mutex_init(&reader->lock);
+    return reader;
+}
+
 bool ppw_reader_accepts(int fd, const char *path, GError **error)
 {
     g_autoptr(ppw_reader) reader =
@@ -297,7 +308,8 @@ void ppw_reader_close(ppw_reader *reader)
     if (!reader)
         return;
     sqlite3_close(reader->db);
-    close(reader->fd);
+    if (reader->fd >= 0)
+        close(reader->fd);
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
         if (reader->loaded[table])
             g_array_unref(reader->loaded[table]);

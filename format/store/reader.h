@@ -51,6 +51,8 @@ struct ppw_records {
 ppw_reader *ppw_reader_open(const char *path, GError **error);
 /* The same for a stand-in: messages and ppw_reader_path() give `name`. */
 ppw_reader *ppw_reader_open_as(const char *path, const char *name, GError **error);
+/* Lends records that are in no file, to what needs only those. Nothing can be loaded from it. */
+ppw_reader *ppw_reader_new_over(const struct ppw_records *records, const char *name);
 void ppw_reader_close(ppw_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_reader, ppw_reader_close)
 

@@ -46,6 +46,18 @@ bool ppw_staging_open(struct ppw_staging *staging, const char *path, const char 
     return true;
 }
 
+bool ppw_staging_write(struct ppw_staging *staging, const void *bytes, size_t size, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(staging->fd, (const char *)bytes + done, size - done);
+
+        if (written < 0 && errno != EINTR)
+            return fail(staging, errno, error);
+        done += MAX(written, 0);
+    }
+    return true;
+}
+
 static int move_into_place(const struct ppw_staging *staging)
 {
     if (staging->replace)

@@ -15,5 +15,6 @@ struct ppw_staging {
  * any file that has it; NULL picks a new one. */
 bool ppw_staging_open(struct ppw_staging *staging, const char *path, const char *name, bool replace,
                       GError **error);
+bool ppw_staging_write(struct ppw_staging *staging, const void *bytes, size_t size, GError **error);
 bool ppw_staging_publish(struct ppw_staging *staging, GError **error);
 void ppw_staging_close(struct ppw_staging *staging);

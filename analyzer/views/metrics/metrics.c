@@ -16,6 +16,7 @@ static void clear_metric(void *data)
     g_free(metric->name);
     g_free(metric->formula);
     g_clear_error(&metric->error);
+    g_clear_pointer(&metric->numbered, g_hash_table_unref);
 }
 
 GArray *ppw_metric_list_new(void)
@@ -37,6 +38,17 @@ void ppw_metric_list_add(GArray *metrics, const char *name, const char *formula,
 static struct ppw_metric *metric_at(const GArray *metrics, unsigned nth)
 {
     return &g_array_index(metrics, struct ppw_metric, nth);
+}
+
+void ppw_metric_list_extend(GArray *metrics, const GArray *others)
+{
+    for (unsigned i = 0; i < others->len; i++) {
+        const struct ppw_metric *other = metric_at(others, i);
+
+        ppw_metric_list_add(metrics, other->name, other->formula, other->is_required);
+        if (other->numbered)
+            metric_at(metrics, metrics->len - 1)->numbered = g_hash_table_ref(other->numbered);
+    }
 }
 
 static unsigned place_of(const GArray *metrics, const char *name)

@@ -9,6 +9,8 @@
 struct ppw_metric {
     char *name, *formula;
     bool is_required; /* else a table that lacks its names goes without it */
+    /* Or NULL: the name of the counter for each pmcN and virtN, in place of the run's own order. */
+    GHashTable *numbered;
     /* What became of it. */
     bool applies;
     GError *error;   /* why not */
@@ -24,6 +26,8 @@ static inline bool ppw_metric_lacks_name(const struct ppw_metric *metric)
 /* Of struct ppw_metric, which it clears. */
 GArray *ppw_metric_list_new(void);
 void ppw_metric_list_add(GArray *metrics, const char *name, const char *formula, bool is_required);
+/* Adds copies of definitions, without what became of them. */
+void ppw_metric_list_extend(GArray *metrics, const GArray *others);
 
 /* Checks what holds for any table: the name, the syntax, and that no earlier one has the name.
  * Sets `error` and `column` of those that fail. */

@@ -26,8 +26,12 @@ static const struct {
 
 ppw_names ppw_names_of(const struct ppw_table *table, ppw_reader *reader)
 {
-    return (ppw_names){ table, reader, 0, g_array_new(false, false, sizeof(struct ppw_term)),
-                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
+    return (ppw_names){ table,
+                        reader,
+                        0,
+                        g_array_new(false, false, sizeof(struct ppw_term)),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                        NULL };
 }
 
 void ppw_names_clear(ppw_names *names)
@@ -120,12 +124,24 @@ static bool is_logged(const ppw_names *names)
     return names->reader && ppw_reader_fact(names->reader, PPW_FACT_LOGGED_TIMES);
 }
 
+static bool find_counter(const ppw_names *names, const char *name, struct ppw_term *term)
+{
+    const struct ppw_records *records = records_of(names);
+
+    for (uint32_t id = 0; name && id < records->counter_count; id++)
+        if (g_str_equal(records->counters[id].name, name))
+            return take_counter(names, &records->counters[id], term);
+    return false;
+}
+
 static bool find_numbered(const ppw_names *names, const char *name, struct ppw_term *term)
 {
     const struct ppw_records *records = records_of(names);
 
     if (!strstr(name, "pmc") && !g_str_has_prefix(name, "virt"))
         return false;
+    if (names->numbered)
+        return find_counter(names, g_hash_table_lookup(names->numbered, name), term);
     for (uint32_t id = 0; id < records->counter_count; id++) {
         const struct ppw_counter *counter = &records->counters[id];
         g_autofree char *plain = numbered_name(records, id);

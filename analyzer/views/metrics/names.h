@@ -22,10 +22,11 @@ struct ppw_term {
 
 typedef struct ppw_names {
     const struct ppw_table *table;
-    ppw_reader *reader;  /* the run whose counters have columns, or NULL */
-    uint32_t set;        /* the one that pmcN counts in */
-    GArray *terms;       /* struct ppw_term, by the places that formulas read */
-    GHashTable *metrics; /* struct ppw_term, by the ids of the columns planned so far */
+    ppw_reader *reader;   /* the run whose counters have columns, or NULL */
+    uint32_t set;         /* the one that pmcN counts in */
+    GArray *terms;        /* struct ppw_term, by the places that formulas read */
+    GHashTable *metrics;  /* struct ppw_term, by the ids of the columns planned so far */
+    GHashTable *numbered; /* that of the metric at hand, or NULL */
 } ppw_names;
 
 ppw_names ppw_names_of(const struct ppw_table *table, ppw_reader *reader);

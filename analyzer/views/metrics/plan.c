@@ -168,6 +168,7 @@ static void plan_listed(ppw_plan *plan, struct ppw_metric *metric, const GArray 
 {
     struct ppw_formula_scope scope = ppw_names_scope(&plan->names);
 
+    plan->names.numbered = metric->numbered;
     for (unsigned i = 0; i < sets->len; i++) {
         g_autoptr(GError) error = NULL;
         unsigned column;
