@@ -46,6 +46,14 @@ PKG_CHECK_MODULES([XML], [libxml-2.0])
 PKG_CHECK_MODULES([CAIRO], [cairo pangocairo])
 PKG_CHECK_MODULES([RSVG], [librsvg-2.0 >= 2.52 cairo-pdf])
 
+AC_ARG_WITH([otf2], [AS_HELP_STRING([--without-otf2], [neither read nor write OTF2])])
+ppw_otf2=0
+AS_IF([test "$with_otf2" != no], [PKG_CHECK_MODULES([OTF2], [otf2 >= 3.0], [ppw_otf2=1], [
+    AS_IF([test "$with_otf2" = yes], [AC_MSG_ERROR([libotf2 3.0 or later is missing])])
+    AC_MSG_NOTICE([without libotf2 3.0 or later, PPW will neither read nor write OTF2])])])
+AC_DEFINE_UNQUOTED([HAVE_OTF2], [$ppw_otf2], [Whether ppw-otf2 is built.])
+AM_CONDITIONAL([OTF2], [test $ppw_otf2 = 1])
+
 dnl Both only resolve counters' names. PAPI's answers are libpfm4's names.
 AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h], [AC_CHECK_LIB([pfm], [pfm_initialize], [
     AC_DEFINE([HAVE_LIBPFM], [1], [Native events have names.])

@@ -10,6 +10,7 @@
 const struct ppw_exporter *const ppw_exporters[] = {
     &ppw_chrome_exporter,
     &ppw_folded_exporter,
+    &ppw_otf2_exporter,
     &ppw_counter_log_exporter,
     &ppw_metric_log_exporter,
     NULL,

@@ -13,6 +13,7 @@ libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
 	format/foreign/chrome_json.h format/foreign/chrome_json.c format/foreign/chrome_trace.h \
 	format/foreign/chrome_events.c format/foreign/chrome_pairs.c format/foreign/chrome_lanes.c \
 	format/foreign/chrome.c format/foreign/chrome_export.h format/foreign/chrome_export.c \
+	format/foreign/otf2.c \
 	format/foreign/perfsuite.c \
 	format/foreign/perfsuite_reports.h format/foreign/perfsuite_reports.c
 libforeign_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS) $(YAJL_CFLAGS)
@@ -22,3 +23,24 @@ check_PROGRAMS += tests/unit/text_test
 tests_unit_text_test_SOURCES = tests/unit/text_test.c
 tests_unit_text_test_CFLAGS = $(libforeign_a_CFLAGS)
 tests_unit_text_test_LDADD = $(FOREIGN_LIBS)
+
+if OTF2
+otf2helperdir = $(pkglibdir)
+otf2helper_PROGRAMS = ppw-otf2
+ppw_otf2_SOURCES = \
+	format/foreign/otf2/ahead.c format/foreign/otf2/ahead.h \
+	format/foreign/otf2/archive.c format/foreign/otf2/archive.h \
+	format/foreign/otf2/circles.c format/foreign/otf2/contexts.c \
+	format/foreign/otf2/export.c format/foreign/otf2/export_definitions.c \
+	format/foreign/otf2/export_events.c format/foreign/otf2/export_messages.c \
+	format/foreign/otf2/export_threads.c format/foreign/otf2/files.c \
+	format/foreign/otf2/import.c format/foreign/otf2/lane.c \
+	format/foreign/otf2/layout.c format/foreign/otf2/library.c \
+	format/foreign/otf2/library.h format/foreign/otf2/main.c \
+	format/foreign/otf2/messages.c format/foreign/otf2/metrics.c \
+	format/foreign/otf2/reading.h format/foreign/otf2/regions.c \
+	format/foreign/otf2/stream.c format/foreign/otf2/stream.h \
+	format/foreign/otf2/threads.c format/foreign/otf2/writing.h
+ppw_otf2_CFLAGS = $(libforeign_a_CFLAGS) $(OTF2_CFLAGS)
+ppw_otf2_LDADD = $(FOREIGN_LIBS) $(OTF2_LIBS)
+endif

@@ -29,3 +29,5 @@ struct ppw_exporter {
     unsigned options; /* of enum ppw_option */
     bool (*write)(const struct ppw_exporting *exporting, GError **error);
 };
+
+extern const struct ppw_exporter ppw_otf2_exporter;

@@ -12,6 +12,7 @@ static const struct ppw_importer *const importers[] = {
     &ppw_chrome_importer,
     &ppw_perf_script_importer,
     &ppw_folded_importer,
+    &ppw_otf2_importer,
     /* Last, since it looks past the head. */
     &ppw_pmctrack_importer,
 };
@@ -46,18 +47,12 @@ bool ppw_is_foreign(const char *path)
 static bool convert(const struct ppw_importer *importer, const char *const *paths,
                     const struct ppw_import_options *options, const char *output, GError **error)
 {
+    if (importer == &ppw_otf2_importer)
+        return ppw_otf2_convert(paths, output, error);
+
     g_autoptr(ppw_writer) writer = ppw_writer_new(output, true, error);
-    g_autoptr(GTree) skipped = ppw_skipped_new();
 
-    if (!writer || !importer->read(&(struct ppw_import){ paths, writer, skipped, options }, error))
-        return false;
-
-    g_autofree char *losses = ppw_skipped_describe(skipped);
-
-    ppw_writer_add_fact(writer, &(struct ppw_fact){ "imported_from", importer->name });
-    if (losses)
-        ppw_writer_add_notice(writer, &(struct ppw_run_notice){ "import_skipped", losses });
-    return ppw_writer_commit(writer, error);
+    return writer && ppw_importer_run(importer, paths, options, writer, error);
 }
 
 static void name_formats(GError *error)

@@ -118,3 +118,19 @@ char *ppw_skipped_describe(GTree *skipped)
         g_string_append_printf(text, ", and %d more kinds", kinds - named);
     return text ? g_string_free(g_string_append_c(text, '.'), false) : NULL;
 }
+
+bool ppw_importer_run(const struct ppw_importer *importer, const char *const *paths,
+                      const struct ppw_import_options *options, ppw_writer *writer, GError **error)
+{
+    g_autoptr(GTree) skipped = ppw_skipped_new();
+
+    if (!importer->read(&(struct ppw_import){ paths, writer, skipped, options }, error))
+        return false;
+
+    g_autofree char *losses = ppw_skipped_describe(skipped);
+
+    ppw_writer_add_fact(writer, &(struct ppw_fact){ "imported_from", importer->name });
+    if (losses)
+        ppw_writer_add_notice(writer, &(struct ppw_run_notice){ "import_skipped", losses });
+    return ppw_writer_commit(writer, error);
+}

@@ -25,8 +25,16 @@ struct ppw_importer {
     bool (*read)(struct ppw_import *import, GError **error);
 };
 
+/* OTF2 has this instead of `read`: another process makes the whole file. */
+bool ppw_otf2_convert(const char *const *paths, const char *output, GError **error);
+
+/* Has `read` fill the writer, and commits it. */
+bool ppw_importer_run(const struct ppw_importer *importer, const char *const *paths,
+                      const struct ppw_import_options *options, ppw_writer *writer, GError **error);
+
 extern const struct ppw_importer ppw_perfsuite_importer;
 extern const struct ppw_importer ppw_chrome_importer, ppw_perf_script_importer, ppw_folded_importer;
+extern const struct ppw_importer ppw_otf2_importer;
 extern const struct ppw_importer ppw_pmctrack_importer;
 
 #define PPW_IMPORT_ROOT_REGION                           \

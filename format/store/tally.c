@@ -36,7 +36,8 @@ struct ppw_tally {
     size_t floor;      /* frames below those of events: the root, and those it has inherited */
     int64_t now_ns;
     ppw_counts *counts;
-    GArray *rises; /* struct rise: for each open frame, one for each counter that rose in it */
+    struct rise *rises; /* for each open frame, one for each counter that rose in it */
+    unsigned rise_count, rise_room;
 };
 
 static guint hash_path(gconstpointer key)
@@ -157,7 +158,7 @@ static inline void open_frame(ppw_tally *tally, uint32_t site, bool is_call)
         tally->stack = g_renew(struct frame, tally->stack, tally->stack_room);
     }
     tally->stack[tally->frames++] =
-        (struct frame){ node, tally->now_ns, is_call, false, tally->rises->len };
+        (struct frame){ node, tally->now_ns, is_call, false, tally->rise_count };
 }
 
 static bool is_shown(const struct ppw_tally_run *run, const struct node *caller, uint32_t site,
@@ -214,7 +215,6 @@ ppw_tally *ppw_tally_new(const struct ppw_tally_run *run, uint32_t root_site, in
         .floor = 1,
         .now_ns = start_ns,
         .counts = ppw_counts_new(run->counters),
-        .rises = g_array_new(false, false, sizeof(struct rise)),
     };
     push(tally, root_site, true);
     return tally;
@@ -227,7 +227,7 @@ void ppw_tally_free(ppw_tally *tally)
     g_ptr_array_unref(tally->nodes);
     g_free(tally->stack);
     ppw_counts_free(tally->counts);
-    g_array_unref(tally->rises);
+    g_free(tally->rises);
     g_array_unref(tally->inherited);
     g_free(tally);
 }
@@ -247,7 +247,7 @@ void ppw_tally_push_cut(ppw_tally *tally, uint32_t site)
 /* Adds to the rises in places `first` to `end`, and returns their new end. */
 static unsigned add_rise(ppw_tally *tally, unsigned first, unsigned end, struct rise more)
 {
-    struct rise *rises = (struct rise *)tally->rises->data;
+    struct rise *rises = tally->rises;
 
     while (first < end && rises[first].counter != more.counter)
         first++;
@@ -262,15 +262,15 @@ static G_GNUC_NO_INLINE void pass_rises_out(ppw_tally *tally, const struct frame
 {
     unsigned end = frame->rises;
 
-    for (unsigned i = frame->rises; i < tally->rises->len; i++) {
-        struct rise rise = g_array_index(tally->rises, struct rise, i);
+    for (unsigned i = frame->rises; i < tally->rise_count; i++) {
+        struct rise rise = tally->rises[i];
 
         if (*frame->node->open == 1 && !frame->is_unread)
             ppw_counts_add_outer(tally->counts, rise.counter, frame->node->cost.path, rise.amount);
         if (frame->node->parent)
             end = add_rise(tally, frame[-1].rises, end, rise);
     }
-    g_array_set_size(tally->rises, end);
+    tally->rise_count = end;
 }
 
 static inline void close_frame(ppw_tally *tally, bool has_ended)
@@ -279,7 +279,7 @@ static inline void close_frame(ppw_tally *tally, bool has_ended)
     struct ppw_cost *cost = &frame->node->cost;
     int64_t spent_ns = tally->now_ns - frame->enter_ns;
 
-    if (frame->rises < tally->rises->len)
+    if (frame->rises < tally->rise_count)
         pass_rises_out(tally, frame);
     if (--*frame->node->open == 0)
         cost->outer_ns += spent_ns;
@@ -365,7 +365,7 @@ static void take_reading(ppw_tally *tally, const struct ppw_event *reading)
         return;
 
     bool is_level = g_array_index(tally->run->counters, struct ppw_counter, counter).is_level;
-    unsigned end = tally->rises->len;
+    unsigned end = tally->rise_count;
 
     ppw_counts_charge(tally->counts, counter,
                       follow_sites(tally, reading, PPW_READING_FRAMES_OUT, is_level ? 0 : rise),
@@ -376,9 +376,12 @@ static void take_reading(ppw_tally *tally, const struct ppw_event *reading)
         frame_out(tally, i)->is_unread = true;
         frame_out(tally, i)->node->cost.unread = true;
     }
-    g_array_set_size(tally->rises, end + 1);
-    g_array_set_size(tally->rises, add_rise(tally, frame_out(tally, 0)->rises, end,
-                                            (struct rise){ counter, rise }));
+    if (end == tally->rise_room) {
+        tally->rise_room = 2 * end + 8;
+        tally->rises = g_renew(struct rise, tally->rises, tally->rise_room);
+    }
+    tally->rise_count =
+        add_rise(tally, frame_out(tally, 0)->rises, end, (struct rise){ counter, rise });
 }
 
 static void take_counter_sample(ppw_tally *tally, const struct ppw_event *sample)

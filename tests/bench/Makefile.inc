@@ -12,3 +12,10 @@ check_PROGRAMS += tests/bench/long-trace
 tests_bench_long_trace_SOURCES = tests/bench/long_trace.c
 tests_bench_long_trace_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 tests_bench_long_trace_LDADD = $(STORE_LIBS)
+
+if OTF2
+check_PROGRAMS += tests/bench/otf2-trace
+tests_bench_otf2_trace_SOURCES = tests/bench/otf2_trace.c
+tests_bench_otf2_trace_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(OTF2_CFLAGS)
+tests_bench_otf2_trace_LDADD = $(GLIB_LIBS) $(OTF2_LIBS)
+endif

@@ -17,6 +17,7 @@ import every_call
 import hwpc
 import messaging
 import metrics
+import otf2
 import probes
 import revisions
 import text_traces
@@ -42,6 +43,7 @@ SECTIONS = {
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,
     "pshwpc": hwpc.pshwpc,
+    "otf2": otf2.otf2,
     "revisions": revisions.revisions,
     "waits": waiting.waits,
     "window": window.window,
