@@ -62,6 +62,10 @@ AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h], [AC_CHECK_LIB([pfm], [pfm_initial
         AC_DEFINE([HAVE_LIBPAPI], [1], [PAPI defines its presets.])
         AC_SUBST([PAPI_LIBS], [-lpapi])])])])])
 
+PKG_CHECK_MODULES([BABELTRACE], [babeltrace2], [have_babeltrace=yes],
+    [AC_MSG_WARN([without libbabeltrace2, LTTng's traces cannot be read])])
+AM_CONDITIONAL([HAVE_BABELTRACE], [test "$have_babeltrace" = yes])
+
 dnl PPW_CHECK_MPI(NAME, name, MACRO): the flags and soname of the MPI whose header defines MACRO.
 AC_DEFUN([PPW_CHECK_MPI], [
     AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2=MPICC], [record MPI programs of this $2])])

@@ -36,7 +36,7 @@ static bool add_run(inputs *opened, GArray *runs, const char *path, const char *
 {
     GError *failure = NULL;
     struct ppw_input_run run = { .name = g_string_chunk_insert(opened->strings, name),
-                                 .reader = ppw_open_run_with(path, opened->import, &failure) };
+                                 .reader = ppw_open_run_with(path, &opened->import, &failure) };
 
     if (run.reader) {
         g_ptr_array_add(opened->readers, run.reader);
@@ -113,7 +113,7 @@ static bool add_files(inputs *opened, const struct ppw_view *view, char **paths,
 {
     GArray *bare = NULL;
 
-    for (; *paths; paths++) {
+    for (; *paths && *paths != opened->import.other_half; paths++) {
         if (ppw_workspace_recognise(*paths)) {
             if (!add_workspace(opened, *paths, (char *[]){ NULL }, error))
                 return false;
@@ -171,13 +171,16 @@ inputs *inputs_open(const struct ppw_view *view, const struct arguments *argumen
     const char *workspace = arguments->workspace;
 
     opened->query = arguments->query;
-    opened->import = &arguments->import;
+    opened->import = arguments->import;
+    if (view->input == PPW_INPUT_ONE_RUN && !workspace && arguments->word_count == 2 &&
+        ppw_may_be_halves(arguments->words[0], arguments->words[1]))
+        opened->import.other_half = arguments->words[1];
     opened->revisions = g_array_new(false, false, sizeof(struct ppw_input_revision));
     opened->run_arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     opened->readers = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_reader_close);
     opened->strings = g_string_chunk_new(1024);
     allow_many_files();
-    if (!check_count(view, arguments, error) ||
+    if ((!opened->import.other_half && !check_count(view, arguments, error)) ||
         !(workspace ? add_workspace(opened, workspace, arguments->words, error)
                     : add_files(opened, view, arguments->words, error)))
         return NULL;

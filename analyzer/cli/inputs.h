@@ -8,7 +8,7 @@ typedef struct inputs {
     struct ppw_input input;
     const char *chosen;     /* the run that was picked among several for a view of one, or NULL */
     struct ppw_query query; /* the arguments', with the workspaces' metrics */
-    const struct ppw_import_options *import;
+    struct ppw_import_options import;
     GArray *revisions;
     GPtrArray *run_arrays, *readers;
     GStringChunk *strings;

@@ -72,7 +72,7 @@ static const struct {
     [EVENT] = { "event", 0, OPTION_IMPORT, "NAME",
                 "Of perf script text: the event to keep (default: the first)" },
     [BINARY] = { "binary", 0, OPTION_IMPORT, "PROGRAM",
-                 "Of a VMS graph: the program that names its addresses" },
+                 "Of a VMS graph or CTF trace: the program that names its addresses" },
     [PERIOD] = { "period", 0, OPTION_IMPORT, "SECONDS",
                  "The time between a PMCTrack log's rows, or of one folded sample" },
     [HELP] = { "help", 'h', 0, NULL, "Show this help" },

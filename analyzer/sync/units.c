@@ -28,7 +28,8 @@ static void take_dependency(void *data, const struct ppw_dependency *dependency)
 
     if (!dependency->skewed)
         *PPW_APPEND(cutter->lanes[dependency->waiter.location].causes) =
-            (struct ppw_unit_cause){ dependency->kind, dependency->cause, dependency->wait_ns > 0 };
+            (struct ppw_unit_cause){ dependency->kind, dependency->cause,
+                                     .was_awaited = dependency->wait_ns > 0 };
 }
 
 static void end_unit(struct cutter *cutter, struct lane *lane, uint32_t site, int64_t end_ns)

@@ -4,6 +4,11 @@
 
 #include "analyzer/sync/sync.h"
 
+/* What a runtime calls a unit that it has stated itself; all 0 for others. */
+struct ppw_unit_name {
+    int32_t owner, number;
+};
+
 struct ppw_unit {
     uint32_t location;
     uint32_t region;             /* that took most of its work, or PPW_NO_ID */
@@ -12,6 +17,7 @@ struct ppw_unit {
     int64_t serial;              /* higher than that of any unit which it depends on */
     int64_t start_ns, ready_ns, work_ns, end_ns; /* where its three parts begin, and its end */
     bool is_last;
+    struct ppw_unit_name name;
 };
 
 /* A unit could not start its work before the end of another. */
@@ -19,6 +25,7 @@ struct ppw_unit_cause {
     enum ppw_dependency_kind kind;
     struct ppw_sync_point at;
     bool was_awaited;
+    struct ppw_unit_name name; /* of that other */
 };
 
 struct ppw_unit_visitor {

@@ -39,6 +39,7 @@ libviews_a_SOURCES += \
 	analyzer/views/constraints/graph.h analyzer/views/constraints/picture.c \
 	analyzer/views/constraints/picture.h analyzer/views/constraints/edges.c \
 	analyzer/views/constraints/key.c analyzer/views/constraints/table.c \
+	analyzer/views/constraints/stated.c \
 	analyzer/views/findings/bundle.c analyzer/views/findings/bundle.h \
 	analyzer/views/findings/locks.c analyzer/views/findings/calls.c analyzer/views/findings/crews.c \
 	analyzer/views/findings/delays.c analyzer/views/findings/distortions.c \

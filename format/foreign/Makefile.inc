@@ -6,6 +6,12 @@ libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
 	format/foreign/pmctrack_heading.h format/foreign/pmctrack_heading.c \
 	format/foreign/pmctrack_run.h format/foreign/pmctrack_run.c \
 	format/foreign/pmctrack_sums.h format/foreign/pmctrack_sums.c \
+	format/foreign/places.h format/foreign/places.c \
+	format/foreign/vms.c format/foreign/vms_graph.h format/foreign/vms_graph.c \
+	format/foreign/vms_schedule.c \
+	format/foreign/ctf.c format/foreign/ctf_records.h \
+	format/foreign/ctf_run.h format/foreign/ctf_run.c \
+	format/foreign/ctf_space.h format/foreign/ctf_space.c \
 	format/foreign/exporter.h \
 	format/foreign/spill.h format/foreign/spill.c format/foreign/words.h format/foreign/words.c \
 	format/foreign/stacks.h format/foreign/stacks.c format/foreign/folded.c \
@@ -18,6 +24,16 @@ libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
 	format/foreign/perfsuite_reports.h format/foreign/perfsuite_reports.c
 libforeign_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS) $(YAJL_CFLAGS)
 FOREIGN_LIBS = libforeign.a $(PERFSUITE_LIBS) $(SYMBOLS_LIBS) $(STORE_LIBS) $(ZLIB_LIBS) $(YAJL_LIBS)
+
+if HAVE_BABELTRACE
+ctfreaderdir = $(pkglibdir)
+ctfreader_PROGRAMS = ppw-read-ctf
+ppw_read_ctf_SOURCES = format/foreign/ctf_main.c format/foreign/ctf_records.h \
+	format/foreign/ctf_messages.h format/foreign/ctf_messages.c \
+	format/foreign/ctf_fields.h format/foreign/ctf_fields.c
+ppw_read_ctf_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS)
+ppw_read_ctf_LDADD = $(BABELTRACE_LIBS) $(GLIB_LIBS)
+endif
 
 check_PROGRAMS += tests/unit/text_test
 tests_unit_text_test_SOURCES = tests/unit/text_test.c

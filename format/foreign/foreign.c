@@ -11,6 +11,8 @@ static const struct ppw_importer *const importers[] = {
     &ppw_perfsuite_importer,
     &ppw_chrome_importer,
     &ppw_perf_script_importer,
+    &ppw_ctf_importer,
+    &ppw_vms_importer,
     &ppw_folded_importer,
     &ppw_otf2_importer,
     /* Last, since it looks past the head. */
@@ -42,6 +44,11 @@ bool ppw_is_run(const char *path)
 bool ppw_is_foreign(const char *path)
 {
     return ppw_importer_of(path) != NULL;
+}
+
+bool ppw_may_be_halves(const char *one, const char *other)
+{
+    return ppw_importer_of(one) == &ppw_vms_importer && ppw_importer_of(other) == &ppw_vms_importer;
 }
 
 static bool convert(const struct ppw_importer *importer, const char *const *paths,
@@ -77,7 +84,9 @@ ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options 
     g_autoptr(GError) failure = NULL;
     ppw_reader *reader = ppw_reader_open(path, &failure);
     bool is_foreign = g_error_matches(failure, PPW_STORE_ERROR, PPW_STORE_ERROR_FOREIGN);
-    const struct ppw_importer *importer = is_foreign ? ppw_importer_of(path) : NULL;
+    /* A VMS run's number is no file. */
+    bool is_missing = g_error_matches(failure, PPW_STORE_ERROR, PPW_STORE_ERROR_MISSING);
+    const struct ppw_importer *importer = is_foreign || is_missing ? ppw_importer_of(path) : NULL;
 
     if (is_foreign && !importer)
         name_formats(failure);
@@ -91,7 +100,8 @@ ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options 
 
     if (!folder)
         return NULL;
-    if (convert(importer, (const char *[]){ path, NULL }, options, copy, error))
+    if (convert(importer, (const char *[]){ path, options->other_half, NULL }, options, copy,
+                error))
         reader = ppw_reader_open_as(copy, path, error);
     g_unlink(copy);
     g_rmdir(folder);

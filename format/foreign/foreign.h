@@ -5,9 +5,10 @@
 
 /* What some formats do not say themselves. Each may be NULL or 0. */
 struct ppw_import_options {
-    const char *event;  /* which of the sampled events to keep */
-    const char *binary; /* names the addresses */
-    int64_t period_ns;  /* between the rows of a log */
+    const char *event;      /* which of the sampled events to keep */
+    const char *binary;     /* names the addresses */
+    int64_t period_ns;      /* between the rows of a log */
+    const char *other_half; /* of the one run that is opened, if it is two files */
 };
 
 /* Like ppw_reader_open(). A foreign file is imported into a temporary one, which has no name once
@@ -20,6 +21,8 @@ ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options 
 bool ppw_is_run(const char *path);
 bool ppw_is_foreign(const char *path);
 const struct ppw_importer *ppw_importer_of(const char *path); /* or NULL */
+/* Whether both are of a format in which a run is two files. */
+bool ppw_may_be_halves(const char *one, const char *other);
 
 /* Makes one run of files of one format. `paths` ends with NULL. It replaces `output` only once the
  * new file is whole. */

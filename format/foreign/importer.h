@@ -35,7 +35,7 @@ bool ppw_importer_run(const struct ppw_importer *importer, const char *const *pa
 extern const struct ppw_importer ppw_perfsuite_importer;
 extern const struct ppw_importer ppw_chrome_importer, ppw_perf_script_importer, ppw_folded_importer;
 extern const struct ppw_importer ppw_otf2_importer;
-extern const struct ppw_importer ppw_pmctrack_importer;
+extern const struct ppw_importer ppw_pmctrack_importer, ppw_vms_importer, ppw_ctf_importer;
 
 #define PPW_IMPORT_ROOT_REGION                           \
     ((struct ppw_region){ .name = "(outside functions)", \

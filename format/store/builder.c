@@ -318,6 +318,11 @@ static gboolean same_lock_wait(gconstpointer a, gconstpointer b)
     return memcmp(a, b, offsetof(struct ppw_lock_wait, waits)) == 0;
 }
 
+void ppw_track_set_node(ppw_track *track, uint32_t node)
+{
+    track->location.node = node;
+}
+
 void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
                              uint32_t holder_site)
 {

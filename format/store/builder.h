@@ -45,6 +45,8 @@ bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **err
  * Transfers need no such call, since their events say all. */
 void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
                              uint32_t holder_site);
+/* For a caller that learns it only from the events. Transfers before this keep the old one. */
+void ppw_track_set_node(ppw_track *track, uint32_t node);
 /* Frees the track. It ends at `end_ns` or its last event, whichever is later, and the costs count
  * open calls up to then. */
 void ppw_track_end(ppw_track *track, int64_t end_ns);

@@ -15,6 +15,14 @@
 #define SNAPSHOT_LEVEL 1
 #define NO_COST ((struct ppw_cost){ .path = PPW_NO_ID })
 
+/* A log has millions, and one statement for many takes half the time. */
+#define INTERVALS_AT_ONCE 128
+
+struct held_interval {
+    uint32_t location;
+    struct ppw_interval_count count;
+};
+
 struct location_state {
     uint32_t process;
     uint64_t end_ticks; /* of its last chunk */
@@ -34,6 +42,9 @@ struct ppw_writer {
     GArray *counter_sums, *path_counts;
     unsigned merged_counts; /* how many of the latter there were after the last merge */
     GHashTable *snapshots;  /* hash to id */
+    sqlite3_stmt *insert_intervals;
+    struct held_interval intervals[INTERVALS_AT_ONCE];
+    unsigned interval_count;
 };
 
 #define refuse(writer, ...)                                                              \
@@ -135,6 +146,7 @@ void ppw_writer_free(ppw_writer *writer)
         return;
     for (int table = 0; table < PPW_STORE_TABLES; table++)
         sqlite3_finalize(writer->inserts[table]);
+    sqlite3_finalize(writer->insert_intervals);
     sqlite3_close(writer->db);
     ppw_staging_close(&writer->staging);
     g_array_unref(writer->paths);
@@ -167,6 +179,9 @@ bool ppw_writer_commit(ppw_writer *writer, GError **error)
     append_all(writer, PPW_STORE_COUNTER_SUMS, writer->counter_sums);
     ppw_path_counts_merge(writer->path_counts, (const bool *)writer->levels->data);
     append_all(writer, PPW_STORE_TOTAL_COUNTS, writer->path_counts);
+    for (unsigned i = 0; i < writer->interval_count; i++)
+        put(writer, PPW_STORE_INTERVAL_COUNTS, writer->intervals[i].location,
+            &writer->intervals[i].count);
     execute(writer, "COMMIT");
     if (writer->error) {
         g_propagate_error(error, g_error_copy(writer->error));
@@ -412,12 +427,43 @@ void ppw_writer_add_counts(ppw_writer *writer, uint32_t location,
             writer, location, &g_array_index(counts->intervals, struct ppw_interval_count, i));
 }
 
+static void put_held_intervals(ppw_writer *writer)
+{
+    int index = 1;
+
+    if (!writer->insert_intervals) {
+        g_autoptr(GString) sql = g_string_new("REPLACE INTO interval_counts VALUES ");
+
+        for (int i = 0; i < INTERVALS_AT_ONCE; i++)
+            g_string_append(sql, i ? ", (?, ?, ?, ?, ?)" : "(?, ?, ?, ?, ?)");
+        sqlite3_prepare_v2(writer->db, sql->str, -1, &writer->insert_intervals, NULL);
+    }
+    for (int i = 0; writer->insert_intervals && i < INTERVALS_AT_ONCE; i++) {
+        const struct ppw_interval_count *count = &writer->intervals[i].count;
+        const int64_t columns[] = { writer->intervals[i].location, count->end_ns, count->counter,
+                                    count->start_ns, count->value };
+
+        for (size_t column = 0; column < G_N_ELEMENTS(columns); column++)
+            sqlite3_bind_int64(writer->insert_intervals, index++, columns[column]);
+    }
+    if (!writer->insert_intervals || sqlite3_step(writer->insert_intervals) != SQLITE_DONE)
+        ppw_pages_fail(writer->db, writer->staging.path, &writer->error);
+    sqlite3_reset(writer->insert_intervals);
+    writer->interval_count = 0;
+}
+
 void ppw_writer_add_interval_count(ppw_writer *writer, uint32_t location,
                                    const struct ppw_interval_count *interval)
 {
-    if (require(writer, PPW_STORE_LOCATIONS, location) &&
-        require(writer, PPW_STORE_COUNTERS, interval->counter))
-        put(writer, PPW_STORE_INTERVAL_COUNTS, location, interval);
+    if (interval->value < 0 || MIN(interval->start_ns, interval->end_ns) < -PPW_MAX_TIME_NS ||
+        MAX(interval->start_ns, interval->end_ns) > PPW_MAX_TIME_NS)
+        refuse(writer, "an interval of location %u is out of range", location);
+    if (!require(writer, PPW_STORE_LOCATIONS, location) ||
+        !require(writer, PPW_STORE_COUNTERS, interval->counter))
+        return;
+    writer->intervals[writer->interval_count++] = (struct held_interval){ location, *interval };
+    if (writer->interval_count == INTERVALS_AT_ONCE)
+        put_held_intervals(writer);
 }
 
 void ppw_writer_add_lock_wait(ppw_writer *writer, const struct ppw_lock_wait *wait)

@@ -15,6 +15,7 @@ import counters
 import defaults
 import every_call
 import hwpc
+import logs
 import messaging
 import metrics
 import otf2
@@ -48,6 +49,7 @@ SECTIONS = {
     "waits": waiting.waits,
     "window": window.window,
     "timeline": timeline.timeline,
+    "logs": logs.logs,
     "json": text_traces.json,
     "perf-script": text_traces.perf_script,
 }

@@ -1,5 +1,6 @@
 """PerfSuite's reports in ppwprof and psprocess."""
 import gzip
+import os
 import random
 import re
 import xml.etree.ElementTree as ElementTree
@@ -9,6 +10,7 @@ import pytest
 
 from support.perfsuite import counting_report, profile_report, save
 from support.product import info, notices, rows, run, view
+from support.samples import samples
 
 COUNTS = counting_report(7, PAPI_TOT_CYC=10**9, PAPI_TOT_INS=25 * 10**8, PAPI_FP_OPS=3 * 10**8)
 
@@ -28,6 +30,23 @@ def test_counts_open_by_content(content):
     assert rows("counters", "report")["PAPI_TOT_INS"]["value"] == 25 * 10**8
     facts = info("report")
     assert (facts["wall_ns"], facts["date"]) == (2 * 10**9, "2025-03-04T05:06:07")
+
+
+@pytest.mark.parametrize("path, expected", samples("perfsuite"))
+def test_real_reports(path, expected):
+    Path("zipped").write_bytes(gzip.compress(path.read_bytes()))
+    run("psprocess", "-x", "-o", "again.xml", "zipped")
+    for form in (path, "zipped", "again.xml"):
+        assert sum(row["samples"] or 0 for row in view(form)["rows"]) == expected["samples"]
+
+
+def test_nothing_that_a_document_points_to_is_opened():
+    os.mkfifo("pipe")  # opening it would never return
+    for declaration, status in [('SYSTEM "pipe"', 0), ('PUBLIC "a" "pipe"', 0),
+                                ('[<!ENTITY % x SYSTEM "pipe"> %x;]', 1)]:
+        save("a.xml", f"<!DOCTYPE hwpcreport {declaration}>{COUNTS}")
+        for tool in ("ppwprof", "psprocess"):
+            run(tool, "a.xml", status=status, timeout=60)
 
 
 def test_multiplexed_counts_are_estimates():

@@ -17,6 +17,13 @@ static const struct edge_style {
     [PPW_DEPENDS_LOCK] = { 6 },       [PPW_DEPENDS_EPOCH] = { 6, true },
 };
 
+static struct edge_style style_of(unsigned kind)
+{
+    return kind < PPW_DEPENDENCY_KINDS
+               ? edge_styles[kind]
+               : (struct edge_style){ .series = kind - PPW_DEPENDENCY_KINDS };
+}
+
 /* Cuts a line at the plot's top and bottom. */
 static struct ppw_point within_plot(const struct ppw_picture *picture, struct ppw_point point,
                                     struct ppw_point other)
@@ -52,7 +59,7 @@ static bool route(const struct ppw_picture *picture, const struct ppw_graph_unit
 void ppw_picture_add_edge(ppw_scene *scene, const struct ppw_point ends[2],
                           enum ppw_dependency_kind kind, double width)
 {
-    ppw_ink ink = ppw_ink_series(edge_styles[kind].series);
+    ppw_ink ink = ppw_ink_series(style_of(kind).series);
     double length = fmax(1e-9, hypot(ends[1].x - ends[0].x, ends[1].y - ends[0].y)),
            rest = fmin(1, 9 / length);
     struct ppw_point neck = { ends[1].x + (ends[0].x - ends[1].x) * rest,
@@ -60,7 +67,7 @@ void ppw_picture_add_edge(ppw_scene *scene, const struct ppw_point ends[2],
 
     ppw_scene_add(scene,
                   (struct ppw_shape){ PPW_SHAPE_LINE, ink, (struct ppw_point[]){ ends[0], neck }, 2,
-                                      .width = width, .dashed = edge_styles[kind].dashed });
+                                      .width = width, .dashed = style_of(kind).dashed });
     ppw_scene_add_arrow(scene, neck, ends[1], ink, width);
 }
 

@@ -114,8 +114,9 @@ static int by_lane(const void *a, const void *b, void *data)
 
 /* The unit that ends with the call at that point. Several may end at one time. */
 static uint32_t unit_before(const ppw_graph *graph, const struct ppw_graph_lane *lane,
-                            struct ppw_sync_point point, int64_t waiter_serial)
+                            const struct ppw_unit_cause *cause, int64_t waiter_serial)
 {
+    struct ppw_sync_point point = cause->at;
     uint32_t low = lane->first_unit, end = low + lane->unit_count;
 
     for (uint32_t high = end; low < high;) {
@@ -129,7 +130,9 @@ static uint32_t unit_before(const ppw_graph *graph, const struct ppw_graph_lane 
     for (; low < end && PPW_GRAPH_UNIT(graph, low)->unit.end_ns == point.time_ns; low++) {
         const struct ppw_unit *unit = &PPW_GRAPH_UNIT(graph, low)->unit;
 
-        if (unit->to_site == point.site && unit->serial < waiter_serial)
+        if ((graph->is_stated ? !memcmp(&unit->name, &cause->name, sizeof unit->name)
+                              : unit->to_site == point.site) &&
+            unit->serial < waiter_serial)
             return low;
     }
     return PPW_NO_ID;
@@ -160,7 +163,7 @@ static void tie(ppw_graph *graph, const struct ppw_records *records)
             uint32_t lane = lanes[edge->cause.at.location];
 
             if (lane)
-                edge->from = unit_before(graph, PPW_GRAPH_LANE(graph, lane - 1), edge->cause.at,
+                edge->from = unit_before(graph, PPW_GRAPH_LANE(graph, lane - 1), &edge->cause,
                                          unit->unit.serial);
         }
     }
@@ -262,8 +265,9 @@ ppw_graph *ppw_graph_new(const struct ppw_view_job *job, const struct ppw_sync_s
         collector.lanes_left -= has_passed[id];
     }
 
-    bool is_done = ppw_sync_units(scope, &(struct ppw_unit_visitor){ take_unit, &collector },
-                                  expectation, report, error);
+    bool is_stated = ppw_states_units(scope->reader);
+    bool is_done = (is_stated ? ppw_stated_units : ppw_sync_units)(
+        scope, &(struct ppw_unit_visitor){ take_unit, &collector }, expectation, report, error);
     bool is_long = collector.asked.graph->is_cut && collector.previous.graph;
     ppw_graph *graph = is_long ? collector.previous.graph : collector.asked.graph;
 
@@ -274,6 +278,7 @@ ppw_graph *ppw_graph_new(const struct ppw_view_job *job, const struct ppw_sync_s
         return NULL;
     }
     graph->is_cut |= is_long;
+    graph->is_stated = is_stated;
     graph->run_units = collector.units;
     fit_window(graph);
     tie(graph, records);

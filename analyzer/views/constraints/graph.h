@@ -4,6 +4,16 @@
 
 #include "analyzer/sync/units.h"
 #include "analyzer/views/view.h"
+#include "format/store/stated_units.h"
+
+/* A cause's kind may go on past the dependencies, with enum ppw_stated_edge. */
+#define PPW_EDGE_KINDS (PPW_DEPENDENCY_KINDS + PPW_STATED_EDGES)
+
+static inline const char *ppw_edge_name(unsigned kind)
+{
+    return kind < PPW_DEPENDENCY_KINDS ? ppw_dependency_names[kind].edge
+                                       : ppw_stated_edge_name(kind - PPW_DEPENDENCY_KINDS);
+}
 
 struct ppw_graph_unit {
     struct ppw_unit unit;
@@ -29,6 +39,7 @@ typedef struct ppw_graph {
     int64_t from_ns, to_ns;
     uint32_t step_count;
     bool is_cut;       /* the window is shorter than what was asked for */
+    bool is_stated;    /* by the run itself: its units have names, and its lanes are cores */
     int64_t run_units; /* of the selected locations, as far as the trace was read */
 } ppw_graph;
 
@@ -42,6 +53,12 @@ ppw_graph *ppw_graph_new(const struct ppw_view_job *job, const struct ppw_sync_s
                          GError **error);
 void ppw_graph_free(ppw_graph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_graph, ppw_graph_free)
+
+bool ppw_states_units(const ppw_reader *reader);
+/* Like ppw_sync_units(), for such a run. */
+bool ppw_stated_units(const struct ppw_sync_scope *scope, const struct ppw_unit_visitor *visitor,
+                      struct ppw_expectation *expectation, struct ppw_sync_report *report,
+                      GError **error);
 
 /* Adds a column for each counter, and for cache misses per instruction where both were counted. */
 void ppw_graph_add_counter_columns(struct ppw_table *table, const struct ppw_records *records);

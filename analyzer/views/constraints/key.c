@@ -57,21 +57,22 @@ static void add_shade_key(struct ppw_picture *picture, struct ppw_point *at)
 double ppw_picture_add_key(struct ppw_picture *picture, double top)
 {
     struct ppw_point at = { PPW_CHART_MARGIN, top + PPW_CHART_LINE_HEIGHT / 2 };
-    bool is_present[PPW_DEPENDENCY_KINDS] = { 0 };
+    bool is_present[PPW_EDGE_KINDS] = { 0 };
 
     add_shade_key(picture, &at);
     add_swatch(picture->scene, &at, 12, PPW_INK_OTHER, "Runtime overhead");
     if (!picture->by_order)
-        add_swatch(picture->scene, &at, 2, PPW_INK_ALERT, "Waiting");
+        add_swatch(picture->scene, &at, 2, PPW_INK_ALERT,
+                   picture->graph->is_stated ? "Idle" : "Waiting");
     for (uint32_t i = 0; i < picture->graph->edges->len; i++)
         is_present[PPW_GRAPH_EDGE(picture->graph, i)->cause.kind] = true;
-    for (int kind = 0; kind < PPW_DEPENDENCY_KINDS; kind++) {
+    for (int kind = 0; kind < PPW_EDGE_KINDS; kind++) {
         if (!is_present[kind])
             continue;
-        make_room(picture->scene, &at, 34 + ppw_scene_text_width(ppw_dependency_names[kind].edge));
+        make_room(picture->scene, &at, 34 + ppw_scene_text_width(ppw_edge_name(kind)));
         ppw_picture_add_edge(picture->scene, (struct ppw_point[]){ at, { at.x + 28, at.y } }, kind,
                              1.8);
-        add_words(picture->scene, &at, 33, ppw_dependency_names[kind].edge, 14);
+        add_words(picture->scene, &at, 33, ppw_edge_name(kind), 14);
     }
     return at.y + PPW_CHART_LINE_HEIGHT / 2;
 }

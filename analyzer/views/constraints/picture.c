@@ -221,11 +221,13 @@ static void add_foot(const struct ppw_picture *picture, const char *hint)
     g_autofree char *start = g_strdup_printf("Time from %" G_GINT64_FORMAT ".%09d s.",
                                              picture->graph->from_ns / 1000000000,
                                              (int)(picture->graph->from_ns % 1000000000));
-    g_autofree char *words = g_strconcat(picture->by_order             ? "Steps of dependency."
-                                         : picture->graph->from_ns > 0 ? start
-                                                                       : "Time.",
-                                         " A column is a thread. ",
-                                         hint ? hint : "A thick edge was waited for", ".", NULL);
+    g_autofree char *words =
+        g_strconcat(picture->by_order             ? "Steps of dependency."
+                    : picture->graph->from_ns > 0 ? start
+                                                  : "Time.",
+                    picture->graph->is_stated ? " A column is a core, and 1 ns a cycle. "
+                                              : " A column is a thread. ",
+                    hint ? hint : "A thick edge was waited for", ".", NULL);
     g_autofree char *fitted = ppw_scene_fit(words, picture->to.x - PPW_CHART_MARGIN);
 
     ppw_scene_add_text(picture->scene, (struct ppw_point){ PPW_CHART_MARGIN, y }, 0, PPW_INK_FAINT,

@@ -7,6 +7,7 @@
 #include "viz/cell_text.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define FLAGGED_GAP 0.05
 
@@ -91,15 +92,25 @@ static bool outline_location(ppw_reader *reader, uint32_t id, struct outline *ou
     return costs;
 }
 
+static void append_name(GString *text, struct ppw_unit_name name)
+{
+    g_string_append_printf(text, "(%d, %d)", name.owner, name.number);
+}
+
 static void append_label(GString *text, const ppw_graph *graph, const struct ppw_unit *unit)
 {
-    g_string_append_printf(text, "(%s, %" PRId64 ")", (char *)graph->labels->pdata[unit->location],
-                           unit->number);
+    if (graph->is_stated)
+        append_name(text, unit->name);
+    else
+        g_string_append_printf(text, "(%s, %" PRId64 ")",
+                               (char *)graph->labels->pdata[unit->location], unit->number);
 }
 
 static void append_cause(GString *text, const ppw_graph *graph, const struct ppw_graph_edge *edge)
 {
-    if (edge->from == PPW_NO_ID)
+    if (graph->is_stated)
+        append_name(text, edge->cause.name);
+    else if (edge->from == PPW_NO_ID)
         g_string_append_printf(text, "(%s, ?)",
                                (char *)graph->labels->pdata[edge->cause.at.location]);
     else
@@ -112,7 +123,7 @@ static void set_edges(struct ppw_table *table, const ppw_graph *graph,
     g_string_truncate(text, 0);
     for (uint32_t i = 0; i < unit->edge_count; i++) {
         const struct ppw_graph_edge *edge = PPW_GRAPH_EDGE(graph, unit->first_edge + i);
-        const char *kind = ppw_dependency_names[edge->cause.kind].edge;
+        const char *kind = ppw_edge_name(edge->cause.kind);
 
         g_string_append_printf(text, "%s%s ", i ? "; " : "", kind);
 
@@ -162,7 +173,8 @@ static void add_row(const struct ppw_view_job *job, const ppw_graph *graph,
     ppw_table_set(table, row, UNIT, ppw_text(text->str));
     ppw_table_set(table, row, NODE, ppw_count(records->locations[unit->location].node));
     ppw_table_set(table, row, THREAD, ppw_count(records->locations[unit->location].thread));
-    ppw_table_set(table, row, NUMBER, ppw_count(unit->number));
+    ppw_table_set(table, row, NUMBER,
+                  ppw_count(graph->is_stated ? unit->name.number : unit->number));
     ppw_table_set(table, row, START, ppw_duration(unit->start_ns));
     ppw_table_set(table, row, WAIT, ppw_duration(unit->ready_ns - unit->start_ns));
     ppw_table_set(table, row, OVERHEAD, ppw_duration(unit->work_ns - unit->ready_ns));
@@ -205,18 +217,25 @@ static void add_rows(const struct ppw_view_job *job, const ppw_graph *graph,
     for (uint32_t i = 0; i < order->len; i++) {
         struct ppw_graph_unit *unit = order->pdata[i];
 
-        add_row(job, graph, unit, routines[unit->unit.location], text);
+        add_row(job, graph, unit, graph->is_stated ? PPW_NO_ID : routines[unit->unit.location],
+                text);
     }
 }
 
 static void explain_expectation(struct ppw_table *table, const struct ppw_expectation *expectation,
                                 bool has_cpu_times)
 {
-    double gap = (double)(expectation->actual_ns - expectation->expected_ns) /
+    double gap = fabs((double)(expectation->actual_ns - expectation->expected_ns)) /
                  (double)MAX(expectation->actual_ns, 1);
     g_autoptr(GString) text = g_string_new("Expected run time ");
     struct ppw_cell share = ppw_ratio(gap);
 
+    if (expectation->expected_ns != PPW_UNKNOWN && expectation->actual_ns == PPW_UNKNOWN) {
+        ppw_format_duration(text, expectation->expected_ns);
+        ppw_table_add_notice(table, "no_actual_time",
+                             "%s. The run has no timestamps to set against it.", text->str);
+        return;
+    }
     if (!has_cpu_times || expectation->actual_ns == PPW_UNKNOWN) {
         ppw_table_add_notice(
             table, "no_expected_time", "There is no expected run time, since %s.",
@@ -228,7 +247,12 @@ static void explain_expectation(struct ppw_table *table, const struct ppw_expect
     ppw_format_duration(text, expectation->expected_ns);
     ppw_format_duration(g_string_append(text, ", actual "), expectation->actual_ns);
     ppw_format_cell(g_string_append(text, ": a difference of "), &share);
-    if (gap > FLAGGED_GAP)
+    if (gap > FLAGGED_GAP && expectation->actual_ns < expectation->expected_ns)
+        ppw_table_add_notice(table, "faster_than_expected",
+                             "%s, which is over 5%%. The cores may have run faster than the clock "
+                             "of the timestamps.",
+                             text->str);
+    else if (gap > FLAGGED_GAP)
         ppw_table_add_notice(
             table, "slower_than_expected",
             "%s, which is over 5%%. Threads spent part of their work without a processor: "
@@ -309,7 +333,7 @@ bool ppw_fill_constraints(const struct ppw_view_job *job, GError **error)
         return false;
     ppw_table_attach(job->table, graph, (GDestroyNotify)ppw_graph_free);
     add_rows(job, graph, routines);
-    explain_expectation(job->table, &expectation, outline.has_cpu_times);
+    explain_expectation(job->table, &expectation, outline.has_cpu_times || graph->is_stated);
     explain_window(job, graph);
     ppw_table_lead_with_notices(job->table, first_notice);
     ppw_add_sync_notices(job->table, &report);

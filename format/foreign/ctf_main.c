@@ -1,0 +1,103 @@
+/* ppw-read-ctf FOLDER...: writes the events of CTF traces as the records of ctf_records.h.
+ * It is a program of its own so that only it loads libbabeltrace2, which aborts on some damaged
+ * traces, and so that decoding has a processor to itself. */
+#include "format/foreign/ctf_messages.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* The first cause is the innermost. */
+static G_NORETURN void fail(const char *otherwise)
+{
+    const bt_error *error = bt_current_thread_take_error();
+
+    fprintf(stderr, "%s\n",
+            error && bt_error_get_cause_count(error)
+                ? bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0))
+                : otherwise);
+    exit(EXIT_FAILURE);
+}
+
+/* Only among those that came with the library. */
+static const bt_plugin *find_plugin(const char *name)
+{
+    const bt_plugin *plugin;
+
+    if (bt_plugin_find(name, BT_FALSE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) !=
+        BT_PLUGIN_FIND_STATUS_OK)
+        fail("libbabeltrace2's plugins ctf and utils are not installed");
+    return plugin;
+}
+
+static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
+                                                                  G_GNUC_UNUSED void *data)
+{
+    bt_message_array_const messages;
+    uint64_t count = 0;
+    bt_message_iterator_next_status status = bt_message_iterator_next(iterator, &messages, &count);
+
+    for (uint64_t i = 0; status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK && i < count; i++) {
+        if (!ppw_ctf_take_message(messages[i]))
+            exit(EXIT_FAILURE);
+        bt_message_put_ref(messages[i]);
+    }
+    /* The two kinds of status have the same values. */
+    return (bt_graph_simple_sink_component_consume_func_status)status;
+}
+
+static void add_trace(bt_graph *graph, const bt_component_class_source *class, const char *folder,
+                      const bt_component_filter *muxer)
+{
+    bt_value *parameters = bt_value_map_create(), *inputs;
+    const bt_component_source *source;
+
+    if (!parameters || bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
+        bt_value_array_append_string_element(inputs, folder) ||
+        bt_graph_add_source_component(graph, class, folder, parameters, BT_LOGGING_LEVEL_NONE,
+                                      &source))
+        fail("its metadata cannot be read");
+    bt_value_put_ref(parameters);
+    /* The muxer adds a port whenever its last is taken. */
+    for (uint64_t i = 0; i < bt_component_source_get_output_port_count(source); i++)
+        if (bt_graph_connect_ports(graph,
+                                   bt_component_source_borrow_output_port_by_index_const(source, i),
+                                   bt_component_filter_borrow_input_port_by_index_const(
+                                       muxer, bt_component_filter_get_input_port_count(muxer) - 1),
+                                   NULL))
+            fail("a stream cannot be opened");
+}
+
+int main(int argc, char **argv)
+{
+    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+    setvbuf(stdout, NULL, _IONBF, 0);
+
+    const bt_component_class_source *reader =
+        bt_plugin_borrow_source_component_class_by_name_const(find_plugin("ctf"), "fs");
+    const bt_component_class_filter *muxing =
+        bt_plugin_borrow_filter_component_class_by_name_const(find_plugin("utils"), "muxer");
+    bt_graph *graph = bt_graph_create(0);
+    const bt_component_filter *muxer;
+    const bt_component_sink *sink;
+    bt_graph_run_status status;
+
+    if (!reader || !muxing || !graph ||
+        bt_graph_add_filter_component(graph, muxing, "/muxer/", NULL, BT_LOGGING_LEVEL_NONE,
+                                      &muxer) ||
+        bt_graph_add_simple_sink_component(graph, "/sink/", NULL, consume, NULL, NULL, &sink))
+        fail("libbabeltrace2 cannot be set up");
+    for (int i = 1; i < argc; i++)
+        add_trace(graph, reader, argv[i], muxer);
+    if (bt_graph_connect_ports(graph,
+                               bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
+                               bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL))
+        fail("libbabeltrace2 cannot be set up");
+    while ((status = bt_graph_run(graph)) == BT_GRAPH_RUN_STATUS_AGAIN)
+        continue;
+    if (status != BT_GRAPH_RUN_STATUS_OK)
+        fail("its events cannot be decoded");
+    return ppw_ctf_flush() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
