@@ -12,7 +12,7 @@ ppwprof_LDADD = $(LIVE_LIBS) $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS)
 bin_PROGRAMS += psprocess
 psprocess_SOURCES = analyzer/cli/psprocess/psprocess.h analyzer/cli/psprocess/main.c \
 	analyzer/cli/psprocess/documents.c analyzer/cli/psprocess/metrics.c \
-	analyzer/cli/psprocess/text.c
+	analyzer/cli/psprocess/text.c analyzer/cli/psprocess/runs.c
 psprocess_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS)
 psprocess_LDFLAGS = -Wl,--as-needed
 psprocess_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS)

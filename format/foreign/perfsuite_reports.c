@@ -380,12 +380,16 @@ static void read_element(struct reading *reading, const ppw_xml *element)
 
 bool ppw_ps_reports_load(ppw_ps_reports *all, const char *path, GError **error)
 {
-    struct reading reading = { .all = all, .path = path };
     ppw_xml *root = ppw_foreign_read_xml(path, error);
+
+    return root && ppw_ps_reports_adopt(all, root, path, error);
+}
+
+bool ppw_ps_reports_adopt(ppw_ps_reports *all, ppw_xml *root, const char *path, GError **error)
+{
+    struct reading reading = { .all = all, .path = path };
     unsigned before = all->reports->len;
 
-    if (!root)
-        return false;
     g_ptr_array_add(all->trees, root);
     read_element(&reading, root);
     if (reading.error)

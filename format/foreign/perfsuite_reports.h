@@ -65,6 +65,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_ps_reports, ppw_ps_reports_free)
 
 /* Adds the reports of a file, of which there is at least one. The path must outlast them. */
 bool ppw_ps_reports_load(ppw_ps_reports *all, const char *path, GError **error);
+/* The same for a document, which it takes. */
+bool ppw_ps_reports_adopt(ppw_ps_reports *all, ppw_xml *root, const char *path, GError **error);
 
 #define PPW_PS_REPORT(all, index) (&g_array_index((all)->reports, struct ppw_ps_report, index))
 #define PPW_PS_UNKNOWN "??"

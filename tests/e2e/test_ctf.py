@@ -86,7 +86,7 @@ def test_counts_and_times_are_babeltraces(traces):
     entries = names.pop("lttng_ust_cyg_profile:func_entry")
     del names["lttng_ust_cyg_profile:func_exit"]
     assert Counter(mark["name"] for mark in marks(traces / "full")) == names
-    assert sum(row["calls"] or 0 for row in found.values()) == entries
+    assert sum(row["calls"] or 0 for row in view(traces / "full")["rows"]) == entries
     addresses = [re.search(r" addr = (\w+)", rest) for *_, rest in events]
     ((leaf, _),) = Counter(match[1] for match in addresses if match).most_common(1)
     assert found["leaf"]["calls"] == 1000

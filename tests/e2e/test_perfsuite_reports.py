@@ -11,6 +11,7 @@ import pytest
 from support.perfsuite import counting_report, profile_report, save
 from support.product import info, notices, rows, run, view
 from support.samples import samples
+from support.scripted import scripted
 
 COUNTS = counting_report(7, PAPI_TOT_CYC=10**9, PAPI_TOT_INS=25 * 10**8, PAPI_FP_OPS=3 * 10**8)
 
@@ -38,6 +39,18 @@ def test_real_reports(path, expected):
     run("psprocess", "-x", "-o", "again.xml", "zipped")
     for form in (path, "zipped", "again.xml"):
         assert sum(row["samples"] or 0 for row in view(form)["rows"]) == expected["samples"]
+
+
+def test_a_run_goes_out_through_psprocess():
+    scripted("a.ppw", """counter PAPI_TOT_INS count; counter PAPI_TOT_CYC count
+        0 enter main; 2000 enter a<b; 7000 counter 0 30; 7000 counter 1 20; 7000 leave; 9000 leave
+        thread; 0 enter a<b; 1000 counter 0 6; 1000 counter 1 4; 1000 leave""")
+    run("psprocess", "-x", "a.ppw", "-o", "counts.xml")
+    counted = rows("counters", "counts.xml")
+    assert (counted["PAPI_TOT_INS"]["value"], counted["ipc"]["value"]) == (36, 1.5)
+    run("psprocess", "-x", "--profile", "a.ppw", "-o", "profile.xml")
+    assert [rows("profile.xml")[name]["self_ns"] for name in ("main", "a<b")] == [4000, 6000]
+    assert info("profile.xml")["wall_ns"] == 9000
 
 
 def test_nothing_that_a_document_points_to_is_opened():

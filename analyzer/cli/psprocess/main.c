@@ -13,7 +13,7 @@
 #define MAX_INDENT 16
 
 static struct choices choices;
-static gboolean writes_xml, combines, extracts, shows_version;
+static gboolean writes_xml, combines, extracts, wants_profile, shows_version;
 static char *output, *metric_file, *executable, *pattern, **operands;
 
 static const GOptionEntry entries[] = {
@@ -30,6 +30,8 @@ static const GOptionEntry entries[] = {
       "Use these metrics, not the standard ones", "FILE" },
     { "executable", 'e', 0, G_OPTION_ARG_FILENAME, &executable, "Where the profiled program is now",
       "FILE" },
+    { "profile", 0, 0, G_OPTION_ARG_NONE, &wants_profile,
+      "Of a run with counters, take the profile instead", NULL },
     { "glob", 0, 0, G_OPTION_ARG_FILENAME, &pattern, "Also read the files that match", "PATTERN" },
     { "version", 'V', 0, G_OPTION_ARG_NONE, &shows_version, "Print the version", NULL },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, "REPORT..." },
@@ -42,8 +44,8 @@ static bool parse(int argc, char **argv, GError **error)
 {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 
-    g_option_context_set_summary(context, "Shows the reports of psrun and libpshwpc. ppwprof and "
-                                          "ppw open them too.");
+    g_option_context_set_summary(context, "Shows the reports of psrun and libpshwpc, and any run "
+                                          "as such reports. ppwprof and ppw open them too.");
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
@@ -55,6 +57,23 @@ static bool parse(int argc, char **argv, GError **error)
            fail(error, G_OPTION_ERROR, "-t takes a percentage from 0 to 100");
 }
 
+static void say(const char *text)
+{
+    fputs("psprocess: ", stderr);
+    ppw_ps_print_plain(stderr, text);
+    fputc('\n', stderr);
+}
+
+static bool load_run(ppw_ps_reports *all, const char *path, GError **error)
+{
+    g_autoptr(ppw_reader) reader = ppw_open_run(path, error);
+    ppw_xml *root = reader ? reports_of_run(reader, wants_profile, error) : NULL;
+
+    for (uint32_t i = 0; root && i < ppw_reader_records(reader)->notice_count; i++)
+        say(ppw_reader_records(reader)->notices[i].text);
+    return root && ppw_ps_reports_adopt(all, root, path, error);
+}
+
 static bool load_one(ppw_ps_reports *all, const char *path, GError **error)
 {
     struct stat in, out;
@@ -62,7 +81,12 @@ static bool load_one(ppw_ps_reports *all, const char *path, GError **error)
     if (output && !extracts && stat(path, &in) == 0 && stat(output, &out) == 0 &&
         in.st_dev == out.st_dev && in.st_ino == out.st_ino)
         return fail(error, G_OPTION_ERROR, "-o would overwrite the input %s", path);
-    return ppw_ps_reports_load(all, g_intern_string(path), error);
+
+    const struct ppw_importer *importer = ppw_importer_of(path);
+    bool is_run = importer ? importer != &ppw_perfsuite_importer
+                           : g_file_test(path, G_FILE_TEST_IS_REGULAR) && ppw_is_run(path);
+
+    return (is_run ? load_run : ppw_ps_reports_load)(all, g_intern_string(path), error);
 }
 
 static bool load(ppw_ps_reports *all, GError **error)
@@ -154,13 +178,6 @@ static bool write_summary(const ppw_ps_reports *all, GError **error)
         fclose(memory);
     }
     return write_text(output, "we", text, error);
-}
-
-static void say(const char *text)
-{
-    fputs("psprocess: ", stderr);
-    ppw_ps_print_plain(stderr, text);
-    fputc('\n', stderr);
 }
 
 static bool process(GError **error)

@@ -3,6 +3,7 @@
 
 #include "analyzer/views/metrics/standard.h"
 #include "format/foreign/perfsuite_reports.h"
+#include "format/store/reader.h"
 
 #include <stdio.h>
 
@@ -32,3 +33,6 @@ void print_reports(FILE *file, const ppw_ps_reports *all, const struct choices *
 
 /* documents.c: one report with its samples named and, given metrics, their values. */
 ppw_xml *add_document(ppw_xml *parent, const struct ppw_ps_report *report, const GArray *metrics);
+
+/* A run's counts; or its profile, if that is wanted or it counted nothing. For ppw_xml_free(). */
+ppw_xml *reports_of_run(ppw_reader *reader, bool wants_profile, GError **error);
