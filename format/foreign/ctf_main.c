@@ -4,9 +4,23 @@
 #include "format/foreign/ctf_messages.h"
 
 #include <glib.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
+
+/* The library makes room for a sequence of any length that a damaged stream claims. */
+#define MOST_MEMORY_BYTES (UINT64_C(2) << 30)
+/* It may also loop for ever. This much CPU time without progress ends it. */
+#define STALL_SECONDS 60
+#define BATCHES_A_RENEWAL 1024
+#define METADATA_MAGIC 0x75d11d57
+
+/* AddressSanitizer has reserved far more than that already. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+extern void __asan_init(void) __attribute__((weak));
 
 /* The first cause is the innermost. */
 static G_NORETURN void fail(const char *otherwise)
@@ -18,6 +32,35 @@ static G_NORETURN void fail(const char *otherwise)
                 ? bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0))
                 : otherwise);
     exit(EXIT_FAILURE);
+}
+
+static void renew_patience(void)
+{
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_sec = STALL_SECONDS }, NULL);
+}
+
+/* The library never returns from a packet of metadata that is cut short. */
+static bool is_metadata_cut(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "metadata", NULL);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    size_t size = file ? g_mapped_file_get_length(file) : 0;
+    struct {
+        uint32_t magic, uuid[4], checksum, content_bits, packet_bits;
+    } head;
+
+    for (size_t at = 0; at + sizeof head <= size; at += MAX(head.packet_bits / 8, 1)) {
+        memcpy(&head, g_mapped_file_get_contents(file) + at, sizeof head);
+        if (head.magic == GUINT32_SWAP_LE_BE(METADATA_MAGIC)) {
+            head.content_bits = GUINT32_SWAP_LE_BE(head.content_bits);
+            head.packet_bits = GUINT32_SWAP_LE_BE(head.packet_bits);
+        } else if (head.magic != METADATA_MAGIC) {
+            return false;
+        }
+        if (head.content_bits / 8 > size - at)
+            return true;
+    }
+    return false;
 }
 
 /* Only among those that came with the library. */
@@ -34,10 +77,13 @@ static const bt_plugin *find_plugin(const char *name)
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
                                                                   G_GNUC_UNUSED void *data)
 {
+    static unsigned batches;
     bt_message_array_const messages;
     uint64_t count = 0;
     bt_message_iterator_next_status status = bt_message_iterator_next(iterator, &messages, &count);
 
+    if (batches++ % BATCHES_A_RENEWAL == 0)
+        renew_patience();
     for (uint64_t i = 0; status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK && i < count; i++) {
         if (!ppw_ctf_take_message(messages[i]))
             exit(EXIT_FAILURE);
@@ -53,6 +99,9 @@ static void add_trace(bt_graph *graph, const bt_component_class_source *class, c
     bt_value *parameters = bt_value_map_create(), *inputs;
     const bt_component_source *source;
 
+    renew_patience();
+    if (is_metadata_cut(folder))
+        fail("its metadata is cut short");
     if (!parameters || bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
         bt_value_array_append_string_element(inputs, folder) ||
         bt_graph_add_source_component(graph, class, folder, parameters, BT_LOGGING_LEVEL_NONE,
@@ -73,6 +122,9 @@ int main(int argc, char **argv)
 {
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+    if (!__asan_init)
+        setrlimit(RLIMIT_DATA, &(struct rlimit){ MOST_MEMORY_BYTES, MOST_MEMORY_BYTES });
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setvbuf(stdout, NULL, _IONBF, 0);
 
     const bt_component_class_source *reader =

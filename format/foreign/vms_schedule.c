@@ -190,8 +190,11 @@ bool ppw_vms_schedule(ppw_vms_graph *graph, GError **error)
     for (uint32_t i = 0; i < graph->units->len; i++)
         measure(graph, i);
     if (!graph->order->len) {
-        g_set_error_literal(error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED,
-                            "no unit has a Work_start and a Work_end on one core");
+        g_autofree char *losses = ppw_skipped_describe(graph->skipped);
+
+        g_set_error(error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED,
+                    "no unit has a Work_start and a Work_end on one core%s%s", losses ? ". " : "",
+                    losses ? losses : "");
         return false;
     }
     if (graph->order->len < graph->units->len)

@@ -1,6 +1,5 @@
 """Real LTTng traces, against what babeltrace2 prints of them."""
 import json
-import random
 import re
 import shutil
 from collections import Counter
@@ -153,19 +152,16 @@ def test_discarded_events_are_losses(traces):
     assert info(traces / "lossy")["complete"] is False
 
 
-def test_damaged_traces_get_a_message(traces):
+@pytest.mark.parametrize("victim, damage", [
+    ("metadata", lambda content: content[:1500]),
+    ("metadata", lambda content: content.replace(b"struct", b"stract")),
+    ("c_?", lambda content: content[:-100]),
+    ("c_?", lambda content: bytes(8) + content[8:])])
+def test_damaged_traces_get_a_message(traces, victim, damage):
     (metadata,) = (traces / "full").rglob("metadata")
-    chance = random.Random(3)
-    for attempt in range(8):
-        copy = Path(shutil.copytree(metadata.parent, str(attempt)))
-        victim = copy / "metadata" if attempt % 2 else max(
-            copy.glob("c_*"), key=lambda path: path.stat().st_size)
-        content = bytearray(victim.read_bytes())
-        for _ in range(20):
-            content[chance.randrange(8, 4096)] = chance.randrange(256)
-        victim.write_bytes(content)
-        done = run("ppwprof", copy, status=None)
-        assert done.returncode == 0 or done.returncode == 1 and "cannot be read: " in done.stderr
+    for path in Path(shutil.copytree(metadata.parent, "copy")).glob(victim):
+        path.write_bytes(damage(path.read_bytes()))
+    assert re.search(r"CTF trace copy cannot be read: \S", run("ppwprof", "copy", status=1).stderr)
 
 
 def test_only_the_reader_loads_libbabeltrace():
