@@ -117,9 +117,9 @@ static void set_times(const struct listing *listing, uint32_t row, const struct 
 
 static bool is_about_time(uint32_t column)
 {
-    return columns[column].type == PPW_TYPE_DURATION ? column != BASE_WALL && column != NEW_WALL
-                                                     : column == RATIO || column == VERDICT ||
-                                                           column == TOTAL_VERDICT;
+    return columns[column].type == PPW_TYPE_DURATION
+               ? column != BASE_WALL && column != NEW_WALL
+               : column == RATIO || column == VERDICT || column == TOTAL_VERDICT;
 }
 
 static uint32_t column_count(const struct ppw_view_job *job)

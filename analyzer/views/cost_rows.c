@@ -236,8 +236,9 @@ static double amount_of_sheet(const struct ppw_cost_rows *rows, const ppw_sheet 
         const struct ppw_bucket *bucket =
             ppw_shape_bucket(shape, g_array_index(sheet->reached, uint32_t, i));
 
-        if (bucket->parent == PPW_NO_ID ? is_shown(rows, bucket, ppw_sheet_totals(sheet, bucket->id))
-                                        : shape->kind == PPW_BUCKETS_TOP_DOWN && !bucket->detail)
+        if (bucket->parent == PPW_NO_ID
+                ? is_shown(rows, bucket, ppw_sheet_totals(sheet, bucket->id))
+                : shape->kind == PPW_BUCKETS_TOP_DOWN && !bucket->detail)
             all += own_amount(rows, sheet, bucket->id);
     }
     return all;

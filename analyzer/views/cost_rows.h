@@ -11,8 +11,8 @@ struct ppw_cost_rows {
     enum ppw_aggregate aggregate;
     uint32_t columns[PPW_COST_FIELDS]; /* PPW_NO_COLUMN for those that the query leaves out */
     uint32_t first_counter;            /* each has two columns: self, then total */
-    bool is_sampled;   /* the run has nothing but samples */
-    uint32_t stand_in; /* the counter that takes the place of time, or PPW_NO_ID */
+    bool is_sampled;                   /* the run has nothing but samples */
+    uint32_t stand_in;                 /* the counter that takes the place of time, or PPW_NO_ID */
     GArray *row_of_bucket;             /* uint32_t */
 };
 

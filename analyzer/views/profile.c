@@ -80,7 +80,8 @@ static bool fill(const struct ppw_view_job *job, enum ppw_buckets_kind kind, GEr
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
                              "%s is a level, which does not add up as a flame graph's widths do",
                              query->counter);
-    ppw_table_set_fact(job->table, "measure", ppw_text(ranked != PPW_NO_ID ? records->counters[ranked].name : "Time"));
+    ppw_table_set_fact(job->table, "measure",
+                       ppw_text(ranked != PPW_NO_ID ? records->counters[ranked].name : "Time"));
     ppw_cost_rows_begin(&rows, job, shape);
     if (ranked != PPW_NO_ID)
         ppw_cost_rows_rank_by_counter(&rows, ranked);

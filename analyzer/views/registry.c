@@ -141,6 +141,7 @@ const struct ppw_view ppw_views[] = {
       .charts = ppw_waits_charts,
       .ranked = true,
       .replays = true,
+      .needs_calls = true,
       .fill = ppw_fill_waits,
       .applies = ppw_has_parallel_trace },
     { .name = "critical-path",
@@ -152,6 +153,7 @@ const struct ppw_view ppw_views[] = {
       .charts = ppw_critical_path_charts,
       .ranked = true,
       .replays = true,
+      .needs_calls = true,
       .fill = ppw_fill_critical_path,
       .applies = ppw_has_parallel_trace },
     { .name = "constraints",
@@ -322,6 +324,9 @@ static bool check_input(const struct ppw_view *view, const struct ppw_input *inp
     if (!input->revisions->runs->reader)
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s is missing",
                              input->revisions->runs->name);
+    if (view->needs_calls && ppw_reader_fact(input->revisions->runs->reader, PPW_FACT_SAMPLED))
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s has only samples, and %s needs calls",
+                             input->revisions->runs->name, view->name);
     return true;
 }
 

@@ -83,12 +83,14 @@ static bool fill_sheet(const struct breakdown *breakdown, unsigned nth, ppw_shee
     return ppw_job_continues(breakdown->job, error);
 }
 
+/* Samples decide where there is no time. */
 static int by_self_time(const void *left, const void *right, void *sheet)
 {
-    int64_t a = ppw_sheet_totals(sheet, *(const uint32_t *)left)->amounts[PPW_SELF],
-            b = ppw_sheet_totals(sheet, *(const uint32_t *)right)->amounts[PPW_SELF];
+    const int64_t *first = ppw_sheet_totals(sheet, *(const uint32_t *)left)->amounts,
+                  *second = ppw_sheet_totals(sheet, *(const uint32_t *)right)->amounts;
+    enum ppw_amount which = first[PPW_SELF] || second[PPW_SELF] ? PPW_SELF : PPW_SAMPLES;
 
-    return (a < b) - (a > b);
+    return (first[which] < second[which]) - (first[which] > second[which]);
 }
 
 /* The functions of that name, or for NULL those with the most self time. */
@@ -175,6 +177,7 @@ static void add_rows(const struct breakdown *breakdown, unsigned function)
     struct ppw_table *table = breakdown->job->table;
     const struct ppw_region *region =
         region_of(breakdown, g_array_index(breakdown->chosen, uint32_t, function));
+    bool has_times = ppw_stand_in_for_time(ppw_job_reader(breakdown->job)) == PPW_NO_ID;
     double mean_ns = 0;
 
     for (unsigned i = 0; i < breakdown->locations->len; i++)
@@ -191,13 +194,15 @@ static void add_rows(const struct breakdown *breakdown, unsigned function)
         ppw_table_set(table, row, NAME, ppw_text(region->name));
         ppw_table_set(table, row, NODE, ppw_count(location->node));
         ppw_table_set(table, row, THREAD, ppw_count(location->thread));
-        ppw_table_set(table, row, SELF,
-                      ppw_marked(ppw_duration(totals->amounts[PPW_SELF]),
-                                 totals->self_estimated ? PPW_MARK_ESTIMATED : floor));
-        ppw_table_set(table, row, TOTAL,
-                      ppw_marked(ppw_duration(totals->amounts[PPW_TOTAL]),
-                                 totals->total_estimated ? PPW_MARK_ESTIMATED : floor));
-        if (totals->timed || !totals->threads)
+        if (has_times) {
+            ppw_table_set(table, row, SELF,
+                          ppw_marked(ppw_duration(totals->amounts[PPW_SELF]),
+                                     totals->self_estimated ? PPW_MARK_ESTIMATED : floor));
+            ppw_table_set(table, row, TOTAL,
+                          ppw_marked(ppw_duration(totals->amounts[PPW_TOTAL]),
+                                     totals->total_estimated ? PPW_MARK_ESTIMATED : floor));
+        }
+        if (totals->timed || (!totals->threads && has_times))
             ppw_table_set(table, row, CALLS,
                           ppw_marked(ppw_count(totals->amounts[PPW_CALLS]), floor));
         ppw_table_set(table, row, AGAINST_MEAN,

@@ -14,6 +14,9 @@ bool ppw_has_trace(const struct ppw_records *records)
 
 bool ppw_has_parallel_trace(const struct ppw_records *records)
 {
+    for (uint32_t i = 0; i < records->fact_count; i++)
+        if (g_str_equal(records->facts[i].key, PPW_FACT_SAMPLED))
+            return false;
     return records->summary.has_trace && records->location_count > 1;
 }
 

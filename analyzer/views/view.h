@@ -188,9 +188,10 @@ struct ppw_view {
     const struct ppw_chart *charts; /* or NULL */
     /* The view that a double-click on a row opens, with the row's name as the query's function. */
     const char *row_view;
-    bool leads;   /* it sums up the others, so a report starts with it */
-    bool replays; /* it reads a trace from end to end, and has nothing to say without */
-    bool ranked;  /* the first rows matter most, so text may stop early */
+    bool leads;       /* it sums up the others, so a report starts with it */
+    bool replays;     /* it reads a trace from end to end, and has nothing to say without */
+    bool ranked;      /* the first rows matter most, so text may stop early */
+    bool needs_calls; /* samples alone would mislead it: they do not tell waiting from work */
     ppw_view_function *fill;
     /* Whether a run has anything for it, which its tab shows. NULL for every run. */
     bool (*applies)(const struct ppw_records *records);

@@ -190,6 +190,7 @@ static char *name_thread(const struct ppw_chrome_trace *trace,
 struct numbering {
     bool is_ranked, is_alone;
     uint32_t next_node;
+    uint32_t next_thread; /* the processes of one rank number their threads together */
     int64_t working_rank; /* the last that was given its one working thread */
 };
 
@@ -208,11 +209,13 @@ static bool write_process(struct ppw_chrome_trace *trace, const struct ppw_chrom
         .node = process->rank >= 0 ? (uint32_t)process->rank : numbering->next_node,
         .cpu_ns = PPW_UNKNOWN,
     };
-    uint32_t next_number = process->threads->len;
 
+    if (numbering->is_ranked && numbering->next_node == location.node + 1)
+        location.thread = numbering->next_thread;
+    numbering->next_thread = location.thread + process->threads->len;
     numbering->next_node = location.node + 1;
-    for (; location.thread < process->threads->len; location.thread++) {
-        struct ppw_chrome_thread *thread = process->threads->pdata[location.thread];
+    for (unsigned i = 0; i < process->threads->len; i++, location.thread++) {
+        struct ppw_chrome_thread *thread = process->threads->pdata[i];
         g_autofree char *name = name_thread(trace, thread);
 
         location.name = name;
@@ -224,7 +227,7 @@ static bool write_process(struct ppw_chrome_trace *trace, const struct ppw_chrom
                                                        numbering->working_rank != process->rank);
         if (location.working)
             numbering->working_rank = process->rank;
-        if (!ppw_chrome_write_thread(trace, thread, &location, &next_number, error))
+        if (!ppw_chrome_write_thread(trace, thread, &location, &numbering->next_thread, error))
             return false;
     }
     return true;
@@ -299,6 +302,7 @@ static bool write_run(struct ppw_chrome_trace *trace, GError **error)
 
     struct ppw_summary summary = ppw_builder_finish(trace->builder);
 
+    ppw_import_add_fact(trace->import->writer, PPW_FACT_NAMED_THREADS, "yes");
     summary.nodes = MAX(summary.nodes, 1);
     ppw_writer_set_summary(trace->import->writer, &summary);
     write_notices(trace);

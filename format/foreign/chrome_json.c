@@ -93,6 +93,7 @@ struct parser {
     struct ppw_chrome_event event;
     bool has_progress, has_events, is_muted;
     const char *fault;
+    size_t passed; /* bytes of the next piece that belong to a mended word */
     size_t used;
     char arena[ARENA_BYTES];
 };
@@ -288,7 +289,7 @@ static int on_end(void *data)
                              (fields[PPW_CHROME_TIME].text || fields[PPW_CHROME_PID].text ||
                               fields[PPW_CHROME_NAME].text) &&
                              g_ascii_isalpha(*fields[PPW_CHROME_PHASE].text);
-        return !parser->has_events && !fields[PPW_CHROME_NAME].text && !parser->used;
+        return !parser->has_events && !parser->used; /* only {} may come before the first */
     }
     if (parser->visitor && (left == EVENT || left == FRAME))
         (left == EVENT ? parser->visitor->event : parser->visitor->frame)(parser->visitor->data,
@@ -307,28 +308,62 @@ static void start_yajl(struct parser *parser)
     yajl_config(parser->handle, yajl_dont_validate_strings, 1);
 }
 
-/* Tools that print a comma after each event leave one before the ]. yajl refuses that, so a new
- * parser is led to the same place. */
-static bool pass_last_comma(struct parser *parser, const unsigned char *piece, size_t stop)
+/* Leads a new parser to where the last one refused to go on. */
+static void restart(struct parser *parser, const char *value)
 {
-    const char *lead = parser->depth == 1 ? "[" : "{\"\":[";
+    g_autoptr(GString) lead = g_string_new(NULL);
 
-    if (parser->fault || parser->place != EVENTS || !stop || piece[stop - 1] != ']')
-        return false;
+    for (unsigned level = 1; level <= parser->depth; level++) {
+        enum place place = level < parser->depth ? parser->outer[level] : parser->place;
+
+        g_string_append(lead, place < OTHER_MAP ? "[" : "{\"\":");
+    }
+    g_string_append(lead, value);
     start_yajl(parser);
     parser->is_muted = true;
-    yajl_parse(parser->handle, (const unsigned char *)lead, strlen(lead));
+    yajl_parse(parser->handle, (const unsigned char *)lead->str, lead->len);
     parser->is_muted = false;
-    return true;
+}
+
+/* Python's json module writes these. After a minus sign, yajl stops a byte sooner. */
+static size_t pass_non_number(struct parser *parser, const unsigned char *piece, size_t size,
+                              size_t stop)
+{
+    static const char *const words[] = { "NaN", "Infinity" };
+
+    for (size_t at = stop ? stop - 1 : 0; at <= stop && at < size; at++)
+        for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+            if (memcmp(piece + at, words[i], MIN(strlen(words[i]), size - at)) == 0) {
+                restart(parser, "null");
+                return at + strlen(words[i]);
+            }
+    return SIZE_MAX;
+}
+
+/* Mends what tools write although JSON forbids it. Gives the place to go on from, or SIZE_MAX. */
+static size_t mend(struct parser *parser, const unsigned char *piece, size_t size, size_t stop)
+{
+    if (parser->fault || !parser->depth)
+        return SIZE_MAX;
+    if (parser->place != EVENTS || !stop || piece[stop - 1] != ']')
+        return pass_non_number(parser, piece, size, stop);
+    restart(parser, ""); /* past a comma after the last event */
+    return stop - 1;
 }
 
 static bool feed(struct parser *parser, const char *path, const unsigned char *piece, size_t size,
                  int64_t offset, GError **error)
 {
-    while (yajl_parse(parser->handle, piece, size) != yajl_status_ok) {
-        size_t stop = MIN(yajl_get_bytes_consumed(parser->handle), size);
+    size_t at = parser->passed;
 
-        if (!parser->visitor || !pass_last_comma(parser, piece, stop)) {
+    while (at < size) {
+        yajl_status status = yajl_parse(parser->handle, piece + at, size - at);
+        size_t stop = MIN(at + yajl_get_bytes_consumed(parser->handle), size);
+
+        at = status == yajl_status_ok      ? size
+             : status == yajl_status_error ? mend(parser, piece, size, stop)
+                                           : SIZE_MAX;
+        if (at == SIZE_MAX) {
             unsigned char *cause = yajl_get_error(parser->handle, false, NULL, 0);
 
             ppw_store_fail(error, PPW_STORE_ERROR_DAMAGED, path, "near byte %" PRId64 ", %s",
@@ -337,10 +372,8 @@ static bool feed(struct parser *parser, const char *path, const unsigned char *p
             yajl_free_error(parser->handle, cause);
             return false;
         }
-        piece += stop - 1;
-        size -= stop - 1;
-        offset += (int64_t)stop - 1;
     }
+    parser->passed = at - size;
     return true;
 }
 

@@ -188,7 +188,7 @@ static bool read_folded(struct ppw_import *import, GError **error)
                                                          divisor == 1 ? PPW_THOUSANDTHS : "count",
                                                          { ONE, divisor, divisor },
                                                          weight_ns,
-                                                         has_earlier },
+                                                         .has_earlier = has_earlier },
                             error);
 }
 

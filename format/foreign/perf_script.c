@@ -286,7 +286,8 @@ static bool write_run(struct script *script, GError **error)
                                          { 1, 1, 1 },
                                          .weight_ns = script->with_period
                                                           ? is_clock
-                                                          : import->options->period_ns };
+                                                          : import->options->period_ns,
+                                         .has_commands = true };
 
     ppw_import_add_fact(import->writer, "sampled_event", script->event);
     for (uint32_t id = 0; id < ppw_words_count(script->events); id++)

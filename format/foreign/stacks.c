@@ -378,7 +378,8 @@ static bool write_threads(ppw_stacks *stacks, const struct ppw_tally_run *run, b
     for (uint32_t id = 0; id < ppw_words_count(stacks->threads); id++)
         g_ptr_array_add(threads, thread_at(stacks, id));
     g_ptr_array_sort(threads, compare_threads);
-    ppw_import_add_fact(writer, "program", busiest(threads, 0, true)->name);
+    if (stacks->measure->has_commands)
+        ppw_import_add_fact(writer, "program", busiest(threads, 0, true)->name);
     for (unsigned i = 0; i < threads->len; i++, number++) {
         struct thread *thread = threads->pdata[i];
 

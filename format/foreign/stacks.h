@@ -21,6 +21,7 @@ struct ppw_stack_measure {
     int64_t divisors[PPW_STACK_AMOUNTS];
     int64_t weight_ns; /* the time that a weight of 1 stands for, or 0 */
     bool has_earlier;
+    bool has_commands; /* a thread's name is that of its program */
 };
 
 typedef struct ppw_stacks ppw_stacks;

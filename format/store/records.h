@@ -209,6 +209,9 @@ struct ppw_process {
     uint32_t counter_count;
 };
 
+/* A run whose threads are better known by name than by number has this fact. */
+#define PPW_FACT_NAMED_THREADS "named_threads"
+
 struct ppw_location {
     uint32_t process;
     uint32_t thread; /* its number in the process; 0 is the main thread */

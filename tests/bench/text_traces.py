@@ -52,7 +52,8 @@ def operators(chance: random.Random) -> Iterator[str]:
     for _, function, start, end in chance.sample(whole, len(whole)):
         yield (f'  {{\n    "ph": "X", "cat": "cpu_op", "name": "aten::op{function}", "pid": 7, '
                f'"tid": 7,\n    "ts": {stamp(start)}, "dur": {(end - start) / 1000},\n    "args": '
-               f'{{"External id": {start}, "Ev Idx": {end}, "Input Dims": [[64, 128], []]}}\n  }},\n')
+               f'{{"External id": {start}, "Ev Idx": {end}, "Input Dims": [[64, 128], []]}}\n'
+               '  },\n')
 
 
 def sampler(event: str) -> Block:
@@ -66,8 +67,8 @@ def sampler(event: str) -> Block:
             yield (f"solver {4711 + number % 4} [00{number % 4}] {MARK}.{number * 50:06}:"
                    f"      50000 {event}: \n")
             for each in [*reversed(stack), *range(1000, 1006)]:
-                yield (f"\t    55d0c0a{each:05x} mesh::Solver::step_{each}+{chance.randrange(999):#x}"
-                       f" (/opt/solver/lib/libmesh.so)\n")
+                yield (f"\t    55d0c0a{each:05x} mesh::Solver::step_{each}"
+                       f"+{chance.randrange(999):#x} (/opt/solver/lib/libmesh.so)\n")
             yield "\n"
     return block
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from support.product import info, run, view
+from support.product import info, rows, run, view
 from support.scripted import scripted
 
 COLUMNS = "node thread path class calls samples self_ns total_ns min_ns max_ns".split()
+WORDS = ["enter"] * 4 + ["leave"] * 3 + "unwind suspend resume mark sample".split()
 
 
 def exported(path):
@@ -27,7 +28,7 @@ def random_thread(chance):
     for _ in range(200):
         time += chance.choice([0, 0, 1, 7, 1000, 123_456_789])
         name = chance.choice(["a", "b", "c", "wait", "step"])
-        word = chance.choice(["enter"] * 4 + ["leave"] * 3 + "unwind suspend resume mark sample".split())
+        word = chance.choice(WORDS)
         if word in ("enter", "resume"):
             depth += 1
             yield f"{time} {word} {name}"
@@ -73,8 +74,9 @@ def test_messages_counters_marks_and_names():
         return [each for each in events if each["ph"] == phase]
 
     starts = {each["id"]: each for each in of("s")}
-    assert sorted((starts[end["id"]]["pid"], starts[end["id"]]["ts"], end["pid"], end["ts"], end["bp"])
-                  for end in of("f")) == [(1, 0.1, 2, 0.599, "e"), (1, 0.3, 2, 0.499, "e")]
+    assert sorted((starts[end["id"]]["pid"], starts[end["id"]]["ts"], end["pid"], end["ts"],
+                   end["bp"]) for end in of("f")) == [
+        (1, 0.1, 2, 0.599, "e"), (1, 0.3, 2, 0.499, "e")]
     assert [(each["name"], each["ts"], each["args"]) for each in of("C")] == [
         ("faults", 0.45, {"value": 7})]
     assert [each["args"] for each in of("i") if each["name"] == "done"] == [{"text": "fine"}]
@@ -96,7 +98,7 @@ def test_a_recorded_program_reads_back():
     run("ppwcc", "t.c", "-o", "t")
     run("ppwrun", "--trace", "--disable-throttling", "--output=run.ppw", "./t")
     exported("run.ppw")
-    before, after = ({row["name"]: row for row in view(path)["rows"]} for path in ("run.ppw", "out.json"))
+    before, after = rows("run.ppw"), rows("out.json")
     assert after["add"]["calls"] == before["add"]["calls"] == 1000
     # The profile rounds sums of clock ticks, and the trace each event's.
     assert abs(after["main"]["total_ns"] - before["main"]["total_ns"]) < 2000

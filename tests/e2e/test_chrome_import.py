@@ -52,7 +52,8 @@ def test_times_keep_every_digit_in_any_spelling():
         {"ph":"M","name":"thread_name","pid":1,"tid":5000000000,"ts":0,"args":{"name":"w"}},
         {"ph":"i","name":"stray","pid":1,"tid":5000000000,"ts":0},
         {"ph":"X","name":"no time","pid":1,"ts":"soon","dur":1}, {}]""")
-    assert tree("t.json") == {"epoch": (1, 10), "epoch;quoted": (1, 0.003), "epoch;pair": (1, 0.001)}
+    assert tree("t.json") == {
+        "epoch": (1, 10), "epoch;quoted": (1, 0.003), "epoch;pair": (1, 0.001)}
     assert info("t.json")["wall_ns"] == 10_000
     assert notices("t.json")["import_skipped"] == (
         "Left out: events at time 0, far from all others (1), "
@@ -88,8 +89,8 @@ def test_more_events_than_memory_holds_are_sorted_on_disk():
     with open("t.json", "w") as file:
         file.write('[{"ph":"X","name":"main","ts":0,"dur":%d}' % (4 * count))
         for phase, offset in ("E", 3), ("B", 1):
-            file.writelines(',{"ph":"%s","name":"f","ts":%d}' % (phase, i * 7919 % count * 4 + offset)
-                            for i in range(count))
+            file.writelines(',{"ph":"%s","name":"f","ts":%d}'
+                            % (phase, i * 7919 % count * 4 + offset) for i in range(count))
     assert tree("t.json") == {"main": (1, 4 * count), "main;f": (count, 2 * count)}
     failed = run("ppwprof", "import", "t.json", "--output=t.ppw", env={"TMPDIR": "none"}, status=1)
     assert "none" in failed.stderr and not Path("t.ppw").exists()
@@ -130,9 +131,11 @@ def test_async_calls_nest_only_within_their_id():
 
     path = trace([span("main", 0, 50), edge("e", "get", 40, id="0x1", tid=2),
                   edge("b", "get", 0, id="0x1"), edge("b", "read", 5, id="0x1"),
-                  edge("b", "other", 10, id2={"local": 1}), edge("e", "other", 12, id2={"local": 1}),
+                  edge("b", "other", 10, id2={"local": 1}),
+                  edge("e", "other", 12, id2={"local": 1}),
                   edge("e", "other", 11, id2={"local": 1}, pid=2), edge("e", "read", 20, id="0x1"),
-                  edge("S", "old", 30, id=9), edge("T", "old", 31, id=9), edge("F", "old", 33, id=9)])
+                  edge("S", "old", 30, id=9), edge("T", "old", 31, id=9),
+                  edge("F", "old", 33, id=9)])
     assert tree(path) == {"main": (1, 50), "get": (1, 40), "get;read": (1, 15), "other": (1, 2),
                           "old": (1, 3)}
     assert "ends without a begin (1)" in notices(path)["import_skipped"]
@@ -140,7 +143,8 @@ def test_async_calls_nest_only_within_their_id():
 
 def test_marks_counters_and_what_is_left_out():
     path = trace([span("main", 0, 100), event("I", "seen", 5, args={"message": "hello", "n": 1}),
-                  event("C", "queue", 10, args={"value": 3}), event("C", "queue", 20, args={"value": -1}),
+                  event("C", "queue", 10, args={"value": 3}),
+                  event("C", "queue", 20, args={"value": -1}),
                   event("C", "queue", 30, args={"value": "8"}),
                   event("C", "cpu", 10, id=2, args={"user": "1.25", "system": 2}),
                   event("s", "f", 1, id=1), event("f", "f", 2, id=1), event("N", "thing", 3, id=1)],
@@ -159,7 +163,8 @@ def test_samples_of_both_forms_leave_calls_their_times():
              {"id": 2, "parent": 1, "callFrame": {"functionName": "draw"}},
              {"id": 3, "parent": 2, "callFrame": {"functionName": ""}}]
     chunk = {"cpuProfile": {"nodes": nodes, "samples": [2, 3, 3]}, "timeDeltas": [5, 10, 20]}
-    path = trace([span("task", 0, 100), event("P", "Profile", 0, id=1, args={"data": {"startTime": 0}}),
+    path = trace([span("task", 0, 100),
+                  event("P", "Profile", 0, id=1, args={"data": {"startTime": 0}}),
                   event("P", "ProfileChunk", 90, id=1, tid=9, args={"data": chunk})],
                  samples=[{"pid": 1, "tid": 2, "ts": time, "sf": 2} for time in ("10", "14")],
                  stackFrames={"1": {"name": "run"}, "2": {"name": "hot", "parent": 1}})
@@ -183,6 +188,8 @@ def test_a_file_a_rank_merges_on_one_clock():
     assert {(row["node"], row["thread"], row["total_ns"])
             for row in view("t.ppw", "--by=thread")["rows"] if row["name"] == "step"} == {
         (2, 0, 12_000), (10, 0, 20_000)}
+    assert rows("t.ppw", "--node=2", "--thread=2").keys() == {"kernel"}
+    assert ">10: GPU 0" in run("ppwprof", "timeline", "t.ppw", "--format=svg").stdout
 
 
 def test_files_without_ranks_are_numbered_by_their_names():
@@ -200,10 +207,11 @@ ONE = '{"ph":"X","name":"a","ts":1,"dur":2}'
     (f"[{ONE},\r\n".encode("utf-16"), True),
     (f'\ufeff{{"traceEvents":[{ONE},\n],"otherData":{{}}}}'.encode(), True),
     (f'{{"notes":"{"x" * 300_000}","traceEvents":[{ONE}]}}'.encode(), True),
+    (f'[{ONE[:-1]},"args":{{"a":NaN,"b":[-Infinity,{{"c":Infinity}}]}}}}]'.encode(), True),
     (f'[{ONE},{{"ph":"X","name":"b","ts":1,"dur":1'.encode(), False),
     (f'{{"traceEvents":[{ONE},'.encode(), False),
     (gzip.compress(f'{{"traceEvents":[{ONE},'.encode())[:-8], False),
-], ids=["unclosed", "wide", "comma", "late", "cut", "cut object", "cut gzip"])
+], ids=["unclosed", "wide", "comma", "late", "nan", "cut", "cut object", "cut gzip"])
 def test_containers(content, is_whole):
     Path("t").write_bytes(content)
     assert tree("t") == {"a": (1, 2)}
@@ -229,7 +237,8 @@ def test_a_trace_without_events_opens():
 
 def test_clang_agrees_with_its_own_totals():
     need("clang++")
-    Path("t.cc").write_text("#include <utility>\ntemplate<int N> int f() { return f<N - 1>() + N; }\n"
+    Path("t.cc").write_text("#include <utility>\n"
+                            "template<int N> int f() { return f<N - 1>() + N; }\n"
                             "template<> int f<0>() { return 0; }\nint main() { return f<9>(); }\n")
     run("clang++", "-c", "-ftime-trace", "-ftime-trace-granularity=0", "t.cc")
     totals = {each["name"].removeprefix("Total "): each
@@ -250,7 +259,8 @@ def test_uftrace_agrees_with_its_own_report():
     Path("t.c").write_text("""#include <pthread.h>
         int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
         void *work(void *none) { fib(9); return none; }
-        int main(void) { pthread_t t; pthread_create(&t, 0, work, 0); work(0); pthread_join(t, 0); }""")
+        int main(void) { pthread_t t; pthread_create(&t, 0, work, 0);
+                         work(0); pthread_join(t, 0); }""")
     run("gcc", "-pg", "-pthread", "t.c", "-o", "solver")
     run("uftrace", "record", "--no-event", "./solver")
     Path("t.json").write_text(run("uftrace", "dump", "--chrome").stdout)

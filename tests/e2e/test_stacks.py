@@ -1,4 +1,4 @@
-"""`perf script` text and folded stacks open as runs of samples, and runs go out as folded stacks."""
+"""`perf script` text and folded stacks open as runs, and runs go out as folded stacks."""
 import random
 import re
 from collections import Counter
@@ -79,11 +79,14 @@ MIXED = """\
 def test_a_clock_gives_time_and_a_trace():
     path = saved(MIXED)
     assert {name: (row["samples"], row["self_ns"], row["self_share"], row["calls"])
-            for name, row in rows(path).items()} == dict.fromkeys(["spin", "rest"], (2, 2e6, 0.5, None))
+            for name, row in rows(path).items()} == dict.fromkeys(
+        ["spin", "rest"], (2, 2e6, 0.5, None))
     assert hits(path, "--to=0.005") == {"spin": 2}
     assert (info(path)["wall_ns"], info(path)["threads"]) == (10_000_000, 2)
     assert notices(path)["import_skipped"] == (
         "Left out: records that are no samples (1), samples of page-faults:u (1).")
+    assert not view("findings", path)["rows"] and "only_samples" in notices("findings", path)
+    assert "only samples" in run("ppwprof", "critical-path", path, status=1).stderr
     assert folded(path) == {"spin": "2000000", "rest": "2000000"}
 
 
@@ -114,7 +117,8 @@ def test_folded_lines_as_they_occur(encoding):
 def test_fractions_two_weights_and_microseconds():
     assert folded(saved("a;b 1.25\na;b 0.5\na 2\n")) == {"a;b": "1.750", "a": "2.000"}
     path = saved("a;b 3 5\na 1 2\n")
-    assert (hits(path), hits(path, column="weight_before")) == ({"a;b": 5, "a": 2}, {"a;b": 3, "a": 1})
+    assert hits(path) == {"a;b": 5, "a": 2}
+    assert hits(path, column="weight_before") == {"a;b": 3, "a": 1}
     path = saved("# austin: 3.6.0\n# mode: cpu\n\nP9;T0:1;m.py:f:1 20\nP9;T0:2;m.py:f:1 30\n")
     assert (hits(path, column="self_ns"), info(path)["threads"]) == ({"m.py:f:1": 50_000}, 2)
 
@@ -150,15 +154,16 @@ def test_views_go_by_weight_where_there_is_no_time():
 
 @pytest.mark.parametrize("text", [
     "apples 3\npears 4\n", "name;count\na;1\nb;2\n", "int a; int b = 3\nint c; return 0\n",
-    "Jan 2 11:00:00 host sshd 123 error: no key\n", "worker 12 started:\nadd two (or three) eggs\nstir\n",
+    "Jan 2 11:00:00 host sshd 123 error: no key\n",
+    "worker 12 started:\nadd two (or three) eggs\nstir\n",
 ], ids=range(5))
 def test_other_text_is_not_claimed(text):
     assert "not a PPW file" in run("ppwprof", saved(text), status=1).stderr
 
 
 def test_a_timed_run_folds_by_nanoseconds():
-    scripted("run.ppw", "0 enter main; 10 enter 'a;b'; 30 leave; 35 leave; thread; 0 enter main; 4 leave",
-             trace=False)
+    scripted("run.ppw", "0 enter main; 10 enter 'a;b'; 30 leave; 35 leave;"
+             "thread; 0 enter main; 4 leave", trace=False)
     assert folded("run.ppw") == {"main": "19", "main;a:b": "20"}
     assert folded("run.ppw", "--thread=1") == {"main": "4"}
 
@@ -170,11 +175,12 @@ def test_perf_agrees_with_its_own_report():
         void heavy(void) { for (long i = 0; i < 30000000; i++) sum += i; }
         int main(void) { light(); heavy(); }""", "t.c")
     run("gcc", "t.c", "-o", "t")
-    if run("perf", "record", "-N", "-g", "-e", "cpu-clock:u", "-o", "perf.data", "./t", status=None).returncode:
+    if run("perf", "record", "-N", "-g", "-e", "cpu-clock:u", "-o", "perf.data", "./t",
+           status=None).returncode:
         pytest.skip("perf may not record here")
     found = rows(saved(run("perf", "script", "-i", "perf.data", "--header").stdout))
-    report = run("perf", "report", "-i", "perf.data", "--stdio", "--no-children", "-g", "none", "-F",
-                 "sample,period,sym").stdout
+    report = run("perf", "report", "-i", "perf.data", "--stdio", "--no-children", "-g", "none",
+                 "-F", "sample,period,sym").stdout
     figures = re.findall(r"^ +(\d+) +(\d+) +\[\.\] (light|heavy)\b", report, re.MULTILINE)
     assert len(figures) == 2
     for count, period, name in figures:

@@ -192,8 +192,9 @@ static bool search(ppw_survey *survey, GError **error)
 bool ppw_fill_findings(const struct ppw_view_job *job, GError **error)
 {
     g_autoptr(ppw_survey) survey = ppw_survey_new(job);
+    bool is_sampled = ppw_reader_fact(survey->reader, PPW_FACT_SAMPLED);
 
-    if (!search(survey, error))
+    if (!is_sampled && !search(survey, error))
         return false;
     ppw_table_add_columns(job->table, columns, COLUMNS);
     for (uint32_t column = SENTENCE; column <= ADVICE; column++)
@@ -206,6 +207,11 @@ bool ppw_fill_findings(const struct ppw_view_job *job, GError **error)
             return false;
         add_row(survey, finding);
     }
-    explain(survey);
+    if (is_sampled)
+        ppw_table_add_notice(job->table, "only_samples",
+                             "Samples alone do not tell waiting from work, so there are no "
+                             "findings. The profile shows where the samples fell.");
+    else
+        explain(survey);
     return true;
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define NAMES_PX 92
+#define LONG_NAMES_PX 170
 #define MARGIN_PX 12
 #define AXIS_PX 24
 #define TRACK_PX 44
@@ -42,9 +43,11 @@ static void lay_out_lanes(const struct ppw_timeline *timeline, const struct ppw_
 struct ppw_layout ppw_timeline_layout(const struct ppw_timeline *timeline,
                                       const struct ppw_sight *sight)
 {
+    double left =
+        ppw_reader_fact(timeline->reader, PPW_FACT_NAMED_THREADS) ? LONG_NAMES_PX : NAMES_PX;
     struct ppw_layout layout = {
-        .left = NAMES_PX,
-        .right = MAX(floor(sight->width) - MARGIN_PX, NAMES_PX + 16),
+        .left = left,
+        .right = MAX(floor(sight->width) - MARGIN_PX, left + 16),
         .overview_top = round(sight->top) + (sight->has_overview ? 6 : 0),
         .from_ns = sight->from_ns,
         .track_px = timeline->track_count

@@ -190,6 +190,13 @@ char *ppw_timeline_location_name(const struct ppw_timeline *timeline, uint32_t l
 {
     const struct ppw_location *place = &timeline->records->locations[location];
 
+    if (place->name && ppw_reader_fact(timeline->reader, PPW_FACT_NAMED_THREADS)) {
+        g_autofree char *name = g_utf8_make_valid(place->name, -1);
+
+        return !timeline->has_many_processes
+                   ? g_steal_pointer(&name)
+                   : g_strdup_printf(brief ? "%u: %s" : "Node %u, %s", place->node, name);
+    }
     if (!timeline->has_many_processes)
         return g_strdup_printf("Thread %u", place->thread);
     if (!timeline->has_threads || (brief && place->thread == 0))
