@@ -2,6 +2,7 @@
 noinst_LIBRARIES += libtable.a
 libtable_a_SOURCES = viz/table.h viz/table.c viz/cell_text.h viz/cell_text.c viz/order.h \
 	viz/order.c viz/writer.h viz/write_text.c viz/write_data.c viz/pieces.h viz/pieces.c \
+	viz/row_writer.h \
 	viz/ink.h viz/ink.c viz/scene.h viz/scene.c viz/scene_text.c viz/chart.h viz/chart.c \
 	viz/chart_parts.h viz/chart_parts.c viz/chart_data.h viz/chart_data.c viz/axis.h viz/axis.c \
 	viz/chart_lines.c viz/chart_bars.c viz/chart_columns.c viz/chart_pie.c \

@@ -1,14 +1,23 @@
-/* Writes a table for scripts and spreadsheets: every row and column, unscaled, as CSV or JSON. */
+/* Writes rows for scripts and spreadsheets: every column, unscaled. */
 #include "viz/cell_text.h"
+#include "viz/row_writer.h"
 #include "viz/writer.h"
 
 #include <string.h>
 
-static void flush_line(FILE *out, GString *line)
-{
-    fwrite(line->str, 1, line->len, out);
-    g_string_truncate(line, 0);
-}
+#define FLUSH_BYTES (48u << 10)
+#define NUMBER_BYTES 24
+
+struct ppw_row_writer {
+    FILE *out;
+    const struct ppw_table *table;
+    enum ppw_row_form form;
+    uint32_t columns;
+    GString **leads; /* what comes before each column's value */
+    GString *held;
+    const char *row_lead; /* before the next row of JSON */
+    bool has_failed;
+};
 
 static bool reads_as_formula(const char *text)
 {
@@ -36,48 +45,6 @@ static void append_csv_text(GString *line, const char *text)
     g_string_append_c(line, '"');
 }
 
-void ppw_write_csv_head(FILE *out, const struct ppw_table *table)
-{
-    uint32_t columns = ppw_table_column_count(table);
-    g_autoptr(GString) line = g_string_new(NULL);
-
-    for (uint32_t column = 0; column < columns; column++) {
-        append_csv_text(line, ppw_table_column(table, column)->id);
-        g_string_append_c(line, column + 1 < columns ? ',' : '\n');
-    }
-    flush_line(out, line);
-}
-
-void ppw_write_csv_rows(FILE *out, const struct ppw_table *table, const GArray *rows)
-{
-    uint32_t columns = ppw_table_column_count(table);
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) path = NULL;
-
-    for (guint i = 0; i < rows->len && !ferror(out); i++) {
-        for (uint32_t column = 0; column < columns; column++) {
-            struct ppw_cell cell =
-                ppw_table_value(table, g_array_index(rows, uint32_t, i), column, &path);
-
-            if (cell.type == PPW_TYPE_TEXT)
-                append_csv_text(line, cell.text);
-            else if (cell.type != PPW_TYPE_NULL)
-                ppw_format_raw_number(line, &cell);
-            g_string_append_c(line, column + 1 < columns ? ',' : '\n');
-        }
-        flush_line(out, line);
-    }
-}
-
-void ppw_write_csv(FILE *out, const struct ppw_table *table,
-                   const struct ppw_write_options *options)
-{
-    g_autoptr(GArray) rows = ppw_order_list(options->order);
-
-    ppw_write_csv_head(out, table);
-    ppw_write_csv_rows(out, table, rows);
-}
-
 /* Escapes every control character, not only those that JSON forbids: it may go to a terminal. */
 static void append_json_text(GString *line, const char *text)
 {
@@ -98,58 +65,253 @@ static void append_json_text(GString *line, const char *text)
     g_string_append_c(line, '"');
 }
 
-static void append_json_member(GString *line, bool first, const char *key, struct ppw_cell cell)
+/* The commonest appends, which GString makes several times slower. */
+static inline char *make_room(GString *text, size_t size)
 {
-    g_string_append(line, first ? "{" : ", ");
-    append_json_text(line, key);
-    g_string_append(line, ": ");
-    if (cell.type == PPW_TYPE_TEXT)
-        append_json_text(line, cell.text);
-    else if (cell.type == PPW_TYPE_NULL)
-        g_string_append(line, "null");
-    else
-        ppw_format_raw_number(line, &cell);
+    size_t length = text->len;
+
+    if (G_UNLIKELY(length + size >= text->allocated_len)) {
+        g_string_set_size(text, length + size);
+        text->len = length;
+    }
+    return text->str + length;
+}
+
+static inline void append_bytes(GString *text, const char *bytes, size_t size)
+{
+    memcpy(make_room(text, size), bytes, size);
+    text->len += size;
+}
+
+static void append_integer(GString *text, int64_t value)
+{
+    char digits[2 * NUMBER_BYTES], *end = digits + NUMBER_BYTES, *at = end;
+    uint64_t left = value < 0 ? -(uint64_t)value : (uint64_t)value;
+
+    do
+        *--at = (char)('0' + left % 10);
+    while (left /= 10);
+    if (value < 0)
+        *--at = '-';
+    memcpy(make_room(text, NUMBER_BYTES), at, NUMBER_BYTES);
+    text->len += (size_t)(end - at);
+}
+
+/* Text that is printable ASCII needs at most quotes around it. False for any other. */
+static bool append_plain_text(ppw_row_writer *writer, const char *text)
+{
+    bool has_space = !*text, has_separator = false;
+    const char *at = text;
+
+    for (; *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\'; at++) {
+        has_space |= *at == ' ';
+        has_separator |= *at == ',' || *at == ';';
+    }
+    if (*at || (writer->form == PPW_ROWS_CSV && *text < 'A' && reads_as_formula(text)))
+        return false;
+
+    bool is_quoted =
+        writer->form == PPW_ROWS_JSON || (writer->form == PPW_ROWS_CSV ? has_separator : has_space);
+
+    append_bytes(writer->held, "\"", is_quoted);
+    append_bytes(writer->held, text, (size_t)(at - text));
+    append_bytes(writer->held, "\"", is_quoted);
+    return true;
+}
+
+static void append_text(ppw_row_writer *writer, const char *text)
+{
+    if (append_plain_text(writer, text))
+        return;
+    if (writer->form == PPW_ROWS_NAMED) {
+        g_autoptr(GString) shown = g_string_new(NULL);
+        g_autoptr(GString) escaped = g_string_new(text);
+
+        g_string_replace(escaped, "\\", "\\\\", 0);
+        g_string_replace(escaped, "\"", "\\\"", 0);
+        ppw_format_text(shown, escaped->str);
+        g_string_append_printf(writer->held, "\"%s\"", shown->str);
+    } else {
+        (writer->form == PPW_ROWS_CSV ? append_csv_text : append_json_text)(writer->held, text);
+    }
+}
+
+static void append_value(ppw_row_writer *writer, const struct ppw_cell *cell)
+{
+    if (cell->type == PPW_TYPE_COUNT || cell->type == PPW_TYPE_DURATION)
+        append_integer(writer->held, cell->integer);
+    else if (cell->type == PPW_TYPE_TEXT)
+        append_text(writer, cell->text);
+    else if (cell->type != PPW_TYPE_NULL)
+        ppw_format_raw_number(writer->held, cell);
+    else if (writer->form == PPW_ROWS_JSON)
+        append_bytes(writer->held, "null", strlen("null"));
+}
+
+static void flush(ppw_row_writer *writer)
+{
+    if (!writer->has_failed)
+        fwrite(writer->held->str, 1, writer->held->len, writer->out);
+    writer->has_failed = ferror(writer->out);
+    writer->held->len = 0;
+}
+
+static GString *new_lead(enum ppw_row_form form, const char *id, bool is_first)
+{
+    GString *lead = g_string_new(NULL);
+
+    if (form == PPW_ROWS_JSON) {
+        append_json_text(g_string_append(lead, is_first ? "{" : ", "), id);
+        return g_string_append(lead, ": ");
+    }
+    if (form == PPW_ROWS_CSV)
+        return g_string_append(lead, is_first ? "" : ",");
+    ppw_format_text(g_string_append_c(lead, ' '), id);
+    return g_string_append_c(lead, '=');
+}
+
+static ppw_row_writer *new_writer(FILE *out, const struct ppw_table *table, enum ppw_row_form form)
+{
+    uint32_t columns = ppw_table_column_count(table);
+    ppw_row_writer *writer = g_new(ppw_row_writer, 1);
+
+    *writer = (ppw_row_writer){ .out = out,
+                                .table = table,
+                                .form = form,
+                                .columns = columns,
+                                .leads = g_new(GString *, columns),
+                                .row_lead = "\n  ",
+                                .held = g_string_new(NULL) };
+    for (uint32_t column = 0; column < columns; column++)
+        writer->leads[column] = new_lead(form, ppw_table_column(table, column)->id, column == 0);
+    return writer;
+}
+
+static void free_writer(ppw_row_writer *writer)
+{
+    flush(writer);
+    for (uint32_t column = 0; column < writer->columns; column++)
+        g_string_free(writer->leads[column], true);
+    g_free(writer->leads);
+    g_string_free(writer->held, true);
+    g_free(writer);
+}
+
+static void write_and_free(FILE *out, GString *text)
+{
+    fwrite(text->str, 1, text->len, out);
+    g_string_free(text, true);
+}
+
+void ppw_write_csv_head(FILE *out, const struct ppw_table *table)
+{
+    uint32_t columns = ppw_table_column_count(table);
+    GString *line = g_string_new(NULL);
+
+    for (uint32_t column = 0; column < columns; column++) {
+        append_csv_text(line, ppw_table_column(table, column)->id);
+        g_string_append_c(line, column + 1 < columns ? ',' : '\n');
+    }
+    write_and_free(out, line);
 }
 
 void ppw_write_json_head(FILE *out, const struct ppw_table *table)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *text = g_string_new("{\"view\": ");
 
-    append_json_member(line, true, "view", ppw_text(ppw_table_name(table)));
-    g_string_append(line, ",\n\"rows\": [");
-    flush_line(out, line);
+    append_json_text(text, ppw_table_name(table));
+    write_and_free(out, g_string_append(text, ",\n\"rows\": ["));
+}
+
+void ppw_write_json_end(FILE *out, const struct ppw_table *table)
+{
+    GString *text = g_string_new("],\n\"notices\": [");
+
+    for (uint32_t i = 0; i < ppw_table_notice_count(table); i++) {
+        g_string_append(text, i ? ",\n  {\"id\": " : "\n  {\"id\": ");
+        append_json_text(text, ppw_table_notice(table, i)->id);
+        append_json_text(g_string_append(text, ", \"text\": "), ppw_table_notice(table, i)->text);
+        g_string_append_c(text, '}');
+    }
+    write_and_free(out, g_string_append(text, "]}\n"));
+}
+
+ppw_row_writer *ppw_row_writer_new(FILE *out, const struct ppw_table *table, enum ppw_row_form form)
+{
+    if (form != PPW_ROWS_NAMED)
+        (form == PPW_ROWS_CSV ? ppw_write_csv_head : ppw_write_json_head)(out, table);
+    return new_writer(out, table, form);
+}
+
+bool ppw_row_writer_add(ppw_row_writer *writer, const struct ppw_cell *cells)
+{
+    GString *held = writer->held;
+    bool is_named = writer->form == PPW_ROWS_NAMED, lacks_space = is_named;
+
+    if (writer->form == PPW_ROWS_JSON)
+        append_bytes(held, writer->row_lead, strlen(writer->row_lead));
+    for (uint32_t column = 0; column < writer->columns; column++) {
+        const GString *lead = writer->leads[column];
+
+        if (is_named && cells[column].type == PPW_TYPE_NULL)
+            continue;
+        append_bytes(held, lead->str + lacks_space, lead->len - lacks_space);
+        lacks_space = false;
+        append_value(writer, &cells[column]);
+    }
+    append_bytes(held, writer->form == PPW_ROWS_JSON ? "}" : "\n", 1);
+    writer->row_lead = ",\n  ";
+    if (held->len > FLUSH_BYTES)
+        flush(writer);
+    return !writer->has_failed;
+}
+
+void ppw_row_writer_finish(ppw_row_writer *writer)
+{
+    flush(writer);
+    if (writer->form != PPW_ROWS_CSV && !writer->has_failed)
+        (writer->form == PPW_ROWS_JSON ? ppw_write_json_end : ppw_write_notices)(writer->out,
+                                                                                 writer->table);
+    free_writer(writer);
+}
+
+/* Frees the writer. */
+static void write_rows(ppw_row_writer *writer, const GArray *rows)
+{
+    struct ppw_cell *cells = g_new(struct ppw_cell, writer->columns);
+    g_autoptr(GString) path = NULL;
+
+    for (guint i = 0; i < rows->len && !writer->has_failed; i++) {
+        for (uint32_t column = 0; column < writer->columns; column++)
+            cells[column] =
+                ppw_table_value(writer->table, g_array_index(rows, uint32_t, i), column, &path);
+        ppw_row_writer_add(writer, cells);
+    }
+    free_writer(writer);
+    g_free(cells);
+}
+
+void ppw_write_csv_rows(FILE *out, const struct ppw_table *table, const GArray *rows)
+{
+    write_rows(new_writer(out, table, PPW_ROWS_CSV), rows);
 }
 
 void ppw_write_json_rows(FILE *out, const struct ppw_table *table, const GArray *rows,
                          const char *lead)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) path = NULL;
+    ppw_row_writer *writer = new_writer(out, table, PPW_ROWS_JSON);
 
-    for (guint i = 0; i < rows->len && !ferror(out); i++) {
-        uint32_t row = g_array_index(rows, uint32_t, i);
-
-        g_string_append(line, i ? ",\n  " : lead);
-        for (uint32_t column = 0; column < ppw_table_column_count(table); column++)
-            append_json_member(line, column == 0, ppw_table_column(table, column)->id,
-                               ppw_table_value(table, row, column, &path));
-        g_string_append_c(line, '}');
-        flush_line(out, line);
-    }
+    writer->row_lead = lead;
+    write_rows(writer, rows);
 }
 
-void ppw_write_json_end(FILE *out, const struct ppw_table *table)
+void ppw_write_csv(FILE *out, const struct ppw_table *table,
+                   const struct ppw_write_options *options)
 {
-    g_autoptr(GString) line = g_string_new("],\n\"notices\": [");
+    g_autoptr(GArray) rows = ppw_order_list(options->order);
 
-    for (uint32_t i = 0; i < ppw_table_notice_count(table); i++) {
-        g_string_append(line, i ? ",\n  " : "\n  ");
-        append_json_member(line, true, "id", ppw_text(ppw_table_notice(table, i)->id));
-        append_json_member(line, false, "text", ppw_text(ppw_table_notice(table, i)->text));
-        g_string_append_c(line, '}');
-    }
-    g_string_append(line, "]}\n");
-    flush_line(out, line);
+    ppw_write_csv_head(out, table);
+    ppw_write_csv_rows(out, table, rows);
 }
 
 void ppw_write_json(FILE *out, const struct ppw_table *table,

@@ -1,5 +1,5 @@
 bin_PROGRAMS += ppwprof
-ppwprof_SOURCES = analyzer/cli/cli.h analyzer/cli/main.c analyzer/cli/watch.c analyzer/cli/watch.h analyzer/cli/options.c \
+ppwprof_SOURCES = analyzer/cli/cli.h analyzer/cli/main.c analyzer/cli/dump.c analyzer/cli/watch.c analyzer/cli/watch.h analyzer/cli/options.c \
 	analyzer/cli/inputs.h analyzer/cli/inputs.c analyzer/cli/output.c \
 	analyzer/cli/convert_commands.c \
 	analyzer/cli/run_commands.c analyzer/cli/workspace_command.c

@@ -4,6 +4,7 @@
 #include "analyzer/views/runs.h"
 #include "analyzer/views/slice/slice.h"
 #include "format/foreign/foreign.h"
+#include "format/store/output.h"
 #include "viz/export.h"
 
 enum status {
@@ -57,6 +58,10 @@ enum status run_monitor(int argc, char **argv, GError **error);
 /* Creates the workspace and the revision if need be. */
 bool add_to_workspace(const char *path, const char *revision, const char *run, GError **error);
 
+/* dump.c */
+enum status stream_dump(const struct ppw_view *view, const struct arguments *arguments,
+                        GError **error);
+
 /* options.c */
 void print_option(const char *name, const char *value, const char *help);
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);
@@ -71,6 +76,8 @@ void print_help(void);
 void report_error(const GError *error);
 /* Fails if the format or the chart is none that the view has. A command's `view` is NULL. */
 bool check_format(const struct arguments *arguments, const struct ppw_view *view, GError **error);
+/* Needs ppw_output_close() even when it fails. */
+bool open_output(struct ppw_output *output, const char *path, GError **error);
 /* These write to --output or standard output. */
 bool write_table(const struct arguments *arguments, const struct ppw_table *table,
                  const struct ppw_view *view, GError **error);

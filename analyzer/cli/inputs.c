@@ -205,3 +205,11 @@ void inputs_close(inputs *opened)
     g_string_chunk_free(opened->strings);
     g_free(opened);
 }
+
+void note_chosen_run(const inputs *opened, struct ppw_table *table)
+{
+    if (opened->chosen)
+        ppw_table_add_notice(table, "run_chosen",
+                             "This is %s, the largest run of %s. Name a run to see another.",
+                             opened->chosen, opened->input.revisions->name);
+}

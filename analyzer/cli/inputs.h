@@ -20,3 +20,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(inputs, inputs_close)
 
 /* The error lists the revisions that there are. */
 ppw_revision *find_revision(const ppw_workspace *workspace, const char *name, GError **error);
+
+/* Says which run of a workspace a view of one run shows. */
+void note_chosen_run(const inputs *opened, struct ppw_table *table);

@@ -66,16 +66,16 @@ static enum status run_view(const struct ppw_view *view, const struct arguments 
 
     if (!check_options(view->name, options, error) || !check_format(arguments, view, error))
         return STATUS_USAGE;
+    if (view->lists && arguments->export.format < PPW_FORMAT_HTML)
+        return stream_dump(view, arguments, error);
 
     g_autoptr(inputs) opened = inputs_open(view, arguments, error);
     struct ppw_table *table =
         opened ? run_watched(view, &opened->input, &opened->query, error) : NULL;
     enum status status = STATUS_FAILURE;
 
-    if (table && opened->chosen)
-        ppw_table_add_notice(table, "run_chosen",
-                             "This is %s, the largest run of %s. Name a run to see another.",
-                             opened->chosen, opened->input.revisions->name);
+    if (table)
+        note_chosen_run(opened, table);
     if (table && write_table(arguments, table, view, error))
         status = arguments->query.fail_above >= 0 ? gate_status(table) : STATUS_DONE;
     ppw_table_free(table);

@@ -21,8 +21,7 @@ void report_error(const GError *error)
     fprintf(stderr, "ppwprof: %s\n", text->str);
 }
 
-/* Needs ppw_output_close() even when it fails. */
-static bool open_output(struct ppw_output *output, const char *path, GError **error)
+bool open_output(struct ppw_output *output, const char *path, GError **error)
 {
     *output = (struct ppw_output){ 0 };
     if (!ppw_is_standard_output(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&

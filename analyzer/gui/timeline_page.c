@@ -118,7 +118,7 @@ static void follow_session(struct page *page)
     struct ppw_session *session = page->session;
     struct ppw_open_run *run = ppw_session_current_run(session);
     const struct ppw_records *records =
-        run && !run->loading && run->reader ? ppw_reader_records(run->reader) : NULL;
+        run && !run->loading && run->reader ? ppw_reader_records_with_streams(run->reader) : NULL;
     bool is_traced = records && records->summary.has_trace;
 
     /* A page out of sight only lets go of a run that is no longer the current one. */

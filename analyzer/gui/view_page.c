@@ -156,8 +156,7 @@ static void start(struct ppw_view_page *page, struct ppw_result *request, bool a
             run->error->message, PPW_REMEDY_LOCATE | PPW_REMEDY_RELOAD);
     } else if (ppw_result_is_loading(request)) {
         ppw_page_states_show_work(page->states, NULL, at_once);
-    } else if (run && view->needs && view->applies &&
-               !view->applies(ppw_reader_records(run->reader))) {
+    } else if (run && view->needs && !ppw_view_applies(view, run->reader)) {
         show_message(page, "This run has nothing for this view", view->needs, PPW_REMEDY_NONE);
     } else {
         page->result = ppw_result_ref(request);

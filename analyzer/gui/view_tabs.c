@@ -50,7 +50,7 @@ static bool is_idle(const struct ppw_view_tabs *tabs, const struct slot *slot)
     const struct ppw_open_run *run = ppw_session_current_run(tabs->session);
     const struct ppw_view *view = slot->tab.view;
 
-    return view->applies && run && run->reader && !view->applies(ppw_reader_records(run->reader));
+    return run && run->reader && !ppw_view_applies(view, run->reader);
 }
 
 static void fill(struct ppw_view_tabs *tabs, struct slot *slot)

@@ -101,7 +101,7 @@ static void heed_slice(struct ppw_matcher *matcher)
 static bool find_starts(struct ppw_matcher *matcher, int64_t *first_ns, GError **error)
 {
     const struct ppw_records *records = matcher->records;
-    bool is_ring = has_notice(records, "trace_ring");
+    bool is_ring = has_notice(records, "trace_ring") || has_notice(records, "trace_gaps");
 
     for (uint32_t i = 0; i < records->location_count; i++) {
         const struct ppw_location *location = &records->locations[i];
@@ -139,7 +139,8 @@ bool ppw_matcher_init(struct ppw_matcher *matcher, const struct ppw_decoding *de
             matcher->replays_by_region[matcher->replays[i].region] |= UINT64_C(1) << i;
     for (uint32_t i = 0; i < records->region_count; i++)
         matcher->report.has_pauses |= records->regions[i].class == PPW_CLASS_RECORDER &&
-                                      g_str_equal(records->regions[i].name, "(paused)");
+                                      (g_str_equal(records->regions[i].name, "(paused)") ||
+                                       g_str_equal(records->regions[i].name, PPW_UNTRACED_REGION));
     if (matcher->visitor.blame)
         matcher->histories = ppw_histories_new(records);
     ppw_map3_init(&matcher->state.map);

@@ -51,6 +51,8 @@ libviews_a_SOURCES += \
 libviews_a_SOURCES += analyzer/views/counter_cells.c analyzer/views/counter_cells.h \
 	analyzer/views/counter_totals.c analyzer/views/counters.c analyzer/views/series.c \
 	analyzer/views/series.h analyzer/views/log_export.c \
+	analyzer/views/dump.h analyzer/views/dump.c analyzer/views/event_rows.h \
+	analyzer/views/event_rows.c analyzer/views/event_fields.c \
 	analyzer/views/counters_across.c analyzer/views/counters_across.h \
 	analyzer/views/compare_counters.c analyzer/views/compare_counters.h
 

@@ -12,7 +12,7 @@ ppw_view_function ppw_fill_diff, ppw_fill_function_scaling, ppw_fill_model, ppw_
 extern const struct ppw_chart ppw_compare_charts[], ppw_function_scaling_charts[],
     ppw_scaling_charts[], ppw_trend_charts[], ppw_model_charts[];
 ppw_chart_function ppw_chart_model;
-ppw_view_function ppw_fill_counters, ppw_fill_series;
+ppw_view_function ppw_fill_counters, ppw_fill_dump, ppw_fill_series;
 extern const struct ppw_chart ppw_series_charts[];
 ppw_view_function ppw_fill_critical_path, ppw_fill_waits;
 extern const struct ppw_chart ppw_critical_path_charts[], ppw_waits_charts[];

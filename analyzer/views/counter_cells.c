@@ -31,7 +31,7 @@ ppw_reader *ppw_counting_reader(const struct ppw_input *input)
         for (uint32_t j = 0; j < input->revisions[i].run_count; j++) {
             const struct ppw_input_run *run = &input->revisions[i].runs[j];
 
-            if (run->reader && ppw_run_records(run)->counter_count)
+            if (run->reader && ppw_reader_records_with_streams(run->reader)->counter_count)
                 return run->reader;
         }
     return NULL;
@@ -79,7 +79,7 @@ uint32_t ppw_counter_column(struct ppw_table *table, const struct ppw_counter *c
 
 bool ppw_job_find_counter(const struct ppw_view_job *job, uint32_t *id, GError **error)
 {
-    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    const struct ppw_records *records = ppw_job_records(job);
     const char *wanted = job->query->counter;
 
     for (*id = 0; wanted && *id < records->counter_count; ++*id)
@@ -161,6 +161,9 @@ struct ppw_counted ppw_counted_at(const struct ppw_records *records, uint32_t lo
         return (struct ppw_counted){ sum->value, 1,
                                      (sum->estimated ? PPW_MARK_ESTIMATED : 0) |
                                          (sum->cut_short ? PPW_MARK_LOWER_BOUND : 0) };
+    /* An agent's counter is missing only where it does not belong, and so is the recorder's. */
+    if (counter >= records->first_stream.counter || ppw_is_stream(records, location))
+        return (struct ppw_counted){ 0 };
     return (struct ppw_counted){
         .threads = kind->scope == PPW_SCOPE_PROGRAM && !kind->is_level,
         .marks = kind->scope == PPW_SCOPE_THREAD ? PPW_MARK_LOWER_BOUND : 0,

@@ -1,6 +1,7 @@
 /* The list of a query's options, and the rules for combining them. */
 #include "analyzer/views/options.h"
 
+#include "analyzer/views/event_rows.h"
 #include "analyzer/views/metrics/metrics.h"
 #include "analyzer/views/runs.h"
 #include "analyzer/views/timeline/picture.h"
@@ -31,6 +32,12 @@ const struct ppw_query_option ppw_query_options[] = {
       PPW_OPTION_TIMELINE, PPW_VALUE_CHOICES, FIELD(layers), .names = ppw_layer_names },
     { "highlight", "TEXT", "timeline: fade the calls without this in their names",
       PPW_OPTION_TIMELINE, PPW_VALUE_TEXT, FIELD(highlight) },
+    { "fields", "FIELD,...", "dump: these fields, such as name,entry,exit,file; or all",
+      PPW_OPTION_DUMP, PPW_VALUE_TEXT, FIELD(fields), .title = "Fields",
+      .unset = "name,entry,exit,file" },
+    { "events", "KIND,...", "dump: only these, such as enter, leave, mark or counter",
+      PPW_OPTION_DUMP, PPW_VALUE_CHOICES, FIELD(events), .names = ppw_event_names,
+      .title = "Events" },
     { "callers", NULL, "tree: show each function with its callers below it", PPW_OPTION_CALLERS,
       PPW_VALUE_FLAG, FIELD(callers), .title = "By callers" },
     { "counter", "NAME", "Rank rows by this counter; series: chart it", PPW_OPTION_COUNTER,

@@ -65,6 +65,7 @@ const struct ppw_view ppw_views[] = {
       .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_TIMELINE | PPW_OPTION_EXACT,
       .charts = ppw_timeline_charts,
       .ranked = true,
+      .has_streams = true,
       .fill = ppw_fill_timeline,
       .applies = ppw_has_trace },
     { .name = "steps",
@@ -89,6 +90,16 @@ const struct ppw_view ppw_views[] = {
       .replays = true,
       .fill = ppw_fill_durations,
       .applies = ppw_has_durations },
+    { .name = "dump",
+      .title = "Events",
+      .help = "Every event of a trace, with the fields that you select (ppwrun --trace)",
+      .group = PPW_GROUP_TRACE,
+      .needs = "Record with ppwrun --trace.",
+      .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_DUMP,
+      .has_streams = true,
+      .lists = true,
+      .fill = ppw_fill_dump,
+      .applies = ppw_has_trace },
     { .name = "lines",
       .title = "Lines",
       .help = "Sampled time of each source line",
@@ -242,6 +253,7 @@ const struct ppw_view ppw_views[] = {
       .group = PPW_GROUP_RESOURCES,
       .needs = "Record with ppwrun --counters=A,B.",
       .options = PPW_OPTION_BY | PPW_OPTION_AGGREGATE | PPW_OPTION_LOCATION | PPW_OPTION_WINDOW,
+      .has_streams = true,
       .fill = ppw_fill_counters,
       .applies = ppw_has_counters },
     { .name = "series",
@@ -251,6 +263,7 @@ const struct ppw_view ppw_views[] = {
       .needs = "Record with ppwrun --counters=A,B --interval=SECONDS.",
       .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_COUNTER,
       .charts = ppw_series_charts,
+      .has_streams = true,
       .fill = ppw_fill_series,
       .applies = ppw_has_series },
     { .name = "flame-diff",
@@ -300,6 +313,7 @@ const struct ppw_view ppw_views[] = {
       .help = "What ran, where, when, and how it was built",
       .shows = PPW_SHOWS_FACTS,
       .group = PPW_GROUP_RUN,
+      .has_streams = true,
       .fill = ppw_fill_info },
 };
 const uint32_t ppw_view_count = G_N_ELEMENTS(ppw_views);
@@ -396,20 +410,48 @@ static void add_notices_of_run(struct ppw_table *table, const struct ppw_records
         ppw_table_add_notice(table, records->notices[i].id, "%s", records->notices[i].text);
 }
 
+bool ppw_view_applies(const struct ppw_view *view, const ppw_reader *reader)
+{
+    return !view->applies ||
+           view->applies(view->has_streams ? ppw_reader_records_with_streams(reader)
+                                           : ppw_reader_records(reader));
+}
+
+bool ppw_view_begin(struct ppw_view_job *job, const struct ppw_view *view,
+                    const struct ppw_input *input, const struct ppw_query *query, GError **error)
+{
+    if (!check_input(view, input, error))
+        return false;
+    *job = (struct ppw_view_job){ .input = input,
+                                  .query = query,
+                                  .table = ppw_table_new(view->name),
+                                  .has_streams = view->has_streams };
+    if (view->input != PPW_INPUT_ONE_RUN) {
+        add_notices_of_all_runs(job->table, input);
+        return true;
+    }
+
+    const struct ppw_records *records = ppw_job_records(job);
+
+    add_notices_of_run(job->table, records);
+    if (records->has_streams && !records->location_count)
+        ppw_table_add_notice(job->table, "only_readings",
+                             "The run has only an agent's readings: see counters, series, timeline "
+                             "and dump. For a profile, monitor it with the probe `functions`.");
+    return true;
+}
+
 struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_input *input,
                                const struct ppw_query *query, GCancellable *cancellable,
                                const struct ppw_progress *progress, GError **error)
 {
-    if (!check_input(view, input, error))
+    struct ppw_view_job job;
+
+    if (!ppw_view_begin(&job, view, input, query, error))
         return NULL;
-
-    struct ppw_view_job job = { input, query, cancellable, ppw_table_new(view->name),
-                                progress ? *progress : (struct ppw_progress){ 0 } };
-
-    if (view->input == PPW_INPUT_ONE_RUN)
-        add_notices_of_run(job.table, ppw_reader_records(ppw_job_reader(&job)));
-    else
-        add_notices_of_all_runs(job.table, input);
+    job.cancellable = cancellable;
+    if (progress)
+        job.progress = *progress;
     if (view->fill(&job, error) && ppw_job_add_metrics(&job, error) &&
         (!(view->options & PPW_OPTION_SHADE) || ppw_check_shade(&job, error)) &&
         ppw_job_continues(&job, error)) {

@@ -32,7 +32,7 @@ static bool has_one_run(const struct ppw_input *input)
 static struct ppw_input input_for(const struct report *report, const struct ppw_view *view)
 {
     const struct ppw_input *input = report->input;
-    bool applies = !view->applies || view->applies(ppw_run_records(report->run));
+    bool applies = ppw_view_applies(view, report->run->reader);
 
     if (view->input == PPW_INPUT_ONE_RUN)
         return (struct ppw_input){ &report->lone, applies };
@@ -143,7 +143,7 @@ static bool add_views(struct report *report, GError **error)
 {
     for (int rank = -2; rank < PPW_GROUP_COUNT; rank++)
         for (const struct ppw_view *view = ppw_views; view < ppw_views + ppw_view_count; view++)
-            if (rank_of(view) == rank && !add_view(report, view, error))
+            if (rank_of(view) == rank && !view->lists && !add_view(report, view, error))
                 return false;
     return true;
 }

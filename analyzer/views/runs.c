@@ -29,9 +29,26 @@ ppw_reader *ppw_job_reader(const struct ppw_view_job *job)
     return job->input->revisions->runs->reader;
 }
 
+const struct ppw_records *ppw_job_records(const struct ppw_view_job *job)
+{
+    return (job->has_streams ? ppw_reader_records_with_streams
+                             : ppw_reader_records)(ppw_job_reader(job));
+}
+
+char *ppw_location_label(const struct ppw_records *records, uint32_t id)
+{
+    const struct ppw_location *location = &records->locations[id];
+
+    if (ppw_is_stream(records, id))
+        return g_strdup(location->name ? location->name : "stream");
+    return records->first_stream.process > 1
+               ? g_strdup_printf("node %u, thread %u", location->node, location->thread)
+               : g_strdup_printf("thread %u", location->thread);
+}
+
 GArray *ppw_job_select_locations(const struct ppw_view_job *job, GError **error)
 {
-    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    const struct ppw_records *records = ppw_job_records(job);
     const struct ppw_query *query = job->query;
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
     uint32_t last_node = 0, last_thread = 0;
@@ -39,8 +56,10 @@ GArray *ppw_job_select_locations(const struct ppw_view_job *job, GError **error)
     for (uint32_t id = 0; id < records->location_count; id++) {
         const struct ppw_location *location = &records->locations[id];
 
-        last_node = MAX(last_node, location->node);
-        last_thread = MAX(last_thread, location->thread);
+        if (location->node != PPW_NO_ID) {
+            last_node = MAX(last_node, location->node);
+            last_thread = MAX(last_thread, location->thread);
+        }
         if ((query->node == PPW_ALL || query->node == location->node) &&
             (query->thread == PPW_ALL || query->thread == location->thread))
             g_array_append_val(ids, id);

@@ -12,6 +12,8 @@ bool ppw_view_fail(GError **error, enum ppw_view_error code, const char *format,
 bool ppw_job_continues(const struct ppw_view_job *job, GError **error);
 /* The run of a PPW_INPUT_ONE_RUN view. */
 ppw_reader *ppw_job_reader(const struct ppw_view_job *job);
+/* Its records, with the streams if the view shows them. */
+const struct ppw_records *ppw_job_records(const struct ppw_view_job *job);
 /* The ids of that run's locations which the query selects, as a new array of uint32_t. */
 GArray *ppw_job_select_locations(const struct ppw_view_job *job, GError **error);
 
@@ -38,6 +40,20 @@ static inline bool ppw_is_runtime_call(const struct ppw_region *region)
 {
     return region->class != PPW_CLASS_COMPUTE && region->class < PPW_CLASS_IO;
 }
+
+static inline bool ppw_is_stream(const struct ppw_records *records, uint32_t location)
+{
+    return location >= records->first_stream.location;
+}
+
+/* A location's node or thread, which is null for a stream that is no thread's. */
+static inline struct ppw_cell ppw_place_cell(uint32_t number)
+{
+    return number == PPW_NO_ID ? ppw_text(NULL) : ppw_count(number);
+}
+
+/* "thread 2", "node 1, thread 2", or a stream's name, for the caller to free. */
+char *ppw_location_label(const struct ppw_records *records, uint32_t location);
 
 /* No source where the file is PPW_NO_ID. */
 struct ppw_source ppw_source_at(const ppw_reader *reader, uint32_t file, uint32_t line);

@@ -26,6 +26,7 @@ struct series {
     /* If the rows are those of a log. */
     bool is_logged, are_times_estimated;
     uint32_t *log_columns; /* by counter: the log's own, such as pmc3, or PPW_NO_COLUMN */
+    const char *label;
 };
 
 static void set_counter(const struct series *series, uint32_t row, uint32_t counter,
@@ -46,7 +47,6 @@ static uint32_t add_row(const struct series *series, int64_t start_ns, int64_t e
     const struct ppw_query *query = series->job->query;
     struct ppw_table *table = series->job->table;
     unsigned marks = series->are_times_estimated ? PPW_MARK_ESTIMATED : 0;
-    char label[64];
 
     if ((query->from_ns != PPW_ALL && end_ns <= query->from_ns) ||
         (query->to_ns != PPW_ALL && start_ns >= query->to_ns))
@@ -54,21 +54,13 @@ static uint32_t add_row(const struct series *series, int64_t start_ns, int64_t e
 
     uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
 
-    if (series->is_logged && series->records->process_count > 1)
-        g_snprintf(label, sizeof label, "node %u, %s", location->node, location->name);
-    else if (series->is_logged)
-        g_strlcpy(label, location->name, sizeof label);
-    else if (series->records->process_count > 1)
-        g_snprintf(label, sizeof label, "node %u, thread %u", location->node, location->thread);
-    else
-        g_snprintf(label, sizeof label, "thread %u", location->thread);
     ppw_table_set(table, row, PPW_SERIES_TIME, ppw_marked(ppw_duration(end_ns), marks));
     if (end_ns > start_ns || !marks)
         ppw_table_set(table, row, PPW_SERIES_LENGTH,
                       ppw_marked(ppw_duration(end_ns - start_ns), marks));
-    ppw_table_set(table, row, PPW_SERIES_NODE, ppw_count(location->node));
-    ppw_table_set(table, row, PPW_SERIES_THREAD, ppw_count(location->thread));
-    ppw_table_set(table, row, PPW_SERIES_LABEL, ppw_text(label));
+    ppw_table_set(table, row, PPW_SERIES_NODE, ppw_place_cell(location->node));
+    ppw_table_set(table, row, PPW_SERIES_THREAD, ppw_place_cell(location->thread));
+    ppw_table_set(table, row, PPW_SERIES_LABEL, ppw_text(series->label));
     if (series->records->summary.has_trace)
         ppw_table_set_moment(
             table, row,
@@ -84,7 +76,7 @@ static void fill_gap(const struct series *series, int64_t from_ns, int64_t to_ns
 {
     int64_t step_ns = series->interval_ns;
 
-    if (!step_ns)
+    if (!step_ns || ppw_is_stream(series->records, series->location))
         return;
     if ((to_ns - from_ns) / step_ns > MOST_EMPTY_INTERVALS)
         step_ns = to_ns - from_ns;
@@ -92,10 +84,28 @@ static void fill_gap(const struct series *series, int64_t from_ns, int64_t to_ns
         add_row(series, from_ns, MIN(from_ns + step_ns, to_ns));
 }
 
+static char *label_of(const struct series *series)
+{
+    const struct ppw_location *location = &series->records->locations[series->location];
+
+    if (!series->is_logged)
+        return ppw_location_label(series->records, series->location);
+    return series->records->process_count > 1
+               ? g_strdup_printf("node %u, %s", location->node, location->name)
+               : g_strdup(location->name);
+}
+
+/* Probes with different periods may end together. Those with one period start a moment apart. */
+static bool starts_alike(const struct ppw_interval_count *a, const struct ppw_interval_count *b)
+{
+    return ABS(a->start_ns - b->start_ns) <= (a->end_ns - a->start_ns) / 16;
+}
+
 static void add_location(struct series *series, const GArray *intervals)
 {
     const struct ppw_records *records = series->records;
     const struct ppw_interval_count *all = (const struct ppw_interval_count *)intervals->data;
+    bool is_stream = ppw_is_stream(records, series->location);
     uint32_t row = PPW_NO_ROW;
 
     for (uint32_t id = 0; id < records->counter_count; id++) {
@@ -104,16 +114,20 @@ static void add_location(struct series *series, const GArray *intervals)
         series->empty[id] = ppw_counted_at(records, series->location, id);
         series->empty[id].value = 0;
         if (counter->is_level || counter->scope == PPW_SCOPE_PROCESS ||
-            counter->scope == PPW_SCOPE_HOST)
+            counter->scope == PPW_SCOPE_HOST || is_stream)
             series->empty[id].threads = 0;
         /* A log's totals are scaled for the time that a set was not counting, but not its rows. */
         if (series->is_logged && ppw_counter_scale(records, series->location, id) > 1)
             series->empty[id].marks = 0;
+        /* An experiment's total lacks the other turns, but each of its rows is whole. */
+        if (is_stream)
+            series->empty[id].marks &= PPW_MARK_ESTIMATED;
     }
     for (unsigned i = 0; i < intervals->len; i++) {
         if (i && all[i].end_ns != all[i - 1].end_ns)
             fill_gap(series, all[i - 1].end_ns, all[i].start_ns);
-        if (!i || all[i].end_ns != all[i - 1].end_ns)
+        if (!i || all[i].end_ns != all[i - 1].end_ns ||
+            (is_stream && !starts_alike(&all[i], &all[i - 1])))
             row = add_row(series, all[i].start_ns, all[i].end_ns);
         if (row != PPW_NO_ROW)
             set_counter(
@@ -209,14 +223,14 @@ static void add_log_columns(const struct series *series)
 bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
 {
     ppw_reader *reader = ppw_job_reader(job);
-    const struct ppw_records *records = ppw_reader_records(reader);
+    const struct ppw_records *records = ppw_job_records(job);
     const char *interval = ppw_reader_fact(reader, PPW_FACT_INTERVAL);
     g_autoptr(GArray) ids = ppw_job_select_locations(job, error);
     g_autofree struct ppw_counted *empty = g_new(struct ppw_counted, records->counter_count);
     g_autofree uint32_t *log_columns = g_new(uint32_t, records->counter_count);
     const char *times = ppw_reader_fact(reader, PPW_FACT_LOGGED_TIMES);
     struct series series = {
-        job, records, 0, 0, empty, times, !g_strcmp0(times, "estimated"), log_columns
+        job, records, 0, 0, empty, times, !g_strcmp0(times, "estimated"), log_columns, NULL
     };
 
     if (!ids)
@@ -232,6 +246,10 @@ bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
 
         if (!intervals || !ppw_job_continues(job, error))
             return false;
+
+        g_autofree char *label = label_of(&series);
+
+        series.label = label;
         add_location(&series, intervals);
     }
     if (!records->has_intervals)

@@ -39,7 +39,7 @@ bool ppw_job_scope(const struct ppw_view_job *job, struct ppw_sync_scope *scope,
         scope->from_ns = query->from_ns;
     if (query->to_ns != PPW_ALL)
         scope->to_ns = query->to_ns;
-    if (!ppw_has_trace(ppw_reader_records(scope->reader)))
+    if (!ppw_has_trace(ppw_job_records(job)))
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
                              "%s has no trace, which %s needs; record it with ppwrun --trace",
                              job->input->revisions->runs->name, ppw_table_name(job->table));

@@ -107,6 +107,9 @@ struct ppw_query {
     /* Of a timeline. */
     unsigned layers;       /* of enum ppw_layer; 0 for the usual */
     const char *highlight; /* a part of names, or NULL */
+    /* Of a dump. */
+    const char *fields; /* their ids, with commas; NULL for the usual */
+    unsigned events;    /* a bit for each of ppw_event_names; 0 for all */
 };
 
 #define PPW_QUERY_INIT                                                                             \
@@ -136,6 +139,7 @@ enum ppw_option {
     PPW_OPTION_COUNTER = 1 << 25,
     PPW_OPTION_TRANSFERS = 1 << 7, /* their filters */
     PPW_OPTION_FUNCTION = 1 << 12,
+    PPW_OPTION_DUMP = 1 << 27,
     PPW_OPTION_LAYOUT = 1 << 13, /* of an array */
 };
 
@@ -151,6 +155,7 @@ struct ppw_view_job {
     GCancellable *cancellable;
     struct ppw_table *table;
     struct ppw_progress progress; /* for ppw_progress_report(), in a view that may take long */
+    bool has_streams;             /* as its view has it */
 };
 
 typedef bool ppw_view_function(const struct ppw_view_job *job, GError **error);
@@ -192,6 +197,8 @@ struct ppw_view {
     bool replays;     /* it reads a trace from end to end, and has nothing to say without */
     bool ranked;      /* the first rows matter most, so text may stop early */
     bool needs_calls; /* samples alone would mislead it: they do not tell waiting from work */
+    bool has_streams; /* it shows an agent's streams beside the program's threads */
+    bool lists;       /* single events, which a report leaves out */
     ppw_view_function *fill;
     /* Whether a run has anything for it, which its tab shows. NULL for every run. */
     bool (*applies)(const struct ppw_records *records);
@@ -208,6 +215,12 @@ enum ppw_view_error {
     PPW_VIEW_ERROR_USAGE, /* the input or query has the wrong shape for the view */
     PPW_VIEW_ERROR_DATA,  /* the runs lack what the view needs */
 };
+
+bool ppw_view_applies(const struct ppw_view *view, const struct ppw_reader *reader);
+
+/* Starts a job with a new table, for a caller that has its own way to take the view's rows. */
+bool ppw_view_begin(struct ppw_view_job *job, const struct ppw_view *view,
+                    const struct ppw_input *input, const struct ppw_query *query, GError **error);
 
 /* Any thread may call this; views keep no state. The readers must stay open while it runs, and
  * for as long as the rows' sources are followed. Cancelling gives G_IO_ERROR_CANCELLED. */

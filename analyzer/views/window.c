@@ -52,8 +52,8 @@ bool ppw_check_run_window(const struct ppw_records *records, const char *name, i
 bool ppw_check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t to_ns,
                       GError **error)
 {
-    return ppw_check_run_window(ppw_reader_records(ppw_job_reader(job)),
-                                job->input->revisions->runs->name, from_ns, to_ns, error);
+    return ppw_check_run_window(ppw_job_records(job), job->input->revisions->runs->name, from_ns,
+                                to_ns, error);
 }
 
 ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
@@ -62,7 +62,7 @@ ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
     int64_t from_ns = MAX(job->query->from_ns, 0);
     int64_t to_ns = job->query->to_ns == PPW_ALL ? PPW_TIME_MAX : job->query->to_ns;
 
-    if (!ppw_check_window(job, from_ns, to_ns, error))
+    if (!ppw_check_run_window(records, job->input->revisions->runs->name, from_ns, to_ns, error))
         return NULL;
 
     ppw_window *window = g_new(ppw_window, 1);

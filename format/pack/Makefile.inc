@@ -15,9 +15,13 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/roster.h format/pack/roster.c format/pack/run_size.c \
 	format/pack/runtimes.h format/pack/runtimes.c \
 	format/pack/spool_reader.h format/pack/spool_reader.c \
+	format/pack/running_threads.h format/pack/running_threads.c \
+	format/pack/journal.h format/pack/journal.c format/pack/journal_write.c \
+	format/pack/stream_events.h format/pack/stream_events.c \
+	format/pack/stream_places.h format/pack/stream_places.c \
 	format/pack/totals.h format/pack/totals.c
 libpack_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(DEFLATE_CFLAGS)
-PACK_LIBS = libpack.a $(SYMBOLS_LIBS) $(STORE_LIBS)
+PACK_LIBS = libpack.a $(PROTOCOL_LIBS) $(SYMBOLS_LIBS) $(STORE_LIBS)
 
 check_PROGRAMS += tests/unit/clock_repair_test
 tests_unit_clock_repair_test_SOURCES = tests/unit/clock_repair_test.c

@@ -16,7 +16,7 @@ struct link {
 /* What a thread had not sealed. */
 struct tail {
     uint8_t *columns[PPW_CHUNK_COLUMNS], *ends[PPW_CHUNK_COLUMNS];
-    uint64_t ticks;
+    uint64_t ticks, last_ticks; /* later events are left out */
     uint32_t events, depth;
 };
 
@@ -24,12 +24,21 @@ struct tail {
 static GArray *list_chunks(struct ppw_spool *spool, const struct ppw_spool_thread *thread)
 {
     GArray *links = g_array_new(false, false, sizeof(struct link));
+    uint64_t bytes = 0;
 
     for (uint64_t offset = thread->last_chunk; offset;) {
         struct ppw_spool_chunk *head = ppw_spool_read(spool, offset, 1, sizeof *head, 0);
 
         if (!head)
             break;
+        /* A running ring may have released it since. */
+        if ((spool->frozen && !head->size) ||
+            (spool->trace_bytes && (bytes += head->size) > spool->trace_bytes &&
+             (links->len || head->sequence < thread->live_sequence))) {
+            spool->is_trace_cut = true;
+            g_free(head);
+            break;
+        }
         g_array_append_vals(links, &(struct link){ offset, *head }, 1);
         offset =
             head->sequence > thread->first_sequence && head->previous < offset ? head->previous : 0;
@@ -49,6 +58,8 @@ static void copy_sealed(const struct ppw_chunk_visitor *visitor, struct ppw_spoo
                                             &outline) == PPW_CHUNK_OK;
 
         visitor->take(visitor->data, bytes, head.size + (is_outlined ? outline.size : 0));
+    } else if (spool->frozen && spool->head.troubles[PPW_TROUBLE_RING]) {
+        spool->is_trace_cut = true;
     } else {
         spool->is_damaged = true;
     }
@@ -69,6 +80,13 @@ static bool scan(struct tail *tail)
     bool has_text;
 
     for (; ops.at < ops.end; tail->events++) {
+        struct ppw_column_cursor ahead = times;
+
+        if (ppw_varint_take(&ahead, &delta) && delta > tail->last_ticks - tail->ticks) {
+            tail->ends[PPW_CHUNK_OPS] = (uint8_t *)ops.at;
+            times.end = tail->ends[PPW_CHUNK_TIMES] = (uint8_t *)times.at;
+            break;
+        }
         if (!ppw_varint_take(&ops, &op) || !ppw_varint_take(&times, &delta) ||
             (op <= PPW_EVENT_SUSPEND && !tail->depth--) ||
             (op > PPW_EVENT_SUSPEND && op < PPW_EVENT_ENTER &&
@@ -117,8 +135,11 @@ static uint32_t copy_tail(const struct ppw_chunk_visitor *visitor, const struct 
 {
     uint32_t sizes[] = { (uint32_t)thread->fill, (uint32_t)(thread->fill >> 32), thread->args_bytes,
                          thread->stack_bytes };
-    uint32_t closable = MIN(thread->depth, MAX_CLOSED_FRAMES) + 1, added = 0;
-    struct tail tail = { .ticks = thread->chunk_start_ticks, .depth = thread->start_depth };
+    uint32_t closable = (uint32_t)MIN((uint64_t)thread->start_depth + sizes[0], MAX_CLOSED_FRAMES),
+             added = 0;
+    struct tail tail = { .ticks = thread->chunk_start_ticks,
+                         .last_ticks = thread->seen_ticks ? thread->seen_ticks : UINT64_MAX,
+                         .depth = thread->start_depth };
     bool is_whole = true;
 
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++) {
@@ -132,12 +153,14 @@ static uint32_t copy_tail(const struct ppw_chunk_visitor *visitor, const struct 
     } else {
         uint64_t end = ppw_member_thread_end(member, thread);
         uint64_t rest = thread->loss ? 0 : ppw_member_thread_rest(member, thread);
+        uint64_t closing =
+            thread->seen_ticks && !member->process.complete ? PPW_EVENT_SUSPEND : PPW_EVENT_UNWIND;
 
         for (; !thread->loss && added < MIN(tail.depth, closable); added++)
-            append(&tail, rest ? PPW_EVENT_LEAVE : PPW_EVENT_UNWIND, rest ? rest : end);
+            append(&tail, rest ? PPW_EVENT_LEAVE : closing, rest ? rest : end);
         if (rest) {
             append(&tail, PPW_EVENT_ENTER + (uint64_t)thread->idle_site, rest);
-            append(&tail, PPW_EVENT_UNWIND, end);
+            append(&tail, closing, end);
             added += 2;
         }
         if (thread->loss) {

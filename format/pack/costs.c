@@ -1,5 +1,6 @@
 #include "format/pack/costs.h"
 
+#include "format/pack/running_threads.h"
 #include "format/pack/totals.h"
 
 #define RECENT_NS 50000000
@@ -364,6 +365,8 @@ const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_
 
     uint32_t innermost = close_frames(&tree, thread);
 
+    if (thread->seen_ticks)
+        ppw_running_nodes_reconcile(tree.nodes, tree.count);
     tree.states = g_new0(struct node_state, tree.count);
     g_array_set_size(ledger->costs, 0);
     add_nodes(ledger, &tree);

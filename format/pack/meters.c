@@ -375,7 +375,7 @@ void ppw_meters_finish(struct ppw_meters *meters)
     }
     write_lines(meters);
     report_problems(meters);
-    if (any.was_cut_short)
+    if (any.was_cut_short && !meters->member->spool->frozen)
         ppw_writer_add_notice(
             writer, &(struct ppw_run_notice){
                         "counters_cut_short",

@@ -1,6 +1,7 @@
 #include "format/pack/notices.h"
 
 #include "format/pack/job_report.h"
+#include "format/wire/triggers.h"
 
 static const struct trouble {
     const char *id, *counted, *meaning;
@@ -81,6 +82,10 @@ static const struct trouble {
     [PPW_TROUBLE_SELECTION] = { "selection_failed", "modules",
                                 "The selective file could not be applied to all of the program",
                                 false },
+    [PPW_TROUBLE_UNTRACED] = { "trace_gaps", "gaps",
+                               "Tracing was stopped for a part of the run, which shows "
+                               "as " PPW_UNTRACED_REGION ". The profile is whole",
+                               false },
 };
 
 static void clear_notice(void *notice)
@@ -132,6 +137,51 @@ static void add_aborts(GArray *notices, const GPtrArray *members)
     }
 }
 
+static void explain_trigger(GArray *notices, const struct ppw_trigger *trigger, bool is_found)
+{
+    const char *action = trigger->starts ? "starts" : "stops";
+    int length = (int)trigger->length;
+
+    if (is_found)
+        ppw_notices_add(notices, "trigger_unfired",
+                        "The trigger on %.*s that %s tracing never fired.", length, trigger->name,
+                        action);
+    else if (trigger->kind == PPW_TRIGGER_CALL)
+        ppw_notices_add(notices, "trigger_unknown",
+                        "The trigger that %s tracing names no function of the program: %.*s. It "
+                        "may be inlined, or not built with ppwcc.",
+                        action, length, trigger->name);
+    else
+        ppw_notices_add(
+            notices, "trigger_unknown",
+            "The trigger that %s tracing names no counter of the run: %.*s. See --counters.",
+            action, length, trigger->name);
+}
+
+void ppw_notices_add_trace(GArray *notices, const GPtrArray *members)
+{
+    struct ppw_trigger triggers[PPW_MAX_TRIGGERS];
+    unsigned count = 0, found = 0, fired = 0;
+    bool is_cut = false;
+
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct ppw_spool *spool = ((const struct ppw_member *)members->pdata[i])->spool;
+
+        if (!count)
+            count = ppw_triggers_parse(ppw_spool_string(spool, spool->head.triggers - 1), triggers);
+        found |= spool->head.triggers_found;
+        fired |= spool->head.triggers_fired;
+        is_cut |= spool->is_trace_cut;
+    }
+    for (unsigned i = 0; i < count; i++)
+        if (triggers[i].kind != PPW_TRIGGER_TIME && !(fired >> i & 1))
+            explain_trigger(notices, &triggers[i], found >> i & 1);
+    if (is_cut)
+        ppw_notices_add(
+            notices, "trace_ring",
+            "This snapshot holds only the latest part of the trace. The profile is whole.");
+}
+
 bool ppw_notices_add_troubles(GArray *notices, const GPtrArray *members)
 {
     uint64_t counts[PPW_TROUBLES] = { 0 };
@@ -148,7 +198,10 @@ bool ppw_notices_add_troubles(GArray *notices, const GPtrArray *members)
 
     g_autofree char *ranks = ppw_job_name_ranks(members, is_unfinished);
     add_aborts(notices, members);
-    if (unfinished)
+    if (unfinished && ((const struct ppw_member *)members->pdata[0])->spool->frozen)
+        ppw_notices_add(notices, "still_running",
+                        "The program was still running. Its open calls count up to that moment.");
+    else if (unfinished)
         ppw_notices_add(
             notices, "unfinished",
             "%u of %u processes did not reach their exit%s%s. Their open calls count up to "

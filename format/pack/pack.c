@@ -5,6 +5,7 @@
 #include "format/pack/costs.h"
 #include "format/pack/exchanges.h"
 #include "format/pack/job_report.h"
+#include "format/pack/journal.h"
 #include "format/pack/meters.h"
 #include "format/pack/notices.h"
 #include "format/pack/provenance.h"
@@ -43,7 +44,7 @@ struct packing {
 
 G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
 
-static bool read_folder(const struct ppw_pack_folder *folder, GPtrArray *spools,
+static bool read_folder(const struct ppw_pack_folder *folder, bool is_live, GPtrArray *spools,
                         unsigned *stillborn, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder->path, 0, error);
@@ -51,8 +52,13 @@ static bool read_folder(const struct ppw_pack_folder *folder, GPtrArray *spools,
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         char *path = g_build_filename(folder->path, name, NULL);
         bool is_spool = g_str_has_suffix(name, PPW_SPOOL_SUFFIX);
-        struct ppw_spool *spool = is_spool ? ppw_spool_open(path) : NULL;
+        struct ppw_spool *spool = is_spool ? ppw_spool_open(path, is_live) : NULL;
 
+        /* It is just starting. */
+        if (is_live && (!spool || !spool->threads->len)) {
+            g_clear_pointer(&spool, ppw_spool_free);
+            is_spool = false;
+        }
         if (spool) {
             spool->is_gathered = folder->is_gathered;
             g_ptr_array_add(spools, spool);
@@ -98,13 +104,25 @@ static void summarise(ppw_pack *pack)
         ppw_spool_string(pack->program->spool, pack->program->spool->head.invoked));
 }
 
+static void share_trace_bytes(const ppw_pack *pack)
+{
+    struct ppw_member *const *members = (struct ppw_member *const *)pack->members->pdata;
+    uint64_t sharers = 0;
+
+    for (unsigned i = 0; i < pack->members->len; i++)
+        for (unsigned t = 0; t < members[i]->spool->threads->len; t++)
+            sharers += ppw_spool_thread(members[i]->spool, t)->last_chunk != 0;
+    for (unsigned i = 0; pack->options.trace_bytes && i < pack->members->len; i++)
+        members[i]->spool->trace_bytes = pack->options.trace_bytes / MAX(sharers, 1) + 1;
+}
+
 ppw_pack *ppw_pack_open(const struct ppw_pack_options *options, GError **error)
 {
     g_autoptr(GPtrArray) spools = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_spool_free);
     unsigned stillborn = 0;
 
     for (size_t i = 0; i < options->folder_count; i++)
-        if (!read_folder(&options->folders[i], spools, &stillborn, error))
+        if (!read_folder(&options->folders[i], options->is_live, spools, &stillborn, error))
             return NULL;
     if (!spools->len) {
         g_set_error(error, PPW_PACK_ERROR, PPW_PACK_ERROR_EMPTY, "no process recorded anything");
@@ -119,6 +137,7 @@ ppw_pack *ppw_pack_open(const struct ppw_pack_options *options, GError **error)
     pack->members = ppw_roster_new(spools, options, &pack->clocks);
     pack->notices = ppw_notices_new();
     summarise(pack);
+    share_trace_bytes(pack);
     return pack;
 }
 
@@ -159,16 +178,6 @@ const struct ppw_run_notice *ppw_pack_losses(const ppw_pack *pack, size_t *count
     return (const struct ppw_run_notice *)pack->notices->data;
 }
 
-/* Where threads are the nodes of a runtime, the other threads come after those. */
-static uint32_t node_of(const struct ppw_member *member, const struct ppw_spool_thread *thread)
-{
-    uint32_t node = member->node == PPW_NO_ID ? thread->number : member->node;
-
-    if (thread->node)
-        return thread->node - 1;
-    return member->thread_nodes + node;
-}
-
 static void write_thread(struct packing *packing, uint32_t process, const struct ppw_member *member,
                          unsigned index)
 {
@@ -177,7 +186,7 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     struct ppw_location location = {
         .process = process,
         .thread = thread->number,
-        .node = node_of(member, thread),
+        .node = ppw_member_thread_node(member, thread),
         .name = name,
         .start_ns = ppw_member_ns(member, thread->start_ticks),
         .end_ns = ppw_member_ns(member, ppw_member_thread_end(member, thread)),
@@ -314,7 +323,7 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     pack->summary.events = 0;
     pack->summary.complete =
         !ppw_notices_add_troubles(pack->notices, pack->members) && !pack->options.notice_count;
-    if (ppw_job_report_ranks(pack->notices, pack->members))
+    if (!pack->options.is_live && ppw_job_report_ranks(pack->notices, pack->members))
         pack->summary.complete = false;
     if (pack->stillborn) {
         ppw_notices_add(pack->notices, "lost_processes",
@@ -337,11 +346,17 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     ppw_provenance_write(packing.catalog, executable_of(pack->program));
     ppw_catalog_finish(packing.catalog);
     ppw_runtimes_describe(packing.catalog, pack->members);
+    ppw_notices_add_trace(pack->notices, pack->members);
     write_notices(pack, writer);
+
+    bool is_written =
+        !pack->options.journal ||
+        ppw_journal_write(pack->options.journal, writer, pack->members, &pack->summary, error);
+
     ppw_writer_set_summary(writer, &pack->summary);
     g_free(packing.deflater);
     ppw_exchanges_free(packing.exchanges);
     ppw_ledger_free(packing.ledger);
     ppw_catalog_free(packing.catalog);
-    return ppw_writer_commit(writer, error);
+    return is_written && ppw_writer_commit(writer, error);
 }

@@ -29,8 +29,11 @@ struct ppw_pack_options {
     size_t fact_count;
     const struct ppw_run_notice *notices;
     size_t notice_count;
-    uint32_t nodes;           /* 0 works it out */
-    const char *staging_name; /* of the file beside the output while it is being written */
+    uint32_t nodes;                    /* 0 works it out */
+    const char *staging_name;          /* of the file beside the output while it is being written */
+    const struct ppw_journal *journal; /* an agent's readings of the run, or NULL */
+    bool is_live;                      /* its processes may still be running */
+    uint64_t trace_bytes; /* keep only about this much of the latest trace, or 0 for all */
 };
 
 /* The spools of one run, read and named. */

@@ -23,7 +23,20 @@ int64_t ppw_member_duration_ns(const struct ppw_member *member, int64_t ticks)
 uint64_t ppw_member_thread_end(const struct ppw_member *member,
                                const struct ppw_spool_thread *thread)
 {
-    return thread->end_ticks ? thread->last_ticks : member->end_ticks;
+    if (thread->end_ticks)
+        return thread->last_ticks;
+    return thread->seen_ticks ? MIN(thread->seen_ticks, member->end_ticks) : member->end_ticks;
+}
+
+/* Where threads are the nodes of a runtime, the other threads come after those. */
+uint32_t ppw_member_thread_node(const struct ppw_member *member,
+                                const struct ppw_spool_thread *thread)
+{
+    uint32_t node = member->node == PPW_NO_ID ? thread->number : member->node;
+
+    if (thread->node)
+        return thread->node - 1;
+    return member->thread_nodes + node;
 }
 
 static void free_member(void *argument)
@@ -114,6 +127,10 @@ static void relate(GPtrArray *members, GHashTable *parents)
         struct ppw_member *member = members->pdata[i];
         const struct ppw_spool *spool = member->spool;
 
+        for (unsigned t = 0; !member->process.complete && !member->aborted_in &&
+                             member->joined_ns == PPW_UNKNOWN && t < spool->threads->len;
+             t++)
+            member->end_ticks = MAX(member->end_ticks, ppw_spool_thread(spool, t)->seen_ticks);
         if (!member->end_ticks)
             member->end_ticks = spool->head.ticks_are_ns ? (uint64_t)member->host->last_alive.ns
                                                          : member->host->last_alive.ticks;

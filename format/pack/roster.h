@@ -35,6 +35,8 @@ uint32_t ppw_roster_size(const GPtrArray *members);
 
 int64_t ppw_member_ns(const struct ppw_member *member, uint64_t ticks);
 int64_t ppw_member_duration_ns(const struct ppw_member *member, int64_t ticks);
+uint32_t ppw_member_thread_node(const struct ppw_member *member,
+                                const struct ppw_spool_thread *thread);
 uint64_t ppw_member_thread_end(const struct ppw_member *member,
                                const struct ppw_spool_thread *thread);
 /* When a worker that made no more events was left idle by the end of its team, or 0. */

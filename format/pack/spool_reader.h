@@ -17,10 +17,13 @@ struct ppw_spool {
     bool is_damaged;                /* some part of it had to be left out */
     int descriptor;                 /* open only while it is being read */
     uint64_t size;
+    GByteArray *frozen;   /* copies of what its threads were changing; NULL unless it is live */
+    uint64_t trace_bytes; /* the most of each thread's sealed chunks to take, or 0 for all */
+    bool is_trace_cut;    /* by that limit */
 };
 
 /* NULL for a file whose process never got as far as recording. */
-struct ppw_spool *ppw_spool_open(const char *path);
+struct ppw_spool *ppw_spool_open(const char *path, bool is_live);
 void ppw_spool_free(struct ppw_spool *spool);
 
 /* A run may have more spools than a process has descriptors. */
@@ -30,6 +33,14 @@ void ppw_spool_detach(struct ppw_spool *spool);
 /* A copy for the caller to free, with `spare` zeroed bytes after it; or NULL, noting the damage. */
 void *ppw_spool_read(struct ppw_spool *spool, uint64_t offset, uint64_t count, size_t record_bytes,
                      size_t spare);
+bool ppw_spool_read_into(struct ppw_spool *spool, uint64_t offset, void *bytes, size_t size);
+
+/* Marks an offset into `frozen`, which the two above take like any other. */
+#define PPW_SPOOL_FROZEN (UINT64_C(1) << 63)
+/* Copies records there, and returns their new offset. */
+uint64_t ppw_spool_freeze(struct ppw_spool *spool, uint64_t offset, uint64_t count,
+                          size_t record_bytes);
+
 /* Empty for an id that names none. */
 const char *ppw_spool_string(const struct ppw_spool *spool, uint32_t id);
 

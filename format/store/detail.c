@@ -63,7 +63,7 @@ static int compare_pieces(const void *a, const void *b)
 
 static bool index_pieces(ppw_detail *detail, const GArray *rows, GError **error)
 {
-    uint32_t locations = ppw_reader_records(detail->reader)->location_count;
+    uint32_t locations = ppw_reader_records_with_streams(detail->reader)->location_count;
 
     detail->firsts = g_new0(uint32_t, locations + 1);
     for (uint32_t i = 0; i < rows->len; i++) {
@@ -273,7 +273,7 @@ static int supply_next(void *data, uint32_t *id, struct ppw_chunk_row *row, GPtr
                        GError **error)
 {
     struct supply *supply = data;
-    const struct ppw_records *records = ppw_reader_records(supply->detail->reader);
+    const struct ppw_records *records = ppw_reader_records_with_streams(supply->detail->reader);
     struct ppw_chunk_head head;
 
     if (supply->next == supply->end)
@@ -325,7 +325,7 @@ static void add_gap(GArray *gaps, int64_t from_ns, int64_t to_ns)
 
 GArray *ppw_detail_gaps(ppw_detail *detail, uint32_t location, GError **error)
 {
-    const struct ppw_records *records = ppw_reader_records(detail->reader);
+    const struct ppw_records *records = ppw_reader_records_with_streams(detail->reader);
     const struct ppw_location *life = &records->locations[location];
     const struct piece *piece = first_piece(detail, location), *end = end_piece(detail, location);
     g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(struct ppw_stretch));
@@ -404,7 +404,7 @@ bool ppw_detail_call_end(ppw_detail *detail, uint32_t location, int64_t time_ns,
     struct piece *later = piece_from(detail, location, time_ns + 1), *low = later;
     struct piece *high = end_piece(detail, location);
 
-    *end_ns = ppw_reader_records(detail->reader)->locations[location].end_ns;
+    *end_ns = ppw_reader_records_with_streams(detail->reader)->locations[location].end_ns;
     while (low < high) {
         struct piece *middle = low + (high - low) / 2;
         int lasts = lasts_into(detail, location, middle, time_ns, depth, error);

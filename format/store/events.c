@@ -165,7 +165,7 @@ bool ppw_reader_load_maps(ppw_reader *reader, uint32_t id, struct ppw_process *p
 
 static bool start_replay(ppw_events *events, GError **error)
 {
-    const struct ppw_records *records = ppw_reader_records(events->reader);
+    const struct ppw_records *records = ppw_reader_records_with_streams(events->reader);
     uint32_t id = records->locations[events->location].process;
     struct ppw_process process = records->processes[id];
 
@@ -217,7 +217,7 @@ static ppw_events *open_cursor(ppw_reader *reader, uint32_t location, int64_t fr
         .supplier = supplier,
         .supply = supply,
     };
-    g_assert(location < ppw_reader_records(reader)->location_count);
+    g_assert(location < ppw_reader_records_with_streams(reader)->location_count);
     if (start_replay(events, error) && seek(events, from_ns, error))
         return events;
     ppw_events_close(events);
@@ -283,7 +283,8 @@ static bool verify_outlines(ppw_reader *reader, GError **error)
     int64_t unequal;
     int count = detail ? 0 : -1;
 
-    for (uint32_t i = 0; count == 0 && i < ppw_reader_records(reader)->location_count; i++) {
+    for (uint32_t i = 0; count == 0 && i < ppw_reader_records_with_streams(reader)->location_count;
+         i++) {
         g_autoptr(ppw_events) events =
             ppw_detail_events(detail, i, PPW_TIME_MIN, nowhere, INT64_MAX, error);
 
@@ -303,7 +304,7 @@ static bool verify_outlines(ppw_reader *reader, GError **error)
 
 int64_t ppw_reader_verify(ppw_reader *reader, GError **error)
 {
-    const struct ppw_records *records = ppw_reader_records(reader);
+    const struct ppw_records *records = ppw_reader_records_with_streams(reader);
     int64_t total = 0, stray;
 
     if (!ppw_reader_verify_pages(reader, error))

@@ -23,7 +23,7 @@ struct ppw_reader {
     sqlite3 *db;
     GArray *loaded[PPW_STORE_LOADED_TABLES];
     GPtrArray *owned;
-    struct ppw_records records;
+    struct ppw_records records, program; /* with the streams, and without */
 };
 
 static bool take_rows(ppw_reader *reader, sqlite3_stmt *statement, enum ppw_store_table table,
@@ -223,6 +223,57 @@ static bool check_order(ppw_reader *reader, GError **error)
     return check_tree(reader, reader->loaded[PPW_STORE_TOTAL_COSTS], error);
 }
 
+static struct ppw_stream_ids find_streams(const ppw_reader *reader)
+{
+    const struct ppw_records *all = &reader->records;
+    const char *fact = ppw_reader_fact(reader, PPW_FACT_STREAMS);
+    uint32_t ids[] = { all->location_count, all->process_count, all->counter_count };
+    g_auto(GStrv) parts = g_strsplit(fact ? fact : "", ",", G_N_ELEMENTS(ids));
+
+    for (size_t i = 0; parts[i]; i++)
+        ids[i] = (uint32_t)MIN(ids[i], g_ascii_strtoull(parts[i], NULL, 10));
+    return (struct ppw_stream_ids){ ids[0], ids[1], ids[2] };
+}
+
+/* The program's records must hold together without the streams'. */
+static bool set_streams_apart(ppw_reader *reader, GError **error)
+{
+    struct ppw_records *all = &reader->records, *program = &reader->program;
+    struct ppw_stream_ids first = all->first_stream = find_streams(reader);
+
+    all->has_streams = first.location < all->location_count;
+    *program = *all;
+    if (!all->has_streams) {
+        all->first_stream = program->first_stream =
+            (struct ppw_stream_ids){ all->location_count, all->process_count, all->counter_count };
+        return true;
+    }
+    all->summary.has_trace = true;
+    program->location_count = first.location;
+    program->process_count = first.process;
+    program->counter_count = first.counter;
+    while (program->counter_sum_count &&
+           all->counter_sums[program->counter_sum_count - 1].location >= first.location)
+        program->counter_sum_count--;
+
+    bool is_apart = true;
+
+#define ALL_BELOW(array, count, field, limit)     \
+    for (uint32_t i = 0; i < program->count; i++) \
+    is_apart &= program->array[i].field < (limit) || program->array[i].field == PPW_NO_ID
+    ALL_BELOW(locations, location_count, process, first.process);
+    ALL_BELOW(processes, process_count, parent, first.process);
+    ALL_BELOW(heaps, heap_count, process, first.process);
+    ALL_BELOW(lock_waits, lock_wait_count, location, first.location);
+    ALL_BELOW(lock_waits, lock_wait_count, holder, first.location);
+    ALL_BELOW(file_uses, file_use_count, location, first.location);
+    ALL_BELOW(counter_sums, counter_sum_count, counter, first.counter);
+    ALL_BELOW(total_counts, total_count_count, counter, first.counter);
+    ALL_BELOW(line_counts, line_count_count, counter, first.counter);
+#undef ALL_BELOW
+    return is_apart || ppw_reader_fail(reader, error, "the program's records name an agent's");
+}
+
 static bool load_tables(ppw_reader *reader, GError **error)
 {
     int64_t any;
@@ -242,7 +293,7 @@ static bool load_tables(ppw_reader *reader, GError **error)
         return false;
     reader->records.has_intervals = any == 1;
     lend_records(reader);
-    return check_order(reader, error);
+    return check_order(reader, error) && set_streams_apart(reader, error);
 }
 
 /* Takes over `fd`, which is negative if the call that made it failed. */
@@ -291,6 +342,8 @@ ppw_reader *ppw_reader_new_over(const struct ppw_records *records, const char *n
     *reader = (ppw_reader){
         .path = g_strdup(name), .fd = -1, .owned = g_ptr_array_new(), .records = *records
     };
+    reader->records.first_stream = find_streams(reader);
+    reader->program = reader->records;
     g_mutex_init(&reader->lock);
     return reader;
 }
@@ -335,6 +388,11 @@ int ppw_reader_descriptor(const ppw_reader *reader)
 }
 
 const struct ppw_records *ppw_reader_records(const ppw_reader *reader)
+{
+    return &reader->program;
+}
+
+const struct ppw_records *ppw_reader_records_with_streams(const ppw_reader *reader)
 {
     return &reader->records;
 }

@@ -42,6 +42,8 @@ struct ppw_records {
     uint32_t heap_count, heap_site_count, file_use_count;
     const struct ppw_array *arrays;
     uint32_t array_count;
+    struct ppw_stream_ids first_stream; /* each is its array's count if there are no streams */
+    bool has_streams;                   /* whether or not these records count them */
     uint32_t fact_count, notice_count, module_count, file_count, region_count, site_count,
         path_count, process_count, location_count, group_count, counter_count, line_cost_count,
         total_cost_count;
@@ -60,7 +62,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_reader, ppw_reader_close)
 const char *ppw_reader_path(const ppw_reader *reader);
 /* For another process to read the same file, which may have no name. */
 int ppw_reader_descriptor(const ppw_reader *reader);
+/* The program as the recorder saw it: its counts leave out an agent's streams. */
 const struct ppw_records *ppw_reader_records(const ppw_reader *reader);
+/* The same arrays with the streams counted too. They always have a trace. */
+const struct ppw_records *ppw_reader_records_with_streams(const ppw_reader *reader);
 /* The first fact with this key, or NULL. */
 const char *ppw_reader_fact(const ppw_reader *reader, const char *key);
 /* The same as a number from 0 to PPW_MAX_TIME_NS; 0 if it is none. */

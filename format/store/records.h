@@ -224,6 +224,16 @@ struct ppw_location {
     uint32_t last_path; /* where it stood when its record ends */
 };
 
+/* An agent reads counters and events from outside the program. Its *streams*, of a thread, process,
+ * CPU or host, are the last locations of a run, and have the last processes and counters. They have
+ * no costs, a `name` to show, and PPW_NO_ID for a `node` and `thread` unless they are a thread's.
+ * The fact lists the first id of each, with commas. */
+#define PPW_FACT_STREAMS "first_stream_ids"
+
+struct ppw_stream_ids {
+    uint32_t location, process, counter;
+};
+
 /* The nodes of a communicator or team. Group 0 is implied and holds all nodes. */
 struct ppw_group {
     const char *name;

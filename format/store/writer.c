@@ -202,6 +202,14 @@ void ppw_writer_add_fact(ppw_writer *writer, const struct ppw_fact *fact)
     append(writer, PPW_STORE_FACTS, fact);
 }
 
+void ppw_writer_set_streams(ppw_writer *writer, const struct ppw_stream_ids *first)
+{
+    char ids[48];
+
+    g_snprintf(ids, sizeof ids, "%u,%u,%u", first->location, first->process, first->counter);
+    ppw_writer_add_fact(writer, &(struct ppw_fact){ PPW_FACT_STREAMS, ids });
+}
+
 void ppw_writer_add_notice(ppw_writer *writer, const struct ppw_run_notice *notice)
 {
     append(writer, PPW_STORE_NOTICES, notice);

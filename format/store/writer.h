@@ -28,6 +28,8 @@ void ppw_writer_set_summary(ppw_writer *writer, const struct ppw_summary *summar
 void ppw_writer_add_fact(ppw_writer *writer, const struct ppw_fact *fact);
 void ppw_writer_add_notice(ppw_writer *writer, const struct ppw_run_notice *notice);
 
+void ppw_writer_set_streams(ppw_writer *writer, const struct ppw_stream_ids *first);
+
 uint32_t ppw_writer_add_module(ppw_writer *writer, const struct ppw_module *module);
 uint32_t ppw_writer_add_file(ppw_writer *writer, const char *path);
 /* Keeps the text of a file added earlier; equal texts are stored once. A text of more than

@@ -188,5 +188,8 @@ enum ppw_loss {
     PPW_LOSS_REENTRY, /* a signal handler made more calls amid a hook than the recorder queues */
 };
 
+/* The region that a trace has open, and nothing else, for as long as tracing is stopped. */
+#define PPW_UNTRACED_REGION "(not traced)"
+
 #define PPW_EVENT_MAX_ARGS 256
 #define PPW_EVENT_MAX_TEXT 1024

@@ -1,5 +1,5 @@
-/* What the selective file says of one module's functions. The recorder cannot read names, so it
- * has the program `select-functions` write an array of these. */
+/* What the selective file and the triggers say of one module's functions. The recorder cannot read
+ * names, so it has the program `select-functions` write an array of these. */
 #pragma once
 
 #include <stdint.h>
@@ -14,5 +14,6 @@ enum ppw_verdict {
 
 struct ppw_selected {
     uint64_t address; /* the function's first byte, in the module's own addresses */
-    uint64_t verdict;
+    uint32_t verdict;
+    uint32_t triggers; /* a bit for each that names it */
 };

@@ -11,6 +11,8 @@
 #define PPW_ENV_TRACE_BUFFER "PPW_TRACEBUFFERSIZE" /* bytes a thread */
 #define PPW_ENV_TRACE_BUDGET "PPW_TRACE_BUDGET"    /* bytes for the spool folder's processes */
 #define PPW_ENV_TRACE_RING "PPW_TRACE_RING_MS"     /* keep only the last so many milliseconds */
+#define PPW_ENV_TRACE_OFF "PPW_TRACE_OFF"          /* until a trigger or the agent starts it */
+#define PPW_ENV_TRIGGERS "PPW_TRACE_TRIGGERS"      /* see triggers.h */
 
 /* For ppwrun itself, which preloads a library for each. */
 #define PPW_ENV_HEAP "PPW_HEAP"

@@ -160,6 +160,7 @@ enum ppw_spool_trouble {
     PPW_TROUBLE_SELECTION,    /* modules that the selective file could not be applied to */
     PPW_TROUBLE_NO_METERS,    /* processes that found no plan of counters */
     PPW_TROUBLE_SUPPLIED,     /* values of the program's own counters that were refused */
+    PPW_TROUBLE_UNTRACED,     /* stretches of threads for which tracing was stopped */
     PPW_TROUBLES
 };
 
@@ -191,6 +192,9 @@ struct ppw_spool_head {
     uint16_t unused;
     uint64_t ended_in;    /* 1 + the region of the operation that it exited from inside, or 0 */
     uint64_t interval_ns; /* of periodic readings, or 0 */
+    uint64_t tracing;     /* whether it is on, and above that bit the ticks since when */
+    uint32_t triggers;    /* 1 + a string, as triggers.h has it, or 0 */
+    uint16_t triggers_found, triggers_fired; /* a bit each */
     struct ppw_spool_array tables[PPW_SPOOL_TABLES];
     uint64_t lanes;   /* a list of threads that are mapped, some perhaps vacant */
     uint64_t retired; /* a list of threads that have ended */
@@ -337,7 +341,15 @@ struct ppw_spool_thread {
     uint32_t idle_node, idle_site; /* the first is 0 for any other thread */
     uint32_t team_size;            /* the most threads in its teams at once, nested ones included */
     uint32_t has_worked;           /* as a worker in another thread's team */
+
+    int32_t tid;
+    uint64_t seen_ticks; /* for a reader: when it copied a thread that still runs */
 };
+
+/* Where a mapped thread's lane has the 32 bits that send it on a detour, and the one that has it
+ * look at the head's `tracing`. */
+#define PPW_SPOOL_DETOUR_OFFSET 392
+#define PPW_SPOOL_DETOUR_TRACING 64
 
 /* The events in an ops column: each ends in a byte under 0x80. */
 static inline uint32_t ppw_spool_count_ops(const uint8_t *ops, uint32_t size)

@@ -12,6 +12,8 @@ ppwrun_SOURCES = record/launch/main.c \
 	record/launch/leftovers.h record/launch/leftovers.c \
 	record/launch/manifest.h record/launch/manifest.c \
 	record/launch/meeting.h record/launch/meeting.c \
+	record/launch/monitored.h record/launch/monitored.c \
+	record/launch/triggers.h record/launch/triggers.c \
 	record/launch/options.h record/launch/options.c \
 	record/launch/output.h record/launch/output.c \
 	record/launch/recover.h record/launch/recover.c \

@@ -22,11 +22,13 @@ static const char *keep(ppw_account *account, char *text)
     return kept;
 }
 
-static void add_fact(ppw_account *account, const char *key, char *value)
+void ppw_account_add_fact(ppw_account *account, const char *key, char *value)
 {
     struct ppw_fact fact = { key, keep(account, value) };
 
     g_array_append_val(account->facts, fact);
+    account->options.facts = (const struct ppw_fact *)account->facts->data;
+    account->options.fact_count = account->facts->len;
 }
 
 static void add_notice(ppw_account *account, const char *id, const char *text)
@@ -108,14 +110,14 @@ static void add_ending(ppw_account *account, const struct ending *ending, bool h
     int status = ending->first_failure.status;
 
     if (status || !ending->is_unknown)
-        add_fact(account, "exit_status",
-                 g_strdup_printf("%d", WIFSIGNALED(status) ? 128 + WTERMSIG(status)
-                                                           : WEXITSTATUS(status)));
+        ppw_account_add_fact(account, "exit_status",
+                             g_strdup_printf("%d", WIFSIGNALED(status) ? 128 + WTERMSIG(status)
+                                                                       : WEXITSTATUS(status)));
     if (WIFSIGNALED(status))
-        add_fact(account, "signal", g_strdup(g_strsignal(WTERMSIG(status))));
+        ppw_account_add_fact(account, "signal", g_strdup(g_strsignal(WTERMSIG(status))));
     if (status && has_ranks)
-        add_fact(account, "first_failure",
-                 g_strdup_printf("rank %u", ending->first_failure.failed_rank));
+        ppw_account_add_fact(account, "first_failure",
+                             g_strdup_printf("rank %u", ending->first_failure.failed_rank));
     if (ending->was_killed)
         add_notice(account, "recovered",
                    "The run was killed, and recovered from what it had spooled.");
@@ -124,10 +126,9 @@ static void add_ending(ppw_account *account, const struct ending *ending, bool h
                    "A process outlived the program; its later work is not recorded.");
 }
 
-ppw_account *ppw_account_new(GPtrArray *folders, uint32_t nodes)
+ppw_account *ppw_account_new_empty(void)
 {
     ppw_account *account = g_new(ppw_account, 1);
-    struct ending ending = { 0 };
 
     *account = (ppw_account){
         .folders = g_array_new(FALSE, FALSE, sizeof(struct ppw_pack_folder)),
@@ -135,6 +136,14 @@ ppw_account *ppw_account_new(GPtrArray *folders, uint32_t nodes)
         .notices = g_array_new(FALSE, FALSE, sizeof(struct ppw_run_notice)),
         .strings = g_string_chunk_new(1024),
     };
+    return account;
+}
+
+ppw_account *ppw_account_new(GPtrArray *folders, uint32_t nodes)
+{
+    ppw_account *account = ppw_account_new_empty();
+    struct ending ending = { 0 };
+
     ppw_account_sort(folders);
     for (guint i = 0; i < folders->len; i++)
         if (!is_copy_of_last(account, ((ppw_spool_folder *)folders->pdata[i])->manifest))
@@ -143,7 +152,7 @@ ppw_account *ppw_account_new(GPtrArray *folders, uint32_t nodes)
     const ppw_spool_folder *first = folders->pdata[0];
     g_autofree char *key = ppw_account_run_key(first);
     for (char **fact = first->manifest->facts; *fact; fact += 2)
-        add_fact(account, fact[0], g_strdup(fact[1]));
+        ppw_account_add_fact(account, fact[0], g_strdup(fact[1]));
     add_ending(account, &ending, first->manifest->ranks > 1);
     account->options = (struct ppw_pack_options){
         .folders = (const struct ppw_pack_folder *)account->folders->data,

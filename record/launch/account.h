@@ -13,6 +13,10 @@ typedef struct ppw_account ppw_account;
 
 /* Sorts the folders, which must outlive it. `nodes` overrides their manifests' unless 0. */
 ppw_account *ppw_account_new(GPtrArray *folders, uint32_t nodes);
+/* One for facts alone. */
+ppw_account *ppw_account_new_empty(void);
+/* Takes `value`. */
+void ppw_account_add_fact(ppw_account *account, const char *key, char *value);
 void ppw_account_free(ppw_account *account);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_account, ppw_account_free)
 

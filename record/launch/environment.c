@@ -124,7 +124,8 @@ char **ppw_environment_recording(const ppw_options *options, const ppw_spool_fol
 {
     char **environment = ppw_environment_with_settings(options);
 
-    if (folder->manifest->ranks == 1 && !folder->manifest->is_part)
+    if (options->action != PPW_ACTION_PREPARE && folder->manifest->ranks == 1 &&
+        !folder->manifest->is_part)
         environment = reach_other_hosts(environment, options, folder);
     environment = g_environ_setenv(environment, PPW_ENV_SPOOL, folder->path, TRUE);
     environment = add_to_list(environment, "LD_PRELOAD", ":", PPW_RECORDER_LIBRARY);

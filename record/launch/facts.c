@@ -30,14 +30,9 @@ static void add(GPtrArray *facts, const char *key, const char *value)
 
 static void add_command(GPtrArray *facts, char *const *command)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autofree char *line = ppw_shell_line(command);
 
-    for (char *const *argument = command; *argument; argument++) {
-        g_autofree char *word = ppw_shell_word(*argument);
-
-        g_string_append_printf(line, "%s%s", argument == command ? "" : " ", word);
-    }
-    add(facts, "command", line->str);
+    add(facts, "command", line);
 }
 
 /* Only where taskset, a batch system or a container keeps the run from some processors. */

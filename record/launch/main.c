@@ -9,10 +9,12 @@
 #include "record/launch/environment.h"
 #include "record/launch/facts.h"
 #include "record/launch/meeting.h"
+#include "record/launch/monitored.h"
 #include "record/launch/output.h"
 #include "record/launch/recover.h"
 #include "record/launch/report.h"
 #include "record/launch/sampling.h"
+#include "record/launch/triggers.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -139,6 +141,7 @@ static int record(const ppw_options *options)
 {
     g_autoptr(GError) error = NULL;
     struct ppw_child child;
+    struct ppw_timers timers;
     int status;
 
     ppw_child_prepare(&child);
@@ -155,12 +158,18 @@ static int record(const ppw_options *options)
 
     g_auto(GStrv) environment = ppw_environment_recording(options, folder);
     ppw_counters_plan(environment, folder->path);
+    ppw_timers_start(&timers, environment);
+    ppw_timers_fire(&timers, folder->path, 0);
+
     int cause = ppw_child_start(&child, options->program, options->arguments, environment);
     if (cause)
         status = W_EXITCODE(explain_failed_exec(options->program, cause), 0);
-    if (!cause && !ppw_child_wait(&child, PPW_PERF_WARM_UP_MS, &status)) {
+    if (!cause &&
+        !ppw_child_wait(&child, ppw_timers_fire(&timers, folder->path, PPW_PERF_WARM_UP_MS),
+                        &status)) {
         ppw_sampling_warm_up();
-        while (!ppw_child_wait(&child, HEARTBEAT_MS, &status))
+        while (
+            !ppw_child_wait(&child, ppw_timers_fire(&timers, folder->path, HEARTBEAT_MS), &status))
             ppw_spool_folder_beat(folder, PPW_STATUS_UNKNOWN);
     }
     ppw_spool_folder_beat(folder, status);
@@ -211,6 +220,10 @@ int main(int argc, char **argv)
         ppw_counters_list(environment, options->recover[0]);
         return PPW_EXIT_FAILED;
     }
+    case PPW_ACTION_PREPARE:
+        return ppw_monitored_prepare(options);
+    case PPW_ACTION_PACK:
+        return ppw_monitored_pack(options);
     case PPW_ACTION_RUN_PLAIN:
         return run_plain(options);
     case PPW_ACTION_RECORD:

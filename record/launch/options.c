@@ -7,6 +7,7 @@
 #include "record/launch/environment.h"
 #include "record/launch/report.h"
 #include "record/launch/selective_file.h"
+#include "record/launch/triggers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -38,6 +39,8 @@ static const struct setting settings[] = {
       "Trace until this much is on disk; the profile goes on" },
     { "trace-ring", PPW_ENV_TRACE_RING, SECONDS_AS_MS, 1, INT32_MAX, "SECONDS",
       "a number of seconds above 0", "Trace, keeping only the last seconds" },
+    { "trace-off", PPW_ENV_TRACE_OFF, SWITCH, 1,
+      .help = "Trace, but only once an agent starts it" },
     { "disable-throttling", PPW_ENV_NO_THROTTLING, SWITCH, 1, .help = "Time every call" },
     { "throttling-count", PPW_ENV_THROTTLE_COUNT, COUNT, 1, MANY, "N", "a whole number above 0",
       "Throttle no function before this many calls" },
@@ -180,6 +183,23 @@ static gboolean take_action(const char *option, const char *text, void *data, GE
     return true;
 }
 
+static gboolean take_trigger(const char *option, const char *text, void *data, GError **error)
+{
+    return ppw_triggers_add(&((ppw_options *)data)->settings, g_str_equal(option, "--trace-start"),
+                            text, error);
+}
+
+static gboolean take_monitored(const char *option, const char *folder, void *data, GError **error)
+{
+    ppw_options *options = data;
+
+    if (options->action != PPW_ACTION_RECORD || !*folder)
+        return ppw_refuse(error, "%s takes a folder, and goes with no other action", option);
+    options->action = g_str_equal(option, "--pack") ? PPW_ACTION_PACK : PPW_ACTION_PREPARE;
+    options->monitored = g_strdup(folder);
+    return true;
+}
+
 /* Each of these ways to merge gave the same file, and ours gives it too. */
 static gboolean take_trace_handling(const char *option, const char *text, G_GNUC_UNUSED void *data,
                                     GError **error)
@@ -220,6 +240,10 @@ static GOptionContext *new_context(ppw_options *options, char **argv0)
         { 0 },
     };
     const GOptionEntry last[] = {
+        { "trace-start", 0, bytes, G_OPTION_ARG_CALLBACK, take_trigger,
+          "Trace from FUNCTION, FUNCTION@N, COUNTER>N or time>SECONDS", "WHEN" },
+        { "trace-stop", 0, bytes, G_OPTION_ARG_CALLBACK, take_trigger,
+          "Trace until then; the profile goes on", "WHEN" },
         { "counters", 0, bytes, G_OPTION_ARG_CALLBACK, take_counters,
           "Count these: perf, libpfm4 or PAPI names, energy, memory", "A,B" },
         { "papi-metrics", 0, hidden | bytes, G_OPTION_ARG_CALLBACK, take_counters, "", "" },
@@ -237,6 +261,12 @@ static GOptionContext *new_context(ppw_options *options, char **argv0)
           "Spool here during the run, not beside the output", "FOLDER" },
         { "recover", 0, bytes | G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, take_action,
           "Pack what a killed run left behind", "F.ppw" },
+        { "snapshot", 0, 0, G_OPTION_ARG_NONE, &options->snapshot,
+          "Save the run that is recording here, as it stands", NULL },
+        { "pack", 0, bytes, G_OPTION_ARG_CALLBACK, take_monitored,
+          "Save an agent's recording, or take the snapshot there", "FOLDER" },
+        { "journal", 0, hidden, G_OPTION_ARG_FILENAME, &options->journal, "", "" },
+        { "prepare", 0, hidden | bytes, G_OPTION_ARG_CALLBACK, take_monitored, "", "" },
         { "quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Speak only of losses and errors",
           NULL },
         { "argv0", 0, 0, G_OPTION_ARG_FILENAME, argv0, "Give the program this argv[0]; implies -q",
@@ -285,6 +315,8 @@ static bool apply_defaults(ppw_options *options, GError **error)
 
     if (options->action == PPW_ACTION_RECOVER)
         return true;
+    if (options->action == PPW_ACTION_PACK)
+        return options->output || ppw_refuse(error, "--pack and --snapshot need --output=F.ppw");
 
     g_auto(GStrv) environment = ppw_environment_with_settings(options);
 
@@ -298,11 +330,21 @@ static bool apply_defaults(ppw_options *options, GError **error)
         g_prefix_error(error, PPW_ENV_NODES ": ");
         return false;
     }
+    if (options->action == PPW_ACTION_PREPARE) {
+        struct ppw_timers timers;
+
+        ppw_timers_start(&timers, environment);
+        if (timers.count)
+            return ppw_refuse(error, "a trigger of time needs ppwrun to run the program");
+    }
     if (!g_environ_getenv(options->settings, PPW_ENV_TRACE_BUDGET) &&
+        !g_environ_getenv(options->settings, PPW_ENV_TRIGGERS) &&
+        !g_environ_getenv(options->settings, PPW_ENV_TRACE_OFF) &&
         !g_environ_getenv(options->settings, PPW_ENV_TRACE_RING))
         return true;
     if (g_strcmp0(g_environ_getenv(options->settings, PPW_ENV_TRACE), "0") == 0)
-        return ppw_refuse(error, "--profile keeps no trace for a budget or a ring to limit");
+        return ppw_refuse(error,
+                          "--profile keeps no trace for a budget, a ring or a trigger to limit");
     options->settings = g_environ_setenv(options->settings, PPW_ENV_TRACE, "1", TRUE);
     return true;
 }
@@ -330,7 +372,11 @@ static bool take_command(ppw_options *options, char **words, const char *argv0, 
     words += g_strcmp0(words[0], "--") == 0;
     if (options->action == PPW_ACTION_RECOVER)
         return take_more_folders(options, words, error);
-    if (options->action != PPW_ACTION_RECORD)
+    if (options->snapshot && options->action == PPW_ACTION_RECORD)
+        take_monitored("--pack", ".", options, NULL);
+    if (options->action == PPW_ACTION_PACK && words[0])
+        return ppw_refuse(error, "--pack and --snapshot run no program");
+    if (options->action != PPW_ACTION_RECORD && options->action != PPW_ACTION_PREPARE)
         return true;
     if (!words[0])
         return ppw_refuse(error, "name a program to run");
@@ -375,6 +421,8 @@ void ppw_options_free(ppw_options *options)
     g_strfreev(options->arguments);
     g_free(options->output);
     g_free(options->spool_dir);
+    g_free(options->monitored);
+    g_free(options->journal);
     g_strfreev(options->recover);
     g_strfreev(options->settings);
     g_free(options);
@@ -385,6 +433,7 @@ void ppw_options_forget_enclosing_run(void)
     g_unsetenv(PPW_ENV_RUN);
     g_unsetenv(PPW_ENV_SPOOL);
     g_unsetenv(PPW_ENV_SELECTION);
+    g_unsetenv(PPW_ENV_TRIGGERS);
     g_unsetenv(PPW_ENV_COUNTERS);
     g_unsetenv(PPW_ENV_COUNTER_DOMAIN);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)

@@ -22,6 +22,8 @@ enum ppw_action {
     PPW_ACTION_PRINT_TCSH,
     PPW_ACTION_PRINT_VERSION,
     PPW_ACTION_LIST_COUNTERS,
+    PPW_ACTION_PREPARE,
+    PPW_ACTION_PACK,
 };
 
 struct ppw_options {
@@ -32,8 +34,10 @@ struct ppw_options {
     char *spool_dir;  /* or NULL */
     char **recover;   /* a file, folders, or nothing for all runs here; a word to list by */
     char **settings;  /* NAME=VALUE for the recorder */
+    char *monitored;  /* the folder of --prepare or --pack */
+    char *journal;    /* or NULL */
     uint32_t nodes;   /* 0 works it out */
-    gboolean quiet, disabled, nested;
+    gboolean quiet, disabled, nested, snapshot;
 };
 
 typedef struct ppw_options ppw_options;

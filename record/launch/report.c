@@ -69,3 +69,15 @@ char *ppw_shell_word(const char *word)
     append_escaped(g_string_assign(shown, "$'"), word, "'\\");
     return g_strconcat(shown->str, "'", NULL);
 }
+
+char *ppw_shell_line(char *const *words)
+{
+    GString *line = g_string_new(NULL);
+
+    for (char *const *at = words; *at; at++) {
+        g_autofree char *word = ppw_shell_word(*at);
+
+        g_string_append_printf(line, "%s%s", at == words ? "" : " ", word);
+    }
+    return g_string_free(line, FALSE);
+}

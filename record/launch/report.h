@@ -20,3 +20,4 @@ bool ppw_refuse_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 
 
 /* `word` as a shell reads it back: on one line, in UTF-8, quoted only if need be. */
 char *ppw_shell_word(const char *word);
+char *ppw_shell_line(char *const *words);

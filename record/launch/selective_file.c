@@ -171,6 +171,15 @@ static bool matches_function(const char *pattern, const char *function)
     return is_match;
 }
 
+GPtrArray *ppw_selective_rule(const char *text, size_t length)
+{
+    GPtrArray *rules = g_ptr_array_new_with_free_func(free_rule);
+    g_autofree char *line = g_strndup(text, length);
+
+    g_ptr_array_add(rules, new_rule(PPW_VERDICT_INCLUDE, line));
+    return rules;
+}
+
 enum ppw_verdict ppw_selective_file_judge(const GPtrArray *rules, const char *file,
                                           const char *function)
 {

@@ -7,6 +7,8 @@
 
 /* Returns the rules, or NULL with an error that names the line. */
 GPtrArray *ppw_selective_file_read(const char *path, GError **error);
+/* The rules of a file that only includes this one line. */
+GPtrArray *ppw_selective_rule(const char *text, size_t length);
 
 /* `file` may be NULL. Inclusion wins over exclusion. */
 enum ppw_verdict ppw_selective_file_judge(const GPtrArray *rules, const char *file,

@@ -9,6 +9,7 @@
 #include "record/probes/upc.h"
 #include "record/runtime/life.h"
 #include "record/runtime/selection.h"
+#include "record/runtime/triggers.h"
 
 static const struct ppw_link_recorder recorder = {
     .size = sizeof recorder,
@@ -44,7 +45,7 @@ static void welcome(struct ppw_lane *lane, void *argument)
     if (module && module->id != PPW_SPOOL_NONE)
         ((struct ppw_spool_module *)ppw_definition(PPW_SPOOL_MODULES, module->id))
             ->is_instrumented = true;
-    if (module && ppw_process.settings.selection)
+    if (module && (ppw_process.settings.selection || ppw_triggers_name_functions()))
         ppw_selection_load(module);
     ppw_process.head->is_instrumented = true;
 #ifdef __x86_64__

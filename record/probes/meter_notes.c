@@ -2,6 +2,7 @@
 #include "record/probes/meters.h"
 #include "record/runtime/counters.h"
 #include "record/runtime/events.h"
+#include "record/runtime/triggers.h"
 
 #include <sys/syscall.h>
 
@@ -79,6 +80,8 @@ void ppw_meter_note(struct ppw_lane *lane, const struct ppw_meter_note *note, ui
     if (note->amount || note->is_level)
         add(ppw_meter_amounts(lane, PPW_COUNTER_METER, note->node, note->id, 0), note->is_level,
             note->amount);
+    if (PPW_UNLIKELY(ppw_process.settings.triggers))
+        ppw_triggers_reading(note->id, note->is_level, note->is_level ? note->amount : note->total);
     if (ppw_process.settings.interval_ns)
         add_to_intervals(lane, note, now);
     if (!lane->ops)

@@ -8,6 +8,7 @@
 #include "record/runtime/route.h"
 #include "record/runtime/stack.h"
 #include "record/runtime/tree.h"
+#include "record/runtime/triggers.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -137,6 +138,8 @@ INLINE void open_frame(struct ppw_lane *lane, struct ppw_operation *operation, u
 {
     struct ppw_spool_node *node = &lane->nodes[operation->node];
 
+    if (PPW_UNLIKELY(ppw_process.settings.triggers))
+        ppw_triggers_call(lane, lane->tallies[node->tally].callee->triggers, now);
     node->calls++;
     operation->begin_ticks = operation->ticks =
         ppw_open_frame(lane, operation->node, node->op,

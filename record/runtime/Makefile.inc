@@ -25,4 +25,5 @@ RUNTIME_FILES = format/wire/chunk_seal.c format/wire/deflate.c format/wire/huffm
 	record/runtime/system.c record/runtime/system.h \
 	record/runtime/throttle.c record/runtime/throttle.h record/runtime/trace.c \
 	record/runtime/tree.c record/runtime/tree.h \
+	record/runtime/triggers.c record/runtime/triggers.h format/wire/triggers.h \
 	record/runtime/unwind.c record/runtime/unwind.h

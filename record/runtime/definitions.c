@@ -4,7 +4,9 @@
 #include "record/runtime/modules.h"
 #include "record/runtime/named_lines.h"
 #include "record/runtime/process.h"
+#include "record/runtime/selection.h"
 #include "record/runtime/spool_file.h"
+#include "record/runtime/triggers.h"
 
 #include <limits.h>
 #include <string.h>
@@ -42,7 +44,11 @@ static uint32_t append(enum ppw_spool_table table, const void *bytes, size_t siz
 
 uint32_t ppw_define(enum ppw_spool_table table, const void *record)
 {
-    return append(table, record, ppw_spool_record_bytes(table), 1);
+    uint32_t id = append(table, record, ppw_spool_record_bytes(table), 1);
+
+    if (table == PPW_SPOOL_METERS && id != PPW_SPOOL_NONE)
+        ppw_triggers_meet_meter(id);
+    return id;
 }
 
 uint32_t ppw_define_string(const char *text, size_t length)
@@ -107,6 +113,7 @@ struct ppw_callee *ppw_define_callee(uintptr_t identity, const struct ppw_label 
         return NULL;
     callee->identity = identity;
     callee->region = region;
+    callee->triggers = label ? ppw_triggers_naming(label) : ppw_selection_triggers(identity);
     callee->is_plumbing = !label && is_plumbing(identity);
     if (label) {
         callee->label = *label;

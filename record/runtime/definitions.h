@@ -12,6 +12,8 @@ struct ppw_callee {
     bool is_plumbing; /* a function of ours or of OpenMP's runtime: meeting it again is no recursion
                        */
 
+    uint16_t triggers; /* a bit for each that names it */
+
     bool is_exempt;                      /* from throttling */
     uint64_t window_calls, window_ticks; /* that threads reported since the last review */
     uint64_t throttled_ticks;            /* 0 while it is timed; may be read without the lock */

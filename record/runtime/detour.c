@@ -126,6 +126,8 @@ static void catch_up(struct ppw_lane *lane, void *stack)
         ppw_pause_catch_up(lane, (uintptr_t)stack);
     if (ppw_lane_has_samples(lane))
         ppw_probes_add_samples(lane);
+    if (reasons & PPW_DETOUR_TRACING)
+        ppw_trace_follow(lane);
 }
 
 void ppw_lane_catch_up(struct ppw_lane *lane, uintptr_t stack)

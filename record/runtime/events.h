@@ -128,3 +128,5 @@ static inline void ppw_trace_arguments_end(struct ppw_lane *lane, const uint8_t 
 /* Aside: at a thread's start, and at its end. */
 void ppw_trace_begin(struct ppw_lane *lane);
 void ppw_trace_end(struct ppw_lane *lane);
+/* Aside: stops or starts the lane's trace, as of when the process's was. */
+void ppw_trace_follow(struct ppw_lane *lane);

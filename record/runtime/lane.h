@@ -26,6 +26,7 @@ enum ppw_detour {
     PPW_DETOUR_CONTROL = 8,
     PPW_DETOUR_PAUSED = 16,
     PPW_DETOUR_VFORK = 32,
+    PPW_DETOUR_TRACING = PPW_SPOOL_DETOUR_TRACING, /* another process may set this one */
 };
 
 /* One thread's view of one region. */
@@ -201,8 +202,12 @@ struct ppw_lane {
     uint64_t routed_lock_calls;
 
     struct ppw_trace_writer *writer;
+    uint64_t gap_ticks;    /* when tracing was stopped, or 0 unless it is */
+    uint64_t traced_ticks; /* when it last started again */
     struct ppw_sampler sampler;
 };
+
+_Static_assert(offsetof(struct ppw_lane, detour) == PPW_SPOOL_DETOUR_OFFSET, "as spool.h has it");
 
 extern PPW_THREAD_LOCAL struct ppw_lane *ppw_current_lane __attribute__((visibility("hidden")));
 

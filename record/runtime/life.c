@@ -103,7 +103,7 @@ static void begin(struct ppw_lane *none, void *argument)
     ppw_counters_begin(lane);
     if (!ppw_tree_begin(lane))
         return;
-    lane->tid = (int32_t)PPW_SYSCALL(SYS_gettid);
+    lane->tid = thread->tid = (int32_t)PPW_SYSCALL(SYS_gettid);
     lane->stack_begin = birth->stack_begin;
     lane->stack_end = birth->stack_end;
     if (!lane->stack_end)

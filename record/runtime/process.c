@@ -6,6 +6,7 @@
 #include "record/runtime/modules.h"
 #include "record/runtime/stack.h"
 #include "record/runtime/throttle.h"
+#include "record/runtime/triggers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -127,6 +128,7 @@ static bool open_spool(bool is_fork)
 
     if (!head)
         return false;
+    head->tracing = is_fork ? ppw_process.head->tracing : !ppw_process.settings.trace_off;
     head->is_instrumented = is_fork && ppw_process.head->is_instrumented;
     ppw_process.head = head;
     our_pid = (int32_t)PPW_SYSCALL(SYS_getpid);
@@ -140,7 +142,9 @@ static bool open_spool(bool is_fork)
     head->start = head->latest = ppw_clock_mark_now();
     head->start_realtime_ns = ppw_clock_ns(CLOCK_REALTIME);
     ppw_process.pause.paused_ticks = ppw_ticks();
-    __atomic_store_n(&head->magic, PPW_SPOOL_MAGIC, __ATOMIC_RELEASE);
+    __atomic_store_n(&head->magic, PPW_SPOOL_MAGIC, __ATOMIC_SEQ_CST);
+    if (head->has_trace)
+        ppw_triggers_start();
     resume_recording();
     return true;
 }

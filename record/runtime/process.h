@@ -6,7 +6,7 @@
 
 struct ppw_settings {
     const char *spool_folder;
-    bool trace;
+    bool trace, trace_off;
     uint32_t column_bytes; /* a power of two */
     uint64_t trace_budget, ring_ns;
     uint64_t throttle_count;                   /* 0 when throttling is off */
@@ -16,6 +16,7 @@ struct ppw_settings {
     bool has_counters;
     uint64_t interval_ns;
     const char *selection; /* the selective file, or NULL */
+    const char *triggers;  /* or NULL */
 };
 
 struct ppw_pause {

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define HELPER_STACK_BYTES 4096
+#define VERDICT_BITS 8
 
 static struct ppw_map verdicts;
 
@@ -41,11 +42,16 @@ static int run_go_between(void *command)
 static long open_selection(const struct ppw_module *module)
 {
     static char path[PATH_MAX];
-    const char *command[] = { (PPW_SELECTOR), ppw_process.settings.selection, module->path, path,
+    const struct ppw_settings *settings = &ppw_process.settings;
+    const char *command[] = { (PPW_SELECTOR),
+                              settings->selection ? settings->selection : "",
+                              settings->triggers ? settings->triggers : "",
+                              module->path,
+                              path,
                               NULL };
 
     path[0] = '\0';
-    ppw_text_append(path, sizeof path, ppw_process.settings.spool_folder);
+    ppw_text_append(path, sizeof path, settings->spool_folder);
     ppw_text_append(path, sizeof path, "/selected-");
     ppw_text_append_number(path, sizeof path,
                            ppw_text_hash(module->path, strlen(module->path)) ^ module->witnessed);
@@ -67,14 +73,23 @@ void ppw_selection_load(const struct ppw_module *module)
         return;
     }
     while ((got = PPW_SYSCALL(SYS_read, file, batch, sizeof batch)) > 0)
-        for (size_t i = 0; i < (size_t)got / sizeof *batch; i++)
-            ppw_map_set(&verdicts, module->bias + batch[i].address, 0, batch[i].verdict);
+        for (size_t i = 0; i < (size_t)got / sizeof *batch; i++) {
+            ppw_map_set(&verdicts, module->bias + batch[i].address, 0,
+                        (uintptr_t)batch[i].triggers << VERDICT_BITS | batch[i].verdict);
+            __atomic_or_fetch(&ppw_process.head->triggers_found, batch[i].triggers,
+                              __ATOMIC_RELAXED);
+        }
     PPW_SYSCALL(SYS_close, file);
 }
 
 enum ppw_verdict ppw_selection_of(uintptr_t function)
 {
-    return (enum ppw_verdict)ppw_map_get(&verdicts, function, 0);
+    return (enum ppw_verdict)(ppw_map_get(&verdicts, function, 0) & ((1 << VERDICT_BITS) - 1));
+}
+
+uint16_t ppw_selection_triggers(uintptr_t function)
+{
+    return (uint16_t)(ppw_map_get(&verdicts, function, 0) >> VERDICT_BITS);
 }
 
 void ppw_selection_forget(uintptr_t begin, uintptr_t end)

@@ -41,6 +41,8 @@ void ppw_settings_read(struct ppw_settings *settings)
     settings->spool_folder = kept_text(PPW_ENV_SPOOL);
     settings->selection = kept_text(PPW_ENV_SELECTION);
     settings->trace = number(PPW_ENV_TRACE, 0);
+    settings->trace_off = number(PPW_ENV_TRACE_OFF, 0);
+    settings->triggers = settings->trace ? kept_text(PPW_ENV_TRIGGERS) : NULL;
     settings->column_bytes = MIN_COLUMN_BYTES;
     while (settings->column_bytes < MAX_COLUMN_BYTES && settings->column_bytes * 4 <= buffer)
         settings->column_bytes *= 2;

@@ -3,6 +3,7 @@
 #include "record/runtime/selection.h"
 #include "record/runtime/stack.h"
 #include "record/runtime/tree.h"
+#include "record/runtime/triggers.h"
 
 #ifdef __x86_64__
 #include "record/module/code_patch.h"
@@ -41,7 +42,7 @@ void ppw_throttle_arm(struct ppw_tally *tally)
         throttle(callee, ppw_ticks());
         ppw_lanes_alert(PPW_DETOUR_THROTTLE);
     }
-    if (callee->throttled_ticks)
+    if (callee->throttled_ticks || callee->triggers) /* so that no call takes the hot path */
         tally->batch = 0;
     else if (!count || callee->is_exempt)
         tally->batch = INT32_MAX;
@@ -199,6 +200,11 @@ bool ppw_throttle_admit(struct ppw_lane *lane, uint32_t tally_id, const struct p
 {
     struct ppw_tally *tally = &lane->tallies[tally_id];
 
+    if (PPW_UNLIKELY(tally->callee->triggers)) {
+        if (!call->is_resumed)
+            ppw_triggers_call(lane, tally->callee->triggers, now);
+        return true;
+    }
     if (!call->is_resumed && tally->countdown <= 0)
         ppw_aside(lane, review, &(struct review){ tally_id, call, now });
     if (ppw_callee_is_throttled(tally->callee))

@@ -2,6 +2,7 @@
 #include "format/wire/outline.h"
 #include "record/runtime/events.h"
 #include "record/runtime/stack.h"
+#include "record/runtime/worker.h"
 
 #include <string.h>
 
@@ -27,6 +28,8 @@ struct ppw_trace_writer {
 
 static const struct ppw_label flush_label =
     PPW_LABEL("(writing the trace)", PPW_REGION_OPERATION, PPW_CLASS_RECORDER);
+static const struct ppw_label gap_label =
+    PPW_LABEL(PPW_UNTRACED_REGION, PPW_REGION_OPERATION, PPW_CLASS_RECORDER);
 
 static bool create_writer(struct ppw_lane *lane)
 {
@@ -58,22 +61,31 @@ static void stop(struct ppw_lane *lane, enum ppw_loss why)
     ppw_trouble(why == PPW_LOSS_BUDGET ? PPW_TROUBLE_BUDGET : PPW_TROUBLE_DISK_TRACE);
 }
 
-/* The sequence number changes last: until then a reader takes the columns for sealed. */
-static void start_chunk(struct ppw_lane *lane, uint32_t sequence)
+static uint64_t full_mask(void)
+{
+    return ppw_process.settings.column_bytes * (1 + (UINT64_C(1) << 32));
+}
+
+/* The trace has `open` frames, which is the lane's depth but at the edge of a gap.
+ * The sequence number changes last: until then a reader takes the columns for sealed. */
+static void start_chunk(struct ppw_lane *lane, uint32_t sequence, uint32_t open)
 {
     struct ppw_spool_thread *thread = &lane->thread;
     uint8_t *stack = lane->writer->columns[PPW_CHUNK_STACK], *at = stack;
-    uint32_t first = thread->depth > PPW_CHUNK_MAX_STACK ? thread->depth - PPW_CHUNK_MAX_STACK : 0;
+    uint32_t first = open > PPW_CHUNK_MAX_STACK ? open - PPW_CHUNK_MAX_STACK : 0;
 
-    for (uint32_t depth = first + 1; depth <= thread->depth; depth++) {
+    for (uint32_t depth = first + 1; depth <= open; depth++) {
+        uint64_t entered = lane->frames[depth].enter_ticks;
+
+        entered = entered < lane->traced_ticks ? lane->traced_ticks : entered;
         at = ppw_varint_put(at, lane->nodes[lane->frames[depth].node].site);
-        at = ppw_varint_put(at, thread->last_ticks - lane->frames[depth].enter_ticks);
+        at = ppw_varint_put(at, thread->last_ticks - entered);
     }
     thread->stack_bytes = (uint32_t)(at - stack);
-    thread->start_depth = thread->depth;
+    thread->start_depth = open;
     thread->chunk_start_ticks = thread->last_ticks;
     thread->fill = thread->args_bytes = 0;
-    lane->full_mask = ppw_process.settings.column_bytes * (1 + (UINT64_C(1) << 32));
+    lane->full_mask = full_mask();
     PPW_ORDER();
     thread->live_sequence = sequence;
 }
@@ -93,9 +105,12 @@ void ppw_trace_begin(struct ppw_lane *lane)
     lane->ops = writer->columns[PPW_CHUNK_OPS];
     lane->times = writer->columns[PPW_CHUNK_TIMES];
     lane->args = writer->columns[PPW_CHUNK_ARGS];
-    start_chunk(lane, 0);
+    lane->gap_ticks = lane->traced_ticks = 0;
+    start_chunk(lane, 0, 0);
     for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
         lane->thread.columns[i] = lane->column_space.offset + (writer->columns[i] - lane->ops);
+    if (!(__atomic_load_n(&ppw_process.head->tracing, __ATOMIC_SEQ_CST) & 1))
+        __atomic_or_fetch(&lane->detour, PPW_DETOUR_TRACING, __ATOMIC_SEQ_CST);
 }
 
 /* Gives back the space of the chunks that have grown too old. */
@@ -129,7 +144,7 @@ static void turn_ring(struct ppw_lane *lane, struct kept_chunk newest)
 }
 
 /* On failure the columns stay as they are, so the packer still finds their events. */
-static bool seal(struct ppw_lane *lane)
+static bool seal(struct ppw_lane *lane, uint32_t open)
 {
     const struct ppw_settings *settings = &ppw_process.settings;
     struct ppw_spool_thread *thread = &lane->thread;
@@ -170,16 +185,84 @@ static bool seal(struct ppw_lane *lane)
     }
     thread->last_chunk = offset;
     PPW_ORDER();
-    start_chunk(lane, thread->live_sequence + 1);
+    start_chunk(lane, thread->live_sequence + 1, open);
     if (settings->ring_ns)
         turn_ring(lane, (struct kept_chunk){ offset, raw.end_ticks, size });
     return true;
 }
 
+static bool make_room(struct ppw_lane *lane, uint32_t open)
+{
+    return !(lane->thread.fill & lane->full_mask) || seal(lane, open);
+}
+
+static void emit_resumption(struct ppw_lane *lane, uint64_t site, uint64_t delta)
+{
+    ppw_trace_arguments(lane, &site, 1, NULL);
+    ppw_emit(lane, PPW_OP(PPW_EVENT_RESUME), delta);
+}
+
+/* A gap is a region that takes the place of the stack, in the trace alone. The columns' slack
+ * holds its two events. */
+static void begin_gap(struct ppw_lane *lane, uint64_t now)
+{
+    ppw_mutex_lock(&ppw_process.lock);
+
+    const struct ppw_callee *gap = ppw_define_callee((uintptr_t)&gap_label, &gap_label);
+    uint32_t site = gap ? ppw_define_site(gap, 0) : PPW_SPOOL_NONE;
+
+    ppw_mutex_unlock(&ppw_process.lock);
+    if (site == PPW_SPOOL_NONE) {
+        stop(lane, PPW_LOSS_DISK);
+        return;
+    }
+
+    uint64_t delta = ppw_advance(lane, &lane->nodes[ppw_lane_top(lane)->node], &now);
+
+    for (uint32_t open = lane->thread.depth; open--; delta = 0) {
+        ppw_emit(lane, PPW_OP(PPW_EVENT_SUSPEND), delta);
+        if (!make_room(lane, open))
+            return;
+    }
+    emit_resumption(lane, site, delta);
+    lane->gap_ticks = now;
+    lane->ops = NULL;
+    lane->full_mask = 0;
+    ppw_trouble(PPW_TROUBLE_UNTRACED);
+}
+
+static void end_gap(struct ppw_lane *lane, uint64_t now)
+{
+    ppw_advance(lane, &lane->nodes[ppw_lane_top(lane)->node], &now);
+    lane->ops = lane->writer->columns[PPW_CHUNK_OPS];
+    lane->full_mask = full_mask();
+    ppw_trace_arguments_end(lane, lane->args + lane->thread.args_bytes);
+    ppw_emit(lane, PPW_OP(PPW_EVENT_SUSPEND), now - lane->gap_ticks);
+    lane->gap_ticks = 0;
+    lane->traced_ticks = now;
+    for (uint32_t open = 0; make_room(lane, open) && open < lane->thread.depth;)
+        emit_resumption(lane, lane->nodes[lane->frames[++open].node].site, 0);
+}
+
+void ppw_trace_follow(struct ppw_lane *lane)
+{
+    uint64_t tracing = __atomic_load_n(&ppw_process.head->tracing, __ATOMIC_SEQ_CST);
+
+    if (tracing & 1 ? !lane->gap_ticks : !lane->ops)
+        return;
+    ppw_worker_catch_up(lane, tracing >> 1);
+    if (lane->gap_ticks)
+        end_gap(lane, tracing >> 1);
+    else if (lane->ops)
+        begin_gap(lane, tracing >> 1);
+}
+
 void ppw_trace_end(struct ppw_lane *lane)
 {
+    if (lane->gap_ticks)
+        end_gap(lane, 0);
     if (lane->ops && lane->thread.fill)
-        seal(lane);
+        seal(lane, lane->thread.depth);
     lane->ops = NULL;
     lane->full_mask = 0;
 }
@@ -190,7 +273,7 @@ static void flush(struct ppw_lane *lane, void *unused)
     uint64_t last = lane->thread.last_ticks, start = ppw_ticks();
 
     (void)unused;
-    if (seal(lane))
+    if (seal(lane, lane->thread.depth))
         ppw_stack_charge(lane, &flush_label, last, last + ppw_ticks() - start);
     ppw_process.head->latest = ppw_clock_mark_now();
 }

@@ -13,7 +13,7 @@ MAY_INCLUDE = {
     "format/protocol": ["format/wire"],
     "format/store": ["format/wire"],
     "format/symbols": [],
-    "format/pack": FORMAT,
+    "format/pack": FORMAT + ["format/protocol"],
     "format/perfsuite": [],
     "format/request": [],
     "format/foreign": ["format/wire", "format/store", "format/symbols", "format/perfsuite"],

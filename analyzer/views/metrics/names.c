@@ -44,7 +44,7 @@ static const struct ppw_records *records_of(const ppw_names *names)
 {
     static const struct ppw_records none;
 
-    return names->reader ? ppw_reader_records(names->reader) : &none;
+    return names->reader ? ppw_reader_records_with_streams(names->reader) : &none;
 }
 
 static uint32_t own_column(const ppw_names *names, const char *id)

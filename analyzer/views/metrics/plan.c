@@ -42,7 +42,7 @@ static struct makeup makeup_of(const ppw_plan *plan, const ppw_formula *formula)
                               term->columns[PPW_EXTENT_TOTAL] == PPW_NO_COLUMN;
         if (!counter || g_str_equal(counter->unit, "ns"))
             continue;
-        const struct ppw_records *records = ppw_reader_records(plan->names.reader);
+        const struct ppw_records *records = ppw_reader_records_with_streams(plan->names.reader);
 
         makeup.is_doubtful |= !ppw_has_counted(records, counter - records->counters) ||
                               (makeup.has_event && g_strcmp0(domain, counter->domain));
@@ -125,7 +125,7 @@ static void show_leading_standards(ppw_plan *plan)
 /* The run's sets in order, or only set 0. */
 static GArray *list_sets(ppw_reader *reader)
 {
-    const struct ppw_records *records = reader ? ppw_reader_records(reader) : NULL;
+    const struct ppw_records *records = reader ? ppw_reader_records_with_streams(reader) : NULL;
     GArray *sets = g_array_new(false, true, sizeof(uint32_t));
 
     for (uint32_t id = 0; records && id < records->counter_count; id++) {
@@ -195,7 +195,7 @@ ppw_plan ppw_plan_metrics(const struct ppw_table *table, ppw_reader *reader, GAr
     ppw_plan plan = { ppw_names_of(table, reader),
                       g_array_new(false, false, sizeof(struct ppw_planned_column)) };
     g_autoptr(GArray) sets = list_sets(reader);
-    bool has_counters = reader && ppw_reader_records(reader)->counter_count;
+    bool has_counters = reader && ppw_reader_records_with_streams(reader)->counter_count;
 
     for (uint32_t i = 0; has_counters && i < ppw_standard_metric_count; i++)
         if (!is_listed(metrics, ppw_standard_metrics[i].name) &&

@@ -16,7 +16,7 @@ struct ppw_table *ppw_counters_turned(const struct ppw_table *table, ppw_reader 
                                       const struct ppw_query *query)
 {
     static const struct ppw_column time = { "wall_ns", "Run time", PPW_TYPE_DURATION, false };
-    const struct ppw_records *records = reader ? ppw_reader_records(reader) : NULL;
+    const struct ppw_records *records = reader ? ppw_reader_records_with_streams(reader) : NULL;
 
     if (!records || !records->counter_count || !g_str_equal(ppw_table_name(table), "counters"))
         return NULL;
@@ -71,5 +71,6 @@ void ppw_add_metric_rows(struct ppw_table *table, const struct ppw_table *turned
             set(table, row, "backend", ppw_text(metric->text));
             copy(table, group * counters, row, "node");
             copy(table, group * counters, row, "thread");
+            copy(table, group * counters, row, "location");
         }
 }

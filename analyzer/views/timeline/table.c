@@ -16,6 +16,7 @@ enum {
     CALLSITE,
     CUT,
     TEXT,
+    STREAM, /* only in a run that has streams */
 };
 
 static const struct ppw_column columns[] = {
@@ -30,6 +31,7 @@ static const struct ppw_column columns[] = {
     [CALLSITE] = { "callsite", "Call site", PPW_TYPE_TEXT, false },
     [CUT] = { "cut", "Cut by the window", PPW_TYPE_FLAG, true },
     [TEXT] = { "text", "Text", PPW_TYPE_TEXT, false },
+    [STREAM] = { "stream", "Stream", PPW_TYPE_TEXT, false },
 };
 
 static const char *const kind_names[] = {
@@ -156,8 +158,10 @@ static void add_row(const struct ppw_timeline *timeline, const struct ppw_item *
                                           item->text ? " " : "", item->count - 1)
                         : NULL;
 
-    ppw_table_set(table, row, NODE, ppw_count(location->node));
-    ppw_table_set(table, row, THREAD, ppw_count(location->thread));
+    ppw_table_set(table, row, NODE, ppw_place_cell(location->node));
+    ppw_table_set(table, row, THREAD, ppw_place_cell(location->thread));
+    if (ppw_is_stream(timeline->records, item->location))
+        ppw_table_set(table, row, STREAM, ppw_text(location->name));
     ppw_table_set(table, row, START, ppw_duration(item->time.from_ns));
     ppw_table_set(table, row, DURATION, duration);
     ppw_table_set(table, row, END, ppw_duration(item->time.to_ns));
@@ -186,7 +190,7 @@ void ppw_timeline_tabulate(const struct ppw_timeline *timeline, const struct ppw
 {
     g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct ppw_item));
 
-    ppw_table_add_columns(table, columns, G_N_ELEMENTS(columns));
+    ppw_table_add_columns(table, columns, STREAM + timeline->records->has_streams);
     ppw_table_make_minor(table, CALLSITE);
     ppw_table_make_minor(table, TEXT);
     if (mosaic->calls)

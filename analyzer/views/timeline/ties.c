@@ -10,7 +10,8 @@ struct gathering {
 
 bool ppw_timeline_has_ties(const struct ppw_timeline *timeline)
 {
-    return timeline->records->location_count > 1;
+    return timeline->records->first_stream.location > 1 &&
+           ppw_reader_records(timeline->reader)->summary.has_trace;
 }
 
 static int compare_waits(const void *a, const void *b)

@@ -1,6 +1,8 @@
 /* Deals a run's threads into lanes, and looks up what every picture of it needs. */
 #include "analyzer/views/timeline/timeline.h"
 
+#include "format/store/counts.h"
+
 /* Beyond this many in a process, a thread takes the lane of one that has ended. */
 #define OWN_LANE_THREADS 64
 #define LOCATIONS_TO_SEEK_READINGS 8
@@ -17,7 +19,10 @@ static int compare_locations(const void *a, const void *b, void *records)
     const struct ppw_location *left = &all[*(const uint32_t *)a],
                               *right = &all[*(const uint32_t *)b];
     bool is_one_process = left->process == right->process;
+    uint32_t first_stream = ((const struct ppw_records *)records)->first_stream.location;
 
+    if (left >= all + first_stream || right >= all + first_stream)
+        return (left > right) - (left < right);
     if (!is_one_process && left->node != right->node)
         return left->node < right->node ? -1 : 1;
     if (!is_one_process)
@@ -37,7 +42,8 @@ static void add_process_lanes(struct whole *whole, const uint32_t *ids, uint32_t
     g_autoptr(GPtrArray) lanes = g_ptr_array_new();
 
     for (uint32_t i = 0; i < count; i++) {
-        unsigned free = count > OWN_LANE_THREADS ? 0 : lanes->len;
+        unsigned free =
+            count > OWN_LANE_THREADS && all[ids[i]].thread != PPW_NO_ID ? 0 : lanes->len;
 
         for (; free < lanes->len; free++) {
             const GArray *lane = lanes->pdata[free];
@@ -55,7 +61,8 @@ static void add_process_lanes(struct whole *whole, const uint32_t *ids, uint32_t
         lane.locations = own(whole, g_array_free(lanes->pdata[i], false));
         g_array_append_val(whole->lanes, lane);
     }
-    whole->timeline.has_threads |= count > 1 || all[ids[0]].thread > 0;
+    whole->timeline.has_threads |= ids[0] < whole->timeline.records->first_stream.location &&
+                                   (count > 1 || all[ids[0]].thread > 0);
 }
 
 static void deal_lanes(struct whole *whole, GArray *ids)
@@ -98,6 +105,25 @@ static void choose_inks(struct whole *whole)
     timeline->class_inks = by_class;
 }
 
+static bool is_tracked(const struct ppw_timeline *timeline, uint32_t counter)
+{
+    for (uint32_t i = 0; i < timeline->track_count; i++)
+        if (timeline->tracks[i] == counter)
+            return true;
+    return false;
+}
+
+/* Streams differ in their counters, so those with one that has no track yet are sought too. */
+static bool may_add_track(const struct ppw_timeline *timeline, uint32_t location)
+{
+    const struct ppw_records *records = timeline->records;
+
+    for (uint32_t id = records->first_stream.counter; id < records->counter_count; id++)
+        if (!is_tracked(timeline, id) && ppw_counter_sum_find(records, location, id))
+            return timeline->track_count < PPW_TIMELINE_TRACKS;
+    return false;
+}
+
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* A counter that was read only as each thread ends has nothing to draw. */
 static bool seek_readings(struct ppw_timeline *timeline, uint32_t location, GError **error)
@@ -115,7 +141,7 @@ static bool seek_readings(struct ppw_timeline *timeline, uint32_t location, GErr
             if (event->kind == PPW_EVENT_COUNTER && ppw_event_arg(event, 0) < counters)
                 readings[ppw_event_arg(event, 0)]++;
     for (uint32_t i = 0; i < counters && timeline->track_count < PPW_TIMELINE_TRACKS; i++)
-        if (readings[i] > 1)
+        if (readings[i] > 1 && !is_tracked(timeline, i))
             timeline->tracks[timeline->track_count++] = i;
     return count == 0;
 }
@@ -123,7 +149,7 @@ static bool seek_readings(struct ppw_timeline *timeline, uint32_t location, GErr
 
 struct ppw_timeline *ppw_timeline_open(ppw_reader *reader, const GArray *locations, GError **error)
 {
-    const struct ppw_records *records = ppw_reader_records(reader);
+    const struct ppw_records *records = ppw_reader_records_with_streams(reader);
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
     struct whole *whole = g_new0(struct whole, 1);
     struct ppw_timeline *timeline = &whole->timeline;
@@ -132,7 +158,7 @@ struct ppw_timeline *ppw_timeline_open(ppw_reader *reader, const GArray *locatio
     whole->owned = g_ptr_array_new_with_free_func(g_free);
     timeline->reader = reader;
     timeline->records = records;
-    timeline->has_many_processes = records->process_count > 1;
+    timeline->has_many_processes = records->first_stream.process > 1;
     timeline->span.to_ns = 1;
     for (uint32_t i = 0; i < records->location_count; i++)
         timeline->span.to_ns = MAX(timeline->span.to_ns, records->locations[i].end_ns);
@@ -147,6 +173,9 @@ struct ppw_timeline *ppw_timeline_open(ppw_reader *reader, const GArray *locatio
                          i < MIN(ids->len, LOCATIONS_TO_SEEK_READINGS);
          i++)
         is_sound = seek_readings(timeline, g_array_index(ids, uint32_t, i), error);
+    for (uint32_t i = 0; is_sound && records->has_streams && i < ids->len; i++)
+        if (may_add_track(timeline, g_array_index(ids, uint32_t, i)))
+            is_sound = seek_readings(timeline, g_array_index(ids, uint32_t, i), error);
     if (is_sound)
         return timeline;
     ppw_timeline_close(timeline);
@@ -196,6 +225,12 @@ char *ppw_timeline_location_name(const struct ppw_timeline *timeline, uint32_t l
         return !timeline->has_many_processes
                    ? g_steal_pointer(&name)
                    : g_strdup_printf(brief ? "%u: %s" : "Node %u, %s", place->node, name);
+    }
+    if (location >= timeline->records->first_stream.location) {
+        const char *name = place->name ? place->name : "stream";
+
+        return g_strndup(name, brief && strstr(name, " (") ? (size_t)(strstr(name, " (") - name)
+                                                           : strlen(name));
     }
     if (!timeline->has_many_processes)
         return g_strdup_printf("Thread %u", place->thread);
