@@ -78,10 +78,15 @@ struct block {
     int64_t bytes[];
 };
 
-#define EACH_RECORD(record, block)                                            \
-    for (const struct ppw_ctf_record *record = (const void *)(block)->bytes;  \
-         (const char *)record < (const char *)(block)->bytes + (block)->size; \
-         record = (const void *)((const char *)record + ppw_ctf_record_size(record)))
+/* The first if `record` is NULL; NULL after the last. */
+static const struct ppw_ctf_record *next_in(const struct block *block,
+                                            const struct ppw_ctf_record *record)
+{
+    const char *first = (const char *)block->bytes;
+    const char *next = record ? (const char *)record + ppw_ctf_record_size(record) : first;
+
+    return next < first + block->size ? (const void *)next : NULL;
+}
 
 /* NULL at the end. If that comes too soon, the reader's exit says why. */
 static struct block *receive(GInputStream *input)
@@ -106,15 +111,16 @@ static bool take_blocks(ppw_ctf_run *run, GInputStream *input, GError **error)
 
     for (;; g_ptr_array_remove_index(ahead, 0)) {
         for (struct block *block; ahead->len < BLOCKS_AHEAD && (block = receive(input));) {
-            EACH_RECORD(record, block)
-            ppw_ctf_run_foresee(run, record);
+            for (const struct ppw_ctf_record *record = NULL; (record = next_in(block, record));)
+                ppw_ctf_run_foresee(run, record);
             g_ptr_array_add(ahead, block);
         }
         if (!ahead->len)
             return true;
-        EACH_RECORD(record, (const struct block *)ahead->pdata[0])
-        if (!ppw_ctf_run_take(run, record, error))
-            return false;
+        for (const struct ppw_ctf_record *record = NULL;
+             (record = next_in(ahead->pdata[0], record));)
+            if (!ppw_ctf_run_take(run, record, error))
+                return false;
     }
 }
 

@@ -56,6 +56,27 @@ static void clear_log(log_file *log)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(log_file, clear_log)
 
+/* A log that was copied from a terminal has colours, and one from a web page no-break spaces. */
+static void make_plain(struct ppw_line *line)
+{
+    char *to = line->text + strcspn(line->text, "\033\xc2");
+
+    for (const char *from = to; *from; from++) {
+        size_t digits = g_str_has_prefix(from, "\033[") ? strspn(from + 2, "0123456789;") : 0;
+
+        if (g_str_has_prefix(from, "\033[") && from[2 + digits] == 'm') {
+            from += 2 + digits;
+        } else if (g_str_has_prefix(from, "\xc2\xa0")) {
+            *to++ = ' ';
+            from++;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+    line->size = to - line->text;
+}
+
 static bool is_header(const char *line)
 {
     line += strspn(line, " \t\"");
@@ -73,8 +94,10 @@ static unsigned split(const log_file *log, char *line, char *fields[PPW_PMC_MAX_
     for (unsigned count = 0;; count++) {
         while (log->is_separator[(unsigned char)*line])
             *line++ = '\0';
-        if (!*line || count == PPW_PMC_MAX_COLUMNS)
-            return count + (*line != '\0');
+        if (!*line)
+            return count;
+        if (count == PPW_PMC_MAX_COLUMNS)
+            return count + 1;
         fields[count] = line;
         while (*line && !log->is_separator[(unsigned char)*line])
             line++;
@@ -135,6 +158,7 @@ static bool take_header(log_file *log, const struct ppw_line *line, GError **err
     if (count < 2)
         return ppw_lines_fail(log->lines, error, "the header has too few columns");
 
+    /* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): split() has set `count` fields. */
     /* The names of the GUI's metrics may hold spaces, so its header tells nothing. */
     bool has_metrics = metrics->len && (count < 3 || role_of(fields[2]) >= COUNT);
 
@@ -149,6 +173,7 @@ static bool take_header(log_file *log, const struct ppw_line *line, GError **err
         add_column(log, fields[count - 1]);
     g_array_set_size(metrics, 0);
     ppw_pmc_run_begin_table(log->run, g_ascii_tolower(*fields[WHO]) == 'c');
+    /* NOLINTEND(clang-analyzer-core.CallAndMessage) */
     log->heading.other_lines -= log->heading.caption != NULL;
     g_clear_pointer(&log->heading.caption, g_free);
     return true;
@@ -323,6 +348,7 @@ static bool looks_like_row(const log_file *log, const char *text)
 
 static bool take_line(log_file *log, struct ppw_line *line, GError **error)
 {
+    make_plain(line);
     while (line->size && g_ascii_isspace(line->text[line->size - 1]))
         line->text[--line->size] = '\0';
     if (looks_like_row(log, line->text))
@@ -398,10 +424,12 @@ static bool recognise(const char *path, G_GNUC_UNUSED const char *head, size_t s
     g_autoptr(ppw_lines) lines = size ? ppw_lines_open(path, NULL) : NULL;
     struct ppw_line line;
 
-    for (size_t seen = 0; lines && seen < SEARCHED_BYTES && ppw_lines_next(lines, &line);
-         seen += line.size + 1)
+    for (size_t seen = 0; lines && seen < SEARCHED_BYTES && ppw_lines_next(lines, &line);) {
+        seen += line.size + 1;
+        make_plain(&line);
         if (is_header(line.text))
             return true;
+    }
     return false;
 }
 

@@ -80,7 +80,7 @@ static bool take_process_time(ppw_pmc_heading *heading, const char *line)
 {
     static GRegex *regex;
     g_auto(GStrv) parts = match(&regex, "^(real|user|sys)\\s++(\\d[\\d:.,]*+)$", line);
-    int first = g_ascii_tolower(*line);
+    char first = g_ascii_tolower(*line);
 
     if (parts)
         *(first == 'r'   ? &heading->real_ns

@@ -19,6 +19,7 @@ struct ppw_text {
     char raw[WIDE_BYTES];
 };
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_text *ppw_text_open(const char *path, GError **error)
 {
     g_autoptr(ppw_text) text = g_new0(ppw_text, 1);
@@ -44,6 +45,7 @@ ppw_text *ppw_text_open(const char *path, GError **error)
     }
     return g_steal_pointer(&text);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void ppw_text_close(ppw_text *text)
 {

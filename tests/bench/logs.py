@@ -24,7 +24,7 @@ stream {
 
 def write_log(rows: int) -> list[Path]:
     with open("run.log", "w") as log:
-        log.write("nsample    pid      event" + "".join(f"{f'pmc{n}':>14}" for n in range(4)) + "\n")
+        print("nsample    pid      event", *(f"pmc{n}".rjust(13) for n in range(4)), file=log)
         log.writelines(f"{n + 1:7} {100 + n % CORES:6}       tick {n * 7919 % 10**9:13} "
                        f"{n * 104729 % 10**9:13} {n % 99991:13} {n % 977:13} \n"
                        for n in range(rows))

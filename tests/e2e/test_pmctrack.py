@@ -162,6 +162,7 @@ def test_the_guis_logs(word):
     lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     lambda text: text.replace("\n", "\r").encode("utf-8-sig"),
     lambda text: text.replace("\n", "\n\n\t").rstrip(),
+    lambda text: text.replace(" ", "\xa0").replace("nsample", "\033[1;32mnsample\033[0m"),
     lambda text: "".join(",".join(line.split()) + "\n" if line[0] in " n" else line + "\n"
                          for line in text.splitlines()),
 ])
