@@ -3,7 +3,7 @@
 
 #include "record/agent/system.h"
 
-#define PPW_PPWRUN PPW_BINDIR "/ppwrun"
+#define PPW_PPWRUN (PPW_BINDIR "/ppwrun")
 
 /* The texts, each ended by a NUL, that the helper printed. NULL if it failed, and then the error
  * has its words. `environment` is NULL for the present one. */

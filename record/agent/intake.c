@@ -8,7 +8,6 @@
 #include "record/agent/fold.h"
 #include "record/agent/triggers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 struct counter {
@@ -189,7 +188,7 @@ static void on_reading(void *data, const struct ppw_probes_reading *reading)
             (struct ppw_entry_value){ value->counter, (int64_t)value->value, (int64_t)value->rise,
                                       (int64_t)value->enabled_ns, (int64_t)value->running_ns };
         for (uint64_t left = counter->triggers; left; left &= left - 1)
-            ppw_trigger_observe(trigger_at(intake, __builtin_ctzll(left)),
+            ppw_trigger_observe(trigger_at(intake, __builtin_ctzll(left)), reading->stream,
                                 counter->is_level ? values[i].value : values[i].rise);
     }
     if (intake->is_reading)
@@ -252,7 +251,7 @@ bool ppw_intake_check_triggers(const struct ppw_intake *intake, GError **error)
 static void fire(struct ppw_intake *intake, const struct ppw_trigger *trigger)
 {
     bool is_for_readings = trigger->what == PPW_SWITCH_READINGS;
-    int cause = is_for_readings ? 0 : ENOSYS;
+    int cause = is_for_readings ? 0 : ppw_steer_tracing(intake->spools, trigger->turns_on);
 
     if (is_for_readings && intake->is_reading == trigger->turns_on)
         return;
@@ -275,7 +274,7 @@ void ppw_intake_end_round(struct ppw_intake *intake)
         struct ppw_trigger *trigger = trigger_at(intake, i);
 
         if (trigger->is_of_time)
-            ppw_trigger_observe(trigger, ppw_now_ns() - intake->start_ns);
+            ppw_trigger_observe(trigger, 0, ppw_now_ns() - intake->start_ns);
         if (ppw_trigger_fires(trigger))
             fire(intake, trigger);
     }

@@ -156,10 +156,14 @@ ppw_message *ppw_machine_counters(char **texts)
         FIELDS
     };
     uint32_t count = g_strv_length(texts) / FIELDS;
-    g_autofree struct ppw_counter_offer *offers = g_new(struct ppw_counter_offer, count);
+    struct ppw_counter_offer *offers = g_new(struct ppw_counter_offer, count);
 
     for (uint32_t i = 0; i < count; i++, texts += FIELDS)
         offers[i] = (struct ppw_counter_offer){ texts[NAME], texts[DESCRIPTION], texts[BACKEND],
                                                 texts[PROBLEM], *texts[VIRTUAL] };
-    return ppw_message_copy(&(ppw_message){ PPW_MESSAGE_COUNTERS, .counters = { offers, count } });
+
+    ppw_message *reply =
+        ppw_message_copy(&(ppw_message){ PPW_MESSAGE_COUNTERS, .counters = { offers, count } });
+    g_free(offers);
+    return reply;
 }

@@ -109,13 +109,14 @@ static struct ppw_recording_info info_of(const struct ppw_server *server,
 static bool list(struct ppw_client *client, const ppw_message *request)
 {
     const GPtrArray *recordings = client->server->recordings;
-    g_autofree struct ppw_recording_info *infos = g_new(struct ppw_recording_info, recordings->len);
+    struct ppw_recording_info *infos = g_new(struct ppw_recording_info, recordings->len);
     ppw_message reply = { PPW_MESSAGE_RECORDINGS, .recordings = { infos, 0 } };
 
     for (guint i = 0; i < recordings->len; i++)
         if (!((struct ppw_recording *)recordings->pdata[i])->is_forgotten)
             infos[reply.recordings.count++] = info_of(client->server, recordings->pdata[i]);
     ppw_client_reply(client, request->id, &reply);
+    g_free(infos);
     return true;
 }
 
@@ -142,7 +143,7 @@ static bool start(struct ppw_client *client, const ppw_message *request, GError 
 static bool send_piece(struct ppw_client *client, uint32_t id, int file, int64_t offset,
                        GError **error)
 {
-    g_autofree uint8_t *bytes = g_malloc(PPW_FILE_PIECE_BYTES);
+    g_autoptr(GByteArray) piece = g_byte_array_sized_new(PPW_FILE_PIECE_BYTES);
     struct stat status;
 
     if (fstat(file, &status) != 0)
@@ -152,12 +153,12 @@ static bool send_piece(struct ppw_client *client, uint32_t id, int file, int64_t
                                  "offset %" PRId64 " is outside a file of %" PRId64 " bytes",
                                  offset, (int64_t)status.st_size);
 
-    ssize_t size = pread(file, bytes, PPW_FILE_PIECE_BYTES, offset);
+    ssize_t size = pread(file, piece->data, PPW_FILE_PIECE_BYTES, offset);
     if (size < 0)
         return ppw_agent_fail(error, errno, "cannot read the recording's file");
-    ppw_client_reply(
-        client, id,
-        &(ppw_message){ PPW_MESSAGE_FILE, .file = { status.st_size, offset, { bytes, size } } });
+    ppw_client_reply(client, id,
+                     &(ppw_message){ PPW_MESSAGE_FILE,
+                                     .file = { status.st_size, offset, { piece->data, size } } });
     return true;
 }
 

@@ -97,7 +97,8 @@ static void settle_in(struct ppw_server *server)
     told_to_leave = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     g_unix_fd_add(told_to_leave, G_IO_IN, on_told_to_leave, server);
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        signal(endings[i], on_signal);
+        sigaction(endings[i],
+                  &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);

@@ -82,6 +82,7 @@ static void clear(void *trigger)
 {
     g_free(((struct ppw_trigger *)trigger)->text);
     g_free(((struct ppw_trigger *)trigger)->name);
+    g_hash_table_unref(((struct ppw_trigger *)trigger)->latest);
 }
 
 GArray *ppw_triggers_parse(const char *const *texts, GError **error)
@@ -90,7 +91,8 @@ GArray *ppw_triggers_parse(const char *const *texts, GError **error)
 
     g_array_set_clear_func(triggers, clear);
     for (; *texts; texts++) {
-        struct ppw_trigger trigger = { .text = g_strstrip(g_strdup(*texts)) };
+        struct ppw_trigger trigger = { .text = g_strstrip(g_strdup(*texts)),
+                                       .latest = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
         const char *fault = triggers->len < PPW_MAX_TRIGGERS
                                 ? parse(&trigger)
                                 : "a recording takes at most " G_STRINGIFY(PPW_MAX_TRIGGERS);
@@ -125,20 +127,46 @@ bool ppw_triggers_begin_off(const GArray *triggers, enum ppw_switch what)
     return has(triggers, what, true);
 }
 
-void ppw_trigger_observe(struct ppw_trigger *trigger, int64_t value)
+struct sighting {
+    int64_t value;
+    uint64_t round;
+};
+
+void ppw_trigger_observe(struct ppw_trigger *trigger, uint32_t stream, int64_t value)
 {
+    struct sighting *latest = g_hash_table_lookup(trigger->latest, GUINT_TO_POINTER(stream));
+
+    if (!latest) {
+        latest = g_new0(struct sighting, 1);
+        g_hash_table_insert(trigger->latest, GUINT_TO_POINTER(stream), latest);
+    }
+    trigger->oldest_round = MAX(trigger->oldest_round, latest->round);
+    *latest = (struct sighting){ value, trigger->round };
     trigger->highest = trigger->is_read ? MAX(trigger->highest, value) : value;
     trigger->is_read = true;
 }
 
+static gboolean weigh_or_drop(G_GNUC_UNUSED void *stream, void *value, void *data)
+{
+    const struct sighting *latest = value;
+    struct ppw_trigger *trigger = data;
+
+    if (latest->round < trigger->oldest_round)
+        return TRUE;
+    trigger->highest = MAX(trigger->highest, latest->value);
+    return FALSE;
+}
+
 bool ppw_trigger_fires(struct ppw_trigger *trigger)
 {
-    bool held = trigger->held;
-    double highest = (double)trigger->highest;
+    const bool held = trigger->held;
 
-    if (trigger->is_read)
-        trigger->held =
-            trigger->is_above ? highest > trigger->threshold : highest < trigger->threshold;
+    if (!trigger->is_read)
+        return false;
+    g_hash_table_foreach_remove(trigger->latest, weigh_or_drop, trigger);
+    trigger->round++;
+    trigger->held = trigger->is_above ? (double)trigger->highest > trigger->threshold
+                                      : (double)trigger->highest < trigger->threshold;
     trigger->is_read = false;
     return trigger->held && !held;
 }

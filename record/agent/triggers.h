@@ -21,6 +21,10 @@ struct ppw_trigger {
 
     bool is_read, held; /* in this round; and its condition, in the last one that read it */
     int64_t highest;
+    /* Each stream's latest value, since a round may read only a thread that ends. It lapses once
+     * another stream has been read twice since. */
+    GHashTable *latest;
+    uint64_t round, oldest_round;
 };
 
 /* An array of struct ppw_trigger. */
@@ -31,6 +35,6 @@ bool ppw_triggers_steer(const GArray *triggers, enum ppw_switch what);
 bool ppw_triggers_begin_off(const GArray *triggers, enum ppw_switch what);
 
 /* A round is the readings that are taken together. */
-void ppw_trigger_observe(struct ppw_trigger *trigger, int64_t value);
+void ppw_trigger_observe(struct ppw_trigger *trigger, uint32_t stream, int64_t value);
 /* Ends the round. True if the condition holds, and did not before. */
 bool ppw_trigger_fires(struct ppw_trigger *trigger);

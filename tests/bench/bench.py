@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import agent
 import constructs
 import counters
 import defaults
@@ -40,6 +41,7 @@ SECTIONS = {
     "constructs": constructs.constructs,
     "counters": counters.counters,
     "probes": probes.probes,
+    "agent": agent.agent,
     "metrics": metrics.metrics,
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,

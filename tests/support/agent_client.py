@@ -90,7 +90,7 @@ def decode(name: str, body: bytes) -> Message:
         field, kind, is_list = layout[key // 2 - 1]
         value = convert(kind, body[at:at + number]) if key % 2 else number >> 1 ^ -(number & 1)
         at += key % 2 * number
-        fields[field] = [*fields[field], value] if is_list else value  # type: ignore[misc]
+        fields[field] = [*fields[field], value] if is_list else value
     return Message(type=name, **fields)
 
 

@@ -199,9 +199,8 @@ static void damage_is_refused_or_gives_a_sound_message(struct maker *maker,
 
 static void test_limits(void)
 {
-    g_autofree struct ppw_entry_value *values =
-        g_new0(struct ppw_entry_value, PPW_MESSAGE_MAX_ITEMS + 1);
-    g_autofree uint8_t *bytes = g_malloc0(PPW_FRAME_MAX_BODY_BYTES);
+    struct ppw_entry_value *values = g_new0(struct ppw_entry_value, PPW_MESSAGE_MAX_ITEMS + 1);
+    uint8_t *bytes = g_malloc0(PPW_FRAME_MAX_BODY_BYTES);
     ppw_message reading = { PPW_ENTRY_READING,
                             .reading = { .values = values, .value_count = PPW_MESSAGE_MAX_ITEMS } };
     const ppw_message output = { PPW_ENTRY_OUTPUT,
@@ -214,6 +213,8 @@ static void test_limits(void)
     g_assert_false(ppw_message_encode(&reading, frame));
     g_assert_false(ppw_message_encode(&output, frame));
     g_assert_cmpuint(frame->len, ==, 0);
+    g_free(values);
+    g_free(bytes);
 }
 
 int main(int argc, char **argv)
