@@ -58,6 +58,7 @@ def test_samples_counters_marks_and_calls_that_do_not_return():
         region main at=a.c:3; region io class=io kind=operation; region step kind=phase
         region here kind=mark
         0 enter main; 5 counter 0 10; 10 enter f@a.c:9; 20 sample 10 0 g@a.c:20 h@a.c:30
+        21 counter_sample 0 3 0 0 g@a.c:20; 22 counter_sample 0 1 0 0
         25 counter 1 900; 30 mark here text='<a> "b"'; 30 sample 5 1 k@a.c:4; 40 counter 0 110
         40 suspend; 50 resume f@a.c:9; 55 enter step; 60 unwind; 70 leave
         80 enter io; 90 io 3 0 64 text=out.dat; 90 leave; 95 allocate 4096 8; 100 exit
@@ -123,7 +124,8 @@ def test_mpi(mpirun):
 def test_openshmem(oshrun):  # noqa: F811
     run("ppwshmemcc", "-O1", "-w", "-x", "c", "-", "-o", "program", input=RING_C)
     mpi.record(["oshrun", "--mca", "memory", "^patcher"], 4, "./program")
-    assert {"RMA_PUT", "RMA_WAIT_CHANGE", "RMA_ACQUIRE_LOCK", "RMA_COLLECTIVE_END"} <= kinds(round_trip())
+    assert {"RMA_PUT", "RMA_WAIT_CHANGE", "RMA_ACQUIRE_LOCK",
+            "RMA_COLLECTIVE_END"} <= kinds(round_trip())
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -79,7 +79,8 @@ def test_regions_ticks_offsets_and_mappings():
         archive.region("solve", file="/src/a.c", line=20)
         archive.region("MPI_Send", file="MPI")
         archive.region("unused")
-        archive.location(0, 0, f"{start} ProgramBegin {archive.string('/bin/heat')} 0 0; {start} +main;"
+        program = archive.string("/bin/heat")
+        archive.location(0, 0, f"{start} ProgramBegin {program} 0 0; {start} +main;"
                          + call("solve", start + 250, start + 5 * 10**10)
                          + f"{start + 10**11} -main; {start + 10**11} ProgramEnd 0")
         # Its clock is behind, and it numbers the two regions the other way round.
@@ -87,7 +88,8 @@ def test_regions_ticks_offsets_and_mappings():
                          offsets=[(0, start), (10**6, start)], mapping=[1, 0, 2])
     assert rows("profile", "archive") == rows("profile", "archive/traces.otf2")
     load()
-    assert column("self_ns") == {"main": 2 * 10**10 + 100, "solve": 2 * 10**10 + 900, "MPI_Send": 10}
+    assert column("self_ns") == {"main": 2 * 10**10 + 100, "solve": 2 * 10**10 + 900,
+                                 "MPI_Send": 10}
     facts = info(RUN)
     assert (facts["program"], int(facts["wall_ns"]), int(facts["nodes"])) == ("heat", 4 * 10**10, 2)
     assert table("SELECT name, class, line FROM regions WHERE kind < 2 ORDER BY 1") == [
@@ -147,6 +149,7 @@ def test_collectives_blocking_and_not():
 
 
 def test_one_sided_transfers_epochs_and_locks():
+    fence = "RmaCollectiveBegin", f"RmaCollectiveEnd 0 3 0 {NONE} 0 0"
     with Archive() as archive:
         archive.ranks(
             call("MPI_Win_start", 0, 50, last="RmaGroupSync 1 0 21")
@@ -154,12 +157,12 @@ def test_one_sided_transfers_epochs_and_locks():
             + call("MPI_Win_complete", 90, 91, last="RmaGroupSync 3 0 21,RmaOpCompleteBlocking 0 1")
             + call("MPI_Win_lock", 100, 101, last="RmaAcquireLock 0 0 0 0")
             + call("MPI_Win_unlock", 140, 141, "RmaReleaseLock 0 0 0")
-            + call("MPI_Win_fence", 200, 260, "RmaCollectiveBegin", f"RmaCollectiveEnd 0 3 0 {NONE} 0 0"),
+            + call("MPI_Win_fence", 200, 260, *fence),
             call("work", 0, 40) + call("MPI_Win_post", 40, 41, last="RmaGroupSync 0 0 20")
             + call("MPI_Win_wait", 60, 95, last="RmaGroupSync 3 0 20")
             + call("MPI_Win_lock", 110, 145, "RmaRequestLock 0 0 0 0", "RmaAcquireLock 0 0 0 0")
             + call("MPI_Accumulate", 150, 151, "RmaAtomic 0 1 0 16 0 1")
-            + call("MPI_Win_fence", 255, 260, "RmaCollectiveBegin", f"RmaCollectiveEnd 0 3 0 {NONE} 0 0"))
+            + call("MPI_Win_fence", 255, 260, *fence))
         archive.comm(1, [1, 0])
         archive.define("RmaWin", 0, "", 1, 0)
         archive.group(20, RANKS, [0])
@@ -177,7 +180,8 @@ def openmp_regions(archive):
 
 def team(start, arrival, end, body="", number=0):
     return (f"{start} ThreadTeamBegin {number}; {start} +parallel; {body}"
-            + call("implicit_barrier", arrival, end) + f"{end} -parallel; {end} ThreadTeamEnd {number};")
+            + call("implicit_barrier", arrival, end)
+            + f"{end} -parallel; {end} ThreadTeamEnd {number};")
 
 
 def forked(start, arrival, end, body="", number=0):
@@ -238,7 +242,8 @@ def test_a_thread_that_only_starts_and_joins_others_does_not_count():
                          + call("pthread_join", 101, 201, last="ThreadWait 0 2"))
         for number in (1, 2):
             archive.location(number * WORKER, 0, f"5 ThreadBegin 0 {number};"
-                             + call("work", 5, 100 * number) + f"{100 * number} ThreadEnd 0 {number}")
+                             + call("work", 5, 100 * number)
+                             + f"{100 * number} ThreadEnd 0 {number}")
     load()
     assert wait_sums() == {("wait_at_join", 0): 98 + 99}
     assert int(info(RUN)["nodes"]) == 2
@@ -260,8 +265,8 @@ def test_metrics_of_every_mode():
         archive.location(10, 2, call("kernel", 100, 200), STREAM, creator=0)
         archive.location(11, 3, "")
     load()
-    assert column("value", "counters") == {"PAPI_TOT_CYC": 1115, "heap": 700, "steps": 7, "user": 2000,
-                                           "power": 80250, "cold": None}
+    assert column("value", "counters") == {
+        "PAPI_TOT_CYC": 1115, "heap": 700, "steps": 7, "user": 2000, "power": 80250, "cold": None}
     assert column("PAPI_TOT_CYC")["f"] == 1000
     assert [row["power"] for row in view("series", RUN)["rows"] if row["power"]] == [80250, 12500]
     assert [int(info(RUN)[key]) for key in ("nodes", "processes", "threads")] == [1, 1, 3]
@@ -281,10 +286,12 @@ def test_calling_contexts_samples_and_parameters():
         archive.define("Parameter", 0, "step", 1)
         archive.location(0, 0, """0 ParameterInt 0 -3; 100 CallingContextSample 1 3 0
             200 CallingContextSample 1 1 0; 250 CallingContextSample 0 1 1
-            250 CallingContextEnter 2 3; 400 CallingContextSample 3 2 0; 400 CallingContextLeave 2""")
+            250 CallingContextEnter 2 3; 400 CallingContextSample 3 2 0
+            400 CallingContextLeave 2""")
     load()
     tree = rows("tree", RUN, key="path")
-    assert {name: (row["self_ns"], row["samples"]) for name, row in tree.items() if row["self_ns"]} == {
+    assert {name: (row["self_ns"], row["samples"])
+            for name, row in tree.items() if row["self_ns"]} == {
         "main": (50, 1), "main;solve": (200, 2), "main;solve;MPI_Barrier": (50, 0),
         "main;solve;MPI_Barrier;poll": (100, 1)}
     assert column("callsite", "profile", "--by=callsite")["MPI_Barrier"] == "a.c:30"
@@ -332,10 +339,31 @@ def test_a_clock_that_is_corrected_backwards():
     assert notices("profile", RUN)["import_reordered"].endswith(": 1.")
 
 
+@pytest.mark.parametrize("entry, said", [(2000, None), (5000, "3.000 us")])
+def test_clocks_that_disagree_at_a_barrier_are_reported(entry, said):
+    with Archive() as archive:
+        archive.ranks(collective("MPI_Barrier", 0, 2000, 0),
+                      collective("MPI_Barrier", entry, 6000, 0))
+    found = notices("waits", "archive").get("import_clock_skew")
+    assert said in found if said else found is None
+
+
+def test_a_long_stream_and_a_call_that_lasts_too_long():
+    many = "".join(call("f", 3 * i, 3 * i + 1) for i in range(40000))
+    with Archive() as archive:
+        archive.ranks(many)
+    load()
+    assert (column("calls")["f"], column("self_ns")["f"]) == (40000, 40000)
+    with Archive("slow", rate=1) as archive:
+        archive.ranks(many + call("g", 10**6, 10**8) + call("f", 10**8, 10**8) * 5000)
+    assert "104 days" in refusal("slow")
+
+
 def test_ids_that_are_given_twice_and_locks_that_are_only_arguments():
     with Archive() as archive:
         archive.define("Attribute", 0, "mutex", "", 4)
-        for key in ("mpi_send_", "MPI_Recv", "pthread_mutex_lock", "pthread_mutex_unlock", "Working"):
+        for key in ("mpi_send_", "MPI_Recv", "pthread_mutex_lock", "pthread_mutex_unlock",
+                    "Working"):
             archive.region(key, paradigm=USER)
         archive.region("Working2", paradigm=USER, name="Working")
         archive.location(0, 0, "0 +Working;" + call("mpi_send_", 50, 51, "MpiSend 1 0 0 4")
@@ -370,8 +398,9 @@ def test_partial_and_damaged_archives():
         file = Path("archive", name)
         file.unlink() if keep is None else file.write_bytes(file.read_bytes()[:keep])
 
-    for name, keep, cause in [("traces/1.evt", None, "missing"), ("traces/1.evt", 900, "truncated"),
-                              ("traces/1.def", 19, "truncated"), ("traces/1.evt", CHUNK_BYTES, "trunc"),
+    for name, keep, cause in [("traces/1.evt", None, "missing"),
+                              ("traces/1.evt", 900, "truncated"), ("traces/1.def", 19, "truncated"),
+                              ("traces/1.evt", CHUNK_BYTES, "truncated"),
                               ("traces/1.evt", CHUNK_BYTES + 900, "truncated")]:
         spoil(name, keep)
         load()

@@ -1,8 +1,8 @@
 """Writes OTF2 archives with known contents through libotf2, and reads what otf2-print says.
 
 A location's records are statements "TICKS RECORD ARGUMENT...", which end at a semicolon or a line's
-end. RECORD is the end of a name OTF2_EvtWriter_*, and its arguments are numbers. "+NAME" and "-NAME"
-enter and leave a region; "+NAME A=V" adds the attribute A with an unsigned value.
+end. RECORD is the end of a name OTF2_EvtWriter_*, and its arguments are numbers. "+NAME" and
+"-NAME" enter and leave a region; "+NAME A=V" adds the attribute A with an unsigned value.
 "Metric ID VALUE..." takes whole numbers and fractions."""
 import ctypes
 import ctypes.util
@@ -18,8 +18,8 @@ from support.product import PREFIX, run
 needs_otf2 = pytest.mark.skipif(not (PREFIX / "lib/ppw/ppw-otf2").exists(),
                                 reason="PPW was built without libotf2")
 NONE = 2**32 - 1
-ROLES = dict(function=1, parallel=5, critical=12, block=13, barrier=15, implicit_barrier=16, task=20,
-             taskwait=22, io=27)
+ROLES = dict(function=1, parallel=5, critical=12, block=13, barrier=15, implicit_barrier=16,
+             task=20, taskwait=22, io=27)
 USER, COMPILER, OPENMP, MPI, PTHREAD = 1, 2, 3, 4, 7
 THREAD, STREAM, METRICS = 1, 2, 3
 LOCATIONS, RANKS, SELF = 4, 5, 6
@@ -112,7 +112,8 @@ class Archive:
             arguments = [self.region(name[1:])]
             name = "Enter" if name[0] == "+" else "Leave"
         elif name == "Metric":
-            kinds = [DOUBLE if "." in word else INT64 if "-" in word else UINT64 for word in words[1:]]
+            kinds = [DOUBLE if "." in word else INT64 if "-" in word else UINT64
+                     for word in words[1:]]
             values = b"".join(struct.pack("d", float(word)) if "." in word
                               else struct.pack("q", int(word)) for word in words[1:])
             arguments = [int(words[0]), len(kinds), array(ctypes.c_uint8, kinds), values]
@@ -120,8 +121,9 @@ class Archive:
             arguments = [int(word) for word in words]
         self.write(f"EvtWriter_{name}", writer, attributes, int(ticks), *arguments)
 
-    def location(self, number, process, script, kind=THREAD, offsets=(), mapping=(), creator=NONE):
-        """`offsets` are pairs of ticks and what to add there; `mapping` gives regions' global ids."""
+    def location(self, number, process, script, kind=THREAD, offsets=(), mapping=(),
+                 creator=NONE):
+        """`offsets` are pairs of ticks and what to add there; `mapping` has regions' ids."""
         statements = [words for line in re.split("[;\n]", script) if (words := line.split())]
         writer = self.call("Archive_GetEvtWriter", self.archive, number)
         for words in statements:

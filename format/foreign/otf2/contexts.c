@@ -140,6 +140,8 @@ static void take_note(struct ppw_otf2_lane *lane, ppw_otf2_record *record)
         PPW_OTF2_EMIT(lane, PPW_EVENT_JOIN, PPW_SUBJECT_PROCESS, record->id);
     else if (record->ref == PPW_OTF2_LOSS)
         PPW_OTF2_EMIT(lane, PPW_EVENT_LOSS, record->id, record->key);
+    else if (record->ref == PPW_OTF2_COUNTER_SAMPLE)
+        ppw_otf2_take_counter_sample(lane, record);
     else
         ppw_otf2_emit(lane, PPW_EVENT_INHERIT, sites,
                       ppw_otf2_context_sites(lane->run, record->context - 1, NULL,

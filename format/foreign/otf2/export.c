@@ -70,6 +70,7 @@ static void put_vocabulary(struct ppw_otf2_writing *run)
         [PPW_OTF2_PROCESS_JOIN] = PPW_OTF2_PREFIX "process joined",
         [PPW_OTF2_INHERIT] = PPW_OTF2_PREFIX "callers on another thread",
         [PPW_OTF2_LOSS] = PPW_OTF2_PREFIX "events lost",
+        [PPW_OTF2_COUNTER_SAMPLE] = PPW_OTF2_PREFIX "sample of a counter",
     };
 
     for (int i = 0; i < PPW_OTF2_ATTRIBUTES; i++) {
@@ -268,6 +269,11 @@ static bool put_everything(struct ppw_otf2_writing *run, GError **error)
     if (!put_all_threads(run, error))
         return false;
     put_world(run);
+
+    g_autofree char *losses = ppw_skipped_describe(run->skipped);
+
+    if (losses)
+        put_text(run, PPW_OTF2_NOTICE, "export_skipped", losses);
     OTF2_Archive_CloseEvtFiles(run->archive);
     OTF2_Archive_CloseDefFiles(run->archive);
     return true;

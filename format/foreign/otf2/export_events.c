@@ -106,6 +106,18 @@ static void attach_sites(const struct ppw_otf2_pen *pen, const struct ppw_event 
                                             context_of(pen, 0, event, first));
 }
 
+static void put_counter_sample(const struct ppw_otf2_pen *pen, const struct ppw_event *event)
+{
+    unsigned sites = MAX(event->arg_count, PPW_COUNTER_SAMPLE_SITES) - PPW_COUNTER_SAMPLE_SITES;
+
+    ppw_otf2_attach(pen, PPW_OTF2_KEY, ppw_event_arg(event, 1));
+    ppw_otf2_attach(pen, PPW_OTF2_VARIANT,
+                    MIN(ppw_event_arg(event, 2), UINT16_MAX) << 16 |
+                        MIN(ppw_event_arg(event, 3), UINT16_MAX));
+    attach_sites(pen, event, PPW_COUNTER_SAMPLE_SITES);
+    ppw_otf2_put_note(pen, PPW_OTF2_COUNTER_SAMPLE, ppw_otf2_pair(ppw_event_arg(event, 0), sites));
+}
+
 /* `totals` has the raw sum of each counter's rises. */
 static void put_reading(const struct ppw_otf2_pen *pen, const struct ppw_event *event,
                         int64_t *totals)
@@ -206,11 +218,12 @@ static void put_other(struct ppw_otf2_pen *pen, const struct ppw_event *event)
         attach_sites(pen, event, 0);
         ppw_otf2_put_note(pen, PPW_OTF2_INHERIT, event->arg_count);
         break;
+    case PPW_EVENT_COUNTER_SAMPLE:
+        put_counter_sample(pen, event);
+        break;
     default:
         ppw_skip(pen->run->skipped, 1,
-                 event->kind == PPW_EVENT_COUNTER_SAMPLE ? "samples of counters"
-                 : event->kind <= PPW_EVENT_FREE         ? "allocations and frees"
-                                                         : "events of other kinds");
+                 event->kind <= PPW_EVENT_FREE ? "allocations and frees" : "events of other kinds");
     }
 }
 

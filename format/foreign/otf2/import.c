@@ -10,12 +10,6 @@ void ppw_otf2_note_damage(struct ppw_otf2_reading *run, const struct ppw_otf2_lo
         run->first_damage = g_strdup_printf("at location %" PRIu64 ", %s", location->id, problem);
 }
 
-static void add_fact(const struct ppw_otf2_reading *run, const char *key, const char *value)
-{
-    if (value && *value)
-        ppw_writer_add_fact(run->import->writer, &(struct ppw_fact){ key, value });
-}
-
 static void take_own_texts(struct ppw_otf2_reading *run)
 {
     const ppw_otf2_archive *archive = run->archive;
@@ -30,7 +24,7 @@ static void take_own_texts(struct ppw_otf2_reading *run)
             if (g_ascii_string_to_signed(value, 10, 1, PPW_BUILDER_MAX_NS, &interval_ns, NULL))
                 ppw_builder_set_interval(run->builder, interval_ns);
         } else if (g_str_has_prefix(name, PPW_OTF2_FACT)) {
-            add_fact(run, name + strlen(PPW_OTF2_FACT), value);
+            ppw_import_add_fact(run->import->writer, name + strlen(PPW_OTF2_FACT), value);
         } else if (g_str_has_prefix(name, PPW_OTF2_NOTICE)) {
             ppw_writer_add_notice(run->import->writer, &(struct ppw_run_notice){
                                                            name + strlen(PPW_OTF2_NOTICE), value });
@@ -44,16 +38,13 @@ static void write_facts(const struct ppw_otf2_reading *run)
     g_autoptr(GDateTime) date =
         g_date_time_new_from_unix_utc((int64_t)(archive->date_ns / 1000000000));
     g_autofree char *day = archive->date_ns ? g_date_time_format_iso8601(date) : NULL;
-    g_autofree char *whole = g_canonicalize_filename(archive->anchor, NULL);
-    g_autofree char *folder = g_path_get_dirname(whole);
-    g_autofree char *experiment = g_path_get_basename(folder);
 
-    add_fact(run, "program", run->program ? run->program : experiment);
-    add_fact(run, "command", run->command);
-    add_fact(run, "date", day);
-    add_fact(run, "creator", archive->creator);
+    ppw_import_add_fact(run->import->writer, "program", run->program);
+    ppw_import_add_fact(run->import->writer, "command", run->command);
+    ppw_import_add_fact(run->import->writer, "date", day);
+    ppw_import_add_fact(run->import->writer, "creator", archive->creator);
     if (run->has_file_io)
-        add_fact(run, PPW_FACT_FILE_IO, "recorded");
+        ppw_import_add_fact(run->import->writer, PPW_FACT_FILE_IO, "recorded");
 }
 
 static G_GNUC_PRINTF(4, 5) void notify(const struct ppw_otf2_reading *run, bool is_due,
@@ -66,13 +57,22 @@ static G_GNUC_PRINTF(4, 5) void notify(const struct ppw_otf2_reading *run, bool 
     g_autofree char *text = g_strdup_vprintf(format, arguments);
 
     va_end(arguments);
-    if (is_due)
-        ppw_writer_add_notice(run->import->writer, &(struct ppw_run_notice){ id, text });
+    ppw_import_add_notice(run->import->writer, is_due, id, text);
 }
 
 static void count_skips(void *what, void *count, void *skipped)
 {
     ppw_skip(skipped, (int64_t)GPOINTER_TO_SIZE(count), "%s", (const char *)what);
+}
+
+static int64_t worst_skew_ns(const struct ppw_otf2_reading *run)
+{
+    int64_t worst_ns = 0;
+
+    for (size_t i = 0; i < PPW_OTF2_BARRIERS; i++)
+        if (run->barriers[i].ranks == run->world_size)
+            worst_ns = MAX(worst_ns, run->barriers[i].last_in_ns - run->barriers[i].first_out_ns);
+    return worst_ns;
 }
 
 static void write_notices(const struct ppw_otf2_reading *run, int64_t unfinished)
@@ -85,6 +85,10 @@ static void write_notices(const struct ppw_otf2_reading *run, int64_t unfinished
            "Locations without the file of local definitions that others have: %" PRId64
            ". Their names and clocks may be wrong.",
            run->lacking_definitions);
+    notify(run, worst_skew_ns(run) && !run->archive->is_own, "import_clock_skew",
+           "A rank leaves a barrier %.3f us before another enters it, so their clocks differ by at "
+           "least that. Waits may be wrong by as much.",
+           (double)worst_skew_ns(run) / 1000);
     notify(run, unfinished, "import_unfinished",
            "Processes whose program begins but never ends: %" PRId64 ".", unfinished);
     notify(run, run->unwound || run->never_left, "import_unbalanced",

@@ -37,6 +37,9 @@ enum ppw_otf2_note {
     PPW_OTF2_PROCESS_JOIN,
     PPW_OTF2_INHERIT,
     PPW_OTF2_LOSS,
+    /* The value is a pair of the counter and the number of sites, the key the weight, and the
+     * variant has the unread frames above the 16 bits of those that had ended. */
+    PPW_OTF2_COUNTER_SAMPLE,
     PPW_OTF2_NOTES
 };
 

@@ -136,6 +136,19 @@ static uint32_t pattern_of(const struct ppw_otf2_lane *lane, ppw_otf2_record *re
     }
 }
 
+static void note_barrier(struct ppw_otf2_lane *lane)
+{
+    if (lane->crew->barriers == PPW_OTF2_BARRIERS || !lane->depth ||
+        lane->location != lane->crew->locations->pdata[0])
+        return;
+
+    struct ppw_otf2_barrier *barrier = &lane->run->barriers[lane->crew->barriers++];
+
+    barrier->last_in_ns = MAX(barrier->last_in_ns, lane->stack[lane->depth - 1].enter_ns);
+    if (!barrier->ranks++ || lane->now_ns < barrier->first_out_ns)
+        barrier->first_out_ns = lane->now_ns;
+}
+
 static void add_collective(struct ppw_otf2_lane *lane, ppw_otf2_record *record,
                            struct ppw_otf2_circle *circle, uint64_t request)
 {
@@ -152,6 +165,10 @@ static void add_collective(struct ppw_otf2_lane *lane, ppw_otf2_record *record,
             pattern == PPW_COLLECTIVE_ONE_TO_ALL || pattern == PPW_COLLECTIVE_ALL_TO_ONE;
         uint32_t root = has_root ? ppw_otf2_peer(lane, circle, record->peer) : PPW_NO_ID;
 
+        if (record->kind == PPW_OTF2_COLLECTIVE && !circle->group && !record->id &&
+            (record->op == OTF2_COLLECTIVE_OP_BARRIER ||
+             (record->op == OTF2_COLLECTIVE_OP_ALLREDUCE && record->bytes)))
+            note_barrier(lane);
         PPW_OTF2_EMIT(lane, PPW_EVENT_COLLECTIVE, pattern, circle->group, (uint32_t)(root + 1),
                       record->bytes, record->received, request);
     }

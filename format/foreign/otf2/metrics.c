@@ -251,3 +251,22 @@ void ppw_otf2_take_metric(struct ppw_otf2_lane *lane, ppw_otf2_record *record)
     meter->latest = value;
     ppw_otf2_emit(lane, PPW_EVENT_COUNTER, args, count, NULL);
 }
+
+void ppw_otf2_take_counter_sample(struct ppw_otf2_lane *lane, ppw_otf2_record *record)
+{
+    const struct ppw_otf2_meter *meter =
+        find_meter(lane->run, &(ppw_otf2_record){ .ref = record->id >> 32 });
+
+    if (!meter) {
+        ppw_otf2_skip(lane->run, "values of undefined metrics");
+        return;
+    }
+
+    uint64_t args[PPW_EVENT_MAX_ARGS] = { meter->counter, record->key, record->variant >> 16,
+                                          record->variant & UINT16_MAX };
+    size_t most = MIN((uint32_t)record->id, PPW_EVENT_MAX_ARGS - PPW_COUNTER_SAMPLE_SITES);
+    size_t sites = ppw_otf2_context_sites(lane->run, record->context - 1, NULL, most,
+                                          args + PPW_COUNTER_SAMPLE_SITES, NULL);
+
+    ppw_otf2_emit(lane, PPW_EVENT_COUNTER_SAMPLE, args, PPW_COUNTER_SAMPLE_SITES + sites, NULL);
+}

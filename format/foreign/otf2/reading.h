@@ -6,6 +6,7 @@
 #include "format/store/builder.h"
 
 #define PPW_OTF2_RECENT 512
+#define PPW_OTF2_BARRIERS 256
 
 /* What a call of a region does that no record says. */
 enum ppw_otf2_deed {
@@ -47,7 +48,7 @@ struct ppw_otf2_crew {
     uint32_t process;
     int32_t rank;
     GPtrArray *locations; /* those with events; threads come first */
-    uint32_t threads;
+    uint32_t threads, barriers;
     bool is_complete, is_running;
     uint32_t working, born, most_alive; /* threads; those that were created, and how many at once */
     GHashTable *openers;                /* by team: the calls that opened it, each time */
@@ -79,6 +80,10 @@ struct ppw_otf2_reading {
     GHashTable *skips; /* counts by the address of a text */
     int64_t open_receives, unwound, never_left, backwards, damaged, lacking_definitions;
     char *first_damage;
+    struct ppw_otf2_barrier {
+        uint32_t ranks;
+        int64_t last_in_ns, first_out_ns;
+    } barriers[PPW_OTF2_BARRIERS]; /* the first ones of all ranks, which test their clocks */
 };
 
 /* One location while it is read. */
@@ -220,3 +225,4 @@ void ppw_otf2_survey_metrics(struct ppw_otf2_reading *run,
 bool ppw_otf2_needs_metric_survey(const ppw_otf2_archive *archive);
 void ppw_otf2_choose_interval(struct ppw_otf2_reading *run);
 void ppw_otf2_take_metric(struct ppw_otf2_lane *lane, ppw_otf2_record *record);
+void ppw_otf2_take_counter_sample(struct ppw_otf2_lane *lane, ppw_otf2_record *record);

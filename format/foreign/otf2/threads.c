@@ -287,7 +287,6 @@ static void take_life(struct ppw_otf2_lane *lane, ppw_otf2_record *record)
     /* A detached thread's end has no number. */
     if (record->id != OTF2_UNDEFINED_UINT64)
         PPW_OTF2_EMIT(lane, record->op, PPW_SUBJECT_THREAD, record->id);
-    lane->crew->born += record->op == PPW_EVENT_FORK;
 }
 
 static void take_lock(struct ppw_otf2_lane *lane, enum ppw_event_kind kind, uint32_t variant,
@@ -346,6 +345,7 @@ void ppw_otf2_after_enter(struct ppw_otf2_lane *lane, ppw_otf2_record *record)
     } else if (deed == PPW_OTF2_STARTS_THREAD) {
         if (!threads->most_alive)
             threads->first_start_ns = lane->now_ns;
+        lane->crew->born++;
         threads->alive++;
         threads->most_alive = MAX(threads->most_alive, threads->alive);
     }
