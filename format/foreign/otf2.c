@@ -11,11 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HELPER PPW_PKGLIBDIR "/ppw-otf2"
 #define SUFFIX ".otf2"
 #define USUAL_NAME "traces"
 #define CHUNK_MARK 3 /* every file of an archive starts with it, and then has the byte order */
 #define MAGIC "OTF2"
+
+static const char helper_path[] = PPW_PKGLIBDIR "/ppw-otf2";
 
 static bool starts_as(const char *path, bool is_anchor)
 {
@@ -137,8 +138,9 @@ bool ppw_otf2_convert(const char *const *paths, const char *output, GError **err
     g_autofree char *folder = g_path_get_dirname(resolved ? resolved : output);
     g_autofree char *leftover = g_build_filename(folder, staging, NULL);
     g_autofree char *printed = NULL;
-    bool is_done = run_helper((const char *[]){ HELPER, "import", anchor, output, staging, NULL },
-                              anchor, -1, &printed, g_cancellable_get_current(), error);
+    bool is_done =
+        run_helper((const char *[]){ helper_path, "import", anchor, output, staging, NULL }, anchor,
+                   -1, &printed, g_cancellable_get_current(), error);
 
     unlink(leftover);
     return is_done;
@@ -220,8 +222,8 @@ static bool publish(const char *staging, const char *stem, GError **error)
 static bool write_staged(const struct ppw_exporting *exporting, const char *staging,
                          const char *stem, GError **error)
 {
-    const char *words[] = { HELPER,  "export", ppw_reader_path(exporting->reader),
-                            staging, "new",    NULL };
+    const char *words[] = { helper_path, "export", ppw_reader_path(exporting->reader),
+                            staging,     "new",    NULL };
     g_autofree char *printed = NULL;
 
     if (!run_helper(words, exporting->path, ppw_reader_descriptor(exporting->reader), &printed,

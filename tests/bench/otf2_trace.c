@@ -147,7 +147,7 @@ int main(int count, char **words)
     uint32_t ranks = g_ascii_strtoull(words[3], NULL, 10);
     uint64_t round_bytes = is_halo ? 660 : has_counters ? 28000 : 12500;
     uint64_t rounds = g_ascii_strtoull(words[4], NULL, 10) / ranks / round_bytes + 1, end = OFFSET;
-    g_autofree uint64_t *events = g_new(uint64_t, ranks);
+    uint64_t *events = g_new(uint64_t, ranks);
     OTF2_Archive *archive = OTF2_Archive_Open(words[1], "traces", OTF2_FILEMODE_WRITE, 1 << 20,
                                               1 << 18, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
 
@@ -171,5 +171,6 @@ int main(int count, char **words)
         OTF2_Archive_CloseDefWriter(archive, OTF2_Archive_GetDefWriter(archive, i));
     }
     define(OTF2_Archive_GetGlobalDefWriter(archive), events, ranks, end);
+    g_free(events);
     return OTF2_Archive_Close(archive) != OTF2_SUCCESS;
 }

@@ -195,7 +195,7 @@ static bool put_all_threads(struct ppw_otf2_writing *run, GError **error)
 static void put_world(struct ppw_otf2_writing *run)
 {
     const struct ppw_records *records = run->records;
-    g_autofree uint64_t *world = g_new(uint64_t, run->world_size);
+    uint64_t *world = g_new0(uint64_t, run->world_size);
     uint32_t location = records->location_count, process = records->process_count;
 
     for (uint32_t node = 0; node < run->world_size; node++)
@@ -214,6 +214,7 @@ static void put_world(struct ppw_otf2_writing *run)
                                            OTF2_LOCATION_TYPE_CPU_THREAD, 0, process++);
     }
     ppw_otf2_put_parties(run, world);
+    g_free(world);
 }
 
 /* Where a ring has dropped the start, or a budget the end, a location spans only its events. */

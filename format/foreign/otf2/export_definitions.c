@@ -248,7 +248,7 @@ void ppw_otf2_put_parties(struct ppw_otf2_writing *run, const uint64_t *world)
         { OTF2_PARADIGM_PTHREAD, "Pthread", OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT },
     };
     uint32_t locations = run->records->location_count, most = MAX(run->world_size, locations);
-    g_autofree uint64_t *all = g_new(uint64_t, most);
+    uint64_t *all = g_new(uint64_t, most);
     OTF2_GroupRef group = 0;
 
     for (uint32_t i = 0; i < most; i++)
@@ -276,6 +276,7 @@ void ppw_otf2_put_parties(struct ppw_otf2_writing *run, const uint64_t *world)
         OTF2_GlobalDefWriter_WriteComm(run->definitions, i, name, group, OTF2_UNDEFINED_COMM,
                                        OTF2_COMM_FLAG_NONE);
     }
+    g_free(all);
     for (unsigned i = 0; i < run->windows->len; i++) {
         const struct ppw_otf2_party *party = run->windows->pdata[i];
 

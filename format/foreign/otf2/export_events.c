@@ -251,7 +251,7 @@ static void move_to(struct ppw_otf2_pen *pen, int64_t time_ns)
 
 static bool put_all(struct ppw_otf2_pen *pen, ppw_events *events, GError **error)
 {
-    g_autofree int64_t *totals = g_new0(int64_t, pen->run->records->counter_count);
+    int64_t *totals = g_new0(int64_t, pen->run->records->counter_count);
     const struct ppw_event *batch;
     size_t depth;
     const struct ppw_frame *opening = ppw_events_opening_stack(events, &depth);
@@ -267,6 +267,7 @@ static bool put_all(struct ppw_otf2_pen *pen, ppw_events *events, GError **error
             else
                 put(pen, event);
         }
+    g_free(totals);
     move_to(pen, pen->run->spans[pen->location].end_ns);
     if (pen->has_collective)
         ppw_otf2_end_collective(pen);

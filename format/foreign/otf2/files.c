@@ -95,8 +95,7 @@ static void end(struct ppw_otf2_lane *lane, ppw_otf2_record *record, uint64_t ke
 void ppw_otf2_take_io(struct ppw_otf2_lane *lane, ppw_otf2_record *record)
 {
     uint64_t key = record->id ^ (uint64_t)record->ref << 40;
-    const struct ppw_otf2_frame *frame = lane->depth ? &lane->stack[lane->depth - 1] : NULL;
-    bool is_call = frame && frame->callee->class == PPW_CLASS_IO;
+    bool is_call = lane->depth && lane->stack[lane->depth - 1].callee->class == PPW_CLASS_IO;
 
     if (!lane->files) {
         lane->files = g_new(struct ppw_otf2_files, 1);

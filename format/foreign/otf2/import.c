@@ -134,7 +134,7 @@ static void finish(struct ppw_otf2_reading *run)
     int64_t wall_ns = ppw_otf2_property(archive, PPW_OTF2_OF_RUN, 0, "wall_ns", summary.wall_ns);
 
     if (run->world_size > run->crews->len) /* as if the missing ranks were like the others */
-        nodes = nodes * run->world_size / run->crews->len;
+        nodes = nodes * run->world_size / MAX(run->crews->len, 1);
     nodes = ppw_otf2_property(archive, PPW_OTF2_OF_RUN, 0, "nodes", nodes);
     summary.nodes = CLAMP(nodes, 0, INT32_MAX);
     summary.wall_ns = CLAMP(wall_ns, 0, PPW_BUILDER_MAX_NS);

@@ -82,7 +82,7 @@ static inline void enter(struct ppw_otf2_lane *lane, ppw_otf2_record *record,
 static inline void leave(struct ppw_otf2_lane *lane, ppw_otf2_record *record,
                          const struct ppw_otf2_callee *callee)
 {
-    if (G_UNLIKELY(!callee || !callee->open)) {
+    if (G_UNLIKELY(!lane->depth || !callee->open)) {
         ppw_otf2_skip(lane->run, "exits from regions that were not open");
         return;
     }

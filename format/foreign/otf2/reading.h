@@ -141,7 +141,7 @@ bool ppw_otf2_lay_out(struct ppw_otf2_reading *run, GError **error);
 struct ppw_process ppw_otf2_describe_process(const struct ppw_otf2_reading *run,
                                              const struct ppw_otf2_crew *crew);
 struct ppw_location ppw_otf2_describe_location(const struct ppw_otf2_reading *run,
-                                               const struct ppw_otf2_crew *crew, uint32_t thread);
+                                               const struct ppw_otf2_crew *crew, uint32_t index);
 
 /* regions.c */
 struct ppw_otf2_callee *ppw_otf2_find_callee(struct ppw_otf2_reading *run, OTF2_RegionRef id);
@@ -199,7 +199,7 @@ struct ppw_otf2_circle {
 };
 
 /* NULL if it is not defined. */
-struct ppw_otf2_circle *ppw_otf2_circle(struct ppw_otf2_reading *run, OTF2_CommRef comm);
+struct ppw_otf2_circle *ppw_otf2_circle(struct ppw_otf2_reading *run, OTF2_CommRef id);
 /* These are PPW_NO_ID for a rank that there is not. */
 uint32_t ppw_otf2_peer(const struct ppw_otf2_lane *lane, struct ppw_otf2_circle *circle,
                        uint32_t rank);
