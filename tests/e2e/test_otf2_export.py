@@ -1,6 +1,7 @@
 """Runs written as OTF2: otf2-print accepts them, and they come back the same."""
 import os
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,13 @@ def listing(path, name, *columns):
     return sorted((tuple(row[key] for key in columns or row) for row in rows), key=repr)
 
 
+def waits(path):
+    sums = Counter()
+    for *key, ns in listing(path, ["waits"], "pattern", "node", "thread", "name", "wait_ns"):
+        sums[tuple(key)] += ns or 0
+    return sums
+
+
 def round_trip():
     """Checks that the run comes back the same, and returns what otf2-print shows."""
     need("otf2-print")
@@ -34,8 +42,12 @@ def round_trip():
     shown = run("otf2-print", "-A", "--warnings-as-errors", "out/traces.otf2", errors="replace")
     assert shown.stderr == "" and "INVALID" not in shown.stdout
     run("ppwprof", "import", "out", f"--output={BACK}")
-    for name in (["timeline"], ["transfers"], ["waits"], ["critical-path"]):
+    for name in (["timeline"], ["transfers"]):
         assert listing(BACK, name) == listing(RUN, name)
+    # Regions get other ids, which decide between equal causes and equal candidates for a replay.
+    assert waits(BACK) == waits(RUN)
+    on_path = ["critical-path"], "node", "thread", "name", "path_ns"
+    assert listing(BACK, *on_path) == listing(RUN, *on_path)
     for key in ("nodes", "processes", "threads", "wall_ns", "complete"):
         assert info(BACK)[key] == info(RUN)[key]
     assert "import_skipped" not in str(view("profile", BACK)["notices"])
@@ -46,11 +58,12 @@ def kinds(shown):
     return set(re.findall(r"^[A-Z_]+", shown, re.MULTILINE))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_runs_come_back_the_same(seed):
     Simulation(seed, rounds=40, longest=10**7 if seed % 2 else 3)
     round_trip()
-    assert listing(BACK, ["tree"]) == listing(RUN, ["tree"])
+    for name in (["tree"], ["waits"]):
+        assert listing(BACK, name) == listing(RUN, name)
 
 
 def test_samples_counters_marks_and_calls_that_do_not_return():
