@@ -8,12 +8,8 @@
 #include "workspace/workspace.h"
 
 const struct ppw_exporter *const ppw_exporters[] = {
-    &ppw_chrome_exporter,
-    &ppw_folded_exporter,
-    &ppw_otf2_exporter,
-    &ppw_counter_log_exporter,
-    &ppw_metric_log_exporter,
-    NULL,
+    &ppw_chrome_exporter,      &ppw_folded_exporter,     &ppw_otf2_exporter,
+    &ppw_counter_log_exporter, &ppw_metric_log_exporter, NULL,
 };
 
 const struct ppw_exporter *ppw_exporter_find(const char *name, GError **error)

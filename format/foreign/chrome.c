@@ -242,7 +242,7 @@ static bool write_processes(struct ppw_chrome_trace *trace, GError **error)
     numbering.is_alone = processes->len == 1;
     if (first && !trace->has_program)
         ppw_import_add_fact(trace->import->writer, "program", without_id(first->name));
-    for (unsigned i = 0; i < processes->len; i++)
+    for (unsigned i = 0; first && i < processes->len; i++)
         if (!write_process(trace, processes->pdata[i], &numbering, error))
             return false;
     if (first)

@@ -340,6 +340,7 @@ static void name_thread(ppw_chrome_out *out, uint32_t id)
     PUT(out, "}}");
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* Real ids repeat across hosts. A tid is a location plus 1, and a pid its first thread's tid. */
 static bool write_locations(ppw_chrome_out *out, GError **error)
 {
@@ -366,6 +367,7 @@ static bool write_locations(ppw_chrome_out *out, GError **error)
             return false;
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static void free_texts(GString **texts, uint32_t count)
 {

@@ -12,7 +12,7 @@
 
 /* What an item's other fields hold. Its `what` is a label, unless said. */
 enum ppw_chrome_item {
-    PPW_CHROME_SPAN = PPW_ITEM_SPAN, /* `group` is an async id's hash, or says that it resumed */
+    PPW_CHROME_SPAN = PPW_ITEM_SPAN, /* `group` is an async id's hash, or 0 */
     PPW_CHROME_BEGIN,  /* `group`: it resumes. Async: `value` is the id, `place` the thread */
     PPW_CHROME_END,    /* `what` may be PPW_NO_ID; `group`: it suspends. Async: likewise */
     PPW_CHROME_MARK,   /* `group` is a text, or PPW_NO_ID */

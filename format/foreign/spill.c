@@ -81,10 +81,11 @@ static void sort(struct ppw_item *items, size_t count, struct ppw_item *spare)
 /* Sorts the items that the stream holds, which become the buffer of its newest run. */
 static struct run *add_run(ppw_stream *stream)
 {
-    g_autofree struct ppw_item *spare = g_new(struct ppw_item, stream->held / 2 + 1);
+    struct ppw_item *spare = g_new(struct ppw_item, stream->held / 2 + 1);
     struct run run = { stream->items, stream->items, stream->items + stream->held, 0, 0 };
 
     sort(stream->items, stream->held, spare);
+    g_free(spare);
     if (!stream->runs)
         stream->runs = g_array_new(false, false, sizeof run);
     g_array_append_val(stream->runs, run);
@@ -246,6 +247,7 @@ static void start_reading(ppw_stream *stream)
     unsigned count = stream->runs ? stream->runs->len : 0;
 
     stream->heap = g_new(struct run *, count + 1);
+    stream->heap_size = 0;
     for (unsigned i = 0; i < count; i++) {
         struct run *run = &g_array_index(stream->runs, struct run, i);
 

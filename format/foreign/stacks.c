@@ -233,7 +233,7 @@ static __int128 scaled(const struct ppw_stack_measure *measure, int which, int64
 static GArray *tally_amount(const ppw_stacks *stacks, const struct ppw_tally_run *run,
                             const struct thread *thread, int which)
 {
-    g_autofree uint64_t *sites = g_new(uint64_t, stacks->most_depth + 1);
+    uint64_t *sites = g_new(uint64_t, stacks->most_depth + 1);
     ppw_tally *tally = ppw_tally_new(run, 0, 0);
     int64_t now = 0;
 
@@ -251,6 +251,7 @@ static GArray *tally_amount(const ppw_stacks *stacks, const struct ppw_tally_run
     GArray *costs = ppw_tally_finish(tally);
 
     ppw_tally_free(tally);
+    g_free(sites);
     return costs;
 }
 
