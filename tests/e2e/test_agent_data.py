@@ -2,6 +2,7 @@
 triggers and snapshots."""
 import os
 import resource
+import signal
 import socket
 from pathlib import Path
 
@@ -88,6 +89,19 @@ def test_a_ring_is_bounded_and_keeps_the_totals(connect):
         assert journal.of("READING")[0].is_folded and journal.total("page-faults") == total > 0
     assert rows("counters", client.fetch(started.id))["page-faults"]["value"] == total
     assert "readings_folded" in notices("counters", "run.ppw")
+
+
+def test_a_client_learns_that_a_ring_died_with_its_server(connect):
+    client = connect()
+    started = client.start(target=2, probes=["memory"], storage=RING, interval_ns=2 * MS)
+    await_readings(client, started.journal, 20)
+    os.kill(client.ask("DESCRIBE").agent_pid, signal.SIGKILL)
+    client.close()
+
+    client = connect()
+    client.follow(started.id, started.journal)
+    client.finish(started.id)
+    assert "agent_killed" in started.journal.notices() and not started.journal.restarts
 
 
 def test_a_full_disk_is_told_and_the_file_is_made_once_there_is_room(client):
@@ -185,7 +199,7 @@ int main(void) {
 """
 
 
-def test_a_threshold_starts_tracing_and_snapshots_show_the_profile_so_far(client):
+def test_triggers_start_tracing_and_snapshots_show_the_profile_so_far(client):
     write({"a.c": PHASES})
     ppwcc("gcc", "-O1", "a.c")
     os.mkfifo("orders")
@@ -204,6 +218,13 @@ def test_a_threshold_starts_tracing_and_snapshots_show_the_profile_so_far(client
     assert "after" in events and "before" not in events
     with pytest.raises(Refusal, match="has no profile"):
         client.ask("SNAPSHOT", recording=client.start("true").id)
+
+    started = client.start("./a.out", triggers=["start:growing", "stop:after"])
+    client.until(started.journal.output)
+    tell("\n\n")
+    client.finish(started.id)
+    events = run("ppwprof", "dump", client.fetch(started.id)).stdout
+    assert "growing" in events and "before" not in events
 
 
 @pytest.mark.parametrize("greeting, code, words", [
