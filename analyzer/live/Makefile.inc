@@ -17,3 +17,8 @@ askpassdir = $(pkglibdir)
 askpass_PROGRAMS = ppw-askpass
 ppw_askpass_SOURCES = analyzer/live/askpass.c
 ppw_askpass_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+
+check_PROGRAMS += tests/unit/live_test
+tests_unit_live_test_SOURCES = tests/unit/live_test.c
+tests_unit_live_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+tests_unit_live_test_LDADD = $(LIVE_LIBS)

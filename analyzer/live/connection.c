@@ -140,6 +140,17 @@ void ppw_link_unwatch(ppw_connection *connection, const void *data)
             g_array_index(connection->watches, struct watch, i) = (struct watch){ 0 };
 }
 
+bool ppw_link_follows(const ppw_connection *connection, uint64_t recording)
+{
+    for (unsigned i = 0; i < connection->watches->len; i++) {
+        const struct watch *watch = &g_array_index(connection->watches, struct watch, i);
+
+        if (watch->watcher && watch->watcher->follows(watch->data, recording))
+            return true;
+    }
+    return false;
+}
+
 static void tell_watchers(ppw_connection *connection, const struct ppw_journal_data *journal,
                           const GError *lost)
 {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define COMPLAINT_BYTES 8192
+#define EXIT_SECONDS 10
 #define SSH_FAILED 255
 #define CANNOT_EXECUTE 126
 #define NOT_FOUND 127
@@ -127,19 +128,26 @@ static bool spawn(ppw_channel *channel, const struct ppw_address *machine,
                          cause->message);
 }
 
+/* It has closed its output. If it is not ending by itself, it is of no more use. */
+static void await_exit(ppw_channel *channel)
+{
+    int64_t deadline_us = g_get_monotonic_time() + EXIT_SECONDS * G_USEC_PER_SEC;
+
+    while (g_subprocess_get_identifier(channel->process) && g_get_monotonic_time() < deadline_us)
+        if (!ppw_channel_hear_complaints(channel))
+            g_usleep(G_USEC_PER_SEC / 200);
+    g_subprocess_force_exit(channel->process);
+    g_subprocess_wait(channel->process, NULL, NULL);
+    while (ppw_channel_hear_complaints(channel) && g_get_monotonic_time() < deadline_us)
+        continue;
+}
+
 static void explain_end(ppw_channel *channel, const ppw_ssh *ssh, GError **error)
 {
     const struct ppw_address *machine = ssh->machine;
     g_autoptr(GError) cause = NULL;
 
-    /* It has closed its output. If it is not ending by itself, it is of no more use. */
-    GPollFD ending = { channel->complaints, G_IO_IN, 0 };
-
-    while ((ending.fd = channel->complaints) >= 0 && g_poll(&ending, 1, 2000) > 0)
-        ppw_channel_hear_complaints(channel);
-    if (channel->complaints >= 0)
-        g_subprocess_force_exit(channel->process);
-    g_subprocess_wait(channel->process, NULL, NULL);
+    await_exit(channel);
 
     int status = g_subprocess_get_if_exited(channel->process)
                      ? g_subprocess_get_exit_status(channel->process)

@@ -29,6 +29,21 @@ void ppw_follow_clear(struct ppw_follower *now)
     g_clear_pointer(&now->program, g_free);
 }
 
+void ppw_follow_spare_journal(ppw_monitor *monitor)
+{
+    struct ppw_follower *now = &monitor->now;
+
+    if (!now->folder || !now->run->readings->count)
+        return;
+
+    g_autofree char *folder = g_steal_pointer(&now->folder), *quoted = g_shell_quote(folder);
+
+    ppw_monitor_notify(monitor,
+                       "The agent has only the sums of the readings so far. To make a run of "
+                       "them: ppwrun --pack=%s --output=F.ppw",
+                       quoted);
+}
+
 static void lose_journal(ppw_monitor *monitor, int number)
 {
     drop_journal(&monitor->now);
@@ -45,7 +60,7 @@ static void open_journal(ppw_monitor *monitor)
     g_autofree char *parent =
         monitor->file ? g_path_get_dirname(monitor->file) : g_strdup(monitor->folder);
 
-    now->folder = g_build_filename(parent ? parent : ".", ".ppw-journal-XXXXXX", NULL);
+    now->folder = g_build_filename(parent ? parent : ".", "ppw-readings-XXXXXX", NULL);
 
     g_autofree char *path =
         g_mkdtemp(now->folder) ? g_build_filename(now->folder, PPW_MONITORED_JOURNAL, NULL) : NULL;
@@ -219,7 +234,10 @@ static void take_state(ppw_monitor *monitor, const struct ppw_entry_state *state
         now->run->exit_status =
             (int)(state->code & 0xff) + (state->ending == PPW_ENDING_SIGNALED) * KILLED_BY_SIGNAL;
     if (state->state == PPW_RECORDING_FAILED)
-        now->run->error = g_error_new(PPW_LIVE_ERROR, PPW_LIVE_ERROR_AGENT, "%s", state->text);
+        now->run->error =
+            g_error_new(PPW_LIVE_ERROR, PPW_LIVE_ERROR_AGENT,
+                        "%s. The agent keeps recording %u, and stopping that tries again",
+                        state->text, (unsigned)now->run->recording);
     else if (*state->text)
         ppw_monitor_notify(monitor, "%s", state->text);
     now->has_ended = state->state >= PPW_RECORDING_DONE;

@@ -76,6 +76,8 @@ void ppw_monitor_conclude(ppw_monitor *monitor, enum ppw_run_state state, const 
 
 /* entries.c */
 void ppw_follow_journal(ppw_monitor *monitor, const struct ppw_journal_data *journal);
+/* Of a run that is not saved: leaves the readings that are kept nowhere else, and says where. */
+void ppw_follow_spare_journal(ppw_monitor *monitor);
 void ppw_follow_clear(struct ppw_follower *follower);
 
 /* saving.c */

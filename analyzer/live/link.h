@@ -17,10 +17,14 @@ void ppw_link_disown(ppw_connection *connection, const void *data);
 struct ppw_watcher {
     void (*journal)(void *data, const struct ppw_journal_data *journal); /* of any recording */
     void (*link)(void *data, const GError *lost);                        /* NULL when it is back */
+    bool (*follows)(const void *data, uint64_t recording);
 };
 
 void ppw_link_watch(ppw_connection *connection, const struct ppw_watcher *watcher, void *data);
 void ppw_link_unwatch(ppw_connection *connection, const void *data);
+
+/* The agent sends a connection each journal once, from one offset. */
+bool ppw_link_follows(const ppw_connection *connection, uint64_t recording);
 
 bool ppw_link_is_up(const ppw_connection *connection);
 /* Does nothing while it is up, or on its way. */

@@ -173,6 +173,8 @@ void ppw_monitor_conclude(ppw_monitor *monitor, enum ppw_run_state state, const 
     ppw_download_cancel(&now->download);
     if (state == PPW_RUN_DONE)
         ask_about_run(monitor, PPW_MESSAGE_FORGET, NULL);
+    else
+        ppw_follow_spare_journal(monitor);
     if (now->is_following || state == PPW_RUN_DONE)
         let_go(monitor, concluded);
     else
@@ -315,10 +317,17 @@ static void take_link(void *data, const GError *lost)
     advance_later(monitor);
 }
 
+static bool follows(const void *data, uint64_t recording)
+{
+    const struct ppw_follower *now = &((const ppw_monitor *)data)->now;
+
+    return now->has_started && now->run->recording == recording;
+}
+
 static ppw_monitor *new_monitor(ppw_connection *connection, const ppw_monitor_settings *settings,
                                 const struct ppw_destination *destination)
 {
-    static const struct ppw_watcher watcher = { take_journal, take_link };
+    static const struct ppw_watcher watcher = { take_journal, take_link, follows };
     ppw_monitor *monitor = g_rc_box_new0(ppw_monitor);
 
     monitor->connection = ppw_connection_ref(connection);
@@ -373,6 +382,12 @@ ppw_monitor *ppw_monitor_join(ppw_connection *connection, uint64_t recording,
                               const ppw_monitor_settings *settings,
                               const struct ppw_destination *destination, GError **error)
 {
+    if (ppw_link_follows(connection, recording)) {
+        ppw_live_fail(error, PPW_LIVE_ERROR_SETTINGS, "recording %u is being followed already",
+                      (unsigned)recording);
+        return NULL;
+    }
+
     ppw_monitor *monitor = new_monitor(connection, settings, destination);
 
     monitor->joins = true;

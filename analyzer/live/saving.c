@@ -185,9 +185,9 @@ static void snapshot_taken(void *data, const GError *cause)
     g_autoptr(ppw_monitor) monitor = ppw_monitor_ref(data);
     g_autoptr(GTask) task = g_queue_pop_head(&monitor->snapshots);
     GError *error = cause ? g_error_copy(cause) : NULL;
-    ppw_reader *reader = error ? NULL
-                               : ppw_reader_open_as(monitor->snapshot_staging.temporary,
-                                                    "the running program", &error);
+    ppw_reader *reader =
+        error ? NULL
+              : ppw_reader_open_as(monitor->snapshot_staging.path, "the running program", &error);
 
     close_staging(&monitor->snapshot_staging);
     if (monitor->snapshots.length)
@@ -198,18 +198,27 @@ static void snapshot_taken(void *data, const GError *cause)
         g_task_return_error(task, error);
 }
 
+/* A file without a name, so that nothing is left however this process ends. */
+static void open_nameless(struct ppw_staging *staging, GError **error)
+{
+    g_autofree char *name = NULL;
+
+    if ((staging->fd = g_file_open_tmp("ppw-snapshot-XXXXXX", &name, error)) < 0)
+        return;
+    unlink(name);
+    staging->path = g_strdup_printf("/proc/self/fd/%d", staging->fd);
+}
+
 /* One at a time, since the agent keeps only a connection's latest. */
 static void take_snapshot(ppw_monitor *monitor)
 {
     const struct ppw_live_run *run = monitor->now.run;
-    struct ppw_staging *staging = &monitor->snapshot_staging;
     g_autoptr(GError) error = NULL;
 
-    if (!monitor->now.has_started)
+    if (monitor->now.has_started)
+        open_nameless(&monitor->snapshot_staging, &error);
+    else
         ppw_live_fail(&error, PPW_LIVE_ERROR_AGENT, "no program is running");
-    else if ((staging->fd = g_file_open_tmp("ppw-snapshot-XXXXXX", &staging->temporary, &error)) >=
-             0)
-        staging->path = g_strdup(staging->temporary);
     if (error) {
         snapshot_taken(monitor, error);
         return;

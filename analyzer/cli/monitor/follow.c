@@ -20,7 +20,8 @@ struct following {
     int64_t period_ns;
     int64_t attempts; /* to connect again, since the loss */
 
-    bool is_ending, is_profiling, has_failed, has_finished;
+    unsigned interruptions;
+    bool is_profiling, has_failed, has_finished;
 };
 
 static bool shows_rows(const job *job)
@@ -28,24 +29,25 @@ static bool shows_rows(const job *job)
     return !job->is_quiet && !job->profile_ns && !job->detaches;
 }
 
-/* Another client's program is not ours to end. A second time, nothing more is waited for. */
+/* Another client's program is not ours to end. A second time, the run is left to the agent, and a
+ * third time not even the agent's answer is waited for. */
 static gboolean interrupt(void *data)
 {
     struct following *following = data;
 
-    if (following->is_ending || following->job->task == TASK_JOIN)
+    if (following->interruptions || following->job->task == TASK_JOIN)
         ppw_monitor_detach(following->monitor);
     else
         ppw_monitor_stop(following->monitor);
-    following->has_finished |= following->is_ending && following->state == PPW_RUN_WAITING;
-    following->is_ending = true;
+    if (++following->interruptions == 3)
+        following->has_finished = following->has_failed = true;
     return G_SOURCE_CONTINUE;
 }
 
 /* A reader that has seen enough ends the run as Ctrl-C does. */
 static void flush(struct following *following)
 {
-    if ((fflush(stdout) == 0 && !ferror(stdout)) || following->is_ending)
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || following->interruptions)
         return;
     if (errno != EPIPE) {
         following->has_failed = true;
@@ -187,7 +189,7 @@ static void report_end(struct following *following, const struct ppw_live_run *r
     else if (run->state == PPW_RUN_LEFT)
         say("recording %u stays with the agent; follow and save it with --join=%u",
             (unsigned)run->recording, (unsigned)run->recording);
-    following->has_failed |= run->state == PPW_RUN_FAILED;
+    following->has_failed |= run->state == PPW_RUN_FAILED || following->attempts;
 }
 
 static void take_change(void *data, struct ppw_live_run *run)
@@ -229,7 +231,8 @@ static void take_link(void *data, const GError *lost)
     say("%s", lost ? lost->message : "connected again");
     if (!lost) {
         following->attempts = 0;
-    } else if (is_final || following->is_ending || following->attempts == following->job->retries) {
+    } else if (is_final || following->interruptions ||
+               following->attempts == following->job->retries) {
         following->has_failed = true;
         ppw_monitor_detach(following->monitor);
     } else {
@@ -293,6 +296,8 @@ static ppw_monitor *begin(const job *job, ppw_connection *connection, GError **e
     const struct ppw_destination destination = { job->output,
                                                  job->detaches ? g_get_tmp_dir() : NULL };
 
+    if (job->detaches)
+        job->settings->log_counters = job->settings->log_metrics = false;
     if (job->task == TASK_JOIN)
         return ppw_monitor_join(connection, job->recording, job->settings, &destination, error);
     if (job->profile_ns && !job->settings->trace &&

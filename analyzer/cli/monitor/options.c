@@ -226,6 +226,10 @@ static bool check_job(const job *parsed, GError **error)
     if (!follows && (parsed->output || parsed->workspace || parsed->profile_ns))
         return fail_usage(error, "--output, --workspace and --profile are for a run that is "
                                  "followed to its end, as with --join");
+    if (parsed->output && g_regex_match_simple("\\.(csv|json|txt|log|html|svg|png|pdf|pbw)$",
+                                               parsed->output, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return fail_usage(error,
+                          "--output names the run, such as F.ppw; rows go to standard output");
     if (parsed->revision && !parsed->workspace)
         return fail_usage(error, "--revision needs --workspace");
     if (parsed->profile_ns && parsed->task == TASK_RUN && settings->target != PPW_WATCH_COMMAND &&
