@@ -20,6 +20,7 @@ import logs
 import messaging
 import metrics
 import otf2
+import monitor
 import probes
 import revisions
 import text_traces
@@ -42,6 +43,7 @@ SECTIONS = {
     "counters": counters.counters,
     "probes": probes.probes,
     "agent": agent.agent,
+    "monitor": monitor.monitor,
     "metrics": metrics.metrics,
     "build-time": defaults.build_time,
     "mpi": messaging.mpi,
