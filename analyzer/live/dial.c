@@ -228,6 +228,7 @@ static bool await_greeting(ppw_channel *channel, ppw_ssh *ssh, int cancelled, GE
     return true;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_channel *ppw_dial(const struct ppw_address *machine, const struct ppw_credentials *credentials,
                       GCancellable *cancellable, GError **error)
 {
@@ -260,3 +261,4 @@ ppw_channel *ppw_dial(const struct ppw_address *machine, const struct ppw_creden
     g_subprocess_wait(channel->process, NULL, NULL);
     return NULL;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -23,6 +23,7 @@ enum ppw_field_kind {
     PPW_FIELD_PROBE_FILE,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a row reads best in this order. */
 struct ppw_setting_field {
     const char *name;
     char letter;

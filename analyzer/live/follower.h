@@ -78,11 +78,11 @@ void ppw_monitor_conclude(ppw_monitor *monitor, enum ppw_run_state state, const 
 void ppw_follow_journal(ppw_monitor *monitor, const struct ppw_journal_data *journal);
 /* Of a run that is not saved: leaves the readings that are kept nowhere else, and says where. */
 void ppw_follow_spare_journal(ppw_monitor *monitor);
-void ppw_follow_clear(struct ppw_follower *follower);
+void ppw_follow_clear(struct ppw_follower *now);
 
 /* saving.c */
 /* Whether the first run could be saved, before there is anything to lose. */
 bool ppw_check_destination(const ppw_monitor *monitor, GError **error);
 /* Once the journal has ended well; and again after a lost connection. */
 void ppw_save_run(ppw_monitor *monitor);
-void ppw_saving_clear(struct ppw_follower *follower);
+void ppw_saving_clear(struct ppw_follower *now);

@@ -50,6 +50,7 @@ static FILE *create(const char *stem, enum ppw_pmclog_kind kind, char **path, GE
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_logs *ppw_logs_open(const ppw_monitor_settings *settings, const char *program,
                         const char *command, int64_t started_s, GError **error)
 {
@@ -75,6 +76,7 @@ ppw_logs *ppw_logs_open(const ppw_monitor_settings *settings, const char *progra
             return NULL;
     return g_steal_pointer(&logs);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 const char *const *ppw_logs_paths(const ppw_logs *logs)
 {

@@ -93,7 +93,7 @@ static inline struct ppw_counter *ppw_readings_counter(const ppw_readings *readi
 /* history.c */
 struct ppw_live_row *ppw_row_copy(const struct ppw_live_row *row);
 struct ppw_history_track *ppw_history_new(uint32_t set, uint32_t first_counter);
-void ppw_history_free(void *track);
+void ppw_history_free(void *data);
 void ppw_history_add(struct ppw_history_track *track, const struct ppw_live_row *row,
                      unsigned most_rows);
 
@@ -117,5 +117,5 @@ typedef struct ppw_live_table {
 
 /* Of an array of rows, which it puts in order; or of NULL. */
 ppw_live_table ppw_live_table_of(const ppw_readings *readings, GPtrArray *rows, bool has_means);
-void ppw_live_table_clear(ppw_live_table *table);
+void ppw_live_table_clear(ppw_live_table *live);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ppw_live_table, ppw_live_table_clear)

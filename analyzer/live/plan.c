@@ -291,15 +291,18 @@ static bool check_target(const ppw_monitor_settings *settings, GError **error)
 
     switch (settings->target) {
     case PPW_WATCH_COMMAND:
-        return (words = ppw_split_command(settings->command ? settings->command : "", error));
+        words = ppw_split_command(settings->command ? settings->command : "", error);
+        return words != NULL;
     case PPW_WATCH_PID:
         if (settings->system_wide)
             return fail(error, "a process is monitored by thread, not system-wide");
         return (settings->pid > 0 && settings->pid <= INT32_MAX) ||
                fail(error, "a PID is a number from 1 up");
     case PPW_WATCH_BATCH:
-        return is_given(settings->batch) ? (batch = ppw_read_batch(settings->batch, error)) != NULL
-                                         : fail(error, "no file of commands is chosen");
+        if (!is_given(settings->batch))
+            return fail(error, "no file of commands is chosen");
+        batch = ppw_read_batch(settings->batch, error);
+        return batch != NULL;
     case PPW_WATCH_MACHINE:
         return true;
     }

@@ -250,7 +250,7 @@ void ppw_connection_order(ppw_connection *connection, uint64_t recording, enum p
     ppw_message request = { types[kind], .request = { recording, .outlasts_client = true } };
     g_auto(GStrv) probes = settings ? ppw_settings_requests(settings) : NULL;
 
-    if (kind == PPW_ORDER_RETUNE)
+    if (kind == PPW_ORDER_RETUNE && settings)
         request.retune =
             (struct ppw_retune){ recording, settings->period_ns, (const char *const *)probes,
                                  ppw_settings_budget_ppm(settings), settings->memory_budget };

@@ -193,6 +193,7 @@ static void write_field(GString *file, const struct ppw_setting_field *field, co
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static bool holds_something_else(const char *path)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -204,6 +205,7 @@ static bool holds_something_else(const char *path)
 
     return !loaded && !(lines && ppw_lines_next(lines, &first) && g_str_equal(first.text, HEADING));
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 bool ppw_settings_save(const ppw_monitor_settings *settings, const char *path, GError **error)
 {
@@ -249,6 +251,7 @@ static bool read_line(struct ppw_settings_edit *edit, char *line, GError **error
     return ppw_settings_set(edit, field, value, error);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_monitor_settings *ppw_settings_load(const char *path, GError **error)
 {
     g_autoptr(ppw_lines) lines = ppw_lines_open(path, error);
@@ -267,3 +270,4 @@ ppw_monitor_settings *ppw_settings_load(const char *path, GError **error)
     }
     return lines && ppw_lines_finish(lines, error) ? g_steal_pointer(&settings) : NULL;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -58,6 +58,8 @@ static gboolean listen_again(void *data)
 
 bool keyboard_begin(key_function *function, void *data)
 {
+    const struct sigaction job_control = { .sa_handler = on_job_control, .sa_flags = SA_RESTART };
+
     /* A pager at the other end of a pipe wants the keys for itself. */
     if (!isatty(STDOUT_FILENO) || !is_in_foreground() ||
         tcgetattr(STDIN_FILENO, &keyboard.usual) != 0)
@@ -69,8 +71,8 @@ bool keyboard_begin(key_function *function, void *data)
     keyboard.single.c_cc[VMIN] = 1;
     keyboard.single.c_cc[VTIME] = 0;
     set_mode(&keyboard.single);
-    signal(SIGTSTP, on_job_control);
-    signal(SIGCONT, on_job_control);
+    sigaction(SIGTSTP, &job_control, NULL);
+    sigaction(SIGCONT, &job_control, NULL);
     listen_again(NULL);
     return true;
 }
