@@ -14,6 +14,7 @@ import agent
 import constructs
 import counters
 import defaults
+import dumping
 import every_call
 import hwpc
 import logs
@@ -21,6 +22,7 @@ import messaging
 import metrics
 import otf2
 import monitor
+import packing
 import probes
 import revisions
 import text_traces
@@ -34,6 +36,8 @@ SECTIONS = {
     "events": every_call.events,
     "profile": every_call.profile,
     "replay": every_call.replay,
+    "dump": dumping.dump,
+    "packing": packing.packing,
     "memory": every_call.memory,
     "slowdown": defaults.slowdown,
     "cpu-slowdown": defaults.cpu_slowdown,
