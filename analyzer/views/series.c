@@ -237,7 +237,8 @@ bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
         return false;
     if (interval)
         g_ascii_string_to_signed(interval, 10, 1, PPW_MAX_TIME_NS, &series.interval_ns, NULL);
-    ppw_series_add_columns(job->table, records, PPW_AGGREGATE_SUM, series.is_logged);
+    ppw_series_add_columns(job->table, records, PPW_AGGREGATE_SUM,
+                           series.is_logged || records->has_streams);
     if (series.is_logged)
         add_log_columns(&series);
     for (unsigned i = 0; i < ids->len; i++) {

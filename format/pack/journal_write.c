@@ -335,20 +335,20 @@ static void begin(struct writing *writing, const GPtrArray *members)
 {
     const ppw_journal *journal = writing->journal;
     ppw_writer *writer = writing->writer;
+    uint32_t root = ppw_writer_add_path(
+        writer, &(struct ppw_path){ PPW_NO_ID, add_site(writer, "(readings)", PPW_REGION_THREAD) });
 
-    if (!members) /* every location names a path */
-        ppw_writer_add_path(writer,
-                            &(struct ppw_path){ PPW_NO_ID, add_site(writer, "(outside functions)",
-                                                                    PPW_REGION_THREAD) });
     write_counters(writing);
     writing->first.location = ppw_stream_places_write(journal, writer, members, writing->shift_ns,
                                                       writing->locations, &writing->first.process);
     writing->events = ppw_stream_events_new(writer, writing->first.location);
-    for (uint32_t id = 0; id < writing->locations->len; id++)
-        ppw_stream_events_add_stream(
-            writing->events,
-            (uint64_t)(g_array_index(writing->locations, struct ppw_location, id).start_ns -
-                       writing->shift_ns));
+    for (uint32_t id = 0; id < writing->locations->len; id++) {
+        struct ppw_location *location = &g_array_index(writing->locations, struct ppw_location, id);
+
+        location->last_path = root;
+        ppw_stream_events_add_stream(writing->events,
+                                     (uint64_t)(location->start_ns - writing->shift_ns));
+    }
     for (uint32_t id = 0; id < journal->streams->len; id++)
         g_ptr_array_add(writing->tallies,
                         g_new0(struct tally, ppw_journal_stream(journal, id)->tallies->len + 1));

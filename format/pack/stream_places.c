@@ -123,8 +123,13 @@ static char *name_of(const struct placing *placing, const struct ppw_entry_strea
     if (!is_a_thread(stream))
         return g_strdup("other threads");
 
+    /* A process that the recorder has left out, such as a launcher, has threads from 0 too. */
+    bool is_named_by_node =
+        !placing->has_one_process ||
+        (g_hash_table_size(placing->recorded) &&
+         !g_hash_table_contains(placing->recorded, GUINT_TO_POINTER(stream->pid)));
     g_autofree char *node =
-        placing->has_one_process ? g_strdup("") : g_strdup_printf("node %u, ", location->node);
+        is_named_by_node ? g_strdup_printf("node %u, ", location->node) : g_strdup("");
 
     return g_strdup_printf("%sthread %u (%s%stid %u)", node, location->thread, stream->name,
                            *stream->name ? ", " : "", stream->number);

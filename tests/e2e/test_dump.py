@@ -79,8 +79,8 @@ def test_text_names_each_field_and_ends_with_the_notices(trace):
         "time_ns=31 node=1 thread=0 event=enter depth=1 name=main",
         "time_ns=45 node=1 thread=0 event=leave depth=1 name=main duration_ns=14",
         "Note: Something was lost."]
-    assert run("ppwprof", "dump", trace, "--fields=Event, time", "--search=ALLOC").stdout.startswith(
-        "event=allocate time_ns=39\nNote")
+    found = run("ppwprof", "dump", trace, "--fields=Event, time", "--search=ALLOC").stdout
+    assert found.startswith("event=allocate time_ns=39\nNote")
 
 
 def test_csv_and_json_agree_and_html_has_a_table(trace):

@@ -109,11 +109,15 @@ def test_no_view_takes_streams_for_the_programs_threads(readings):
         inputs = [readings] * (2 if name in ("compare", "diff", "flame-diff") else 1)
         done = run("ppwprof", name, *inputs, "--format=csv", status=None)
         assert done.returncode in (0, 1), (name, done.stderr)
-        assert "(outside functions)" not in done.stdout and "4294967295" not in done.stdout, name
+        assert "(readings)" not in done.stdout and "4294967295" not in done.stdout, name
     assert view("profile", readings)["rows"] == []
     assert "only_readings" in notices("profile", readings)
     [scaling] = view("scaling", readings)["rows"]
     assert (scaling["wall_ns"], scaling["load_balance"]) == (40 * MS, None)
+    assert "needs calls" in run("ppwprof", "findings", readings, status=1).stderr
+    assert "CPU 7" in run("ppwprof", "series", readings).stdout
+    run("ppwprof", "slice", readings, "--output=slice.ppw")
+    assert "slice_without_readings" in notices("info", "slice.ppw")
     run("ppwprof", "report", readings, "--output=report.html")
     run("ppwprof", "check", readings)
 

@@ -191,6 +191,13 @@ static bool search(ppw_survey *survey, GError **error)
 
 bool ppw_fill_findings(const struct ppw_view_job *job, GError **error)
 {
+    const struct ppw_records *records = ppw_job_records(job);
+
+    if (records->has_streams && !records->location_count)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "%s has only an agent's readings, and findings needs calls",
+                             job->input->revisions->runs->name);
+
     g_autoptr(ppw_survey) survey = ppw_survey_new(job);
     bool is_sampled = ppw_reader_fact(survey->reader, PPW_FACT_SAMPLED);
 

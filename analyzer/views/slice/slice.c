@@ -230,6 +230,10 @@ static void write_notices(const struct ppw_cutting *cutting, const struct ppw_su
         tell_of_window(cutting, summary->wall_ns);
     if (cutting->lacks_nodes)
         tell_of_nodes(cutting);
+    if (records->has_streams)
+        ppw_writer_add_notice(cutting->writer, &(struct ppw_run_notice){
+                                                   "slice_without_readings",
+                                                   "This slice leaves out the agent's readings." });
 }
 
 static bool write_slice(struct ppw_cutting *cutting, const char *path, GError **error)
