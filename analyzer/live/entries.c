@@ -238,7 +238,7 @@ static void take_state(ppw_monitor *monitor, const struct ppw_entry_state *state
             g_error_new(PPW_LIVE_ERROR, PPW_LIVE_ERROR_AGENT,
                         "%s. The agent keeps recording %u, and stopping that tries again",
                         state->text, (unsigned)now->run->recording);
-    else if (*state->text)
+    else if (*state->text && now->run->state != PPW_RUN_SAVING) /* the last state repeats it */
         ppw_monitor_notify(monitor, "%s", state->text);
     now->has_ended = state->state >= PPW_RECORDING_DONE;
     ppw_monitor_set_state(monitor, MIN(ppw_run_state_of(state->state), PPW_RUN_SAVING));
