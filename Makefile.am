@@ -22,6 +22,7 @@ EXTRA_DIST = dev docs examples README.md CHANGELOG.md
 
 include format/wire/Makefile.inc
 include format/protocol/Makefile.inc
+include format/crew/Makefile.inc
 include format/store/Makefile.inc
 include format/symbols/Makefile.inc
 include format/pack/Makefile.inc

@@ -1,13 +1,23 @@
-bin_PROGRAMS += ppwprof
-ppwprof_SOURCES = analyzer/cli/cli.h analyzer/cli/main.c analyzer/cli/dump.c analyzer/cli/watch.c analyzer/cli/watch.h analyzer/cli/options.c \
+noinst_LIBRARIES += libcli.a
+libcli_a_SOURCES = analyzer/cli/cli.h analyzer/cli/command_line.c analyzer/cli/dump.c \
+	analyzer/cli/watch.c analyzer/cli/watch.h analyzer/cli/options.c \
 	analyzer/cli/inputs.h analyzer/cli/inputs.c analyzer/cli/output.c \
 	analyzer/cli/convert_commands.c \
 	analyzer/cli/run_commands.c analyzer/cli/workspace_command.c
-ppwprof_SOURCES += analyzer/cli/monitor/monitor.h analyzer/cli/monitor/command.c \
+libcli_a_SOURCES += analyzer/cli/monitor/monitor.h analyzer/cli/monitor/command.c \
 	analyzer/cli/monitor/options.c analyzer/cli/monitor/login.c analyzer/cli/monitor/lists.c \
 	analyzer/cli/monitor/follow.c analyzer/cli/monitor/keyboard.c
-ppwprof_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
-ppwprof_LDADD = $(LIVE_LIBS) $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS)
+libcli_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
+CLI_LIBS = libcli.a $(LIVE_LIBS) $(VIEWS_LIBS) $(FOREIGN_LIBS) $(WORKSPACE_LIBS)
+
+bin_PROGRAMS += ppwprof ppwmpi
+ppwprof_SOURCES = analyzer/cli/ppwprof.c
+ppwprof_CFLAGS = $(libcli_a_CFLAGS)
+ppwprof_LDADD = $(CLI_LIBS)
+ppwmpi_SOURCES = analyzer/cli/ppwmpi.c
+ppwmpi_CFLAGS = $(libcli_a_CFLAGS)
+ppwmpi_LDFLAGS = $(CREW_LDFLAGS)
+ppwmpi_LDADD = $(CLI_LIBS)
 
 bin_PROGRAMS += psprocess
 psprocess_SOURCES = analyzer/cli/psprocess/psprocess.h analyzer/cli/psprocess/main.c \

@@ -62,6 +62,9 @@ bool add_to_workspace(const char *path, const char *revision, const char *run, G
 enum status stream_dump(const struct ppw_view *view, const struct arguments *arguments,
                         GError **error);
 
+/* command_line.c: all of ppwprof. It reports its own errors. */
+enum status run_command_line(int argc, char **argv);
+
 /* options.c */
 void print_option(const char *name, const char *value, const char *help);
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);

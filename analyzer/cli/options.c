@@ -231,6 +231,9 @@ static void add_query_entries(GOptionContext *context)
 {
     g_autofree GOptionEntry *entries = g_new0(GOptionEntry, ppw_query_option_count + 1);
 
+    for (uint32_t i = 0; given && i < ppw_query_option_count; i++)
+        g_strfreev(given[i].values);
+    g_free(given);
     given = g_new0(struct given, ppw_query_option_count);
     for (uint32_t i = 0; i < ppw_query_option_count; i++) {
         bool flag = ppw_query_options[i].kind == PPW_VALUE_FLAG;
@@ -255,6 +258,12 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError 
                            .arg_data = &words },
     };
 
+    /* ppwmpi takes several command lines. */
+    g_clear_pointer(&words, g_strfreev);
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        g_clear_pointer(&values[i], g_free);
+        flags[i] = false;
+    }
     /* As file names, values keep their bytes whatever the locale. */
     for (int i = 0; i < OPTION_COUNT; i++)
         entries[i] = (GOptionEntry){

@@ -9,8 +9,10 @@ libsync_a_SOURCES = analyzer/sync/sync.h analyzer/sync/path.h analyzer/sync/prog
 	analyzer/sync/history.c analyzer/sync/history.h analyzer/sync/ledger.h \
 	analyzer/sync/threads.c analyzer/sync/walk.h analyzer/sync/work.c analyzer/sync/work.h
 libsync_a_SOURCES += analyzer/sync/notifications.c analyzer/sync/units.c analyzer/sync/units.h
+libsync_a_SOURCES += analyzer/sync/far_feed.c analyzer/sync/far_feed.h \
+	analyzer/sync/shared_run.c analyzer/sync/shared_run.h
 libsync_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
-SYNC_LIBS = libsync.a
+SYNC_LIBS = libsync.a libcrew.a
 
 check_PROGRAMS += tests/unit/sync_test
 tests_unit_sync_test_SOURCES = tests/unit/sync_test.c

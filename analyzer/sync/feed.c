@@ -1,6 +1,9 @@
 /* A queue of locations whose next block is wanted, and the threads that work it off. */
 #include "analyzer/sync/feed.h"
 
+#include "analyzer/sync/far_feed.h"
+#include "analyzer/sync/shared_run.h"
+
 enum state {
     UNSTARTED,
     QUEUED,
@@ -18,6 +21,7 @@ struct source {
 };
 
 struct ppw_feed {
+    ppw_far_feed *far; /* it stands in for all the rest, or is NULL */
     const struct ppw_decoding *decoding;
     struct source *sources;
     struct ppw_work_sums sums; /* the caller's */
@@ -68,7 +72,7 @@ static void *work(void *data)
     return NULL;
 }
 
-ppw_feed *ppw_feed_new(const struct ppw_decoding *decoding)
+ppw_feed *ppw_feed_new_here(const struct ppw_decoding *decoding, unsigned threads)
 {
     ppw_feed *feed = g_new0(ppw_feed, 1);
     uint32_t locations = decoding->records->location_count;
@@ -81,14 +85,29 @@ ppw_feed *ppw_feed_new(const struct ppw_decoding *decoding)
     g_mutex_init(&feed->lock);
     g_cond_init(&feed->queued);
     g_cond_init(&feed->ready);
-    while (feed->threads->len < MIN(g_get_num_processors() - 1, locations) &&
+    while (feed->threads->len < MIN(threads, locations) &&
            (thread = g_thread_try_new("decode", work, feed, NULL)))
         g_ptr_array_add(feed->threads, thread);
     return feed;
 }
 
+ppw_feed *ppw_feed_new(const struct ppw_decoding *decoding, GError **error)
+{
+    if (!ppw_run_is_shared(decoding->reader))
+        return ppw_feed_new_here(decoding, g_get_num_processors() - 1);
+
+    ppw_feed feed = { .far = ppw_far_feed_new(decoding, error) };
+
+    return feed.far ? g_memdup2(&feed, sizeof feed) : NULL;
+}
+
 void ppw_feed_free(ppw_feed *feed)
 {
+    if (feed->far) {
+        ppw_far_feed_free(feed->far);
+        g_free(feed);
+        return;
+    }
     g_mutex_lock(&feed->lock);
     feed->is_closing = true;
     g_cond_broadcast(&feed->queued);
@@ -116,6 +135,11 @@ static void ask(ppw_feed *feed, struct source *source)
 
 void ppw_feed_start(ppw_feed *feed, uint32_t location, int64_t from_ns)
 {
+    if (feed->far) {
+        ppw_far_feed_start(feed->far, location, from_ns);
+        return;
+    }
+
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
     struct source *source = &feed->sources[location];
 
@@ -127,6 +151,9 @@ void ppw_feed_start(ppw_feed *feed, uint32_t location, int64_t from_ns)
 
 const struct ppw_block *ppw_feed_next(ppw_feed *feed, uint32_t location, GError **error)
 {
+    if (feed->far)
+        return ppw_far_feed_next(feed->far, location, error);
+
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
     struct source *source = &feed->sources[location];
 
@@ -155,6 +182,11 @@ const struct ppw_block *ppw_feed_next(ppw_feed *feed, uint32_t location, GError 
 
 void ppw_feed_finish(ppw_feed *feed, uint32_t location)
 {
+    if (feed->far) {
+        ppw_far_feed_finish(feed->far, location);
+        return;
+    }
+
     struct source *source = &feed->sources[location];
 
     g_clear_pointer(&source->decoder, ppw_decoder_free);

@@ -370,7 +370,8 @@ bool ppw_sweep_run(struct ppw_sweep *sweep, struct ppw_sync_report *report, GErr
     if (!ppw_matcher_init(matcher, decoding, first_ns, error))
         return false;
     line_up(sweep, first_ns);
-    sweep->feed = ppw_feed_new(decoding);
+    if (!(sweep->feed = ppw_feed_new(decoding, error)))
+        return false;
 
     bool is_done = run(sweep, error);
 

@@ -103,6 +103,10 @@ tests_unit_view_test_SOURCES = tests/unit/view_test.c
 tests_unit_view_test_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS)
 tests_unit_view_test_LDADD = $(VIEWS_LIBS)
 
+libviews_a_SOURCES += analyzer/views/shares.c analyzer/views/shares.h \
+	analyzer/views/window_helpers.c analyzer/views/window_helpers.h \
+	analyzer/views/window_replay.c analyzer/views/window_replay.h
+
 # Metrics. muparser is not linked, but loaded on first use.
 libviews_a_SOURCES += \
 	analyzer/views/metrics/formula.c analyzer/views/metrics/formula.h \

@@ -1,6 +1,7 @@
 /* The durations view: a histogram of how long each function's calls took, from the trace. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/function_choice.h"
+#include "analyzer/views/shares.h"
 #include "analyzer/views/whole_calls.h"
 #include "viz/cell_text.h"
 
@@ -170,6 +171,77 @@ static void merge_histograms(const struct histograms *into, const struct histogr
                 add_calls(into, region, bin, bin_of(from->functions[region], bin));
 }
 
+static struct histograms *count_here(const struct ppw_view_job *job, const GArray *locations,
+                                     struct histograms *model, GError **error)
+{
+    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(free_histograms);
+
+    g_ptr_array_add(tallies, new_histograms(model));
+    if (!ppw_count_whole_calls(job, locations,
+                               &(struct ppw_call_counter){ new_histograms, count_call, model },
+                               tallies, error))
+        return NULL;
+    for (unsigned i = 1; i < tallies->len; i++)
+        merge_histograms(tallies->pdata[0], tallies->pdata[i]);
+    return g_ptr_array_steal_index(tallies, 0);
+}
+
+struct sent_bin {
+    uint32_t region, bin;
+    struct bin calls;
+};
+
+static bool count_share(void *state, struct ppw_parcel *request, GString *answer, GError **error)
+{
+    struct ppw_share *share = state;
+    const struct ppw_records *records = ppw_reader_records(share->run.reader);
+
+    ppw_share_take_locations(share, request);
+
+    struct histograms model = { &share->job, records,
+                                .wanted = ppw_parcel_take(request, records->region_count) };
+
+    choose_edges(&model);
+
+    struct histograms *all = count_here(&share->job, share->locations, &model, error);
+
+    if (!all)
+        return false;
+    for (uint32_t region = 0; region < records->region_count; region++)
+        for (int bin = 0; all->functions[region] && bin < BINS; bin++) {
+            struct sent_bin sent = { region, bin, *bin_of(all->functions[region], bin) };
+
+            if (sent.calls.calls)
+                PPW_PARCEL_PUT(answer, sent);
+        }
+    free_histograms(all);
+    return true;
+}
+
+const struct ppw_trade ppw_durations_trade = { "durations", ppw_share_begin, count_share,
+                                               ppw_share_end };
+
+static void take_share(void *histograms, struct ppw_parcel *answer)
+{
+    while (answer->left) {
+        const struct sent_bin *sent = ppw_parcel_take(answer, sizeof *sent);
+
+        add_calls(histograms, sent->region, (int)sent->bin, &sent->calls);
+    }
+}
+
+static struct histograms *count_on_helpers(const struct ppw_view_job *job, const GArray *locations,
+                                           struct histograms *model, GError **error)
+{
+    g_autoptr(GString) request = g_string_new(NULL);
+    struct histograms *all = new_histograms(model);
+
+    ppw_parcel_put(request, model->wanted, model->records->region_count);
+    if (!ppw_deal_shares(job, locations, &ppw_durations_trade, request, take_share, all, error))
+        g_clear_pointer(&all, free_histograms);
+    return all;
+}
+
 static bool starts_coarse_bin(int bin)
 {
     return bin < STEPS ? bin <= 2 || bin == 5
@@ -261,7 +333,6 @@ bool ppw_fill_durations(const struct ppw_view_job *job, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     g_autoptr(GArray) locations = ppw_job_select_locations(job, error);
-    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(free_histograms);
     g_autofree bool *wanted = g_new(bool, records->region_count);
     const char *name = NULL;
 
@@ -276,14 +347,15 @@ bool ppw_fill_durations(const struct ppw_view_job *job, GError **error)
     struct histograms model = { job, records, .wanted = wanted };
 
     choose_edges(&model);
-    g_ptr_array_add(tallies, new_histograms(&model));
-    if (!ppw_count_whole_calls(job, locations,
-                               &(struct ppw_call_counter){ new_histograms, count_call, &model },
-                               tallies, error))
+
+    struct histograms *all = ppw_run_is_shared(ppw_job_reader(job))
+                                 ? count_on_helpers(job, locations, &model, error)
+                                 : count_here(job, locations, &model, error);
+
+    if (!all)
         return false;
-    for (unsigned i = 1; i < tallies->len; i++)
-        merge_histograms(tallies->pdata[0], tallies->pdata[i]);
-    fill_table(tallies->pdata[0]);
+    fill_table(all);
+    free_histograms(all);
     return true;
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -72,14 +72,23 @@ void ppw_tally_run_clear(struct ppw_tally_run *run)
     g_hash_table_unref(run->path_ids);
 }
 
-static uint32_t intern_path(const struct ppw_tally_run *run, const struct ppw_path *path)
+GArray *ppw_tally_run_take_paths(struct ppw_tally_run *run)
+{
+    GArray *paths = run->paths;
+
+    run->paths = g_array_new(false, false, sizeof(struct ppw_path));
+    return paths;
+}
+
+uint32_t ppw_tally_run_path(const struct ppw_tally_run *run, const struct ppw_path *path)
 {
     void *id;
 
-    if (g_hash_table_lookup_extended(run->path_ids, path, NULL, &id))
+    if (!run->is_single && g_hash_table_lookup_extended(run->path_ids, path, NULL, &id))
         return GPOINTER_TO_UINT(id);
-    g_hash_table_insert(run->path_ids, g_memdup2(path, sizeof *path),
-                        GUINT_TO_POINTER(run->paths->len));
+    if (!run->is_single)
+        g_hash_table_insert(run->path_ids, g_memdup2(path, sizeof *path),
+                            GUINT_TO_POINTER(run->paths->len));
     return g_array_append_vals(run->paths, path, 1)->len - 1;
 }
 
@@ -116,7 +125,7 @@ static G_GNUC_NO_INLINE struct node *add_child(ppw_tally *tally, struct node *pa
     *node = (struct node){ .parent = parent, .site = site };
     node->region = g_array_index(tally->run->site_regions, uint32_t, site);
     node->base = node;
-    node->cost.path = intern_path(tally->run, &path);
+    node->cost.path = ppw_tally_run_path(tally->run, &path);
     node->cost.min_ns = node->cost.max_ns = PPW_UNKNOWN;
     if ((node->open = g_hash_table_lookup(tally->open, GUINT_TO_POINTER(node->region)))) {
         for (struct node *above = parent; above; above = above->parent)

@@ -11,10 +11,15 @@ struct ppw_tally_run {
     GArray *counters;     /* struct ppw_counter */
     GArray *paths;        /* struct ppw_path, as the tallies come upon them */
     GHashTable *path_ids;
+    bool is_single; /* its paths are one tally's at a time, and so need no looking up */
 };
 
 void ppw_tally_run_init(struct ppw_tally_run *run);
 void ppw_tally_run_clear(struct ppw_tally_run *run);
+/* Adds the path if it is new. */
+uint32_t ppw_tally_run_path(const struct ppw_tally_run *run, const struct ppw_path *path);
+/* Between two tallies of a run that is_single. */
+GArray *ppw_tally_run_take_paths(struct ppw_tally_run *run);
 
 typedef struct ppw_tally ppw_tally;
 

@@ -5,12 +5,13 @@ import pytest
 
 from support.product import ROOT
 
-FORMAT = ["format/wire", "format/store", "format/symbols", "format/pack"]
+FORMAT = ["format/wire", "format/store", "format/symbols", "format/pack", "format/crew"]
 ANALYZER = FORMAT + ["format/perfsuite", "format/foreign", "workspace", "viz", "analyzer/sync",
                      "analyzer/views", "format/request"]
 MAY_INCLUDE = {
     "format/wire": [],
     "format/protocol": ["format/wire"],
+    "format/crew": [],
     "format/store": ["format/wire"],
     "format/symbols": [],
     "format/pack": FORMAT + ["format/protocol"],
@@ -31,7 +32,7 @@ MAY_INCLUDE = {
     "record/perfsuite": ["format/perfsuite", "record/runtime", "record/counters"],
     "workspace": [],
     "viz": [],
-    "analyzer/sync": ["format/wire", "format/store"],
+    "analyzer/sync": ["format/wire", "format/store", "format/crew"],
     "analyzer/views": ANALYZER,
     "analyzer/live": ANALYZER + ["format/protocol"],
     "analyzer/cli": ANALYZER + ["analyzer/live"],

@@ -1,5 +1,6 @@
 /* The steps view: each call of a phase or function in turn, over the threads that make it. */
 #include "analyzer/views/function_choice.h"
+#include "analyzer/views/shares.h"
 #include "analyzer/views/statistics.h"
 #include "analyzer/views/timeline/views.h"
 #include "analyzer/views/traced.h"
@@ -76,17 +77,25 @@ struct walk {
     bool is_suspended, is_whole;
 };
 
-static void merge(struct step *into, const struct step *step)
+static bool is_slower(const struct step *a, const struct step *b)
+{
+    return a->longest_ns != b->longest_ns       ? a->longest_ns > b->longest_ns
+           : a->number != b->number             ? a->number < b->number
+           : a->time.from_ns != b->time.from_ns ? a->time.from_ns < b->time.from_ns
+                                                : a->time.to_ns < b->time.to_ns;
+}
+
+/* Threads and ranks hand their steps in as they finish, so the order must not matter. */
+static void merge(const struct steps *steps, struct step *into, const struct step *step)
 {
     if (into->calls == 0) {
         *into = *step;
         return;
     }
-    if (step->number == into->number) {
+    if (steps->per_row == 1 && step->number == into->number) {
         into->time.from_ns = MIN(into->time.from_ns, step->time.from_ns);
         into->time.to_ns = MAX(into->time.to_ns, step->time.to_ns);
-    } else if (step->longest_ns > into->longest_ns ||
-               (step->longest_ns == into->longest_ns && step->number < into->number)) {
+    } else if (is_slower(step, into)) {
         into->number = step->number;
         into->time = step->time;
     }
@@ -101,19 +110,18 @@ static void merge(struct step *into, const struct step *step)
     into->calls += step->calls;
 }
 
-static void hand_in(struct walk *walk)
+static void hand_in(struct steps *steps, struct step *step)
 {
-    struct steps *steps = walk->steps;
-    unsigned row = MIN((walk->row.number - 1) / steps->per_row, MAX_ROWS - 1);
+    unsigned row = MIN((step->number - 1) / steps->per_row, MAX_ROWS - 1);
 
-    if (walk->row.calls == 0)
+    if (step->calls == 0)
         return;
     g_mutex_lock(&steps->lock);
     if (row >= steps->rows->len)
         g_array_set_size(steps->rows, row + 1);
-    merge(&g_array_index(steps->rows, struct step, row), &walk->row);
+    merge(steps, &g_array_index(steps->rows, struct step, row), step);
     g_mutex_unlock(&steps->lock);
-    walk->row.calls = 0;
+    step->calls = 0;
 }
 
 static void begin(struct walk *walk, const struct ppw_event *event, uint32_t location)
@@ -140,8 +148,8 @@ static void end(struct walk *walk, const struct ppw_event *event)
     call->shortest_ns = call->longest_ns;
     call->sum_ns = (double)call->longest_ns;
     if ((call->number - 1) / walk->steps->per_row != (walk->row.number - 1) / walk->steps->per_row)
-        hand_in(walk);
-    merge(&walk->row, call);
+        hand_in(walk->steps, &walk->row);
+    merge(walk->steps, &walk->row, call);
 }
 
 static void take(struct walk *walk, const struct ppw_event *event, uint32_t location)
@@ -190,8 +198,60 @@ static bool walk_location(void *data, uint32_t task, GError **error)
         if (!ppw_job_continues(steps->job, error))
             return false;
     }
-    hand_in(&walk);
+    hand_in(steps, &walk.row);
     return count == 0;
+}
+
+static bool walk_here(struct steps *steps, GError **error)
+{
+    for (unsigned i = 0; i < steps->locations->len; i++)
+        steps->events +=
+            (double)steps->records->locations[g_array_index(steps->locations, uint32_t, i)].events;
+    return ppw_run_tasks(walk_location, steps, steps->locations->len, steps->job->cancellable,
+                         error);
+}
+
+static bool walk_share(void *state, struct ppw_parcel *request, GString *answer, GError **error)
+{
+    struct ppw_share *share = state;
+    g_autoptr(GArray) rows = g_array_new(false, true, sizeof(struct step));
+    struct steps steps = { &share->job, ppw_reader_records(share->run.reader), share->locations,
+                           .rows = rows };
+
+    ppw_share_take_locations(share, request);
+    steps.is_wanted = ppw_parcel_take(request, steps.records->site_count);
+    steps.is_waiting = ppw_parcel_take(request, steps.records->site_count);
+    steps.per_row = PPW_PARCEL_TAKE(request, int64_t);
+    g_mutex_init(&steps.lock);
+
+    bool is_read = walk_here(&steps, error);
+
+    g_mutex_clear(&steps.lock);
+    ppw_parcel_put_number(answer, steps.lack_starts);
+    ppw_parcel_put(answer, rows->data, rows->len * sizeof(struct step));
+    return is_read;
+}
+
+const struct ppw_trade ppw_steps_trade = { "steps", ppw_share_begin, walk_share, ppw_share_end };
+
+static void take_share(void *data, struct ppw_parcel *answer)
+{
+    struct steps *steps = data;
+
+    steps->lack_starts |= ppw_parcel_take_number(answer) != 0;
+    while (answer->left)
+        hand_in(steps, ppw_parcel_take(answer, sizeof(struct step)));
+}
+
+static bool walk_on_helpers(struct steps *steps, GError **error)
+{
+    g_autoptr(GString) request = g_string_new(NULL);
+
+    ppw_parcel_put(request, steps->is_wanted, steps->records->site_count);
+    ppw_parcel_put(request, steps->is_waiting, steps->records->site_count);
+    PPW_PARCEL_PUT(request, steps->per_row);
+    return ppw_deal_shares(steps->job, steps->locations, &ppw_steps_trade, request, take_share,
+                           steps, error);
 }
 
 /* By region: the most outermost calls that one location makes, and the most time. */
@@ -397,11 +457,10 @@ bool ppw_fill_steps(const struct ppw_view_job *job, GError **error)
         g_propagate_error(error, failure);
     if (!region)
         return !failure;
-    for (unsigned i = 0; i < locations->len; i++)
-        steps.events += (double)records->locations[g_array_index(locations, uint32_t, i)].events;
     g_mutex_init(&steps.lock);
 
-    bool is_read = ppw_run_tasks(walk_location, &steps, locations->len, job->cancellable, error);
+    bool is_read =
+        ppw_run_is_shared(scope.reader) ? walk_on_helpers(&steps, error) : walk_here(&steps, error);
 
     g_mutex_clear(&steps.lock);
     add_rows(&steps, region);

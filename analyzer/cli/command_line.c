@@ -1,4 +1,4 @@
-/* ppwprof: picks a view or command, runs it, and turns the outcome into an exit status. */
+/* Picks a view or command, runs it, and turns the outcome into an exit status. */
 #include "analyzer/cli/inputs.h"
 #include "analyzer/cli/watch.h"
 #include "config.h"
@@ -107,7 +107,7 @@ static enum status dispatch(const struct arguments *arguments, GError **error)
     return run_view(ppw_view_find("profile"), arguments, error);
 }
 
-int main(int argc, char **argv)
+enum status run_command_line(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     struct arguments arguments;
