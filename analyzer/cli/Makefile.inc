@@ -16,7 +16,7 @@ ppwprof_CFLAGS = $(libcli_a_CFLAGS)
 ppwprof_LDADD = $(CLI_LIBS)
 ppwmpi_SOURCES = analyzer/cli/ppwmpi.c
 ppwmpi_CFLAGS = $(libcli_a_CFLAGS)
-ppwmpi_LDFLAGS = $(CREW_LDFLAGS)
+ppwmpi_LDFLAGS = $(MUSTER_FLAGS)
 ppwmpi_LDADD = $(CLI_LIBS)
 
 bin_PROGRAMS += psprocess

@@ -46,9 +46,10 @@ static enum status run_commands(int argc, char **argv)
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    const char *word = argc > 1 ? argv[1] : "--help";
+    const char *word = argc > 1 ? argv[1] : "";
+    const char *last = argv[argc - 1];
 
-    if (g_str_equal(word, "--help") || g_str_equal(word, "-h"))
+    if (argc < 2 || g_str_equal(last, "--help") || g_str_equal(last, "-h"))
         return fputs(help, stdout) < 0;
     if (g_str_equal(word, "--version"))
         return puts("ppwmpi " PACKAGE_VERSION) < 0;

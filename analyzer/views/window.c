@@ -46,6 +46,7 @@ bool ppw_check_window(const struct ppw_view_job *job, int64_t from_ns, int64_t t
 
 ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
 {
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     int64_t from_ns = MAX(job->query->from_ns, 0);
     int64_t to_ns = job->query->to_ns == PPW_ALL ? PPW_TIME_MAX : job->query->to_ns;
 

@@ -20,8 +20,10 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/stream_events.h format/pack/stream_events.c \
 	format/pack/stream_places.h format/pack/stream_places.c \
 	format/pack/totals.h format/pack/totals.c
+libpack_a_SOURCES += format/pack/far_errands.h format/pack/far_spools.h format/pack/far_spools.c \
+	format/pack/spool_helper.c
 libpack_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(DEFLATE_CFLAGS)
-PACK_LIBS = libpack.a $(PROTOCOL_LIBS) $(SYMBOLS_LIBS) $(STORE_LIBS)
+PACK_LIBS = libpack.a libcrew.a $(PROTOCOL_LIBS) $(SYMBOLS_LIBS) $(STORE_LIBS)
 
 check_PROGRAMS += tests/unit/clock_repair_test
 tests_unit_clock_repair_test_SOURCES = tests/unit/clock_repair_test.c

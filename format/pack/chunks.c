@@ -1,5 +1,6 @@
 #include "format/pack/chunks.h"
 
+#include "format/pack/far_spools.h"
 #include "format/wire/chunk_read.h"
 #include "format/wire/outline.h"
 
@@ -176,17 +177,47 @@ static uint32_t copy_tail(const struct ppw_chunk_visitor *visitor, const struct 
     return added;
 }
 
+void ppw_chunk_walk_init(struct ppw_chunk_walk *walk, struct ppw_spool *spool,
+                         const struct ppw_spool_thread *thread)
+{
+    GArray *links = list_chunks(spool, thread);
+
+    *walk = (struct ppw_chunk_walk){ thread, links, links->len, 0 };
+}
+
+void ppw_chunk_walk_clear(struct ppw_chunk_walk *walk)
+{
+    g_array_unref(walk->links);
+}
+
+bool ppw_chunk_walk_step(struct ppw_chunk_walk *walk, const struct ppw_member *member,
+                         struct ppw_deflater *deflater, const struct ppw_chunk_visitor *visitor)
+{
+    const struct ppw_spool_thread *thread = walk->thread;
+    const struct link *links = (const struct link *)walk->links->data;
+
+    if (walk->left) {
+        copy_sealed(visitor, member->spool, &links[--walk->left]);
+        return true;
+    }
+    if (thread->columns[PPW_CHUNK_OPS] &&
+        !(walk->links->len && links->head.sequence >= thread->live_sequence))
+        walk->added = copy_tail(visitor, member, thread, deflater);
+    return false;
+}
+
 uint32_t ppw_chunks_visit(const struct ppw_member *member, const struct ppw_spool_thread *thread,
                           struct ppw_deflater *deflater, const struct ppw_chunk_visitor *visitor)
 {
-    g_autoptr(GArray) links = list_chunks(member->spool, thread);
+    struct ppw_chunk_walk walk;
 
-    for (unsigned i = links->len; i-- > 0;)
-        copy_sealed(visitor, member->spool, &g_array_index(links, struct link, i));
-    if (!thread->columns[PPW_CHUNK_OPS] ||
-        (links->len && g_array_index(links, struct link, 0).head.sequence >= thread->live_sequence))
-        return 0;
-    return copy_tail(visitor, member, thread, deflater);
+    if (member->spool->far.all)
+        return ppw_far_spool_visit_chunks(member->spool, visitor);
+    ppw_chunk_walk_init(&walk, member->spool, thread);
+    while (ppw_chunk_walk_step(&walk, member, deflater, visitor))
+        continue;
+    ppw_chunk_walk_clear(&walk);
+    return walk.added;
 }
 
 struct destination {

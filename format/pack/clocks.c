@@ -111,7 +111,10 @@ static void add_folder(struct ppw_clocks *clocks, const struct ppw_pack_folder *
     widen(host, folder->last_alive);
     if (folder->last_alive.ns > host->last_alive.ns)
         host->last_alive = folder->last_alive;
-    g_file_get_contents(path, (char **)&exchanges, &size, NULL);
+    if (folder->readers)
+        exchanges = g_bytes_unref_to_data(g_bytes_ref(folder->readers->clock), &size);
+    else
+        g_file_get_contents(path, (char **)&exchanges, &size, NULL);
     for (size_t i = 0; i < size / sizeof *exchanges; i++)
         add_exchange(clocks, host, &exchanges[i]);
 }

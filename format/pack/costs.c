@@ -386,6 +386,20 @@ const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_
     return ledger->costs;
 }
 
+void ppw_ledger_extents(const struct ppw_spool_thread *thread,
+                        struct ppw_extent extents[PPW_LEDGER_EXTENTS])
+{
+    uint64_t frames = thread->depth ? thread->depth + UINT64_C(1) : 0;
+    const size_t counter = sizeof(struct ppw_spool_counter);
+
+    extents[0] = (struct ppw_extent){ thread->nodes.offset,
+                                      thread->nodes.count * sizeof(struct ppw_spool_node) };
+    extents[1] = (struct ppw_extent){ thread->frames, frames * sizeof(struct ppw_spool_frame) };
+    extents[2] = (struct ppw_extent){ thread->counters.offset, thread->counters.count * counter };
+    extents[3] =
+        (struct ppw_extent){ thread->last_counts.offset, thread->last_counts.count * counter };
+}
+
 void ppw_ledger_write_lines(const struct ppw_ledger *ledger)
 {
     for (unsigned id = 0; id < ledger->lines->len; id++) {

@@ -19,3 +19,8 @@ const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_
 const GArray *ppw_ledger_counters(const struct ppw_ledger *ledger);
 /* Writes the samples of all those threads by source line. */
 void ppw_ledger_write_lines(const struct ppw_ledger *ledger);
+
+#define PPW_LEDGER_EXTENTS 4
+/* What adding a thread may read of its spool, for a caller that fetches ahead. */
+void ppw_ledger_extents(const struct ppw_spool_thread *thread,
+                        struct ppw_extent extents[PPW_LEDGER_EXTENTS]);

@@ -27,6 +27,17 @@ ppw_meetings *ppw_meetings_new(void)
     return meetings;
 }
 
+GArray *ppw_meetings_parts(ppw_meetings *meetings)
+{
+    return meetings->parts;
+}
+
+void ppw_meetings_free(ppw_meetings *meetings)
+{
+    g_array_unref(meetings->parts);
+    g_free(meetings);
+}
+
 /* Calls in which every rank that gets anything depends on every rank that gives. That is not so
  * where counts differ by rank, and making a communicator or a file need not wait at all. */
 static bool orders_all(const struct ppw_spool *spool, uint32_t site)
@@ -130,12 +141,11 @@ static void add_meeting(struct ppw_messages *messages, const struct part *parts,
 
 void ppw_meetings_finish(ppw_meetings *meetings, struct ppw_messages *messages)
 {
-    g_autoptr(GArray) all = meetings->parts;
+    GArray *all = meetings->parts;
     g_autoptr(GArray) sends = g_array_new(false, false, sizeof(struct ppw_message_end));
     g_autoptr(GArray) receives = g_array_new(false, false, sizeof(struct ppw_message_end));
     struct part *parts = (struct part *)all->data;
 
-    g_free(meetings);
     g_array_sort(all, by_rank);
     for (unsigned i = 1; i < all->len; i++)
         if (parts[i].group == parts[i - 1].group && parts[i].rank == parts[i - 1].rank)

@@ -15,5 +15,8 @@ struct ppw_collective_call {
 
 ppw_meetings *ppw_meetings_new(void);
 void ppw_meetings_add(ppw_meetings *meetings, const struct ppw_collective_call *call);
-/* Appends the messages, and frees `meetings`. */
+/* What has been added, as plain records that another rank's may join. */
+GArray *ppw_meetings_parts(ppw_meetings *meetings);
+void ppw_meetings_free(ppw_meetings *meetings);
+/* Appends the messages. */
 void ppw_meetings_finish(ppw_meetings *meetings, struct ppw_messages *messages);

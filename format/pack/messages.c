@@ -1,7 +1,7 @@
 /* Messages with the same ends, group and tag are received in the order in which they were sent. */
 #include "format/pack/messages.h"
 
-#include "format/pack/chunks.h"
+#include "format/pack/far_spools.h"
 #include "format/pack/meetings.h"
 #include "format/wire/chunk_read.h"
 
@@ -30,6 +30,12 @@ struct reading {
     GArray *sites; /* of its open frames */
     struct ppw_collective_call call;
     unsigned call_depth; /* of that call's frame; 0 if there is none */
+};
+
+struct ppw_message_scan {
+    struct reading reading;
+    GArray *sends, *receives;
+    struct ppw_deflater deflater;
 };
 
 struct ppw_messages ppw_messages_new(void)
@@ -230,48 +236,99 @@ static bool has_whole_start(const struct ppw_member *member)
     return head->has_trace && head->rank >= 0 && !head->troubles[PPW_TROUBLE_RING];
 }
 
+ppw_message_scan *ppw_message_scan_new(const GArray *hosts)
+{
+    ppw_message_scan *scan = g_new0(ppw_message_scan, 1);
+
+    scan->reading = (struct reading){ .hosts = g_hash_table_new(NULL, NULL),
+                                      .decompressor = libdeflate_alloc_decompressor(),
+                                      .ends = g_array_new(false, false, sizeof(struct end)),
+                                      .sites = g_array_new(false, false, sizeof(uint32_t)),
+                                      .meetings = ppw_meetings_new() };
+    scan->sends = g_array_new(false, false, sizeof(struct end));
+    scan->receives = g_array_new(false, false, sizeof(struct end));
+    for (unsigned i = 0; i < hosts->len; i++) {
+        const struct ppw_rank_host *each = &g_array_index(hosts, struct ppw_rank_host, i);
+
+        g_hash_table_insert(scan->reading.hosts, GSIZE_TO_POINTER((gsize)each->rank + 1),
+                            each->host);
+    }
+    return scan;
+}
+
+void ppw_message_scan_free(ppw_message_scan *scan)
+{
+    g_hash_table_unref(scan->reading.hosts);
+    libdeflate_free_decompressor(scan->reading.decompressor);
+    g_array_unref(scan->reading.ends);
+    g_array_unref(scan->reading.sites);
+    ppw_meetings_free(scan->reading.meetings);
+    g_array_unref(scan->sends);
+    g_array_unref(scan->receives);
+    g_free(scan);
+}
+
+void ppw_message_scan_read(ppw_message_scan *scan, const struct ppw_member *member)
+{
+    struct reading *reading = &scan->reading;
+
+    reading->member = member;
+    g_array_set_size(reading->ends, 0);
+    for (unsigned t = 0; reading->decompressor && t < member->spool->threads->len; t++) {
+        reading->call_depth = 0;
+        g_array_set_size(reading->sites, 0);
+        ppw_chunks_visit(member, ppw_spool_thread(member->spool, t), &scan->deflater,
+                         &(struct ppw_chunk_visitor){ read_chunk, reading });
+    }
+    sort_out(reading->ends, scan->sends, scan->receives);
+}
+
+void ppw_message_scan_send(ppw_message_scan *scan, GString *message)
+{
+    GArray *found[] = { scan->sends, scan->receives, ppw_meetings_parts(scan->reading.meetings) };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(found); i++) {
+        ppw_parcel_put_array(message, found[i]);
+        g_array_set_size(found[i], 0);
+    }
+}
+
+void ppw_message_scan_receive(ppw_message_scan *scan, struct ppw_parcel *message)
+{
+    ppw_parcel_take_array(message, scan->sends);
+    ppw_parcel_take_array(message, scan->receives);
+    ppw_parcel_take_array(message, ppw_meetings_parts(scan->reading.meetings));
+}
+
 struct ppw_messages ppw_messages_between_hosts(const GPtrArray *members)
 {
-    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(struct end));
-    g_autoptr(GArray) sends = g_array_new(false, false, sizeof(struct end));
-    g_autoptr(GArray) receives = g_array_new(false, false, sizeof(struct end));
-    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(uint32_t));
-    struct ppw_deflater *deflater = g_new0(struct ppw_deflater, 1);
-    struct reading reading = { .hosts = hosts,
-                               .decompressor = libdeflate_alloc_decompressor(),
-                               .ends = ends,
-                               .sites = sites,
-                               .meetings = ppw_meetings_new() };
+    struct ppw_member *const *all = (struct ppw_member *const *)members->pdata;
+    g_autoptr(GArray) hosts = g_array_new(false, false, sizeof(struct ppw_rank_host));
+    g_autofree ppw_errand **errands = g_new0(ppw_errand *, members->len);
 
-    for (unsigned i = 0; i < members->len; i++) {
-        const struct ppw_member *member = members->pdata[i];
+    for (unsigned i = 0; i < members->len; i++)
+        if (has_whole_start(all[i]))
+            g_array_append_vals(hosts,
+                                &(struct ppw_rank_host){ all[i]->process.rank, all[i]->host }, 1);
+    for (unsigned i = 0; i < members->len; i++)
+        if (has_whole_start(all[i]) && all[i]->spool->far.all)
+            errands[i] = ppw_far_spool_ask_scan(all[i], hosts);
 
-        if (has_whole_start(member))
-            g_hash_table_insert(hosts, GSIZE_TO_POINTER((gsize)member->process.rank + 1),
-                                member->host);
-    }
-    for (unsigned i = 0; i < members->len && reading.decompressor; i++) {
-        const struct ppw_member *member = reading.member = members->pdata[i];
+    ppw_message_scan *scan = ppw_message_scan_new(hosts);
 
-        if (!has_whole_start(member))
-            continue;
-        g_array_set_size(ends, 0);
-        ppw_spool_attach(member->spool);
-        for (unsigned t = 0; t < member->spool->threads->len; t++) {
-            reading.call_depth = 0;
-            g_array_set_size(sites, 0);
-            ppw_chunks_visit(member, ppw_spool_thread(member->spool, t), deflater,
-                             &(struct ppw_chunk_visitor){ read_chunk, &reading });
+    for (unsigned i = 0; i < members->len; i++)
+        if (errands[i]) {
+            ppw_far_spool_take_scan(all[i]->spool, errands[i], scan);
+            ppw_errand_free(errands[i]);
+        } else if (has_whole_start(all[i])) {
+            ppw_spool_attach(all[i]->spool);
+            ppw_message_scan_read(scan, all[i]);
+            ppw_spool_detach(all[i]->spool);
         }
-        ppw_spool_detach(member->spool);
-        sort_out(ends, sends, receives);
-    }
-    libdeflate_free_decompressor(reading.decompressor);
-    g_free(deflater);
 
-    struct ppw_messages messages = pair_up(sends, receives);
+    struct ppw_messages messages = pair_up(scan->sends, scan->receives);
 
-    ppw_meetings_finish(reading.meetings, &messages);
+    ppw_meetings_finish(scan->reading.meetings, &messages);
+    ppw_message_scan_free(scan);
     return messages;
 }

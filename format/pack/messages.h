@@ -1,6 +1,7 @@
 /* Finds what the traces of different hosts say about the order of their events. */
 #pragma once
 
+#include "format/crew/crew.h"
 #include "format/pack/roster.h"
 
 struct ppw_message_end {
@@ -26,5 +27,22 @@ void ppw_messages_add(struct ppw_messages *messages, const struct ppw_message_en
 
 /* The members have their clocks, with no shifts yet. */
 struct ppw_messages ppw_messages_between_hosts(const GPtrArray *members);
+
+/* The part of that which reads traces, on whichever rank has them. It never looks into a host. */
+typedef struct ppw_message_scan ppw_message_scan;
+
+struct ppw_rank_host {
+    int32_t rank;
+    struct ppw_host *host;
+};
+
+ppw_message_scan *ppw_message_scan_new(const GArray *hosts);
+void ppw_message_scan_free(ppw_message_scan *scan);
+/* The member's spool is attached. */
+void ppw_message_scan_read(ppw_message_scan *scan, const struct ppw_member *member);
+/* Move what one scan has found to another. */
+void ppw_message_scan_send(ppw_message_scan *scan, GString *message);
+void ppw_message_scan_receive(ppw_message_scan *scan, struct ppw_parcel *message);
+
 /* The same in each process of an event's group, and in no other. */
 uint64_t ppw_messages_group_identity(const struct ppw_spool *spool, uint64_t group);

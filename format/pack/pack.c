@@ -4,6 +4,7 @@
 #include "format/pack/chunks.h"
 #include "format/pack/costs.h"
 #include "format/pack/exchanges.h"
+#include "format/pack/far_spools.h"
 #include "format/pack/job_report.h"
 #include "format/pack/journal.h"
 #include "format/pack/meters.h"
@@ -22,6 +23,7 @@
 struct ppw_pack {
     struct ppw_pack_options options;
     GPtrArray *members;
+    ppw_far_spools *far; /* NULL without a crew */
     struct ppw_clocks *clocks;
     const struct ppw_member *program;
     char *program_name;
@@ -44,29 +46,38 @@ struct packing {
 
 G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
 
-static bool read_folder(const struct ppw_pack_folder *folder, bool is_live, GPtrArray *spools,
-                        unsigned *stillborn, GError **error)
+char **ppw_pack_list_spools(const char *folder, GError **error)
 {
-    g_autoptr(GDir) listing = g_dir_open(folder->path, 0, error);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        char *path = g_build_filename(folder->path, name, NULL);
-        bool is_spool = g_str_has_suffix(name, PPW_SPOOL_SUFFIX);
-        struct ppw_spool *spool = is_spool ? ppw_spool_open(path, is_live) : NULL;
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (g_str_has_suffix(name, PPW_SPOOL_SUFFIX))
+            g_strv_builder_add(names, name);
+    return listing ? g_strv_builder_end(names) : NULL;
+}
 
-        /* It is just starting. */
-        if (is_live && (!spool || !spool->threads->len)) {
-            g_clear_pointer(&spool, ppw_spool_free);
-            is_spool = false;
-        }
-        if (spool) {
+static bool read_folder(const struct ppw_pack_folder *folder, bool is_live, ppw_far_spools *far,
+                        GPtrArray *spools, unsigned *stillborn, GError **error)
+{
+    g_auto(GStrv) names = folder->readers ? g_strdupv(folder->readers->spools)
+                                          : ppw_pack_list_spools(folder->path, error);
+
+    for (size_t i = 0; names && names[i]; i++) {
+        g_autofree char *path = g_build_filename(folder->path, names[i], NULL);
+        struct ppw_spool *spool =
+            folder->readers ? ppw_far_spools_take(far, path) : ppw_spool_open(path, is_live);
+
+        if (is_live && (!spool || !spool->threads->len)) { /* it is just starting */
+            ppw_spool_free(spool);
+        } else if (spool) {
             spool->is_gathered = folder->is_gathered;
             g_ptr_array_add(spools, spool);
+        } else {
+            ++*stillborn;
         }
-        *stillborn += is_spool && !spool;
-        g_free(path);
     }
-    return listing != NULL;
+    return names && ppw_far_spools_check(far, error);
 }
 
 static const char *executable_of(const struct ppw_member *member)
@@ -119,10 +130,13 @@ static void share_trace_bytes(const ppw_pack *pack)
 ppw_pack *ppw_pack_open(const struct ppw_pack_options *options, GError **error)
 {
     g_autoptr(GPtrArray) spools = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_spool_free);
+    g_autoptr(ppw_far_spools) far = NULL;
     unsigned stillborn = 0;
 
+    if (ppw_crew_helpers() && !(far = ppw_far_spools_new(options, error)))
+        return NULL;
     for (size_t i = 0; i < options->folder_count; i++)
-        if (!read_folder(&options->folders[i], options->is_live, spools, &stillborn, error))
+        if (!read_folder(&options->folders[i], options->is_live, far, spools, &stillborn, error))
             return NULL;
     if (!spools->len) {
         g_set_error(error, PPW_PACK_ERROR, PPW_PACK_ERROR_EMPTY, "no process recorded anything");
@@ -133,6 +147,7 @@ ppw_pack *ppw_pack_open(const struct ppw_pack_options *options, GError **error)
 
     g_ptr_array_set_free_func(spools, NULL);
     pack->options = *options;
+    pack->far = g_steal_pointer(&far);
     pack->stillborn = stillborn;
     pack->members = ppw_roster_new(spools, options, &pack->clocks);
     pack->notices = ppw_notices_new();
@@ -145,6 +160,7 @@ void ppw_pack_free(ppw_pack *pack)
 {
     if (!pack)
         return;
+    ppw_far_spools_free(pack->far);
     g_ptr_array_unref(pack->members);
     ppw_clocks_free(pack->clocks);
     g_array_unref(pack->notices);
@@ -194,6 +210,10 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
         .events = (int64_t)thread->events,
         .working = member->working[index],
     };
+
+    if (member->spool->far.all)
+        ppw_far_spool_take_turn(member->spool);
+
     const GArray *costs =
         ppw_ledger_add_thread(packing->ledger, member, thread, &location.last_path);
 
@@ -231,10 +251,34 @@ static bool is_idle_helper(const struct ppw_member *member, const struct ppw_spo
            thread->cpu_ns <= ppw_spool_thread(member->spool, 0)->cpu_ns / 2;
 }
 
+static void announce_turns(const struct ppw_member *member)
+{
+    const struct ppw_spool *spool = member->spool;
+
+    ppw_far_spool_announce(member, NULL);
+    for (unsigned i = 0; i < spool->threads->len; i++)
+        if (!is_idle_helper(member, ppw_spool_thread(spool, i)))
+            ppw_far_spool_announce(member, ppw_spool_thread(spool, i));
+}
+
+/* A spool that a helper reads has its sites here only for this moment. */
+static uint32_t *add_sites(struct ppw_catalog *catalog, struct ppw_spool *spool)
+{
+    if (!spool->far.all)
+        return ppw_catalog_add_sites(catalog, spool);
+    ppw_far_spool_take_turn(spool);
+    ppw_spool_load_table(spool, PPW_SPOOL_SITES);
+
+    uint32_t *sites = ppw_catalog_add_sites(catalog, spool);
+
+    g_clear_pointer(&spool->tables[PPW_SPOOL_SITES], g_free);
+    return sites;
+}
+
 static void write_member(struct packing *packing, struct ppw_member *member)
 {
     struct ppw_spool *spool = member->spool;
-    uint32_t *sites = ppw_catalog_add_sites(packing->catalog, spool);
+    uint32_t *sites = add_sites(packing->catalog, spool);
 
     member->process.sites = sites;
     member->process.site_count = (uint32_t)spool->head.tables[PPW_SPOOL_SITES].count;
@@ -339,6 +383,9 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     ppw_resources_write_facts(writer, pack->members);
     ppw_job_report_clocks(writer, pack->notices, pack->clocks, pack->members, &pack->summary);
     for (unsigned i = 0; i < pack->members->len; i++)
+        if (((struct ppw_member *)pack->members->pdata[i])->spool->far.all)
+            announce_turns(pack->members->pdata[i]);
+    for (unsigned i = 0; i < pack->members->len; i++)
         write_member(&packing, pack->members->pdata[i]);
     ppw_arrays_finish(packing.arrays);
     ppw_meters_finish(packing.meters);
@@ -358,5 +405,5 @@ bool ppw_pack_write(ppw_pack *pack, const char *path, bool replace, GError **err
     ppw_exchanges_free(packing.exchanges);
     ppw_ledger_free(packing.ledger);
     ppw_catalog_free(packing.catalog);
-    return is_written && ppw_writer_commit(writer, error);
+    return is_written && ppw_far_spools_check(pack->far, error) && ppw_writer_commit(writer, error);
 }

@@ -13,13 +13,21 @@ enum ppw_pack_error {
     PPW_PACK_ERROR_EMPTY, /* no process recorded anything */
 };
 
+/* The helpers of a crew that are to read a folder, which the packer itself need not see. */
+struct ppw_pack_readers {
+    GArray *ranks; /* uint32_t */
+    char **spools; /* their names */
+    GBytes *clock; /* what PPW_FILE_CLOCK holds */
+};
+
 /* One host's spools. */
 struct ppw_pack_folder {
     const char *path, *host;
     /* Taken there before the launch, and when the program was last known to run. A process that
      * was killed is taken to have lived until `last_alive`. */
     struct ppw_clock_mark launched, last_alive;
-    bool is_gathered; /* a copy, made as MPI ended */
+    bool is_gathered;                       /* a copy, made as MPI ended */
+    const struct ppw_pack_readers *readers; /* or NULL */
 };
 
 struct ppw_pack_options {
@@ -35,6 +43,9 @@ struct ppw_pack_options {
     bool is_live;                      /* its processes may still be running */
     uint64_t trace_bytes; /* keep only about this much of the latest trace, or 0 for all */
 };
+
+/* The names of those in a folder. */
+char **ppw_pack_list_spools(const char *folder, GError **error);
 
 /* The spools of one run, read and named. */
 typedef struct ppw_pack ppw_pack;

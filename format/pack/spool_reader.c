@@ -1,5 +1,6 @@
 #include "format/pack/spool_reader.h"
 
+#include "format/pack/far_spools.h"
 #include "format/pack/running_threads.h"
 
 #include <fcntl.h>
@@ -10,11 +11,15 @@ static uint64_t measure(struct ppw_spool *spool)
 {
     struct stat status;
 
+    if (spool->far.all)
+        return spool->size;
     return spool->size = fstat(spool->descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
 bool ppw_spool_attach(struct ppw_spool *spool)
 {
+    if (spool->far.all)
+        return true;
     spool->descriptor = open(spool->path, O_RDONLY | O_CLOEXEC);
     measure(spool);
     return spool->descriptor >= 0;
@@ -36,7 +41,9 @@ bool ppw_spool_read_into(struct ppw_spool *spool, uint64_t offset, void *bytes, 
         return true;
     }
 
-    bool is_whole = pread(spool->descriptor, bytes, size, (off_t)offset) == (ssize_t)size;
+    bool is_whole = spool->far.all
+                        ? ppw_far_spool_read(spool, (struct ppw_extent){ offset, size }, bytes)
+                        : pread(spool->descriptor, bytes, size, (off_t)offset) == (ssize_t)size;
 
     spool->is_damaged |= !is_whole;
     return is_whole;
@@ -150,6 +157,16 @@ static void drop_doubles(GArray *threads)
     g_array_set_size(threads, kept);
 }
 
+void ppw_spool_load_table(struct ppw_spool *spool, int table)
+{
+    struct ppw_spool_array *place = &spool->head.tables[table];
+
+    spool->tables[table] =
+        ppw_spool_read(spool, place->offset, place->count, ppw_spool_record_bytes(table), 0);
+    if (!spool->tables[table])
+        place->count = 0;
+}
+
 struct ppw_spool *ppw_spool_open(const char *path, bool is_live)
 {
     struct ppw_spool *spool = g_new0(struct ppw_spool, 1);
@@ -172,14 +189,8 @@ struct ppw_spool *ppw_spool_open(const char *path, bool is_live)
     drop_doubles(spool->threads);
     /* Definitions precede their use, so those read after the threads cover them. */
     find_tables(spool);
-    for (int i = 0; i < PPW_SPOOL_TABLES; i++) {
-        struct ppw_spool_array *table = &head->tables[i];
-
-        spool->tables[i] =
-            ppw_spool_read(spool, table->offset, table->count, ppw_spool_record_bytes(i), 0);
-        if (!spool->tables[i])
-            table->count = 0;
-    }
+    for (int i = 0; i < PPW_SPOOL_TABLES; i++)
+        ppw_spool_load_table(spool, i);
     ppw_spool_detach(spool);
     return spool;
 }

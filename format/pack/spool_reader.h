@@ -7,6 +7,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
+struct ppw_extent {
+    uint64_t offset, size;
+};
+
 struct ppw_spool {
     char *path;
     struct ppw_spool_head head;
@@ -20,6 +24,10 @@ struct ppw_spool {
     GByteArray *frozen;   /* copies of what its threads were changing; NULL unless it is live */
     uint64_t trace_bytes; /* the most of each thread's sealed chunks to take, or 0 for all */
     bool is_trace_cut;    /* by that limit */
+    struct {
+        struct ppw_far_spools *all; /* NULL unless this stands in for a helper's: far_spools.h */
+        uint32_t helper, number;
+    } far;
 };
 
 /* NULL for a file whose process never got as far as recording. */
@@ -34,6 +42,9 @@ void ppw_spool_detach(struct ppw_spool *spool);
 void *ppw_spool_read(struct ppw_spool *spool, uint64_t offset, uint64_t count, size_t record_bytes,
                      size_t spare);
 bool ppw_spool_read_into(struct ppw_spool *spool, uint64_t offset, void *bytes, size_t size);
+
+/* Opening does this for each. One that cannot be read is empty. */
+void ppw_spool_load_table(struct ppw_spool *spool, int table);
 
 /* Marks an offset into `frozen`, which the two above take like any other. */
 #define PPW_SPOOL_FROZEN (UINT64_C(1) << 63)

@@ -18,6 +18,7 @@
 #define PPW_FILE_CUT_OFF "cut-off"   /* this host cannot reach that folder */
 #define PPW_FILE_SENT "sent"         /* a copy has arrived there over MPI */
 #define PPW_FILE_GATHERED "gathered" /* this is such a copy */
+#define PPW_FILE_LATER "later"       /* the spools stay on their hosts until ppwmpi packs them */
 #define PPW_FILE_CLOCK "clock"       /* holds struct ppw_clock_exchange, in order of time */
 
 /* The quickest of some round trips to the host whose clock the run keeps. */

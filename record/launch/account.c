@@ -90,6 +90,7 @@ static void add_folder(ppw_account *account, const ppw_spool_folder *folder, str
         .launched = folder->manifest->launched,
         .last_alive = survey.last_alive,
         .is_gathered = ppw_spool_folder_has(folder, PPW_FILE_GATHERED),
+        .readers = folder->readers.ranks && folder->readers.ranks->len ? &folder->readers : NULL,
     };
 
     g_array_append_val(account->folders, entry);

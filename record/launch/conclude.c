@@ -105,6 +105,22 @@ static void keep_here(ppw_spool_folder *folder, const char *cause)
             folder->manifest->host, cause, path);
 }
 
+/* One host speaks for all: that of the ppwrun in front, or else of rank 0. */
+static void leave_for_later(const ppw_spool_folder *folder, bool quiet)
+{
+    const ppw_manifest *manifest = folder->manifest;
+    g_autofree char *beside = g_path_get_dirname(manifest->output);
+    g_autofree char *parent = g_path_get_dirname(folder->path);
+    g_autofree char *places = ppw_shell_line(
+        (char *[]){ manifest->output, g_str_equal(parent, beside) ? NULL : parent, NULL });
+
+    ppw_spool_folder_note(folder, PPW_FILE_SETTLED, "");
+    if (!quiet && !manifest->has_front && ppw_spool_folder_survey(folder).lowest_rank == 0)
+        ppw_say(
+            "the spools are left on their hosts; with a rank on each, run: mpirun ppwmpi pack %s",
+            places);
+}
+
 bool ppw_conclude(ppw_spool_folder *folder, bool was_killed, bool quiet)
 {
     g_autofree char *meeting = ppw_spool_folder_read(folder, PPW_FILE_MEETING);
@@ -112,6 +128,10 @@ bool ppw_conclude(ppw_spool_folder *folder, bool was_killed, bool quiet)
 
     if (ppw_spool_folder_is_live(folder, STRAGGLER_PATIENCE_MS))
         ppw_spool_folder_extend_life(folder);
+    if (ppw_spool_folder_has(folder, PPW_FILE_LATER)) {
+        leave_for_later(folder, quiet);
+        return true;
+    }
     if (!folder->manifest->is_part)
         return save_at_home(folder, meeting, quiet);
     if (meeting && ppw_spool_folder_has(folder, PPW_FILE_SENT)) {

@@ -8,10 +8,12 @@
 #include <stdlib.h>
 
 struct search {
-    GPtrArray *runs;
-    GHashTable *by_key;
+    GPtrArray *folders;
+    GPtrArray *firsts;  /* of those, one for each run */
+    GHashTable *keys;   /* of those runs */
     GHashTable *seen;   /* real paths */
     bool is_completing; /* it wants only more folders of the runs that it has */
+    bool is_quiet;
 };
 
 static bool has_prefix(const char *path, const char *prefix)
@@ -52,21 +54,19 @@ static void take_folder(struct search *search, const char *path)
     g_autoptr(GError) error = NULL;
     g_autoptr(ppw_spool_folder) folder = ppw_spool_folder_open(path, &error);
     if (!folder) {
-        if (!search->is_completing)
+        if (!search->is_quiet)
             ppw_say("%s", error->message);
         return;
     }
 
     g_autofree char *key = ppw_account_run_key(folder);
-    GPtrArray *run = g_hash_table_lookup(search->by_key, key);
-    if (!run && search->is_completing)
-        return;
-    if (!run) {
-        run = ppw_spool_folders_new();
-        g_ptr_array_add(search->runs, run);
-        g_hash_table_insert(search->by_key, g_steal_pointer(&key), run);
+    if (!g_hash_table_contains(search->keys, key)) {
+        if (search->is_completing)
+            return;
+        g_hash_table_add(search->keys, g_steal_pointer(&key));
+        g_ptr_array_add(search->firsts, folder);
     }
-    g_ptr_array_add(run, g_steal_pointer(&folder));
+    g_ptr_array_add(search->folders, g_steal_pointer(&folder));
 }
 
 static void search_meeting(struct search *search, const char *meeting)
@@ -83,9 +83,9 @@ static void search_meeting(struct search *search, const char *meeting)
             take_folder(search, attendance->delivered->pdata[i]);
             is_found = true;
         }
-    if (!is_found && !search->is_completing && attendance->outstanding->len)
+    if (!is_found && !search->is_quiet && attendance->outstanding->len)
         ppw_say("a run's spools are on its hosts:%s. Bring those folders here and give them to "
-                "--recover",
+                "--recover, or run ppwmpi pack there",
                 attendance->whereabouts->str);
 }
 
@@ -122,23 +122,53 @@ static int latest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-GPtrArray *ppw_leftovers_find(char **places)
+static GPtrArray *find_folders(char **places, bool is_quiet)
 {
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    struct search search = { g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-                             by_key, seen, false };
+    g_autoptr(GPtrArray) firsts = g_ptr_array_new();
+    struct search search = { ppw_spool_folders_new(), firsts, keys, seen, false, is_quiet };
 
     for (; *places; places++)
         search_place(&search, *places);
-    search.is_completing = true;
-    for (guint i = 0; i < search.runs->len; i++) {
-        g_autofree char *beside = g_path_get_dirname(manifest_of(search.runs->pdata[i])->output);
+    search.is_completing = search.is_quiet = true;
+    for (guint i = 0; i < firsts->len; i++) {
+        g_autofree char *beside =
+            g_path_get_dirname(((ppw_spool_folder *)firsts->pdata[i])->manifest->output);
 
         search_place(&search, beside);
     }
-    for (guint i = 0; i < search.runs->len; i++)
-        ppw_account_sort(search.runs->pdata[i]);
-    g_ptr_array_sort(search.runs, latest_first);
-    return search.runs;
+    return search.folders;
+}
+
+GPtrArray *ppw_leftovers_list(char **places)
+{
+    return find_folders(places, true);
+}
+
+GPtrArray *ppw_leftovers_group(GPtrArray *folders)
+{
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *key = ppw_account_run_key(folders->pdata[i]);
+        GPtrArray *run = g_hash_table_lookup(by_key, key);
+
+        if (!run) {
+            g_ptr_array_add(runs, run = ppw_spool_folders_new());
+            g_hash_table_insert(by_key, g_steal_pointer(&key), run);
+        }
+        g_ptr_array_add(run, g_steal_pointer(&folders->pdata[i]));
+    }
+    g_ptr_array_unref(folders);
+    for (guint i = 0; i < runs->len; i++)
+        ppw_account_sort(runs->pdata[i]);
+    g_ptr_array_sort(runs, latest_first);
+    return runs;
+}
+
+GPtrArray *ppw_leftovers_find(char **places)
+{
+    return ppw_leftovers_group(find_folders(places, false));
 }

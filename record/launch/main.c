@@ -116,7 +116,13 @@ static ppw_spool_folder *enter_folder(const ppw_options *options, GError **error
         .launched = ppw_clock_mark_now(),
     };
     ppw_spool_folder *folder = ppw_spool_folder_enter(parent, &job, &manifest, error);
-    if (folder && folder->created)
+    if (!folder)
+        return NULL;
+
+    g_auto(GStrv) environment = ppw_environment_with_settings(options);
+    if (g_strcmp0(g_environ_getenv(environment, PPW_ENV_PACK_LATER), "1") == 0)
+        ppw_spool_folder_note(folder, PPW_FILE_LATER, "");
+    if (folder->created)
         ppw_meeting_announce(folder, &job, front);
     return folder;
 }

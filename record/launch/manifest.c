@@ -5,7 +5,7 @@
 
 #define MAGIC "PPW spool manifest 2"
 
-bool ppw_manifest_save(const ppw_manifest *manifest, const char *path, GError **error)
+GBytes *ppw_manifest_to_bytes(const ppw_manifest *manifest)
 {
     g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new(
         "(s^ay^ay^as^ayuuubbxtx)", MAGIC, manifest->output, manifest->link ? manifest->link : "",
@@ -13,7 +13,14 @@ bool ppw_manifest_save(const ppw_manifest *manifest, const char *path, GError **
         manifest->is_part, manifest->has_front, manifest->started_us, manifest->launched.ticks,
         manifest->launched.ns));
 
-    return g_file_set_contents_full(path, g_variant_get_data(value), g_variant_get_size(value),
+    return g_variant_get_data_as_bytes(value);
+}
+
+bool ppw_manifest_save(const ppw_manifest *manifest, const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = ppw_manifest_to_bytes(manifest);
+
+    return g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
                                     G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
@@ -25,8 +32,15 @@ ppw_manifest *ppw_manifest_load(const char *path, GError **error)
     if (!g_file_get_contents(path, &bytes, &size, error))
         return NULL;
 
-    g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new_from_data(
-        G_VARIANT_TYPE("(sayayasayuuubbxtx)"), bytes, size, FALSE, g_free, bytes));
+    g_autoptr(GBytes) held = g_bytes_new_take(bytes, size);
+
+    return ppw_manifest_from_bytes(held, path, error);
+}
+
+ppw_manifest *ppw_manifest_from_bytes(GBytes *bytes, const char *path, GError **error)
+{
+    g_autoptr(GVariant) value = g_variant_ref_sink(
+        g_variant_new_from_bytes(G_VARIANT_TYPE("(sayayasayuuubbxtx)"), bytes, FALSE));
     g_autoptr(ppw_manifest) manifest = g_new0(ppw_manifest, 1);
     const char *magic;
     g_variant_get(value, "(&s^ay^ay^as^ayuuubbxtx)", &magic, &manifest->output, &manifest->link,

@@ -19,6 +19,9 @@ struct ppw_manifest {
 
 typedef struct ppw_manifest ppw_manifest;
 
+GBytes *ppw_manifest_to_bytes(const ppw_manifest *manifest);
+/* `path` is for the message. */
+ppw_manifest *ppw_manifest_from_bytes(GBytes *bytes, const char *path, GError **error);
 bool ppw_manifest_save(const ppw_manifest *manifest, const char *path, GError **error);
 ppw_manifest *ppw_manifest_load(const char *path, GError **error);
 void ppw_manifest_free(ppw_manifest *manifest);

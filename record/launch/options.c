@@ -1,6 +1,7 @@
 /* Parses the command line. Most options only set one of the recorder's variables. */
 #include "record/launch/options.h"
 
+#include "format/crew/crew.h"
 #include "format/wire/hosts.h"
 #include "format/wire/settings.h"
 #include "record/launch/counters.h"
@@ -53,6 +54,8 @@ static const struct setting settings[] = {
       "a number of seconds from 0.001 up", "Also keep the counters for each interval this long" },
     { "heap", PPW_ENV_HEAP, SWITCH, 1, .help = "Record allocations, their peak and leaks" },
     { "io", PPW_ENV_IO, SWITCH, 1, .help = "Record bytes and time by file" },
+    { "pack-later", PPW_ENV_PACK_LATER, SWITCH, 1,
+      .help = "Leave the spools where they are, for ppwmpi pack" },
     { "start-paused", PPW_ENV_START_PAUSED, SWITCH, 1,
       .help = "Record nothing until the program resumes recording" },
 };
@@ -355,7 +358,7 @@ static bool take_more_folders(ppw_options *options, char **words, GError **error
 
     g_strv_builder_addv(targets, (const char **)options->recover);
     for (; *words; words++) {
-        if (!g_file_test(*words, G_FILE_TEST_IS_DIR))
+        if (!ppw_crew_helpers() && !g_file_test(*words, G_FILE_TEST_IS_DIR)) /* or on their hosts */
             return ppw_refuse(error,
                               "--recover takes one file or several folders, and runs no "
                               "program: %s is no folder",

@@ -8,6 +8,7 @@
 /* Read by ppwrun alone, for a program that restarts itself and so cannot be given flags. */
 #define PPW_ENV_NODES "PPW_NODES"
 #define PPW_ENV_SPOOL_DIR "PPW_SPOOL_DIR"
+#define PPW_ENV_PACK_LATER "PPW_PACK_LATER"
 /* Among the settings in PPW_ENV_RUN: the name of the spool folder of the ppwrun that sent them. */
 #define PPW_ENV_FRONT "PPW_FRONT"
 

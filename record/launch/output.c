@@ -1,6 +1,7 @@
 /* Checks the output's path before a run, and packs the spools into it afterwards. */
 #include "record/launch/output.h"
 
+#include "format/crew/crew.h"
 #include "record/launch/account.h"
 #include "record/launch/meeting.h"
 #include "record/launch/report.h"
@@ -148,8 +149,12 @@ static void explain_failure(const GPtrArray *folders, const char *staging_name, 
     }
 
     g_autofree char *kept = keep_run(folders);
-    ppw_say("%s. The recording is kept; save it with: ppwrun --recover %s --output=F.ppw",
-            error->message, kept);
+    if (ppw_crew_helpers())
+        ppw_say("%s. The recording is kept; pack it again, or elsewhere with --output=F.ppw",
+                error->message);
+    else
+        ppw_say("%s. The recording is kept; save it with: ppwrun --recover %s --output=F.ppw",
+                error->message, kept);
 }
 
 static bool may_have_more_elsewhere(const ppw_spool_folder *first, const ppw_pack *pack)
@@ -164,9 +169,12 @@ static void explain_missing_hosts(const GPtrArray *folders, const char *path)
     g_autoptr(ppw_attendance) attendance = meeting ? ppw_meeting_attendance(meeting) : NULL;
     bool is_known = attendance && attendance->outstanding->len;
     g_autofree char *kept = keep_run(folders), *shown = show_path(path);
-    ppw_say("the spools are kept, as other hosts may hold the missing ranks'%s%s. Bring those "
-            "folders here, then: ppwrun --recover %s FOLDER... --output=%s",
-            is_known ? ":" : "", is_known ? attendance->whereabouts->str : "", kept, shown);
+    ppw_say("the spools are kept, as other hosts may hold the missing ranks'%s%s. %s %s FOLDER... "
+            "--output=%s",
+            is_known ? ":" : "", is_known ? attendance->whereabouts->str : "",
+            ppw_crew_helpers() ? "With a rank on each host: ppwmpi pack"
+                               : "Bring those folders here, then: ppwrun --recover",
+            kept, shown);
 }
 
 bool ppw_output_save(GPtrArray *folders, const struct ppw_saving *saving)

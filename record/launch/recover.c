@@ -3,6 +3,7 @@
 
 #include "record/launch/child.h"
 #include "record/launch/conclude.h"
+#include "record/launch/far_folders.h"
 #include "record/launch/leftovers.h"
 #include "record/launch/output.h"
 #include "record/launch/report.h"
@@ -14,6 +15,11 @@
 
 /* Processes that were killed a moment ago may still be dying. */
 #define DYING_PATIENCE_MS 500
+
+static GPtrArray *find_runs(char **places)
+{
+    return ppw_crew_helpers() ? ppw_far_folders_find(places) : ppw_leftovers_find(places);
+}
 
 /* Empty for the default name. */
 static const char *intended_name(const ppw_spool_folder *folder)
@@ -119,7 +125,7 @@ static bool recover_file(const char *file, char **folders, const ppw_options *op
     g_strv_builder_addv(builder, (const char **)folders);
 
     g_auto(GStrv) places = g_strv_builder_end(builder);
-    g_autoptr(GPtrArray) runs = ppw_leftovers_find(places);
+    g_autoptr(GPtrArray) runs = find_runs(places);
     for (guint i = 0; i < runs->len; i++)
         if (g_str_equal(intended_name(leader(runs->pdata[i])), name))
             return recover_run(runs->pdata[i], file, options);
@@ -135,7 +141,7 @@ static bool recover_file(const char *file, char **folders, const ppw_options *op
 /* Runs that are found within one folder are saved there, wherever it was when they ran. */
 static bool recover_folders(char **places, const ppw_options *options)
 {
-    g_autoptr(GPtrArray) runs = ppw_leftovers_find(places);
+    g_autoptr(GPtrArray) runs = find_runs(places);
     g_autofree char *shown = g_strjoinv(" ", places);
     bool is_around = !places[1] && !ppw_leftovers_is_ours(places[0]);
     bool all = runs->len > 0;

@@ -3,6 +3,7 @@
 
 #include "format/wire/settings.h"
 #include "record/launch/disks.h"
+#include "record/launch/far_folders.h"
 #include "record/launch/report.h"
 
 #include <errno.h>
@@ -45,8 +46,24 @@ void ppw_spool_folder_close(ppw_spool_folder *folder)
     release_files(folder);
     close_descriptor(&folder->directory);
     ppw_manifest_free(folder->manifest);
+    g_clear_pointer(&folder->readers.ranks, g_array_unref);
+    g_strfreev(folder->readers.spools);
+    g_bytes_unref(folder->readers.clock);
     g_free(folder->path);
     g_free(folder);
+}
+
+ppw_spool_folder *ppw_spool_folder_stand_in(const char *path, ppw_manifest *manifest)
+{
+    ppw_spool_folder *folder = g_new(ppw_spool_folder, 1);
+
+    *folder = (ppw_spool_folder){ .path = g_strdup(path),
+                                  .manifest = manifest,
+                                  .directory = -1,
+                                  .manifest_lock = -1,
+                                  .running_lock = -1,
+                                  .heartbeat = -1 };
+    return folder;
 }
 
 static int open_inside(const ppw_spool_folder *folder, const char *name, int flags)
@@ -76,11 +93,20 @@ static void write_inside(const ppw_spool_folder *folder, const char *name, const
 
 void ppw_spool_folder_note(const ppw_spool_folder *folder, const char *name, const char *text)
 {
-    write_inside(folder, name, text, strlen(text));
+    if (folder->far.helper)
+        ppw_far_folder_call(folder,
+                            (struct ppw_folder_call){ PPW_FOLDER_NOTE, name, .text = text });
+    else
+        write_inside(folder, name, text, strlen(text));
 }
 
 char *ppw_spool_folder_read(const ppw_spool_folder *folder, const char *name)
 {
+    if (folder->far.helper)
+        return ppw_far_folder_call(folder,
+                                   (struct ppw_folder_call){ PPW_FOLDER_READ, .name = name })
+            .text;
+
     g_autofree char *path = g_build_filename(folder->path, name, NULL);
     char *text = NULL;
 
@@ -90,6 +116,9 @@ char *ppw_spool_folder_read(const ppw_spool_folder *folder, const char *name)
 
 bool ppw_spool_folder_has(const ppw_spool_folder *folder, const char *name)
 {
+    if (folder->far.helper)
+        return ppw_far_folder_call(folder, (struct ppw_folder_call){ PPW_FOLDER_HAS, .name = name })
+            .flag;
     return faccessat(folder->directory, name, F_OK, 0) == 0;
 }
 
@@ -138,6 +167,10 @@ void ppw_remove_flat_folder(const char *path)
 /* The manifest goes first, so that an interrupted removal leaves nothing that looks like a run. */
 void ppw_spool_folder_remove(ppw_spool_folder *folder)
 {
+    if (folder->far.helper) {
+        ppw_far_folder_call(folder, (struct ppw_folder_call){ .errand = PPW_FOLDER_REMOVE });
+        return;
+    }
     if (folder->manifest->link && g_file_test(folder->manifest->link, G_FILE_TEST_IS_SYMLINK))
         unlink(folder->manifest->link);
     unlinkat(folder->directory, PPW_FILE_MANIFEST, 0);
@@ -296,6 +329,10 @@ static bool read_heartbeat(const ppw_spool_folder *folder, const char *name, str
 
 struct ppw_survey ppw_spool_folder_survey(const ppw_spool_folder *folder)
 {
+    if (folder->far.helper)
+        return ppw_far_folder_call(folder, (struct ppw_folder_call){ .errand = PPW_FOLDER_SURVEY })
+            .survey;
+
     struct ppw_survey survey = { .last_alive = folder->manifest->launched,
                                  .lowest_rank = UINT32_MAX };
     struct heartbeat beat;
@@ -345,6 +382,10 @@ bool ppw_spool_folder_leave(ppw_spool_folder *folder, int patience_ms)
 
 bool ppw_spool_folder_claim(ppw_spool_folder *folder, bool wait)
 {
+    if (folder->far.helper)
+        return ppw_far_folder_call(folder,
+                                   (struct ppw_folder_call){ PPW_FOLDER_CLAIM, .number = wait })
+            .flag;
     return flock(folder->manifest_lock, wait ? LOCK_EX : LOCK_EX | LOCK_NB) == 0 &&
            !is_removed(folder);
 }
@@ -366,6 +407,11 @@ static bool any_spool_is_locked(const ppw_spool_folder *folder)
 
 bool ppw_spool_folder_is_live(const ppw_spool_folder *folder, int patience_ms)
 {
+    if (folder->far.helper)
+        return ppw_far_folder_call(
+                   folder, (struct ppw_folder_call){ PPW_FOLDER_IS_LIVE, .number = patience_ms })
+            .flag;
+
     int64_t deadline = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;
     bool live;
 

@@ -27,6 +27,10 @@ struct ppw_spool_folder {
     bool created; /* by this launcher */
     bool is_on_network;
     int directory, manifest_lock, running_lock, heartbeat;
+    struct ppw_pack_readers readers; /* all NULL without a crew */
+    struct {
+        uint32_t helper, number; /* the first is 0 unless this is a stand-in: far_folders.h */
+    } far;
 };
 
 typedef struct ppw_spool_folder ppw_spool_folder;
@@ -45,6 +49,8 @@ ppw_spool_folder *ppw_spool_folder_enter(const char *parent, const struct ppw_jo
                                          const ppw_manifest *manifest, GError **error);
 /* Opens a folder as an onlooker. */
 ppw_spool_folder *ppw_spool_folder_open(const char *path, GError **error);
+/* One with no file open. Takes `manifest`. */
+ppw_spool_folder *ppw_spool_folder_stand_in(const char *path, ppw_manifest *manifest);
 void ppw_spool_folder_close(ppw_spool_folder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_spool_folder, ppw_spool_folder_close)
 

@@ -25,6 +25,7 @@ import monitor
 import packing
 import probes
 import revisions
+import spreading
 import text_traces
 import timeline
 import waiting
@@ -55,6 +56,7 @@ SECTIONS = {
     "otf2": otf2.otf2,
     "revisions": revisions.revisions,
     "waits": waiting.waits,
+    "spread": spreading.spread,
     "window": window.window,
     "timeline": timeline.timeline,
     "logs": logs.logs,

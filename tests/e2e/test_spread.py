@@ -13,6 +13,8 @@ from support.simulated import Simulation
 from support.spreading import answers, chained, complaints, trace_commands, written
 from support.synchronising import RUN
 
+PROMPT_END = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+
 
 def counted_threads(seed):
     """Each thread meets its paths in an order of its own, with a counter that is scaled."""
@@ -70,7 +72,7 @@ def test_damage_that_a_helper_meets_ends_the_job_with_one_message(mpirun):
     Path(RUN).write_bytes(content)
     alone = run("ppwprof", "waits", RUN, status=1).stderr
     done = run(*mpirun, "-n", 3, "ppwmpi", "waits", RUN, "--output=w.csv", "--then", "info", RUN,
-               status=1)
+               status=1, env=PROMPT_END)
     [line] = complaints(done)
     assert re.fullmatch(r"ppwprof: rank [12] on \S+: /\S+/" + re.escape(alone[9:-1]), line)
     assert (done.stdout, Path("w.csv").exists()) == ("", False)
@@ -82,7 +84,7 @@ def test_another_build_on_one_rank_is_refused(mpirun):
     other = Path(shutil.copy(program, "other"))
     other.write_bytes(program.read_bytes().replace(build, bytes(len(build))))
     done = run(*mpirun, "-n", 1, program, "info", RUN, ":", "-n", 1, "./other", "info", RUN,
-               status=1)
+               status=1, env=PROMPT_END)
     [line] = complaints(done)
     assert re.search(r"rank 1 on \S+ runs PPW \S+ \(build 00000000\), but rank 0", line)
 

@@ -245,7 +245,7 @@ void ppw_mpi_gather_spools(const struct ppw_mpi_job *job)
     char meeting[PATH_MAX] = "";
     int collector;
 
-    if (job->speakers[job->rank] == job->rank)
+    if (job->speakers[job->rank] == job->rank && !has_file(job->folder, PPW_FILE_LATER))
         find_meeting(job->folder, meeting);
 
     int offer = meeting[0] ? job->rank : job->size;
