@@ -7,6 +7,7 @@
 
 #define FLUSH_BYTES (48u << 10)
 #define NUMBER_BYTES 24
+#define SHORT_LEAD_BYTES 32
 
 struct ppw_row_writer {
     FILE *out;
@@ -83,26 +84,33 @@ static inline void append_bytes(GString *text, const char *bytes, size_t size)
     text->len += size;
 }
 
-static void append_integer(GString *text, int64_t value)
+static inline void append_integer(GString *text, int64_t value)
 {
-    char digits[2 * NUMBER_BYTES], *end = digits + NUMBER_BYTES, *at = end;
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
     uint64_t left = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    char *start = make_room(text, NUMBER_BYTES), *at = start + (value < 0) + 1;
 
-    do
-        *--at = (char)('0' + left % 10);
-    while (left /= 10);
-    if (value < 0)
-        *--at = '-';
-    memcpy(make_room(text, NUMBER_BYTES), at, NUMBER_BYTES);
-    text->len += (size_t)(end - at);
+    *start = '-';
+    for (uint64_t power = 10; power <= left; power *= 10)
+        at++;
+    text->len += (size_t)(at - start);
+    for (; left >= 10; left /= 100)
+        memcpy(at -= 2, &pairs[left % 100 * 2], 2);
+    if (at > start + (value < 0))
+        at[-1] = (char)('0' + left);
 }
 
 /* Text that is printable ASCII needs at most quotes around it. False for any other. */
-static bool append_plain_text(ppw_row_writer *writer, const char *text)
+static inline bool append_plain_text(ppw_row_writer *writer, const char *text)
 {
     bool has_space = !*text, has_separator = false;
     const char *at = text;
 
+    while (*at >= ']' && *at <= '~') /* most of most names */
+        at++;
     for (; *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\'; at++) {
         has_space |= *at == ' ';
         has_separator |= *at == ',' || *at == ';';
@@ -112,11 +120,26 @@ static bool append_plain_text(ppw_row_writer *writer, const char *text)
 
     bool is_quoted =
         writer->form == PPW_ROWS_JSON || (writer->form == PPW_ROWS_CSV ? has_separator : has_space);
+    size_t length = (size_t)(at - text);
+    char *to = make_room(writer->held, length + 2);
 
-    append_bytes(writer->held, "\"", is_quoted);
-    append_bytes(writer->held, text, (size_t)(at - text));
-    append_bytes(writer->held, "\"", is_quoted);
+    to[0] = to[length + 1] = '"';
+    memcpy(to + is_quoted, text, length);
+    writer->held->len += length + (is_quoted ? 2 : 0);
     return true;
+}
+
+/* A copy of a fixed size needs no call. A lead has room for it, even from its second byte. */
+static inline void append_lead(GString *text, const GString *lead, bool lacks_first)
+{
+    size_t size = lead->len - lacks_first;
+
+    if (G_UNLIKELY(size > SHORT_LEAD_BYTES)) {
+        append_bytes(text, lead->str + lacks_first, size);
+        return;
+    }
+    memcpy(make_room(text, SHORT_LEAD_BYTES), lead->str + lacks_first, SHORT_LEAD_BYTES);
+    text->len += size;
 }
 
 static void append_text(ppw_row_writer *writer, const char *text)
@@ -158,7 +181,7 @@ static void flush(ppw_row_writer *writer)
 
 static GString *new_lead(enum ppw_row_form form, const char *id, bool is_first)
 {
-    GString *lead = g_string_new(NULL);
+    GString *lead = g_string_sized_new(SHORT_LEAD_BYTES + 1);
 
     if (form == PPW_ROWS_JSON) {
         append_json_text(g_string_append(lead, is_first ? "{" : ", "), id);
@@ -255,7 +278,7 @@ bool ppw_row_writer_add(ppw_row_writer *writer, const struct ppw_cell *cells)
 
         if (is_named && cells[column].type == PPW_TYPE_NULL)
             continue;
-        append_bytes(held, lead->str + lacks_space, lead->len - lacks_space);
+        append_lead(held, lead, lacks_space);
         lacks_space = false;
         append_value(writer, &cells[column]);
     }

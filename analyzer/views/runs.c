@@ -35,15 +35,15 @@ const struct ppw_records *ppw_job_records(const struct ppw_view_job *job)
                              : ppw_reader_records)(ppw_job_reader(job));
 }
 
-char *ppw_location_label(const struct ppw_records *records, uint32_t id)
+char *ppw_location_label(const struct ppw_records *records, uint32_t location)
 {
-    const struct ppw_location *location = &records->locations[id];
+    const struct ppw_location *place = &records->locations[location];
 
-    if (ppw_is_stream(records, id))
-        return g_strdup(location->name ? location->name : "stream");
+    if (ppw_is_stream(records, location))
+        return g_strdup(place->name ? place->name : "stream");
     return records->first_stream.process > 1
-               ? g_strdup_printf("node %u, thread %u", location->node, location->thread)
-               : g_strdup_printf("thread %u", location->thread);
+               ? g_strdup_printf("node %u, thread %u", place->node, place->thread)
+               : g_strdup_printf("thread %u", place->thread);
 }
 
 GArray *ppw_job_select_locations(const struct ppw_view_job *job, GError **error)

@@ -188,15 +188,15 @@ unsigned ppw_journal_find_tally(const struct ppw_journal_stream *stream, uint32_
     return below;
 }
 
-uint32_t ppw_journal_home(const ppw_journal *journal, uint32_t id, uint32_t counter)
+uint32_t ppw_journal_home(const ppw_journal *journal, uint32_t stream, uint32_t counter)
 {
-    const struct ppw_journal_stream *stream = ppw_journal_stream(journal, id);
+    const struct ppw_journal_stream *own = ppw_journal_stream(journal, stream);
     const char *backend = ppw_journal_counter(journal, counter)->backend;
 
-    return stream->entry.kind != PPW_STREAM_HOST || g_str_equal(backend, "powercap") ||
+    return own->entry.kind != PPW_STREAM_HOST || g_str_equal(backend, "powercap") ||
                    g_str_equal(backend, "hwmon")
-               ? stream->home
-               : id;
+               ? own->home
+               : stream;
 }
 
 static uint32_t find_home(const ppw_journal *journal, const struct ppw_entry_stream *own)

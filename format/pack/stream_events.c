@@ -122,16 +122,16 @@ static void write_held(ppw_stream_events *events, bool keeps_half)
     }
 }
 
-void ppw_stream_events_add(ppw_stream_events *events, uint32_t number, uint64_t ticks,
+void ppw_stream_events_add(ppw_stream_events *events, uint32_t stream, uint64_t ticks,
                            enum ppw_event_kind kind, const uint64_t *args, unsigned count,
                            const char *text)
 {
-    struct stream *stream = &g_array_index(events->streams, struct stream, number);
+    struct stream *own = &g_array_index(events->streams, struct stream, stream);
     uint8_t bytes[PPW_CHUNK_MAX_ARGS_BYTES];
     uint16_t size = (uint16_t)(ppw_chunk_put_args(bytes, args, count, text) - bytes);
 
-    events->late += ticks < stream->written_ticks;
-    hold(events, stream, (struct held){ MAX(ticks, stream->written_ticks), 0, size, kind }, bytes);
+    events->late += ticks < own->written_ticks;
+    hold(events, own, (struct held){ MAX(ticks, own->written_ticks), 0, size, kind }, bytes);
     if (events->held_bytes > HELD_BYTES)
         write_held(events, true);
 }

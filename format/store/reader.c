@@ -230,7 +230,7 @@ static struct ppw_stream_ids find_streams(const ppw_reader *reader)
     uint32_t ids[] = { all->location_count, all->process_count, all->counter_count };
     g_auto(GStrv) parts = g_strsplit(fact ? fact : "", ",", G_N_ELEMENTS(ids));
 
-    for (size_t i = 0; parts[i]; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(ids) && parts[i]; i++)
         ids[i] = (uint32_t)MIN(ids[i], g_ascii_strtoull(parts[i], NULL, 10));
     return (struct ppw_stream_ids){ ids[0], ids[1], ids[2] };
 }

@@ -19,7 +19,7 @@ static double factor_of(const char *unit)
 
     if (!first)
         return 1;
-    if (g_ascii_tolower(unit[strlen(unit) - 1]) == 's')
+    if (strpbrk(unit, "sS"))
         return first == 'n' ? 1 : first == 'u' ? 1e3 : first == 'm' ? 1e6 : 1e9;
     return (double)(UINT64_C(1) << 10 * (strchr(sizes, first) - sizes + 1));
 }
@@ -40,11 +40,11 @@ static char *translate(const char *text)
 
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     const char *name = parts[1], *unit = parts[4] ? parts[4] : "";
-    enum ppw_trigger_kind kind = parts[2][0];
+    enum ppw_trigger_kind kind = (unsigned char)parts[2][0];
     double number = g_ascii_strtod(parts[3], NULL) * factor_of(unit);
 
     if (g_str_equal(name, "time") && kind != PPW_TRIGGER_CALL) {
-        if (kind != PPW_TRIGGER_ABOVE || (*unit && g_ascii_tolower(unit[strlen(unit) - 1]) != 's'))
+        if (kind != PPW_TRIGGER_ABOVE || (*unit && !strpbrk(unit, "sS")))
             return NULL;
         kind = PPW_TRIGGER_TIME;
         number *= *unit ? 1e-6 : 1e3;

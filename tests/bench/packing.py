@@ -7,7 +7,7 @@ from pathlib import Path
 
 from measuring import ROOT, Failure, Plan, Table, run
 from programs import DUKTAPE, job_lasting
-from tools import EVERY_CALL, ppw_events
+from tools import EVERY_CALL, ppw_rows
 
 THREADS = 8
 
@@ -23,7 +23,8 @@ def snapshots(plan: Plan) -> None:
             time.sleep(max(0, start + share * plan.seconds - time.monotonic()))
             age = time.monotonic() - start
             seconds = run(["ppwrun", "--snapshot", f"--output={now}"]).seconds
-            table.add(f"{age:.1f} s", f"{ppw_events(now) / 1e6:.0f}M", f"{seconds * 1e3:.0f} ms",
+            facts = {row["key"]: row["value"] for row in ppw_rows("info", now)}
+            table.add(f"{age:.1f} s", f"{facts['events'] / 1e6:.0f}M", f"{seconds * 1e3:.0f} ms",
                       f"{now.stat().st_size / 1e6:.1f} MB")
     if program.returncode:
         raise Failure(f"the program gave {program.returncode}")

@@ -103,6 +103,13 @@ def test_names_stay_text():
     assert view(*options)["rows"][0]["name"] == '=a, "b"\\\x1b[2J'
 
 
+def test_numbers_of_every_length():
+    numbers = [number for digits in range(19) for number in (10**digits - 1, 10**digits)]
+    numbers.append(2**63 - 1)
+    scripted("numbers.ppw", "".join(f"1 free {number}\n" for number in numbers))
+    assert [row["id"] for row in view("dump", "numbers.ppw", "--fields=id")["rows"]] == numbers
+
+
 def test_threads_are_merged_in_order_of_time():
     chance = random.Random(3)
     expected, script = [], ""
