@@ -1,5 +1,5 @@
 """The section that packs a monitored run: snapshots of its program, and its journal."""
-import os
+import re
 import subprocess
 import sys
 import time
@@ -31,7 +31,7 @@ def snapshots(plan: Plan) -> None:
 
 
 def write_journal(readings: int) -> None:
-    """In a process of its own, whose memory the packer then does not inherit as its peak."""
+    """In a process of its own, which gives its memory back."""
     run([sys.executable, "-B", "-c", f"""
 from pathlib import Path
 from support.journals import THREAD, Writing
@@ -43,6 +43,16 @@ for nth in range({readings}):
     journal.reading(nth % {THREADS}, nth // {THREADS}, nth // {THREADS} + 1, {{0: nth % 9973}})
 journal.save(Path("recording"))
 """], env={"PYTHONPATH": str(ROOT / "tests")})
+
+
+def watch_peak_kb(process: subprocess.Popen[bytes]) -> int:
+    """Until it ends. The peak that wait4() gives would include ours, from before its exec."""
+    peak = 0
+    while process.poll() is None:
+        found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        peak = int(found[1]) if found else peak
+        time.sleep(0.002)
+    return peak
 
 
 def packing(plan: Plan) -> None:
@@ -58,10 +68,9 @@ def packing(plan: Plan) -> None:
         write_journal(readings)
         start = time.monotonic()
         packer = subprocess.Popen(["ppwrun", "--pack=recording", "--output=readings.ppw"])
-        _, status, usage = os.wait4(packer.pid, 0)
-        packer.returncode = os.waitstatus_to_exitcode(status)
+        peak_kb = watch_peak_kb(packer)
         if packer.returncode:
             raise Failure(f"ppwrun --pack gave {packer.returncode}")
         table.add(f"{readings:,}", f"{time.monotonic() - start:.2f} s",
-                  f"{usage.ru_maxrss / 1e3:.0f} MB",
+                  f"{peak_kb / 1e3:.0f} MB",
                   f"{Path('readings.ppw').stat().st_size / 1e6:.1f} MB")
