@@ -100,6 +100,11 @@ void ppw_table_add_columns(struct ppw_table *table, const struct ppw_column *col
         add_column(table, columns[i]);
 }
 
+void ppw_table_settle_type(struct ppw_table *table, uint32_t column, enum ppw_type type)
+{
+    g_array_index(table->columns, struct ppw_column, column).type = type;
+}
+
 void ppw_table_add_late_column(struct ppw_table *table, const struct ppw_column *column)
 {
     add_column(table, *column);

@@ -124,6 +124,8 @@ void ppw_table_add_columns(struct ppw_table *table, const struct ppw_column *col
                            uint32_t count);
 /* Or after the last, with null cells. */
 void ppw_table_add_late_column(struct ppw_table *table, const struct ppw_column *column);
+/* For a column whose type only its cells could tell. */
+void ppw_table_settle_type(struct ppw_table *table, uint32_t column, enum ppw_type type);
 /* A new row's cells are null. */
 uint32_t ppw_table_add_row(struct ppw_table *table, uint32_t parent);
 uint32_t ppw_table_add_detail_row(struct ppw_table *table, uint32_t parent);

@@ -48,7 +48,7 @@ struct command {
 };
 
 extern const struct command commands[]; /* ends with a NULL name */
-command_function run_check, run_export, run_import, run_report, run_slice, run_source,
+command_function run_check, run_export, run_import, run_report, run_slice, run_source, run_sql,
     run_workspace;
 
 /* It has options of its own, so it takes the words from "monitor" on. */

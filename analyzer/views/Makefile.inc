@@ -30,6 +30,9 @@ libviews_a_SOURCES += analyzer/views/slice/slice.h analyzer/views/slice/slice.c 
 	analyzer/views/slice/cutting.h analyzer/views/slice/disguise.c \
 	analyzer/views/slice/edge.h analyzer/views/slice/edge.c \
 	analyzer/views/slice/whole.c analyzer/views/slice/window.c
+libviews_a_SOURCES += analyzer/views/sql/sql.h analyzer/views/sql/sql.c \
+	analyzer/views/sql/virtual.h analyzer/views/sql/virtual.c \
+	analyzer/views/sql/event_table.c analyzer/views/sql/view_tables.c
 libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(GIT2_CFLAGS)
 VIEWS_LIBS = libviews.a $(SYNC_LIBS) $(TABLE_LIBS) $(STORE_LIBS) $(GIT2_LIBS)
 

@@ -27,6 +27,7 @@ struct ppw_track {
     uint32_t id;
     struct ppw_location location; /* whose end_ns follows the events */
     ppw_tally *tally;
+    bool holds_place, is_stream;
     GArray *transfers;
     GArray *readings;                            /* uint64_t by counter: the latest value */
     unsigned merged_transfers;                   /* how many there were after the last merge */
@@ -389,6 +390,17 @@ bool ppw_track_add(ppw_track *track, const struct ppw_event *event, GError **err
     return true;
 }
 
+void ppw_track_hold_place(ppw_track *track)
+{
+    track->location.last_path = ppw_tally_current_path(track->tally);
+    track->holds_place = true;
+}
+
+void ppw_track_make_stream(ppw_track *track)
+{
+    track->is_stream = true;
+}
+
 void ppw_track_end(ppw_track *track, int64_t end_ns)
 {
     ppw_builder *builder = track->builder;
@@ -401,7 +413,8 @@ void ppw_track_end(ppw_track *track, int64_t end_ns)
     if (track->chunk.events)
         seal_chunk(track);
     location->end_ns = MAX(location->end_ns, end_ns);
-    location->last_path = ppw_tally_current_path(track->tally);
+    if (!track->holds_place)
+        location->last_path = ppw_tally_current_path(track->tally);
     ppw_tally_advance(track->tally, location->end_ns);
     costs = ppw_tally_finish(track->tally);
     while (builder->paths_written < builder->run.paths->len)
@@ -411,12 +424,15 @@ void ppw_track_end(ppw_track *track, int64_t end_ns)
     if (track->lock_waits)
         g_hash_table_foreach(track->lock_waits, write_lock_wait, builder->writer);
     ppw_writer_update_location(builder->writer, track->id, location);
-    ppw_writer_add_costs(builder->writer, track->id, (struct ppw_cost *)costs->data, costs->len);
-    counts = ppw_tally_finish_counts(track->tally);
-    ppw_writer_add_counts(builder->writer, track->id, &counts);
+    if (!track->is_stream) {
+        ppw_writer_add_costs(builder->writer, track->id, (struct ppw_cost *)costs->data,
+                             costs->len);
+        counts = ppw_tally_finish_counts(track->tally);
+        ppw_writer_add_counts(builder->writer, track->id, &counts);
+        builder->summary.events += location->events;
+    }
     process->start_ns = MIN(process->start_ns, location->start_ns);
     process->end_ns = MAX(process->end_ns, location->end_ns);
-    builder->summary.events += location->events;
     builder->summary.nodes += location->working;
     free_track(track);
 }

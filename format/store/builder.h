@@ -47,6 +47,10 @@ void ppw_track_add_lock_wait(ppw_track *track, int64_t wait_ns, uint32_t holder,
                              uint32_t holder_site);
 /* For a caller that learns it only from the events. Transfers before this keep the old one. */
 void ppw_track_set_node(ppw_track *track, uint32_t node);
+/* The location's record ends where it stands now, whatever events follow. */
+void ppw_track_hold_place(ppw_track *track);
+/* It is an agent's stream: it has no costs, and the caller writes its counts. */
+void ppw_track_make_stream(ppw_track *track);
 /* Frees the track. It ends at `end_ns` or its last event, whichever is later, and the costs count
  * open calls up to then. */
 void ppw_track_end(ppw_track *track, int64_t end_ns);

@@ -372,6 +372,11 @@ void ppw_reader_close(ppw_reader *reader)
     g_free(reader);
 }
 
+struct sqlite3 *ppw_reader_connect(const ppw_reader *reader, GError **error)
+{
+    return ppw_pages_open(reader->fd, reader->path, error);
+}
+
 const char *ppw_reader_path(const ppw_reader *reader)
 {
     return reader->path;

@@ -58,6 +58,9 @@ ppw_reader *ppw_reader_new_over(const struct ppw_records *records, const char *n
 void ppw_reader_close(ppw_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_reader, ppw_reader_close)
 
+/* A read-only connection for any query, to be closed before the reader. It checks pages only. */
+struct sqlite3 *ppw_reader_connect(const ppw_reader *reader, GError **error);
+
 /* These lend their results until the reader is closed. */
 const char *ppw_reader_path(const ppw_reader *reader);
 /* For another process to read the same file, which may have no name. */

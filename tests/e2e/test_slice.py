@@ -86,6 +86,12 @@ def test_a_thread_that_has_yet_to_wake_from_a_barrier_does_not_join_the_next():
     assert waits_by_node(SLICE) == {1: 150}
 
 
+def test_each_thread_stands_where_the_range_ends():
+    scripted("a.ppw", "0 enter main; 10 enter solve; 90 leave; 100 leave")
+    cut("a.ppw", *window(5, 50))
+    assert view("last-calls", SLICE)["rows"][0]["path"].endswith("main;solve")
+
+
 def test_a_slice_of_a_slice_knows_where_it_lies():
     RandomRun(1)
     cut("a.ppw", *window(500, 2000))
@@ -224,3 +230,23 @@ def test_what_cannot_be_cut_is_refused_and_harms_nothing(arguments, status, caus
     assert cause in run("ppwprof", "slice", "a.ppw", *arguments, status=status).stderr
     assert sorted(path.name for path in Path().iterdir()) == ["a.ppw", "other.ppw"]
     assert Path("a.ppw").read_bytes() == before
+
+
+@pytest.mark.parametrize("probes", [[], ["--probe=functions", "--trace"]])
+def test_a_monitored_run_keeps_its_readings(probes):
+    threaded.write_program("int main(void) { TIMES(30) nap(5); }")
+    run("ppwcc", "-O1", "a.c")
+    run("ppwprof", "monitor", "--interval=0.01", "--counters=task-clock", "--probe=load", *probes,
+        "--output=a.ppw", "./a.out")
+    cut("a.ppw", "--anonymous")
+    for name in "series", "counters", "dump":
+        assert view(name, SLICE)["rows"] == view(name, "a.ppw")["rows"]
+    assert rows(SLICE).keys() == rows("a.ppw").keys()
+    start = 10**6
+    inside = [{**row, "time_ns": row["time_ns"] - start} for row in view("series", "a.ppw")["rows"]
+              if row["time_ns"] - row["interval_ns"] >= start]
+    cut("a.ppw", *window(start, 10**12))
+    assert view("series", SLICE)["rows"] == inside != []
+    assert rows("counters", SLICE)["task-clock"]["value"] == sum(
+        row["task-clock"] or 0 for row in inside)
+    assert set(rows(SLICE)) <= set(rows("a.ppw"))

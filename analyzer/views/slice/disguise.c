@@ -7,6 +7,7 @@
 static const char *const kept_facts[] = {
     "clock",
     "clock_alignment",
+    "cpu_mhz",
     "compiler",
     "exit_status",
     PPW_FACT_FILE_IO,
@@ -19,6 +20,9 @@ static const char *const kept_facts[] = {
     "signal",
     PPW_FACT_SLICE_NODES,
     PPW_FACT_WORLD_SIZE,
+    PPW_FACT_SAMPLED,
+    PPW_FACT_NAMED_THREADS,
+    PPW_FACT_LOGGED_TIMES,
     NULL,
 };
 

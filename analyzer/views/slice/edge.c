@@ -46,7 +46,7 @@ ppw_edge *ppw_edge_new(ppw_reader *reader, GCancellable *cancellable)
     ppw_edge *edge = g_new0(ppw_edge, 1);
 
     edge->reader = reader;
-    edge->records = ppw_reader_records(reader);
+    edge->records = ppw_reader_records_with_streams(reader);
     edge->cancellable = cancellable;
     edge->states = g_new0(struct state, edge->records->location_count);
     edge->paths = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);

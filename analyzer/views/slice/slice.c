@@ -6,6 +6,7 @@
 #include "format/foreign/foreign.h"
 #include "format/store/copy.h"
 #include "format/store/output.h"
+#include "format/store/stated_units.h"
 #include "viz/cell_text.h"
 #include "workspace/workspace.h"
 
@@ -31,7 +32,7 @@ static bool choose_range(struct ppw_cutting *cutting, const char *range, GError 
     for (uint32_t id = 0; id < cutting->records->location_count; id++) {
         uint32_t node = cutting->records->locations[id].node;
 
-        if (node >= first && node <= last) {
+        if (node != PPW_NO_ID && node >= first && node <= last) {
             cutting->locations[id] = 0;
             has_any = true;
         }
@@ -68,7 +69,7 @@ static bool choose(struct ppw_cutting *cutting, GError **error)
             return false;
     for (uint32_t id = 0; id < records->location_count; id++) {
         const struct ppw_location *location = &records->locations[id];
-        bool is_chosen = !nodes || cutting->locations[id] == 0;
+        bool is_chosen = !nodes || location->node == PPW_NO_ID || cutting->locations[id] == 0;
 
         cutting->lacks_nodes |= !is_chosen;
         is_chosen &= !cutting->has_window ||
@@ -132,7 +133,8 @@ static void write_definitions(const struct ppw_cutting *cutting)
         struct ppw_counter counter = records->counters[id];
 
         counter.name = ppw_disguise_name(cutting->disguise, counter.name);
-        counter.backend = ppw_disguise_name(cutting->disguise, counter.backend);
+        if (counter.backend && !g_str_has_prefix(counter.backend, "/proc/"))
+            counter.backend = ppw_disguise_name(cutting->disguise, counter.backend);
         counter.problem = ppw_disguise_sentence(cutting->disguise, counter.problem);
         ppw_builder_add_counter(cutting->builder, &counter);
     }
@@ -154,11 +156,29 @@ static bool is_outdated(const struct ppw_cutting *cutting, const char *key)
 {
     bool is_part = cutting->has_window || cutting->lacks_nodes;
 
-    return (is_part &&
+    return g_str_equal(key, PPW_FACT_STREAMS) ||
+           (is_part &&
             (g_str_equal(key, "heap_peak_bytes") || g_str_equal(key, "recorder_cost_ns"))) ||
            (cutting->has_window &&
             (g_str_equal(key, PPW_FACT_FILE_IO) || g_str_equal(key, PPW_FACT_SLICE_FROM))) ||
            (cutting->lacks_nodes && g_str_equal(key, PPW_FACT_SLICE_NODES));
+}
+
+static uint32_t count_chosen(const uint32_t *ids, uint32_t count)
+{
+    while (count && ids[count - 1] == PPW_NO_ID)
+        count--;
+    return count ? ids[count - 1] + 1 : 0;
+}
+
+static void place_streams(const struct ppw_cutting *cutting)
+{
+    struct ppw_stream_ids first = cutting->records->first_stream;
+    g_autofree char *ids =
+        g_strdup_printf("%u,%u,%u", count_chosen(cutting->locations, first.location),
+                        count_chosen(cutting->processes, first.process), first.counter);
+
+    ppw_writer_add_fact(cutting->writer, &(struct ppw_fact){ PPW_FACT_STREAMS, ids });
 }
 
 static void write_facts(const struct ppw_cutting *cutting)
@@ -173,6 +193,8 @@ static void write_facts(const struct ppw_cutting *cutting)
         if (value && !is_outdated(cutting, fact->key))
             ppw_writer_add_fact(cutting->writer, &(struct ppw_fact){ fact->key, value });
     }
+    if (records->has_streams)
+        place_streams(cutting);
     if (cutting->has_window)
         add_number(cutting->writer, PPW_FACT_SLICE_FROM,
                    ppw_reader_number(cutting->reader, PPW_FACT_SLICE_FROM) + cutting->from_ns);
@@ -203,7 +225,7 @@ static void tell_of_window(const struct ppw_cutting *cutting, int64_t wall_ns)
 
 static void tell_of_nodes(const struct ppw_cutting *cutting)
 {
-    bool of_threads = cutting->records->process_count == 1;
+    bool of_threads = ppw_reader_records(cutting->reader)->process_count <= 1;
     g_autofree char *text =
         g_strdup_printf("This is a slice with only the %s %s of a larger run.%s",
                         of_threads ? "threads" : "nodes", cutting->slicing->nodes,
@@ -230,10 +252,6 @@ static void write_notices(const struct ppw_cutting *cutting, const struct ppw_su
         tell_of_window(cutting, summary->wall_ns);
     if (cutting->lacks_nodes)
         tell_of_nodes(cutting);
-    if (records->has_streams)
-        ppw_writer_add_notice(cutting->writer, &(struct ppw_run_notice){
-                                                   "slice_without_readings",
-                                                   "This slice leaves out the agent's readings." });
 }
 
 static bool write_slice(struct ppw_cutting *cutting, const char *path, GError **error)
@@ -249,7 +267,7 @@ static bool write_slice(struct ppw_cutting *cutting, const char *path, GError **
     write_definitions(cutting);
     if (!(cutting->has_window ? ppw_cut_window : ppw_cut_whole)(cutting, &summary, error))
         return false;
-    summary.has_trace = keeps_trace;
+    summary.has_trace = keeps_trace && ppw_reader_records(cutting->reader)->summary.has_trace;
     summary.complete = cutting->records->summary.complete;
     ppw_writer_set_summary(writer, &summary);
     write_facts(cutting);
@@ -260,9 +278,10 @@ static bool write_slice(struct ppw_cutting *cutting, const char *path, GError **
 bool ppw_slice(ppw_reader *reader, const struct ppw_slicing *slicing, const char *path,
                GCancellable *cancellable, const struct ppw_progress *progress, GError **error)
 {
+    const struct ppw_records *program = ppw_reader_records(reader);
     struct ppw_cutting cutting = {
         .reader = reader,
-        .records = ppw_reader_records(reader),
+        .records = ppw_reader_records_with_streams(reader),
         .slicing = slicing,
         .cancellable = cancellable,
         .progress = progress ? *progress : (struct ppw_progress){ 0 },
@@ -275,8 +294,13 @@ bool ppw_slice(ppw_reader *reader, const struct ppw_slicing *slicing, const char
         ppw_workspace_recognise(path))
         return fail_usage(error, "the slice would overwrite the measurements or workspace in %s",
                           path);
-    if (cutting.has_window && !ppw_check_run_window(cutting.records, ppw_reader_path(reader),
-                                                    cutting.from_ns, cutting.to_ns, error))
+    if ((cutting.has_window || slicing->nodes) && ppw_reader_fact(reader, PPW_FACT_EXPECTED_TIME))
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "%s states its own graph of work, which holds only as a whole",
+                             ppw_reader_path(reader));
+    if (cutting.has_window &&
+        !ppw_check_run_window(program->location_count ? program : cutting.records,
+                              ppw_reader_path(reader), cutting.from_ns, cutting.to_ns, error))
         return false;
     cutting.disguise = slicing->anonymous ? ppw_disguise_new(cutting.records) : NULL;
 

@@ -112,6 +112,8 @@ bool ppw_cut_whole(const struct ppw_cutting *cutting, struct ppw_summary *summar
             !copy_location(cutting, id, error))
             return false;
         ppw_progress_report(&cutting->progress, (id + 1.0) / records->location_count);
+        if (id >= records->first_stream.location)
+            continue;
         working += records->locations[id].working;
         events = ppw_counts_join(false, events, records->locations[id].events);
     }

@@ -113,6 +113,7 @@ static bool add_events(struct copy *copy, GError **error)
         if (g_cancellable_set_error_if_cancelled(cutting->cancellable, error))
             return false;
     }
+    ppw_track_hold_place(copy->track);
     while (count == 0 && copy->depth &&
            cutting->to_ns < cutting->records->locations[copy->id].end_ns)
         if (!add(copy, (struct ppw_event){ .time_ns = copy->end_ns, .kind = PPW_EVENT_SUSPEND },
@@ -121,22 +122,57 @@ static bool add_events(struct copy *copy, GError **error)
     return count == 0;
 }
 
+static bool is_stream(const struct copy *copy)
+{
+    return copy->id >= copy->cutting->records->first_stream.location;
+}
+
+/* A stream's sums are those of its intervals. */
+static void add_to_sum(const struct copy *copy, GArray *sums,
+                       const struct ppw_interval_count *interval)
+{
+    const struct ppw_records *records = copy->cutting->records;
+    const struct ppw_counter_sum *whole =
+        ppw_counter_sum_find(records, copy->id, interval->counter);
+    guint place = 0;
+
+    if (!whole)
+        return;
+    while (place < sums->len &&
+           g_array_index(sums, struct ppw_counter_sum, place).counter != whole->counter)
+        place++;
+    if (place == sums->len)
+        g_array_index(g_array_append_vals(sums, whole, 1), struct ppw_counter_sum, place).value = 0;
+
+    struct ppw_counter_sum *sum = &g_array_index(sums, struct ppw_counter_sum, place);
+
+    sum->value =
+        ppw_counts_join(records->counters[sum->counter].is_level, sum->value, interval->value);
+}
+
 /* Only those that lie wholly inside, as a part of an interval has no known count. */
 static bool add_intervals(const struct copy *copy, GError **error)
 {
     const struct ppw_cutting *cutting = copy->cutting;
-    g_autoptr(GArray) intervals = ppw_reader_load_interval_counts(cutting->reader, copy->id, error);
+    g_autoptr(GArray) all = ppw_reader_load_interval_counts(cutting->reader, copy->id, error);
+    g_auto(ppw_location_counts)
+        counts = { g_array_new(false, false, sizeof(struct ppw_counter_sum)),
+                   g_array_new(false, false, sizeof(struct ppw_path_count)),
+                   g_array_new(false, false, sizeof(struct ppw_interval_count)) };
 
-    for (guint i = 0; intervals && i < intervals->len; i++) {
-        struct ppw_interval_count interval = g_array_index(intervals, struct ppw_interval_count, i);
+    for (guint i = 0; all && i < all->len; i++) {
+        struct ppw_interval_count interval = g_array_index(all, struct ppw_interval_count, i);
 
         if (interval.start_ns < cutting->from_ns || interval.end_ns > cutting->to_ns)
             continue;
         interval.start_ns -= cutting->from_ns;
         interval.end_ns -= cutting->from_ns;
-        ppw_writer_add_interval_count(cutting->writer, cutting->locations[copy->id], &interval);
+        g_array_append_val(counts.intervals, interval);
+        if (is_stream(copy))
+            add_to_sum(copy, counts.sums, &interval);
     }
-    return intervals != NULL;
+    ppw_writer_add_counts(cutting->writer, cutting->locations[copy->id], &counts);
+    return all != NULL;
 }
 
 static bool copy_location(struct copy *copy, GError **error)
@@ -153,10 +189,25 @@ static bool copy_location(struct copy *copy, GError **error)
     location.start_ns = copy->start_ns - cutting->from_ns;
     location.cpu_ns = PPW_UNKNOWN;
     copy->track = ppw_builder_begin_track(cutting->builder, &location, paths[root].site);
+    if (is_stream(copy))
+        ppw_track_make_stream(copy->track);
     if (!add_events(copy, error))
         return false;
     ppw_track_end(copy->track, copy->end_ns - cutting->from_ns);
     return add_intervals(copy, error);
+}
+
+/* An agent's streams begin before the program, and end after it. */
+static int64_t program_wall_ns(const struct copy *copies, uint32_t count)
+{
+    int64_t start_ns = PPW_MAX_TIME_NS, end_ns = 0;
+
+    for (const struct copy *copy = copies; copy < copies + count; copy++)
+        if (copy->cutting->locations[copy->id] != PPW_NO_ID) {
+            start_ns = MIN(start_ns, copy->start_ns);
+            end_ns = MAX(end_ns, copy->end_ns);
+        }
+    return MAX(end_ns - start_ns, 0);
 }
 
 bool ppw_cut_window(const struct ppw_cutting *cutting, struct ppw_summary *summary, GError **error)
@@ -188,6 +239,8 @@ bool ppw_cut_window(const struct ppw_cutting *cutting, struct ppw_summary *summa
         ppw_progress_report(&cutting->progress, 0.5 + 0.5 * (id + 1) / records->location_count);
     }
     *summary = ppw_builder_finish(cutting->builder);
+    if (records->first_stream.location)
+        summary->wall_ns = program_wall_ns(copies, records->first_stream.location);
     summary->nodes = MIN(summary->nodes, records->summary.nodes);
     return true;
 }
