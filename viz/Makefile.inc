@@ -8,7 +8,7 @@ libtable_a_SOURCES = viz/table.h viz/table.c viz/cell_text.h viz/cell_text.c viz
 	viz/chart_lines.c viz/chart_bars.c viz/chart_columns.c viz/chart_pie.c \
 	viz/chart_heat.c viz/chart_flame.c viz/chart_layout.h viz/chart_layout.c \
 	viz/export.h viz/export.c viz/png.h viz/png.c viz/write_svg.h viz/write_svg.c \
-	viz/write_html.h viz/write_html.c
+	viz/write_html.h viz/write_html.c viz/style.h viz/style.c
 libtable_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(DEFLATE_CFLAGS)
 TABLE_LIBS = libtable.a $(GLIB_LIBS) $(DEFLATE_LIBS) -lm
 

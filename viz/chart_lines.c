@@ -93,6 +93,8 @@ static void add_axes(struct plot *plot, double top, double width, double height)
     plot->y.to_px = fmin(top, bottom - 1);
     plot->x.to_px = width - 2 * PPW_CHART_MARGIN;
     plot->x.from_px = ppw_axis_add_vertical(plot->scene, &plot->y, plot->x.to_px);
+    ppw_scene_set_plot(plot->scene, (struct ppw_point){ plot->x.from_px, plot->y.to_px },
+                       (struct ppw_point){ plot->x.to_px, bottom });
     if (plot->named || plot->x.logarithmic ||
         (plot->x.column->type != PPW_TYPE_DURATION && room_of_place(plot) > 2 * MARKER_ROOM))
         add_ticks_at_data(plot, bottom);

@@ -56,13 +56,13 @@ static ppw_scene *lay_out_picture(const struct ppw_table *table, const struct pp
     if (export->size.y)
         inner.size.y -= fmin(export->size.y / 2, add_notices(trial, table, 0));
 
-    ppw_scene *scene = ppw_export_lay_out(table, &inner, chart);
+    g_autoptr(ppw_scene) scene = ppw_export_lay_out(table, &inner, chart);
     struct ppw_point size = ppw_scene_size(scene);
 
     ppw_scene_unclip(scene);
     size.y = fmax(export->size.y, add_notices(scene, table, size.y));
     ppw_scene_set_size(scene, size);
-    return scene;
+    return export->style ? ppw_style_apply(export->style, scene) : g_steal_pointer(&scene);
 }
 
 static bool render(FILE *out, GBytes *svg, const char *format, GError **error)

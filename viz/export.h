@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viz/chart.h"
+#include "viz/style.h"
 #include "viz/writer.h"
 
 enum ppw_file_format {
@@ -26,9 +27,10 @@ struct ppw_export {
     const struct ppw_chart *charts; /* the view's list, or NULL */
     const struct ppw_chart *chart;  /* the one that is wanted, or NULL: a picture has the first */
     enum ppw_theme theme;
-    bool themed;               /* else a page follows the reader's setting */
-    struct ppw_point size;     /* 0 for the chart's own */
-    struct ppw_point from, to; /* as in a frame; all 0 for the whole chart */
+    bool themed;                         /* else a page follows the reader's setting */
+    struct ppw_point size;               /* 0 for the chart's own */
+    struct ppw_point from, to;           /* as in a frame; all 0 for the whole chart */
+    const struct ppw_graph_style *style; /* of a picture, or NULL */
 };
 
 static inline bool ppw_is_picture(enum ppw_file_format format)

@@ -11,6 +11,7 @@
 #define PLACE(ink) ((ink) & ((1U << PLACE_BITS) - 1))
 #define FADED (1U << 24)
 #define ON (1U << 25)
+#define FIXED (1U << 26) /* a colour stands where the palette and the place would */
 #define RAMP_STEPS 254
 #define LEAST_DISTANCE 85 /* summed over red, green and blue */
 
@@ -79,6 +80,11 @@ ppw_ink ppw_ink_ramp(enum ppw_ramp ramp, double share)
     return (FIRST_RAMP + ramp) << PLACE_BITS | lround(fmin(1, fmax(0, share)) * RAMP_STEPS);
 }
 
+ppw_ink ppw_ink_fixed(uint32_t rgb)
+{
+    return FIXED | rgb;
+}
+
 ppw_ink ppw_ink_on(ppw_ink fill)
 {
     return fill | ON;
@@ -110,6 +116,8 @@ static uint32_t name_colour(unsigned place)
 
 static uint32_t fill_colour(ppw_ink ink, enum ppw_theme theme)
 {
+    if (ink & FIXED)
+        return ink & 0xffffff;
     switch (PALETTE(ink)) {
     case ROLES:
         return roles[theme][PLACE(ink)];
@@ -133,6 +141,11 @@ static bool is_light(uint32_t rgb)
     return 0.2126 * pow((rgb >> 16) / 255.0, 2.2) + 0.7152 * pow((rgb >> 8 & 255) / 255.0, 2.2) +
                0.0722 * pow((rgb & 255) / 255.0, 2.2) >
            0.19;
+}
+
+enum ppw_theme ppw_theme_on(uint32_t rgb)
+{
+    return is_light(rgb) ? PPW_THEME_LIGHT : PPW_THEME_DARK;
 }
 
 uint32_t ppw_ink_colour(ppw_ink ink, enum ppw_theme theme)

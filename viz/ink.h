@@ -40,6 +40,8 @@ ppw_ink ppw_ink_name(const char *name);
 ppw_ink ppw_ink_class(unsigned nth);
 /* `share` runs from 0 to 1. */
 ppw_ink ppw_ink_ramp(enum ppw_ramp ramp, double share);
+/* The same 0xRRGGBB in every theme. */
+ppw_ink ppw_ink_fixed(uint32_t rgb);
 /* Text that can be read on a fill. */
 ppw_ink ppw_ink_on(ppw_ink fill);
 /* The same, most of the way to the background: for what a search or selection leaves out. */
@@ -47,6 +49,9 @@ ppw_ink ppw_ink_faded(ppw_ink ink);
 
 /* Whether two fills are hard to tell apart. */
 bool ppw_inks_look_alike(ppw_ink a, ppw_ink b);
+
+/* The theme whose colours stand out on a background. */
+enum ppw_theme ppw_theme_on(uint32_t rgb);
 
 /* As 0xRRGGBB. */
 uint32_t ppw_ink_colour(ppw_ink ink, enum ppw_theme theme);
