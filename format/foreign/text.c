@@ -5,12 +5,22 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #define PIECE_BYTES (128 << 10) /* stays in the cache between the passes over it */
 #define WIDE_BYTES 16384
 #define UTF8_MARK "\xef\xbb\xbf"
 
+struct follower {
+    bool (*report)(void *data, double share);
+    void *data;
+};
+
+static _Thread_local struct follower follower;
+
 struct ppw_text {
+    struct follower follower;
+    int64_t file_bytes; /* 0 if nobody follows it */
     char *path;
     gzFile file;
     GIConv from_utf16; /* or NULL */
@@ -19,11 +29,19 @@ struct ppw_text {
     char raw[WIDE_BYTES];
 };
 
+void ppw_text_follow(bool (*report)(void *data, double share), void *data)
+{
+    follower = (struct follower){ report, data };
+}
+
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_text *ppw_text_open(const char *path, GError **error)
 {
     g_autoptr(ppw_text) text = g_new0(ppw_text, 1);
+    struct stat about;
 
+    text->follower = follower;
+    text->file_bytes = follower.report && stat(path, &about) == 0 ? about.st_size : 0;
     text->path = g_strdup(path);
     if (!(text->file = ppw_foreign_open(path, error)))
         return NULL;
@@ -110,6 +128,13 @@ static long unify_line_ends(ppw_text *text, char *buffer, long size)
 
 long ppw_text_read(ppw_text *text, char *buffer, unsigned size, GError **error)
 {
+    if (text->file_bytes &&
+        !text->follower.report(text->follower.data,
+                               (double)gzoffset(text->file) / (double)text->file_bytes)) {
+        ppw_store_fail_errno(error, text->path, "read", ECANCELED);
+        return -1;
+    }
+
     for (;;) {
         long got = (text->from_utf16 ? read_wide : read_narrow)(text, buffer, size, error);
 
