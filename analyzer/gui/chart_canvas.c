@@ -115,7 +115,8 @@ static void update(struct ppw_canvas *canvas)
 static bool same_runs(PpwTableModel *a, PpwTableModel *b)
 {
     return a && b &&
-           ppw_table_model_result(a)->runs->pdata[0] == ppw_table_model_result(b)->runs->pdata[0];
+           ppw_open_run_is_same(ppw_table_model_result(a)->runs->pdata[0],
+                                ppw_table_model_result(b)->runs->pdata[0]);
 }
 
 void ppw_canvas_show(struct ppw_canvas *canvas, const struct ppw_chart *chart, PpwTableModel *model)
@@ -313,12 +314,7 @@ static gboolean draw(const struct ppw_canvas *canvas, cairo_t *cr)
 static gboolean explain(const struct ppw_canvas *canvas, int x, int y, gboolean by_keyboard,
                         GtkTooltip *tooltip)
 {
-    g_autofree char *text = canvas->scene && !by_keyboard
-                                ? ppw_scene_tooltips(canvas->scene, &(struct ppw_point){ x, y })
-                                : NULL;
-
-    gtk_tooltip_set_text(tooltip, text);
-    return text != NULL;
+    return ppw_explain_scene(canvas->scene, x, y, by_keyboard, tooltip);
 }
 
 static void on_size(struct ppw_canvas *canvas, const GdkRectangle *size)

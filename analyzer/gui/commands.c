@@ -9,6 +9,9 @@
 #include "analyzer/gui/files.h"
 #include "analyzer/gui/links.h"
 #include "analyzer/gui/metric_editor.h"
+#include "analyzer/gui/monitor/assistant.h"
+#include "analyzer/gui/monitor/watcher.h"
+#include "analyzer/gui/run_export.h"
 #include "analyzer/gui/shortcuts.h"
 
 #define DARK_SETTING "gtk-application-prefer-dark-theme"
@@ -29,6 +32,16 @@ static void open_runs(struct ppw_main_window *window)
         g_strdup_printf("Open into %s", ppw_revision_name(window->session->revision));
 
     choose_and_open(window, PPW_CHOOSE_RUNS, title, PPW_OPEN_ANY);
+}
+
+static void open_folder(struct ppw_main_window *window)
+{
+    g_autofree char *path = ppw_dialog_choose_path(
+        window->widget, "Open a Folder of Runs, or a Trace's Folder",
+        GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, ppw_files_nearby(window->session), NULL);
+
+    if (path)
+        ppw_files_open(window->widget, window->session, (char *[]){ path, NULL }, PPW_OPEN_ANY);
 }
 
 static void load_workspace(struct ppw_main_window *window)
@@ -114,10 +127,20 @@ static void reload(struct ppw_main_window *window)
     ppw_session_reload(window->session, NULL);
 }
 
-static void quit(struct ppw_main_window *window)
+static void leave(struct ppw_main_window *window)
 {
     if (ppw_files_may_discard(window->widget, window->session))
         g_application_quit(g_application_get_default());
+}
+
+static void quit(struct ppw_main_window *window)
+{
+    ppw_watchers_end(window, leave);
+}
+
+static void monitor(struct ppw_main_window *window)
+{
+    ppw_assistant_open(window, NULL);
 }
 
 static void choose_counters(struct ppw_main_window *window)
@@ -254,6 +277,7 @@ static bool has_sides(const struct ppw_main_window *window)
 
 const struct ppw_command ppw_commands[] = {
     { "open", "_Open…", "<Primary>o", .run = open_runs },
+    { "open-folder", "Open _Folder…", NULL, .run = open_folder },
     { "locate-run", "Locate Run…", NULL, locate_run, .possible = has_run },
     { "close-run", "Close R_un", "<Primary>w", close_run, .possible = has_run },
     { "new-revision", "_New Revision…", "<Primary>n", .run = new_revision },
@@ -270,6 +294,7 @@ const struct ppw_command ppw_commands[] = {
     { "export", "_Export View…", "<Primary>e", ppw_export_to_file,
       .possible = ppw_export_is_possible },
     { "report", "Export Re_port…", "<Primary><Shift>e", ppw_export_report, .possible = has_tab },
+    { "slice", "Save Sl_ice…", NULL, ppw_run_export_slice, .possible = ppw_run_export_is_possible },
     { "quit", "_Quit", "<Primary>q", .run = quit },
 
     { "search", "_Search", "<Primary>f", search, .possible = has_tab },
@@ -297,6 +322,9 @@ const struct ppw_command ppw_commands[] = {
       .possible = ppw_links_has_hot_path },
     { "copy-name", "Copy _Name", NULL, ppw_links_copy_name, .possible = ppw_links_has_name },
 
+    { "monitor", "M_onitor…", "<Primary>l", .run = monitor },
+    { "live-graphs", "Show _Live Graphs", "<Primary><Shift>l", ppw_watchers_present,
+      .possible = ppw_watchers_exist },
     { "metrics", "Edit _Metrics…", "<Primary>m", .run = ppw_metric_editor_run },
     { "choose-counters", "Choose _Counters…", "<Primary><Shift>k", .run = choose_counters },
 
@@ -305,16 +333,22 @@ const struct ppw_command ppw_commands[] = {
     { 0 },
 };
 
+static GSimpleAction *action_named(const char *name)
+{
+    return G_SIMPLE_ACTION(
+        g_action_map_lookup_action(G_ACTION_MAP(g_application_get_default()), name));
+}
+
 void ppw_commands_update(const struct ppw_main_window *window)
 {
     for (const struct ppw_command *command = ppw_commands; command->name; command++) {
-        GSimpleAction *action = G_SIMPLE_ACTION(
-            g_action_map_lookup_action(G_ACTION_MAP(g_application_get_default()), command->name));
+        GSimpleAction *action = action_named(command->name);
 
         g_simple_action_set_enabled(action, !command->possible || command->possible(window));
         if (command->is_on)
             g_simple_action_set_state(action, g_variant_new_boolean(command->is_on(window)));
     }
+    g_simple_action_set_enabled(action_named("export-run"), ppw_run_export_is_possible(window));
 }
 
 static void add_action(GtkApplication *application, GSimpleAction *action, GCallback run,
@@ -340,6 +374,8 @@ void ppw_commands_install(GtkApplication *application, struct ppw_main_window *w
     }
     add_action(application, g_simple_action_new("move-run", G_VARIANT_TYPE_UINT32),
                G_CALLBACK(move_run), window);
+    add_action(application, g_simple_action_new("export-run", G_VARIANT_TYPE_UINT32),
+               G_CALLBACK(ppw_run_export), window);
     add_action(application, g_simple_action_new("open-path", G_VARIANT_TYPE_BYTESTRING),
                G_CALLBACK(open_path), window);
     add_action(application, g_simple_action_new("show-group", G_VARIANT_TYPE_UINT32),

@@ -3,6 +3,7 @@
 
 #include "analyzer/gui/counter_tree.h"
 #include "analyzer/gui/dialogs.h"
+#include "analyzer/gui/job.h"
 #include "analyzer/gui/widgets.h"
 
 #include <string.h>
@@ -12,6 +13,8 @@
 struct ppw_counter_picker {
     struct ppw_event_list list;
     struct ppw_counter_tree *tree;
+    ppw_connection *connection; /* to this machine's agent, once it is open */
+    GCancellable *opening;
     GtkWidget *widget, *chosen, *domain, *command, *problem;
     void (*changed)(void *data);
     void *data;
@@ -95,30 +98,6 @@ static void toggle(void *data, const char *name)
     ppw_counter_picker_choose(picker, &list);
 }
 
-static void on_remove(GObject *button, struct ppw_counter_picker *picker)
-{
-    toggle(picker, g_object_get_data(button, "counter"));
-}
-
-static GtkWidget *new_chosen_row(struct ppw_counter_picker *picker, const char *name)
-{
-    const char *doubt = ppw_counter_tree_doubt(picker->tree, name);
-    g_autofree char *action = g_strconcat("Remove ", name, NULL);
-    GtkWidget *remove = ppw_icon_button(GTK_TYPE_BUTTON, "list-remove-symbolic", action);
-    GtkWidget *label = ppw_label_shortened(ppw_label_new(name, NULL), PANGO_ELLIPSIZE_MIDDLE);
-    GtkGrid *row = GTK_GRID(gtk_grid_new());
-
-    gtk_widget_set_hexpand(label, TRUE);
-    gtk_grid_attach(row, label, 0, 0, 1, 1);
-    gtk_grid_attach(row, remove, 1, 0, 1, 1);
-    if (doubt)
-        gtk_grid_attach(row, ppw_label_wrapped(ppw_label_new(doubt, GTK_STYLE_CLASS_DIM_LABEL)), 0,
-                        1, 2, 1);
-    g_object_set_data_full(G_OBJECT(remove), "counter", g_strdup(name), g_free);
-    g_signal_connect(remove, "clicked", G_CALLBACK(on_remove), picker);
-    return GTK_WIDGET(row);
-}
-
 static void show_chosen(void *data)
 {
     struct ppw_counter_picker *picker = data;
@@ -126,7 +105,7 @@ static void show_chosen(void *data)
     ppw_destroy_children(picker->chosen);
     for (uint32_t i = 0; i < picker->list.count; i++)
         gtk_container_add(GTK_CONTAINER(picker->chosen),
-                          new_chosen_row(picker, picker->list.names[i]));
+                          ppw_counter_tree_chosen_row(picker->tree, NULL, picker->list.names[i]));
     if (!picker->list.count)
         gtk_container_add(GTK_CONTAINER(picker->chosen),
                           ppw_label_new("Click an event to choose it.", GTK_STYLE_CLASS_DIM_LABEL));
@@ -139,8 +118,8 @@ void ppw_counter_picker_choose(struct ppw_counter_picker *picker, const struct p
 
     picker->list = *list;
     gtk_combo_box_set_active_id(GTK_COMBO_BOX(picker->domain), domain_of(list));
-    if (has_new_domain)
-        ppw_counter_tree_list(picker->tree, domain_of(list));
+    if (has_new_domain && picker->connection)
+        ppw_counter_tree_list(picker->tree, picker->connection, domain_of(list));
     ppw_label_set(picker->problem, "");
     show_chosen(picker);
     show_command(picker);
@@ -223,14 +202,9 @@ static void add_button(struct ppw_counter_picker *picker, GtkWidget *box, const 
 
 static GtkWidget *new_side(struct ppw_counter_picker *picker)
 {
-    static const char *const domains[][2] = { { USUAL_DOMAIN, "In the program" },
-                                              { "kernel", "In the kernel" },
-                                              { "all", "In program and kernel" } };
     GtkWidget *side = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
     GtkWidget *files = g_object_new(GTK_TYPE_BOX, "spacing", 6, "homogeneous", TRUE, NULL);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(domains); i++)
-        gtk_combo_box_text_append(GTK_COMBO_BOX_TEXT(picker->domain), domains[i][0], domains[i][1]);
     g_signal_connect_swapped(picker->domain, "changed", G_CALLBACK(on_domain), picker);
     add_button(picker, files, "_Open List…", G_CALLBACK(open_list));
     add_button(picker, files, "_Save List…", G_CALLBACK(save_list));
@@ -243,6 +217,24 @@ static GtkWidget *new_side(struct ppw_counter_picker *picker)
     return side;
 }
 
+static void take_connection(void *data, GAsyncResult *result)
+{
+    struct ppw_counter_picker *picker = data;
+    g_autoptr(GError) error = NULL;
+
+    picker->connection = ppw_connection_open_finish(result, &error);
+    if (picker->connection)
+        ppw_counter_tree_list(picker->tree, picker->connection, domain_of(&picker->list));
+    else
+        ppw_counter_tree_fail(picker->tree, error);
+}
+
+static void disconnect(struct ppw_counter_picker *picker)
+{
+    ppw_job_cancel(&picker->opening);
+    g_clear_pointer(&picker->connection, ppw_connection_unref);
+}
+
 struct ppw_counter_picker *ppw_counter_picker_new(void (*changed)(void *data), void *data)
 {
     struct ppw_counter_picker *picker = g_new(struct ppw_counter_picker, 1);
@@ -250,11 +242,11 @@ struct ppw_counter_picker *ppw_counter_picker_new(void (*changed)(void *data), v
     GtkWidget *bar = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
 
     *picker = (struct ppw_counter_picker){
-        .tree = ppw_counter_tree_new(
-            (struct ppw_counter_tree_owner){ is_chosen, toggle, show_chosen, picker }),
+        .tree = ppw_counter_tree_new((struct ppw_counter_tree_owner){
+            is_chosen, toggle, show_chosen, picker, PPW_EVENTS | PPW_VIRTUAL_COUNTERS }),
         .widget = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6),
         .chosen = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0),
-        .domain = GTK_WIDGET(ppw_combo_new("Domain", "Where events count", 24)),
+        .domain = ppw_domain_combo_new(),
         .command = ppw_named(g_object_new(GTK_TYPE_ENTRY, "editable", FALSE, NULL), "Command"),
         .problem = ppw_label_wrapped(ppw_label_new("", GTK_STYLE_CLASS_ERROR)),
     };
@@ -269,7 +261,10 @@ struct ppw_counter_picker *ppw_counter_picker_new(void (*changed)(void *data), v
     g_object_set_data_full(G_OBJECT(picker->widget), "picker", picker, g_free);
     gtk_widget_show_all(picker->widget);
     ppw_counter_picker_choose(picker, &(struct ppw_event_list){ 0 });
-    ppw_counter_tree_list(picker->tree, USUAL_DOMAIN);
+    void *call = ppw_call_new(&picker->opening, take_connection, picker);
+
+    ppw_connection_open(&(struct ppw_address){ 0 }, NULL, picker->opening, ppw_call_return, call);
+    g_signal_connect_swapped(picker->widget, "destroy", G_CALLBACK(disconnect), picker);
     picker->changed = changed;
     picker->data = data;
     return picker;

@@ -1,4 +1,4 @@
-/* Lists the machine's counters on a worker, and shows those that the search finds. */
+/* Asks the agent for its machine's counters, and shows those that the search finds. */
 #include "analyzer/gui/counter_tree.h"
 
 #include "analyzer/gui/job.h"
@@ -18,7 +18,8 @@ struct ppw_counter_tree {
     struct ppw_counter_tree_owner owner;
     GtkWidget *widget, *search, *unavailable, *status;
     GtkTreeView *view;
-    GArray *counters; /* NULL until the machine has answered */
+    ppw_connection *connection;
+    const GArray *counters; /* the connection's; NULL until the machine has answered */
     GCancellable *job;
 };
 
@@ -27,13 +28,13 @@ GtkWidget *ppw_counter_tree_widget(const struct ppw_counter_tree *tree)
     return tree->widget;
 }
 
-static const struct ppw_machine_counter *counter_at(const struct ppw_counter_tree *tree,
-                                                    unsigned nth)
+static const struct ppw_offer *counter_at(const struct ppw_counter_tree *tree, unsigned nth)
 {
-    return &g_array_index(tree->counters, struct ppw_machine_counter, nth);
+    return &g_array_index(tree->counters, struct ppw_offer, nth);
 }
 
-const char *ppw_counter_tree_doubt(const struct ppw_counter_tree *tree, const char *name)
+/* Why a name may not count here. NULL if it does, or the machine has yet to answer. */
+static const char *doubt_about(const struct ppw_counter_tree *tree, const char *name)
 {
     for (unsigned i = 0; tree->counters && i < tree->counters->len; i++)
         if (g_str_equal(counter_at(tree, i)->name, name))
@@ -41,7 +42,52 @@ const char *ppw_counter_tree_doubt(const struct ppw_counter_tree *tree, const ch
     return tree->counters ? "not in this machine's list" : NULL;
 }
 
-static bool has_words(const struct ppw_machine_counter *counter, char **words)
+static void on_remove(GObject *button, const struct ppw_counter_tree *tree)
+{
+    g_autofree char *name = g_strdup(g_object_get_data(button, "counter"));
+
+    tree->owner.toggle(tree->owner.data, name);
+}
+
+GtkWidget *ppw_counter_tree_chosen_row(const struct ppw_counter_tree *tree, const char *alias,
+                                       const char *name)
+{
+    const char *doubt = doubt_about(tree, name);
+    g_autofree char *shown = ppw_shown(name), *action = g_strconcat("Remove ", shown, NULL);
+    GtkWidget *remove = ppw_icon_button(GTK_TYPE_BUTTON, "list-remove-symbolic", action);
+    GtkWidget *label = ppw_label_shortened(ppw_label_new(name, NULL), PANGO_ELLIPSIZE_MIDDLE);
+    GtkGrid *row = GTK_GRID(gtk_grid_new());
+
+    gtk_widget_set_hexpand(label, TRUE);
+    if (alias) {
+        GtkWidget *tag = ppw_label_new(alias, GTK_STYLE_CLASS_MONOSPACE);
+
+        gtk_label_set_width_chars(GTK_LABEL(tag), 7);
+        gtk_grid_attach(row, ppw_styled(tag, GTK_STYLE_CLASS_DIM_LABEL), 0, 0, 1, 1);
+    }
+    gtk_grid_attach(row, label, 1, 0, 1, 1);
+    gtk_grid_attach(row, remove, 2, 0, 1, 1);
+    if (doubt)
+        gtk_grid_attach(row, ppw_label_wrapped(ppw_label_new(doubt, GTK_STYLE_CLASS_DIM_LABEL)), 1,
+                        1, 2, 1);
+    g_object_set_data_full(G_OBJECT(remove), "counter", g_strdup(name), g_free);
+    g_signal_connect(remove, "clicked", G_CALLBACK(on_remove), (void *)tree);
+    return GTK_WIDGET(row);
+}
+
+GtkWidget *ppw_domain_combo_new(void)
+{
+    static const char *const domains[][2] = { { "user", "In the program" },
+                                              { "kernel", "In the kernel" },
+                                              { "all", "In program and kernel" } };
+    GtkComboBoxText *combo = ppw_combo_new("Domain", "Where events count", 24);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(domains); i++)
+        gtk_combo_box_text_append(combo, domains[i][0], domains[i][1]);
+    return GTK_WIDGET(combo);
+}
+
+static bool has_words(const struct ppw_offer *counter, char **words)
 {
     for (; *words; words++)
         if (!strcasestr(counter->name, *words) &&
@@ -51,8 +97,7 @@ static bool has_words(const struct ppw_machine_counter *counter, char **words)
 }
 
 /* A name with a colon goes under the event before it. `events` has the top rows by name. */
-static void add_row(GtkTreeStore *store, GHashTable *events,
-                    const struct ppw_machine_counter *counter)
+static void add_row(GtkTreeStore *store, GHashTable *events, const struct ppw_offer *counter)
 {
     char *event = g_strndup(counter->name, strcspn(counter->name, ":"));
     bool is_sub_event = counter->name[strlen(event)];
@@ -74,6 +119,11 @@ static void add_row(GtkTreeStore *store, GHashTable *events,
     g_free(event);
 }
 
+static bool is_listed(const struct ppw_counter_tree *tree, const struct ppw_offer *counter)
+{
+    return tree->owner.kinds & (counter->is_virtual ? PPW_VIRTUAL_COUNTERS : PPW_EVENTS);
+}
+
 static void fill(const struct ppw_counter_tree *tree)
 {
     const char *sought = gtk_entry_get_text(GTK_ENTRY(tree->search));
@@ -87,9 +137,9 @@ static void fill(const struct ppw_counter_tree *tree)
     if (!tree->counters)
         return;
     for (unsigned i = 0; i < tree->counters->len; i++) {
-        const struct ppw_machine_counter *counter = counter_at(tree, i);
+        const struct ppw_offer *counter = counter_at(tree, i);
 
-        if (!has_words(counter, words))
+        if (!is_listed(tree, counter) || !has_words(counter, words))
             continue;
         found++;
         unavailable += counter->problem != NULL;
@@ -103,56 +153,41 @@ static void fill(const struct ppw_counter_tree *tree)
     g_autofree char *status =
         g_strdup_printf("%u can be counted here, %u cannot", found - unavailable, unavailable);
 
-    ppw_label_set(tree->status, found ? status : "None found. Enter chooses the name as typed.");
+    ppw_label_set(tree->status, found     ? status
+                                : *sought ? "None found. Enter chooses the name as typed."
+                                          : "This machine has none.");
 }
 
-struct listing {
-    struct ppw_counter_tree *tree;
-    char *domain;
-    GArray *counters;
-    GError *error;
-};
-
-static void ask_machine(void *data, GCancellable *cancellable)
+void ppw_counter_tree_fail(struct ppw_counter_tree *tree, const GError *error)
 {
-    struct listing *listing = data;
-
-    listing->counters = ppw_machine_counters_list(listing->domain, cancellable, &listing->error);
+    tree->counters = NULL;
+    gtk_tree_view_set_model(tree->view, NULL);
+    ppw_label_set(tree->status, error->message);
 }
 
-static void take_answer(void *data)
+static void take_answer(void *data, GAsyncResult *result)
 {
-    struct listing *listing = data;
-    struct ppw_counter_tree *tree = listing->tree;
+    struct ppw_counter_tree *tree = data;
+    g_autoptr(GError) error = NULL;
+    const struct ppw_description *description = ppw_connection_describe_finish(result, &error);
 
-    g_clear_pointer(&tree->counters, g_array_unref);
-    tree->counters = g_steal_pointer(&listing->counters);
-    if (listing->error) {
-        gtk_tree_view_set_model(tree->view, NULL);
-        ppw_label_set(tree->status, listing->error->message);
-    }
+    if (description)
+        tree->counters = description->counters;
+    else
+        ppw_counter_tree_fail(tree, error);
     fill(tree);
     tree->owner.listed(tree->owner.data);
 }
 
-static void free_listing(void *data)
+void ppw_counter_tree_list(struct ppw_counter_tree *tree, ppw_connection *connection,
+                           const char *domain)
 {
-    struct listing *listing = data;
+    void *call = ppw_call_new(&tree->job, take_answer, tree);
 
-    g_clear_pointer(&listing->counters, g_array_unref);
-    g_clear_error(&listing->error);
-    g_free(listing->domain);
-    g_free(listing);
-}
-
-void ppw_counter_tree_list(struct ppw_counter_tree *tree, const char *domain)
-{
-    static const struct ppw_job_kind kind = { ask_machine, take_answer, free_listing };
-    struct listing *listing = g_new(struct listing, 1);
-
-    *listing = (struct listing){ tree, .domain = g_strdup(domain) };
+    if (!tree->connection)
+        tree->connection = ppw_connection_ref(connection);
     ppw_label_set(tree->status, "Trying each counter…");
-    ppw_job_start(&tree->job, &kind, listing);
+    ppw_connection_describe(connection, domain, tree->job, ppw_call_return, call);
 }
 
 /* NULL for a row that is no counter. */
@@ -250,7 +285,7 @@ static void free_tree(void *data)
 {
     struct ppw_counter_tree *tree = data;
 
-    g_clear_pointer(&tree->counters, g_array_unref);
+    g_clear_pointer(&tree->connection, ppw_connection_unref);
     g_free(tree);
 }
 
@@ -264,11 +299,11 @@ struct ppw_counter_tree *ppw_counter_tree_new(struct ppw_counter_tree_owner owne
         gtk_box_new(GTK_ORIENTATION_VERTICAL, 6),
         ppw_named(gtk_search_entry_new(), "Search counters"),
         gtk_check_button_new_with_mnemonic("Show _unavailable"),
-        ppw_label_wrapped(ppw_label_new("", GTK_STYLE_CLASS_DIM_LABEL)),
+        ppw_label_wrapped(ppw_label_new("Asking the agent…", GTK_STYLE_CLASS_DIM_LABEL)),
         .view = g_object_new(GTK_TYPE_TREE_VIEW, "activate-on-single-click", TRUE, "enable-search",
                              FALSE, "has-tooltip", TRUE, NULL),
     };
-    add_column(tree, "Event", NAME, 300);
+    add_column(tree, "Event", NAME, 250);
     add_column(tree, "Description", DESCRIPTION, 200);
     gtk_tree_view_set_fixed_height_mode(tree->view, TRUE);
 

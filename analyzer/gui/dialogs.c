@@ -70,8 +70,7 @@ static gboolean show_progress(void *data)
 {
     const struct work *work = data;
 
-    gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(work->bar),
-                                  MAX(g_atomic_int_get(work->progress), 0) / 1000.0);
+    ppw_progress_show(work->bar, g_atomic_int_get(work->progress));
     gtk_widget_show(work->dialog);
     return G_SOURCE_CONTINUE;
 }
@@ -209,13 +208,13 @@ char **ppw_dialog_choose(GtkWindow *parent, enum ppw_file_choice choice, const c
     GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
 
     gtk_file_chooser_set_select_multiple(chooser, choice == PPW_CHOOSE_RUNS);
+    if (choice >= PPW_CHOOSE_WORKSPACE)
+        add_filter(chooser, "Workspaces", "*.pbw");
+    add_filter(chooser, "All files", "*"); /* other tools' files go by any name */
     if (choice == PPW_CHOOSE_RUNS)
         add_filter(chooser, "Runs and workspaces", "*.p?w");
     else if (choice == PPW_CHOOSE_ONE_RUN)
         add_filter(chooser, "Runs", "*.ppw");
-    else
-        add_filter(chooser, "Workspaces", "*.pbw");
-    add_filter(chooser, "All files", "*");
     if (saving)
         gtk_file_chooser_set_current_name(chooser, "workspace.pbw");
     char **paths = ppw_dialog_run(dialog) == GTK_RESPONSE_ACCEPT ? chosen_paths(chooser) : NULL;
@@ -277,10 +276,11 @@ static void change_suffix(GtkFileChooser *chooser, GtkComboBox *selector)
     gtk_file_chooser_set_current_name(chooser, changed);
 }
 
-char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const char *offered_name,
-                               enum ppw_file_format last_offered, enum ppw_file_format *format)
+char *ppw_dialog_choose_export(GtkWindow *parent, const char *title, const char *near,
+                               const char *offered_name, enum ppw_file_format last_offered,
+                               enum ppw_file_format *format)
 {
-    GtkWidget *dialog = new_chooser(parent, "Export View", near, true);
+    GtkWidget *dialog = new_chooser(parent, title, near, true);
     GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
     GtkComboBoxText *selector = ppw_combo_new("Format", NULL, 20);
 
@@ -300,16 +300,36 @@ char *ppw_dialog_choose_export(GtkWindow *parent, const char *near, const char *
     return accept_path(parent, name, *format);
 }
 
+static char *ask_for_one(GtkWidget *dialog)
+{
+    char *path = ppw_dialog_run(dialog) == GTK_RESPONSE_ACCEPT
+                     ? gtk_file_chooser_get_filename(GTK_FILE_CHOOSER(dialog))
+                     : NULL;
+
+    gtk_widget_destroy(dialog);
+    return path;
+}
+
+char *ppw_dialog_choose_path(GtkWindow *parent, const char *title, GtkFileChooserAction action,
+                             const char *offered, GtkWidget *extra)
+{
+    bool saving = action == GTK_FILE_CHOOSER_ACTION_SAVE;
+    GtkWidget *dialog = new_chooser(parent, title, offered, saving);
+    g_autofree char *name = offered ? g_filename_display_basename(offered) : NULL;
+
+    g_object_set(dialog, "action", action, "extra-widget", extra, NULL);
+    if (saving && name)
+        gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), name);
+    return ask_for_one(dialog);
+}
+
 char *ppw_dialog_choose_page(GtkWindow *parent, const char *near)
 {
     GtkWidget *dialog = new_chooser(parent, "Export Report", near, true);
 
     gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), "report.html");
-    g_autofree char *name = ppw_dialog_run(dialog) == GTK_RESPONSE_ACCEPT
-                                ? gtk_file_chooser_get_filename(GTK_FILE_CHOOSER(dialog))
-                                : NULL;
+    g_autofree char *name = ask_for_one(dialog);
 
-    gtk_widget_destroy(dialog);
     return accept_path(parent, name, PPW_FORMAT_HTML);
 }
 
@@ -325,10 +345,5 @@ char *ppw_dialog_choose_event_list(GtkWindow *parent, bool saving, const char *e
         gtk_file_chooser_set_current_name(chooser, "events.xml");
     if (examples)
         gtk_file_chooser_add_shortcut_folder(chooser, examples, NULL);
-    char *path = ppw_dialog_run(dialog) == GTK_RESPONSE_ACCEPT
-                     ? gtk_file_chooser_get_filename(chooser)
-                     : NULL;
-
-    gtk_widget_destroy(dialog);
-    return path;
+    return ask_for_one(dialog);
 }

@@ -337,7 +337,7 @@ void ppw_export_to_file(struct ppw_main_window *window)
     if (picture.chart || (tab->custom && export->charts))
         export->format = PPW_FORMAT_SVG;
     writing->path = ppw_dialog_choose_export(
-        window->widget, ppw_files_nearby(window->session), tab->view->name,
+        window->widget, "Export View", ppw_files_nearby(window->session), tab->view->name,
         has_picture(tab->view) ? PPW_FORMAT_PDF : PPW_FORMAT_HTML, &export->format);
     if (!writing->path) {
         free_writing(writing);

@@ -4,6 +4,7 @@
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/job.h"
 #include "analyzer/gui/recent.h"
+#include "format/foreign/foreign.h"
 
 #define DIALOG_POLL_MS 100
 #define MOST_REMEMBERED 4 /* of the files that are opened together */
@@ -120,9 +121,11 @@ static void add_folder(struct request *request, const char *path)
     for (const char *name; folder && (name = g_dir_read_name(folder));)
         if (g_str_has_suffix(name, ".ppw"))
             g_ptr_array_add(found, g_build_filename(path, name, NULL));
+    if (folder && !found->len && ppw_is_foreign(path))
+        g_ptr_array_add(found, g_strdup(path));
     if (folder && !found->len)
         g_set_error(&request->error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
-                    "%s: the folder holds no .ppw file", path);
+                    "%s: the folder holds no .ppw file, and is no other tool's trace", path);
     g_ptr_array_sort(found, compare_names);
     g_ptr_array_extend_and_steal(request->runs, found);
 }

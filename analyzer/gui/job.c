@@ -46,3 +46,30 @@ void ppw_job_start(GCancellable **latest, const struct ppw_job_kind *kind, void 
     g_task_set_task_data(task, job, NULL);
     g_task_run_in_thread(task, work);
 }
+
+struct call {
+    GCancellable *cancellable;
+    void (*done)(void *data, GAsyncResult *result);
+    void *data;
+};
+
+void *ppw_call_new(GCancellable **latest, void (*done)(void *data, GAsyncResult *result),
+                   void *data)
+{
+    struct call *call = g_new(struct call, 1);
+
+    ppw_job_cancel(latest);
+    *latest = g_cancellable_new();
+    *call = (struct call){ g_object_ref(*latest), done, data };
+    return call;
+}
+
+void ppw_call_return(G_GNUC_UNUSED GObject *source, GAsyncResult *result, void *data)
+{
+    struct call *call = data;
+
+    if (!g_cancellable_is_cancelled(call->cancellable))
+        call->done(call->data, result);
+    g_object_unref(call->cancellable);
+    g_free(call);
+}

@@ -13,3 +13,9 @@ struct ppw_job_kind {
  * there cancels the one before, whose `done` is then never called. */
 void ppw_job_start(GCancellable **latest, const struct ppw_job_kind *kind, void *data);
 void ppw_job_cancel(GCancellable **latest);
+
+/* The same rule for a call in GIO's style. Give it `*latest`, ppw_call_return and what this
+ * returns, in a statement of its own. */
+void *ppw_call_new(GCancellable **latest, void (*done)(void *data, GAsyncResult *result),
+                   void *data);
+void ppw_call_return(GObject *source, GAsyncResult *result, void *data);

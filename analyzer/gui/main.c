@@ -4,6 +4,7 @@
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/files.h"
 #include "analyzer/gui/main_window.h"
+#include "analyzer/gui/monitor/assistant.h"
 
 #include <gtksourceview/gtksource.h>
 #include <locale.h>
@@ -14,7 +15,8 @@ struct start {
     struct ppw_session *session;
     GError *error; /* of opening the inputs */
     gboolean tells_editor;
-    char *view; /* to show first, or NULL */
+    char *view;    /* to show first, or NULL */
+    char *monitor; /* a file of settings to start from, or NULL */
     struct ppw_main_window *window;
 };
 
@@ -32,6 +34,8 @@ static void activate(GtkApplication *application, struct start *start)
     if (start->view)
         ppw_view_tabs_show(start->window->tabs, ppw_view_find(start->view));
     gtk_window_present(start->window->widget);
+    if (start->monitor)
+        ppw_assistant_open(start->window, start->monitor);
     if (start->error)
         g_idle_add(report_error, start);
 }
@@ -58,6 +62,8 @@ int main(int argc, char **argv)
           NULL },
         { "view", 0, 0, G_OPTION_ARG_STRING, &start.view,
           "Start with this view, named as for ppwprof", "VIEW" },
+        { "monitor", 0, 0, G_OPTION_ARG_FILENAME, &start.monitor,
+          "Start monitoring with these saved settings", "FILE" },
         { "version", 'V', 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &inputs, NULL, "[INPUT...]" },
         { 0 },
@@ -68,7 +74,7 @@ int main(int argc, char **argv)
     setlocale(LC_ALL, "");
     g_option_context_set_summary(context,
                                  "Shows recorded runs in a window. An INPUT is a run (.ppw), "
-                                 "a folder of runs,\nor a workspace (.pbw).");
+                                 "a folder of runs,\na workspace (.pbw), or another tool's file.");
     g_option_context_set_description(context, "Example:\n"
                                               "  ppwcc -O2 -o solver solver.c\n"
                                               "  ppwrun --output=solver.ppw ./solver\n"

@@ -4,6 +4,7 @@
 #include "analyzer/gui/commands.h"
 #include "analyzer/gui/recent.h"
 #include "analyzer/gui/widgets.h"
+#include "analyzer/views/exporters.h"
 
 #define EXPORTS "copy-csv copy-command export"
 #define ROW_LINKS "show-moment show-function show-row-view hot-path copy-name"
@@ -12,12 +13,13 @@
 static const struct {
     const char *title, *items;
 } bar_menus[] = {
-    { "_File", "open recent locate-run close-run | " REVISIONS
-               " | new-workspace load-workspace save save-as | " EXPORTS " report | quit" },
+    { "_File", "open open-folder recent locate-run close-run | " REVISIONS
+               " | new-workspace load-workspace save save-as | " EXPORTS
+               " report | export-run slice | quit" },
     { "_View", "search reload cancel whole-run | next-view previous-view back experiment-info"
                " | source next-change previous-change | dark" },
     { "_Row", ROW_LINKS },
-    { "_Tools", "metrics choose-counters" },
+    { "_Tools", "monitor live-graphs | metrics choose-counters" },
     { "_Help", "shortcuts about" },
 };
 
@@ -34,6 +36,17 @@ static GMenu *append_menu(GMenu *parent, const char *submenu_label)
     return menu;
 }
 
+static void append_exporters(GMenu *menu)
+{
+    for (unsigned i = 0; ppw_exporters[i]; i++) {
+        g_autofree char *title = g_strconcat(ppw_exporters[i]->title, "…", NULL);
+        g_autofree char *action = g_strdup_printf("app.export-run(uint32 %u)", i);
+
+        *title = g_ascii_toupper(*title);
+        g_menu_append(menu, title, action);
+    }
+}
+
 /* Returns the last section. */
 static GMenu *append_items(GMenu *menu, const char *items)
 {
@@ -47,6 +60,8 @@ static GMenu *append_items(GMenu *menu, const char *items)
             section = append_menu(menu, NULL);
         if (g_str_equal(*name, "recent"))
             g_menu_append_submenu(section, "Open Recen_t", ppw_recent_menu());
+        if (g_str_equal(*name, "export-run"))
+            append_exporters(append_menu(section, "E_xport Run As"));
         for (const struct ppw_command *command = ppw_commands; command->name; command++)
             if (g_str_equal(command->name, *name))
                 g_menu_append(section, command->label, action);

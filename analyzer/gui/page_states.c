@@ -12,7 +12,7 @@ struct ppw_page_states {
     GtkWidget *stack, *content, *notices, *notices_frame, *more, *more_label, *other_notices,
         *message, *work, *progress, *cancel;
     GtkWidget *remedies[REMEDIES];
-    struct ppw_result *result; /* being computed, or NULL */
+    struct ppw_result *result; /* loading or being computed; or NULL */
     unsigned timer;
 };
 
@@ -104,13 +104,12 @@ void ppw_page_states_show_message(struct ppw_page_states *states, const char *he
 static gboolean show_progress(void *data)
 {
     const struct ppw_page_states *states = data;
-    int progress = states->result ? g_atomic_int_get(&states->result->progress) : -1;
+    const struct ppw_result *result = states->result;
+    bool is_loading = ppw_result_is_loading(result);
 
-    if (progress < 0)
-        gtk_progress_bar_pulse(GTK_PROGRESS_BAR(states->progress));
-    else
-        gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(states->progress), progress / 1000.0);
-    gtk_widget_set_sensitive(states->cancel, states->result != NULL);
+    ppw_progress_show(states->progress,
+                      is_loading ? ppw_result_loaded(result) : g_atomic_int_get(&result->progress));
+    gtk_widget_set_sensitive(states->cancel, !is_loading);
     gtk_stack_set_visible_child(GTK_STACK(states->stack), states->work);
     return G_SOURCE_CONTINUE;
 }
@@ -119,7 +118,7 @@ void ppw_page_states_show_work(struct ppw_page_states *states, struct ppw_result
                                bool at_once)
 {
     g_clear_pointer(&states->result, ppw_result_unref);
-    states->result = result ? ppw_result_ref(result) : NULL;
+    states->result = ppw_result_ref(result);
     if (!states->timer)
         states->timer = g_timeout_add(WORK_TICK_MS, show_progress, states);
     if (at_once)

@@ -25,7 +25,7 @@ void ppw_page_states_show_content(struct ppw_page_states *states, const struct p
 void ppw_page_states_show_message(struct ppw_page_states *states, const char *heading,
                                   const char *text, unsigned remedies);
 /* After a moment, unless `at_once`: a quick answer replaces the one before without a flash.
- * `result` is NULL while runs are loading. */
+ * The result's runs may still be loading. */
 void ppw_page_states_show_work(struct ppw_page_states *states, struct ppw_result *result,
                                bool at_once);
 bool ppw_page_states_is_working(const struct ppw_page_states *states);

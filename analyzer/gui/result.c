@@ -108,13 +108,30 @@ bool ppw_result_is_loading(const struct ppw_result *result)
     return false;
 }
 
+int ppw_result_loaded(const struct ppw_result *result)
+{
+    int64_t sum = 0;
+
+    for (unsigned i = 0; i < result->runs->len; i++)
+        sum += run_at(result, i)->loading ? g_atomic_int_get(&run_at(result, i)->progress) : 1000;
+    return sum ? (int)(sum / result->runs->len) : -1;
+}
+
+bool ppw_result_has_snapshot(const struct ppw_result *result)
+{
+    for (unsigned i = 0; i < result->runs->len; i++)
+        if (run_at(result, i)->is_snapshot)
+            return true;
+    return false;
+}
+
 static bool same_options(const struct ppw_result *a, const struct ppw_result *b)
 {
     return a->options && b->options &&
            g_strv_equal((const char *const *)a->options, (const char *const *)b->options);
 }
 
-bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *b)
+bool ppw_result_same_subject(const struct ppw_result *a, const struct ppw_result *b)
 {
     if (!a || !b || a->view != b->view || !same_options(a, b) ||
         a->run_counts->len != b->run_counts->len)
@@ -124,9 +141,15 @@ bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *
             !g_str_equal(a->revision_names->pdata[i], b->revision_names->pdata[i]))
             return false;
     for (unsigned i = 0; i < a->runs->len; i++)
-        if (run_at(a, i) != run_at(b, i))
+        if (!ppw_open_run_is_same(run_at(a, i), run_at(b, i)))
             return false;
     return true;
+}
+
+bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *b)
+{
+    return ppw_result_same_subject(a, b) &&
+           memcmp(a->runs->pdata, b->runs->pdata, a->runs->len * sizeof *a->runs->pdata) == 0;
 }
 
 struct ppw_open_run *ppw_result_source_run(const struct ppw_result *result,

@@ -33,8 +33,13 @@ void ppw_result_add_all(struct ppw_result *result, struct ppw_session *session);
 /* Adds all of another's input. */
 void ppw_result_add_same(struct ppw_result *result, const struct ppw_result *other);
 bool ppw_result_is_loading(const struct ppw_result *result);
+/* How far its runs have loaded, in thousandths, or -1 if that is not known. */
+int ppw_result_loaded(const struct ppw_result *result);
+bool ppw_result_has_snapshot(const struct ppw_result *result);
 /* Whether both have the same input and options. Either may be NULL. */
 bool ppw_result_same_input(const struct ppw_result *a, const struct ppw_result *b);
+/* The same, but a run may be another snapshot of the same recording. */
+bool ppw_result_same_subject(const struct ppw_result *a, const struct ppw_result *b);
 /* The run that a row's source lies in. */
 struct ppw_open_run *ppw_result_source_run(const struct ppw_result *result,
                                            struct ppw_source source);

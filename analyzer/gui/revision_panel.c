@@ -34,15 +34,18 @@ static void describe_run(const struct panel *panel, GtkTreeIter *iter, const ppw
     g_autofree char *name = ppw_shown(run->name);
     g_autofree char *hint = ppw_shown(run->error ? run->error->message : run->path);
     g_autofree char *markup = g_markup_escape_text(hint, -1); /* as a tooltip column must be */
-    g_autofree char *status = run->reader
+    g_autofree char *status = run->is_snapshot ? g_strdup("recording")
+                              : run->reader
                                   ? count_of(ppw_reader_records(run->reader)->summary.nodes, "node")
                                   : g_strdup(run->loading                   ? "loading…"
                                              : ppw_open_run_is_missing(run) ? "missing"
                                                                             : "unreadable");
 
     gtk_tree_store_set(panel->store, iter, NAME, name, WEIGHT, PANGO_WEIGHT_NORMAL, ICON,
-                       run->error ? "dialog-warning-symbolic" : NULL, STATUS, status, TOOLTIP,
-                       markup, -1);
+                       run->error         ? "dialog-warning-symbolic"
+                       : run->is_snapshot ? "media-record-symbolic"
+                                          : NULL,
+                       STATUS, status, TOOLTIP, markup, -1);
 }
 
 static gboolean update_row(GtkTreeModel *model, GtkTreePath *path, GtkTreeIter *iter, void *data)

@@ -35,9 +35,15 @@ static void report_runs_soon(void *data)
         session->report_timer = g_timeout_add(REPORT_DELAY_MS, report_runs, session);
 }
 
+static void close_run(void *run)
+{
+    g_cancellable_cancel(((struct ppw_open_run *)run)->closing);
+    ppw_open_run_unref(run);
+}
+
 static GHashTable *new_runs(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, ppw_open_run_unref);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, close_run);
 }
 
 struct ppw_session *ppw_session_new(void)
@@ -87,13 +93,34 @@ struct ppw_open_run *ppw_session_current_run(struct ppw_session *session)
     return session->entry ? ppw_session_run(session, session->entry) : NULL;
 }
 
+static gboolean has_file(G_GNUC_UNUSED void *path, void *run, G_GNUC_UNUSED void *data)
+{
+    return !((const struct ppw_open_run *)run)->is_snapshot;
+}
+
+void ppw_session_advance(struct ppw_session *session, const char *earlier_path,
+                         struct ppw_open_run *run)
+{
+    const struct ppw_open_run *earlier = g_hash_table_lookup(session->runs, earlier_path);
+
+    if (earlier && earlier->is_snapshot)
+        run->lineage = earlier->lineage;
+    g_hash_table_replace(session->runs, run->path, run);
+    report_runs_soon(session);
+}
+
 void ppw_session_reload(struct ppw_session *session, const ppw_run_entry *entry)
 {
     if (entry)
         g_hash_table_remove(session->runs, ppw_run_entry_path(entry));
     else
-        g_hash_table_remove_all(session->runs);
+        g_hash_table_foreach_remove(session->runs, has_file, NULL);
     report_runs_soon(session);
+}
+
+static gboolean is_kept(void *path, G_GNUC_UNUSED void *run, void *kept)
+{
+    return g_hash_table_contains(kept, path);
 }
 
 static void close_unlisted_runs(struct ppw_session *session)
@@ -104,8 +131,10 @@ static void close_unlisted_runs(struct ppw_session *session)
     for (unsigned i = 0; i < entries->len; i++) {
         struct ppw_open_run *run = ppw_session_run(session, entries->pdata[i]);
 
-        g_hash_table_replace(kept, run->path, ppw_open_run_ref(run));
+        if (!g_hash_table_contains(kept, run->path))
+            g_hash_table_insert(kept, run->path, run);
     }
+    g_hash_table_foreach_steal(session->runs, is_kept, kept);
     g_hash_table_unref(session->runs);
     session->runs = kept;
 }

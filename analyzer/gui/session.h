@@ -89,5 +89,10 @@ struct ppw_open_run *ppw_session_current_run(struct ppw_session *session); /* or
 /* Reads one entry's file again, or all for NULL. */
 void ppw_session_reload(struct ppw_session *session, const ppw_run_entry *entry);
 
+/* Takes a later state of the snapshot that goes by `earlier_path`, which views then show without
+ * losing the user's place. It is let go at the next edit unless an entry has its path by then. */
+void ppw_session_advance(struct ppw_session *session, const char *earlier_path,
+                         struct ppw_open_run *run);
+
 /* A new array of the entries of all revisions. */
 GPtrArray *ppw_session_entries(const struct ppw_session *session);

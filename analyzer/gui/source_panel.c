@@ -281,6 +281,14 @@ static bool holds(const struct side *side, const struct ppw_place *place)
                  : !side->run;
 }
 
+/* Loading each snapshot's text would take the reader back to the line every second. */
+static bool holds_earlier(const struct side *side, const struct ppw_place *place)
+{
+    return place->run->is_snapshot && side->run != place->run &&
+           ppw_open_run_is_same(side->run, place->run) && side->line == place->line &&
+           g_str_equal(path_of(side->run, side->file), path_of(place->run, place->file));
+}
+
 void ppw_source_panel_show(struct ppw_source_panel *panel, const struct ppw_place *base,
                            const struct ppw_place *place)
 {
@@ -298,6 +306,9 @@ void ppw_source_panel_show(struct ppw_source_panel *panel, const struct ppw_plac
         tell_editor(panel, places[PPW_NEW]);
     panel->has_sides = places[PPW_BASE] != NULL;
     ppw_job_cancel(&panel->job);
+    if (!panel->has_sides && !panel->sides[PPW_BASE].run &&
+        holds_earlier(&panel->sides[PPW_NEW], places[PPW_NEW]))
+        return;
     if (holds(&panel->sides[PPW_BASE], places[PPW_BASE]) &&
         holds(&panel->sides[PPW_NEW], places[PPW_NEW])) {
         for (int i = 0; i < PPW_SIDES; i++)

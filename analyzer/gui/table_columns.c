@@ -359,6 +359,22 @@ void ppw_table_columns_set(GtkTreeView *view, PpwTableModel *model, const bool *
         gtk_tree_view_column_set_expand(gtk_tree_view_get_column(view, (int)i), TRUE);
 }
 
+void ppw_table_columns_widen(GtkTreeView *view, PpwTableModel *model)
+{
+    const struct ppw_table *table = ppw_table_model_result(model)->table;
+
+    gtk_tree_view_set_show_expanders(view, extents_of(view)->depth > 0);
+    for (unsigned i = 0; i < gtk_tree_view_get_n_columns(view); i++) {
+        GtkTreeViewColumn *column = gtk_tree_view_get_column(view, (int)i);
+        uint32_t index = ppw_table_column_of(column);
+
+        if (is_numeric(ppw_table_column(table, index)->type))
+            gtk_tree_view_column_set_fixed_width(column,
+                                                 MAX(gtk_tree_view_column_get_fixed_width(column),
+                                                     content_width(view, model, index)));
+    }
+}
+
 static gboolean explain_cell(GtkTreeView *view, int x, int y, gboolean by_keyboard,
                              GtkTooltip *tooltip)
 {

@@ -20,6 +20,8 @@ void ppw_table_columns_set_extents(GtkTreeView *view, struct ppw_extents *extent
 /* Replaces the view's columns with those of the model's table that are `shown`, or with none for
  * NULL. */
 void ppw_table_columns_set(GtkTreeView *view, PpwTableModel *model, const bool *shown);
+/* Keeps the columns, for a table that has the same ones, and makes room for longer numbers. */
+void ppw_table_columns_widen(GtkTreeView *view, PpwTableModel *model);
 /* The table's column that has bars, or PPW_NO_COLUMN. */
 void ppw_table_columns_set_metric(GtkTreeView *view, uint32_t column);
 /* The table's column that one of them shows. */

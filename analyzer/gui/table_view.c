@@ -3,6 +3,7 @@
 
 #include "analyzer/gui/job.h"
 #include "analyzer/gui/table_columns.h"
+#include "analyzer/gui/table_place.h"
 #include "analyzer/gui/widgets.h"
 
 #define MAX_UNFOLDED_MATCHES 300
@@ -243,6 +244,51 @@ void ppw_table_view_switch_column(struct ppw_table_view *view, const struct ppw_
     show_sorting(view);
 }
 
+static void scroll_to_row(const struct ppw_table_view *view, const GtkTreePath *top)
+{
+    PpwTableModel *model = ppw_table_view_model(view);
+    GtkTreePath *path = gtk_tree_path_copy(top);
+    GtkTreeIter iter;
+
+    while (gtk_tree_path_get_depth(path) &&
+           !gtk_tree_model_get_iter(GTK_TREE_MODEL(model), &iter, path))
+        gtk_tree_path_up(path);
+    if (gtk_tree_path_get_depth(path))
+        gtk_tree_view_scroll_to_cell(view->tree, path, NULL, TRUE, 0, 0);
+    gtk_tree_path_free(path);
+}
+
+/* A later snapshot of the same run: the selected row, the unfolded ones and the scrolling stay. */
+static void advance(struct ppw_table_view *view, PpwTableModel *model, struct ppw_extents *extents)
+{
+    g_autoptr(PpwTableModel) old = g_object_ref(ppw_table_view_model(view));
+    g_autoptr(GArray) unfolded = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GtkTreePath) top = NULL;
+    uint32_t selected = ppw_table_place_find(old, ppw_table_view_selected(view), model);
+
+    gtk_tree_view_get_visible_range(view->tree, &top, NULL);
+    gtk_tree_view_map_expanded_rows(view->tree, note_unfolded, unfolded);
+    gtk_tree_view_set_model(view->tree, NULL);
+    ppw_table_columns_set_extents(view->tree, extents);
+    if (ppw_table_place_same_columns(old, model))
+        ppw_table_columns_widen(view->tree, model);
+    else
+        replace_columns(view, model);
+    uint32_t first = top ? ppw_order_child(ppw_table_model_order(model), PPW_NO_ROW,
+                                           gtk_tree_path_get_indices(top)[0])
+                         : PPW_NO_ROW;
+
+    if (first != PPW_NO_ROW)
+        ppw_table_model_grow_to(model, first);
+    gtk_tree_view_set_model(view->tree, GTK_TREE_MODEL(model));
+    show_sorting(view);
+    for (unsigned i = 0; i < unfolded->len; i++)
+        unfold(view, ppw_table_place_find(old, g_array_index(unfolded, uint32_t, i), model));
+    ppw_table_view_select(view, selected == PPW_NO_ROW ? unfold_afresh(view) : selected);
+    if (top)
+        scroll_to_row(view, top);
+}
+
 static void install(struct ppw_table_view *view, PpwTableModel *model, struct ppw_extents **extents)
 {
     PpwTableModel *old = ppw_table_view_model(view);
@@ -252,7 +298,6 @@ static void install(struct ppw_table_view *view, PpwTableModel *model, struct pp
         same_table && (only_sorted || !*view->search) ? ppw_table_view_selected(view) : PPW_NO_ROW;
     g_autoptr(GArray) unfolded = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
-    view->replacing = true;
     if (only_sorted)
         gtk_tree_view_map_expanded_rows(view->tree, note_unfolded, unfolded);
     if (!same_table) {
@@ -276,11 +321,6 @@ static void install(struct ppw_table_view *view, PpwTableModel *model, struct pp
 
         gtk_tree_view_scroll_to_cell(view->tree, first, NULL, FALSE, 0, 0);
     }
-    g_free(view->shown_search);
-    view->shown_search = g_strdup(view->search);
-    view->replacing = false;
-    view->events.arranged(view->events.data);
-    view->events.selected(view->events.data);
 }
 
 struct arranging {
@@ -306,9 +346,21 @@ static void arrange_rows(void *data, G_GNUC_UNUSED GCancellable *cancellable)
 static void show_rows(void *data)
 {
     struct arranging *job = data;
+    struct ppw_table_view *view = job->view;
+    PpwTableModel *old = ppw_table_view_model(view);
     g_autoptr(PpwTableModel) model = ppw_table_model_new(job->result, g_steal_pointer(&job->order));
 
-    install(job->view, model, &job->extents);
+    view->replacing = true;
+    if (job->is_new && old && ppw_result_same_subject(ppw_table_model_result(old), job->result) &&
+        g_str_equal(view->search, view->shown_search))
+        advance(view, model, g_steal_pointer(&job->extents));
+    else
+        install(view, model, &job->extents);
+    g_free(view->shown_search);
+    view->shown_search = g_strdup(view->search);
+    view->replacing = false;
+    view->events.arranged(view->events.data);
+    view->events.selected(view->events.data);
 }
 
 static void free_arranging(void *data)

@@ -66,7 +66,9 @@ void ppw_thread_picker_apply(struct ppw_thread_picker *picker, struct ppw_open_r
     struct ppw_open_run *open = run && run->reader ? run : NULL;
     g_autofree char *chosen = NULL;
 
-    if (open != picker->run) {
+    /* While the list is open, its rows mean the snapshot that filled it. */
+    if (open != picker->run &&
+        !(ppw_open_run_is_same(open, picker->run) && gtk_widget_get_visible(picker->popover))) {
         gtk_widget_hide(picker->popover);
         g_clear_pointer(&picker->run, ppw_open_run_unref);
         picker->run = open ? ppw_open_run_ref(open) : NULL;

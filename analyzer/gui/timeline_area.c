@@ -63,7 +63,7 @@ static void settle(struct ppw_timeline_area *area)
     }
 }
 
-static void take_news(void *data)
+void ppw_timeline_area_take_news(void *data)
 {
     struct ppw_timeline_area *area = data;
     bool was_closed = !area->picture.timeline;
@@ -86,6 +86,11 @@ void ppw_timeline_area_set_run(struct ppw_timeline_area *area, struct ppw_open_r
 
     if (run == area->run)
         return;
+    if (area->picture.timeline && ppw_open_run_is_same(run, area->run)) {
+        ppw_timeline_area_advance(area, run);
+        return;
+    }
+    g_clear_pointer(&area->later_loader, ppw_loader_free);
     if (records &&
         records->summary.events <=
             (records->location_count > MANY_THREADS ? EAGER_TIE_EVENTS_OF_MANY : EAGER_TIE_EVENTS))
@@ -95,7 +100,7 @@ void ppw_timeline_area_set_run(struct ppw_timeline_area *area, struct ppw_open_r
     area->picture =
         (struct ppw_picture){ .sight.has_overview = true, .layers = layers, .chosen = PPW_NO_CALL };
     area->run = run;
-    area->loader = run ? ppw_loader_new(run, take_news, area) : NULL;
+    area->loader = run ? ppw_loader_new(run, ppw_timeline_area_take_news, area) : NULL;
     area->is_awaiting = false;
     area->remark = NULL;
     area->drag = PPW_DRAG_NONE;
@@ -441,6 +446,7 @@ static void scroll_lanes(GtkAdjustment *lanes, struct ppw_timeline_area *area)
 static void drop_loader(struct ppw_timeline_area *area)
 {
     g_clear_pointer(&area->loader, ppw_loader_free);
+    g_clear_pointer(&area->later_loader, ppw_loader_free);
     area->picture.timeline = NULL;
     area->run = NULL;
 }

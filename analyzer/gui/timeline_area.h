@@ -20,6 +20,9 @@ struct ppw_timeline_area {
     struct ppw_session *session;
     struct ppw_open_run *run; /* these two are NULL together */
     ppw_loader *loader;
+    /* The same for a later snapshot of that run, until it has a picture to show. */
+    struct ppw_open_run *later_run;
+    ppw_loader *later_loader;
     /* Its `timeline` is NULL until there is one, and then no function below does anything. */
     struct ppw_picture picture;
     void (*changed)(void *data); /* whatever a status line might say */
@@ -43,7 +46,8 @@ struct ppw_timeline_area {
 /* It lasts as long as its widget. */
 struct ppw_timeline_area *ppw_timeline_area_new(struct ppw_session *session,
                                                 void (*changed)(void *data), void *data);
-/* An open run that has a trace, or NULL. */
+/* An open run that has a trace, or NULL. A later snapshot of the same run keeps the user's place.
+ */
 void ppw_timeline_area_set_run(struct ppw_timeline_area *area, struct ppw_open_run *run);
 /* After any change to the picture. */
 void ppw_timeline_area_update(struct ppw_timeline_area *area);
@@ -77,6 +81,11 @@ void ppw_timeline_area_select(struct ppw_timeline_area *area, struct ppw_stretch
 void ppw_timeline_area_set_search(struct ppw_timeline_area *area, const char *text);
 /* Of the search, or without one of the chosen call's function. */
 void ppw_timeline_area_find(struct ppw_timeline_area *area, bool backwards);
+
+/* In timeline_advance.c: loads a later snapshot, and then puts it in place of the one on show. */
+void ppw_timeline_area_advance(struct ppw_timeline_area *area, struct ppw_open_run *run);
+/* What a loader calls, with the area, when it has more to show. */
+void ppw_timeline_area_take_news(void *data);
 
 /* In timeline_input.c. */
 void ppw_timeline_area_listen(struct ppw_timeline_area *area);

@@ -323,6 +323,11 @@ ppw_loader *ppw_loader_new(struct ppw_open_run *run, void (*changed)(void *data)
     return loader;
 }
 
+void ppw_loader_redirect(ppw_loader *loader, void (*changed)(void *data))
+{
+    loader->changed = changed;
+}
+
 void ppw_loader_rest(ppw_loader *loader)
 {
     loader->is_wanted = false;

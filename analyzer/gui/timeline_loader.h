@@ -8,6 +8,7 @@ typedef struct ppw_loader ppw_loader;
 
 /* The run must be open. `changed` is called on the main thread whenever there is more to show. */
 ppw_loader *ppw_loader_new(struct ppw_open_run *run, void (*changed)(void *data), void *data);
+void ppw_loader_redirect(ppw_loader *loader, void (*changed)(void *data));
 /* Returns at once. Work under way is abandoned. */
 void ppw_loader_free(ppw_loader *loader);
 

@@ -123,7 +123,8 @@ static void follow_session(struct page *page)
 
     /* A page out of sight only lets go of a run that is no longer the current one. */
     if (!gtk_widget_get_mapped(page->stack) && run != page->area->run) {
-        ppw_timeline_area_set_run(page->area, NULL);
+        if (!ppw_open_run_is_same(run, page->area->run))
+            ppw_timeline_area_set_run(page->area, NULL);
         return;
     }
     if (!run)

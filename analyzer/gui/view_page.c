@@ -18,7 +18,8 @@ struct ppw_view_page {
     struct ppw_chart_area *charts; /* or NULL */
     struct ppw_page_states *states;
     GtkWidget *widget, *search, *no_rows, *links;
-    struct ppw_result *result; /* on show, being computed, or cancelled */
+    struct ppw_result *result;  /* on show, being computed, or cancelled */
+    struct ppw_result *fresher; /* the same of a later snapshot, being computed; or NULL */
     GCancellable *job;
     bool cancelled;
     char *sought; /* the function to select, or NULL */
@@ -106,6 +107,8 @@ static const char *range_remark(const struct ppw_view_page *page)
                : NULL;
 }
 
+static void update(struct ppw_view_page *page, bool at_once);
+
 static void show_content(void *data)
 {
     struct ppw_view_page *page = data;
@@ -127,6 +130,8 @@ static void show_content(void *data)
     ppw_page_states_show_content(page->states, table, range_remark(page));
     if (page->sought)
         seek(page);
+    if (ppw_result_has_snapshot(page->result))
+        update(page, false); /* a later one may have come meanwhile */
 }
 
 static void on_computed(void *data)
@@ -155,7 +160,7 @@ static void start(struct ppw_view_page *page, struct ppw_result *request, bool a
             page, ppw_open_run_is_missing(run) ? "This run is missing" : "This run cannot be read",
             run->error->message, PPW_REMEDY_LOCATE | PPW_REMEDY_RELOAD);
     } else if (ppw_result_is_loading(request)) {
-        ppw_page_states_show_work(page->states, NULL, at_once);
+        ppw_page_states_show_work(page->states, request, at_once);
     } else if (run && view->needs && !ppw_view_applies(view, run->reader)) {
         show_message(page, "This run has nothing for this view", view->needs, PPW_REMEDY_NONE);
     } else {
@@ -168,6 +173,36 @@ static void start(struct ppw_view_page *page, struct ppw_result *request, bool a
     }
 }
 
+static void on_refreshed(void *data)
+{
+    struct ppw_view_page *page = data;
+
+    ppw_result_unref(page->result);
+    page->result = g_steal_pointer(&page->fresher);
+    on_computed(page);
+    if (page->result->error)
+        update(page, false);
+}
+
+/* The table stays on show meanwhile. Work under way is finished first, or a slow view of a
+ * running program would never be. */
+static void refresh(struct ppw_view_page *page, struct ppw_result *request)
+{
+    bool is_settled = ppw_view_page_table(page) || (page->result && page->result->error);
+
+    if (page->fresher || page->cancelled || !is_settled)
+        return;
+    page->fresher = ppw_result_ref(request);
+    ppw_result_compute(request, &page->job, on_refreshed, page);
+}
+
+static void drop_result(struct ppw_view_page *page)
+{
+    ppw_job_cancel(&page->job);
+    g_clear_pointer(&page->result, ppw_result_unref);
+    g_clear_pointer(&page->fresher, ppw_result_unref);
+}
+
 static void update(struct ppw_view_page *page, bool at_once)
 {
     const char *needed;
@@ -176,14 +211,16 @@ static void update(struct ppw_view_page *page, bool at_once)
         return;
     struct ppw_result *request = ppw_controls_request(page->controls, &needed);
 
-    if (!ppw_result_same_input(request, page->result)) {
-        ppw_job_cancel(&page->job);
-        g_clear_pointer(&page->result, ppw_result_unref);
+    if (!ppw_result_same_subject(request, page->result) ||
+        (request->error && !ppw_result_same_input(request, page->result))) {
+        drop_result(page);
         page->cancelled = false;
         if (request)
             start(page, request, at_once);
         else
             show_message(page, "Nothing to show yet", needed, PPW_REMEDY_NONE);
+    } else if (!ppw_result_same_input(request, page->result)) {
+        refresh(page, request);
     } else if (ppw_view_page_table(page)) {
         ppw_page_states_show_content(page->states, page->result->table, range_remark(page));
     }
@@ -223,8 +260,7 @@ static void on_session(void *data, unsigned changes)
 
     /* A page that is out of sight lets go of runs that may have been closed. */
     if (changes & PPW_CHANGE_WORKSPACE && !gtk_widget_get_mapped(page->widget)) {
-        ppw_job_cancel(&page->job);
-        g_clear_pointer(&page->result, ppw_result_unref);
+        drop_result(page);
         show_message(page, "", "", PPW_REMEDY_NONE);
     }
     if (changes != PPW_CHANGE_SAVING)

@@ -48,6 +48,7 @@ GtkWidget *ppw_welcome_new(void)
         ppw_styled(ppw_action_button("Open Runs…", "app.open"), GTK_STYLE_CLASS_SUGGESTED_ACTION));
     gtk_container_add(GTK_CONTAINER(buttons),
                       ppw_action_button("Load Workspace…", "app.load-workspace"));
+    gtk_container_add(GTK_CONTAINER(buttons), ppw_action_button("Monitor Live…", "app.monitor"));
     gtk_container_add(GTK_CONTAINER(welcome), ppw_styled(commands, "ppw-commands"));
     gtk_container_add(GTK_CONTAINER(welcome), buttons);
     gtk_container_add(GTK_CONTAINER(welcome), recent);

@@ -48,6 +48,12 @@ GtkWidget *ppw_styled(GtkWidget *widget, const char *style)
     return widget;
 }
 
+void ppw_set_style(GtkWidget *widget, const char *style, bool is_set)
+{
+    (is_set ? gtk_style_context_add_class
+            : gtk_style_context_remove_class)(gtk_widget_get_style_context(widget), style);
+}
+
 GtkWidget *ppw_named(GtkWidget *widget, const char *name)
 {
     atk_object_set_name(gtk_widget_get_accessible(widget), name);
@@ -130,6 +136,50 @@ GtkComboBoxText *ppw_combo_new(const char *name, const char *hint, int most_lett
     return GTK_COMBO_BOX_TEXT(combo);
 }
 
+GtkWidget *ppw_switch_new(const char *const *titles, unsigned chosen)
+{
+    GtkWidget *box = ppw_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0), "linked");
+    GtkWidget *button = NULL;
+
+    for (unsigned i = 0; titles[i]; i++) {
+        button = gtk_radio_button_new_with_label_from_widget(GTK_RADIO_BUTTON(button), titles[i]);
+        g_object_set(button, "draw-indicator", FALSE, "active", i <= chosen, NULL);
+        gtk_container_add(GTK_CONTAINER(box), button);
+    }
+    return box;
+}
+
+GtkWidget *ppw_banner_new(const char *icon, GtkWidget **label)
+{
+    GtkWidget *banner = ppw_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10), "ppw-banner");
+
+    *label = ppw_label_wrapped(ppw_label_new("", NULL));
+    g_object_set(*label, "selectable", TRUE, "can-focus", FALSE, NULL);
+    gtk_container_add(GTK_CONTAINER(banner),
+                      gtk_image_new_from_icon_name(icon, GTK_ICON_SIZE_MENU));
+    gtk_box_pack_start(GTK_BOX(banner), *label, TRUE, TRUE, 0);
+    gtk_widget_show_all(banner);
+    g_object_set(banner, "no-show-all", TRUE, "visible", FALSE, NULL);
+    return banner;
+}
+
+bool ppw_explain_scene(const ppw_scene *scene, int x, int y, bool by_keyboard, GtkTooltip *tooltip)
+{
+    g_autofree char *text =
+        scene && !by_keyboard ? ppw_scene_tooltips(scene, &(struct ppw_point){ x, y }) : NULL;
+
+    gtk_tooltip_set_text(tooltip, text);
+    return text != NULL;
+}
+
+void ppw_progress_show(GtkWidget *bar, int progress)
+{
+    if (progress < 0)
+        gtk_progress_bar_pulse(GTK_PROGRESS_BAR(bar));
+    else
+        gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(bar), progress / 1000.0);
+}
+
 GtkWidget *ppw_toast_area_new(GtkWidget *content)
 {
     GtkWidget *area = g_object_new(GTK_TYPE_OVERLAY, "child", content, NULL);
@@ -158,7 +208,8 @@ void ppw_toast(GtkWidget *widget, const char *text)
     ppw_label_set(toast, text);
     gtk_widget_show(toast);
     g_source_remove_by_user_data(toast);
-    g_timeout_add_seconds(TOAST_SECONDS, hide_toast, toast);
+    g_timeout_add_seconds_full(G_PRIORITY_DEFAULT, TOAST_SECONDS, hide_toast, g_object_ref(toast),
+                               g_object_unref);
 }
 
 char *ppw_menu_label(const char *text)

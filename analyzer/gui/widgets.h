@@ -20,6 +20,7 @@ GtkWidget *ppw_label_wrapped(GtkWidget *label);
 GtkWidget *ppw_label_shortened(GtkWidget *label, PangoEllipsizeMode where);
 
 GtkWidget *ppw_styled(GtkWidget *widget, const char *style);
+void ppw_set_style(GtkWidget *widget, const char *style, bool is_set);
 /* For screen readers. */
 GtkWidget *ppw_named(GtkWidget *widget, const char *name);
 GtkWidget *ppw_scrolled(GtkWidget *child, GtkPolicyType horizontal);
@@ -33,6 +34,14 @@ GtkWidget *ppw_icon_button(GType type, const char *icon, const char *name);
 GtkWidget *ppw_drop_button(GtkWidget *label, const char *name, GtkWidget *popover_content);
 /* An empty combo box whose long choices do not widen the window. */
 GtkComboBoxText *ppw_combo_new(const char *name, const char *hint, int most_letters);
+/* A box of linked buttons, of which one is down. `titles` ends with NULL. */
+GtkWidget *ppw_switch_new(const char *const *titles, unsigned chosen);
+/* A tinted box with an icon and a text, which takes buttons after those. It starts hidden. */
+GtkWidget *ppw_banner_new(const char *icon, GtkWidget **label);
+/* The answer to "query-tooltip" for a widget that paints the scene, which may be NULL. */
+bool ppw_explain_scene(const ppw_scene *scene, int x, int y, bool by_keyboard, GtkTooltip *tooltip);
+/* In thousandths. Below 0, the bar only shows that work goes on. */
+void ppw_progress_show(GtkWidget *bar, int progress);
 /* Lets ppw_toast() speak over the content. */
 GtkWidget *ppw_toast_area_new(GtkWidget *content);
 /* Shows a few words for a moment in the area that holds the widget. */

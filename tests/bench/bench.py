@@ -17,6 +17,7 @@ import defaults
 import dumping
 import every_call
 import hwpc
+import live_window
 import logs
 import messaging
 import metrics
@@ -58,6 +59,7 @@ SECTIONS = {
     "waits": waiting.waits,
     "spread": spreading.spread,
     "window": window.window,
+    "live-window": live_window.live_window,
     "timeline": timeline.timeline,
     "logs": logs.logs,
     "json": text_traces.json,

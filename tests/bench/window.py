@@ -45,10 +45,10 @@ class Screen:
         run(["xdotool", *map(str, words)], self.env)
 
     @contextlib.contextmanager
-    def analyzer(self, *inputs: str) -> Iterator[None]:
+    def analyzer(self, *inputs: str) -> Iterator[int]:
         with subprocess.Popen(["ppw", *inputs], env=self.env) as process:
             try:
-                yield
+                yield process.pid
             finally:
                 process.kill()
         until(self.is_blank)

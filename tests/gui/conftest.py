@@ -31,7 +31,8 @@ def ppw(desktop):
 
     def start(*inputs, active="frame", **options):
         started.append(Analyzer(desktop, *inputs, **options))
-        started[-1].wait_active(active)
+        if active:
+            started[-1].wait_active(active)
         return started[-1]
 
     yield start

@@ -4,6 +4,7 @@ import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 from support.desktop import wait_for
+from support.live_windows import own_agent
 from support.metrics import HARDWARE
 from support.product import rows, run
 from support.scripted import scripted
@@ -80,7 +81,7 @@ def test_picker_searches_chooses_and_keeps_event_lists(ppw):
           <ps_hwpc_event type="native" name="ELSEWHERE:A&amp;B"/>
         </ps_hwpc_eventlist>""")
     Path("broken.xml").write_text("<ps_hwpc_eventlist")
-    window = ppw(env={"PPW_SYSFS": str(Path("sys").absolute())})
+    window = ppw(env={**own_agent(), "PPW_SYSFS": str(Path("sys").absolute())})
 
     def wait_command(expected):
         wait_for(lambda: window.text(window.get("text", "Command")), expected)
