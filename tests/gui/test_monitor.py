@@ -75,7 +75,7 @@ def test_assistant_starts_a_run_that_updates_graphs_profile_and_timeline(ppw):
     main.activate()
     main.turn_to(TABLE)
     wait_for(lambda: "touch" in main.rows(TABLE, "Name"))
-    assert main.rows("Revisions", "Status")[1] == "recording"
+    wait_for(lambda: main.rows("Revisions", "Status")[1], "recording")
     main.click_header(TABLE, 0)
     wait_for(lambda: own_functions(main), ["main", "rest", "touch"])
     main.select_row(TABLE, "touch")

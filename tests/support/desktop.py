@@ -22,7 +22,8 @@ def wait_for(probe, expected=True):
             seen = probe()
             if seen if expected is True else seen == expected:
                 return seen
-        except (LookupError, GLib.Error) as error:  # a widget is not there yet, or just went
+        # A widget is not there yet, or just went. One that went has no interfaces left.
+        except (LookupError, GLib.Error, NotImplementedError) as error:
             seen = error
         assert time.monotonic() < deadline, f"waited for {expected!r}, last saw {seen!r}"
         time.sleep(0.03)
