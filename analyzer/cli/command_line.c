@@ -38,8 +38,11 @@ const struct command commands[] = {
     { "monitor", "[OPTION...] [COMMAND...]",
       "Watch a program's counters as it runs, here or elsewhere; see monitor --help", QUERY_OPTIONS,
       run_misplaced_monitor },
-    { "sql", "INPUT... [QUERY]", "Query the tables, the events or any view; without a query, list them",
-      OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE | OPTION_IMPORT | (QUERY_OPTIONS & ~PPW_OPTION_GATE), run_sql },
+    { "sql", "INPUT... [QUERY]",
+      "Query the tables, the events or any view; without a query, list them",
+      OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE | OPTION_IMPORT |
+          (QUERY_OPTIONS & ~PPW_OPTION_GATE),
+      run_sql },
     { "check", "F.ppw...", "Verify every checksum", OPTION_OUTPUT | OPTION_TABLE, run_check },
     { 0 },
 };

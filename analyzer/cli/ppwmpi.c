@@ -48,6 +48,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     const char *word = argc > 1 ? argv[1] : "";
     const char *last = argv[argc - 1];
+    enum status status = STATUS_DONE;
 
     if (argc < 2 || g_str_equal(last, "--help") || g_str_equal(last, "-h"))
         return fputs(help, stdout) < 0;
@@ -57,13 +58,11 @@ int main(int argc, char **argv)
         execv(PACKER, argv + 1);
         fail_data(&error, "cannot run " PACKER ": %s", g_strerror(errno));
     } else if (ppw_crew_muster(ppw_view_trades, &error)) {
-        enum status status = run_commands(argc, argv);
-
-        fflush(stdout);
-        ppw_crew_disband();
-        return (int)status;
+        status = run_commands(argc, argv);
     }
     if (error)
         report_error(error);
-    return error ? STATUS_FAILURE : STATUS_DONE;
+    fflush(stdout);
+    ppw_crew_disband();
+    return error ? STATUS_FAILURE : (int)status;
 }

@@ -3,7 +3,7 @@
 
 #include "analyzer/views/shares.h"
 
-#define AHEAD_A_HELPER 8
+#define AHEAD_A_HELPER 16
 
 static void *begin_replays(struct ppw_parcel *terms, GError **error)
 {

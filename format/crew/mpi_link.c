@@ -2,13 +2,12 @@
 #include "format/crew/link.h"
 
 #include <mpi.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <time.h>
 
-#define SPIN_NS 20000
+#define SPIN_NS 10000
 #define NAP_SHARE 4 /* of the wait so far, by which a nap can prolong it */
 #define LONGEST_NAP_NS 4000000
 /* A long message may move only while both its ends are inside MPI. */
@@ -39,9 +38,7 @@ static void nap(int64_t *since_ns, bool is_in_transfer)
 
     int64_t length = (now - *since_ns) / NAP_SHARE;
 
-    if (now - *since_ns < SPIN_NS)
-        sched_yield();
-    else
+    if (now - *since_ns >= SPIN_NS)
         nanosleep(&(struct timespec){ 0, length < longest ? length : longest }, NULL);
 }
 
@@ -78,6 +75,8 @@ static void start(int *rank, int *size)
 {
     int provided;
 
+    /* On a crowded host Open MPI would give up the processor in every call that finds nothing. */
+    setenv("OMPI_MCA_mpi_yield_when_idle", "0", true);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, rank);
     MPI_Comm_size(MPI_COMM_WORLD, size);

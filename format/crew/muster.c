@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <signal.h>
 
 /* The same in every release, so that one can tell of another. */
 struct greeting {
@@ -105,14 +106,18 @@ bool ppw_crew_muster(const struct ppw_trade *const *trades, GError **error)
 {
     const struct launcher *launcher = NULL;
     const char *name = g_getenv(PPW_ENV_MPI);
+    const char *tasks = g_getenv("SLURM_STEP_NUM_TASKS");
     int rank, size;
 
     for (size_t i = 0; !launcher && i < G_N_ELEMENTS(launchers); i++)
         launcher = g_getenv(launchers[i].variable) ? &launchers[i] : NULL;
     if (!name || !*name)
         name = launcher ? launcher->mpi : NULL;
-    if (!name)
-        return true;
+    if (!name) /* or each of srun's tasks would do all the work, and write the same file */
+        return !tasks || g_str_equal(tasks, "1") ||
+               fail(error,
+                    "srun has started %s tasks with no MPI; give it --mpi=pmix or --mpi=pmi2",
+                    tasks);
     if (!load_link(name, error))
         return false;
     mpi->start(&rank, &size);
@@ -121,19 +126,14 @@ bool ppw_crew_muster(const struct ppw_trade *const *trades, GError **error)
 
         mpi->send(0, g_memdup2(&greeting, sizeof greeting), sizeof greeting);
         ppw_crew_help(mpi, trades);
-        mpi->finish();
         return false;
     }
 
     /* Under another MPI's launcher, every rank would take itself for the only one. */
-    bool is_whole = size > 1 || !launcher || !launcher->holds_size ||
-                    g_str_equal(g_getenv(launcher->variable), "1") ||
-                    fail(error, "this launcher is not %s's; " PPW_ENV_MPI " names the MPI", name);
-
-    if (is_whole && call_roll(size, error))
-        return true;
-    ppw_crew_disband();
-    return false;
+    if (size == 1 && launcher && launcher->holds_size &&
+        !g_str_equal(g_getenv(launcher->variable), "1"))
+        return fail(error, "this launcher is not %s's; " PPW_ENV_MPI " names the MPI", name);
+    return call_roll(size, error);
 }
 
 void ppw_crew_disband(void)
@@ -141,4 +141,6 @@ void ppw_crew_disband(void)
     ppw_crew_dismiss();
     if (mpi)
         mpi->finish();
+    else if (g_getenv("PMI_SIZE")) /* after a mere exit, MPICH's other ranks would wait for ever */
+        (void)raise(SIGTERM);
 }

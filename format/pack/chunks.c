@@ -125,6 +125,10 @@ static void seal(const struct ppw_chunk_visitor *visitor, const struct ppw_spool
 
     g_autofree uint8_t *chunk = g_malloc(PPW_CHUNK_BOUND(total) + PPW_OUTLINE_BOUND);
     g_autofree struct ppw_outliner *outliner = g_new(struct ppw_outliner, 1);
+
+    /* Or the bytes would depend on which threads this rank had sealed before. */
+    memset(deflater->seen, 0, sizeof deflater->seen);
+
     size_t size = ppw_chunk_seal(&raw, deflater, chunk);
 
     size += ppw_outline_seal(&raw, (uint64_t)(1e6 / ns_per_tick), outliner, deflater, chunk + size);

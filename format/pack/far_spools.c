@@ -5,7 +5,7 @@
 #include "format/pack/far_errands.h"
 #include "format/pack/messages.h"
 
-#define TURNS_AHEAD_A_HELPER 8
+#define TURNS_AHEAD_A_HELPER 128
 #define BYTES_AHEAD (128 << 20)
 
 struct turn {

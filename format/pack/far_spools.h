@@ -26,7 +26,8 @@ bool ppw_far_spool_read(struct ppw_spool *spool, struct ppw_extent extent, void 
 
 /* `hosts` is the same for all of a run's members. */
 ppw_errand *ppw_far_spool_ask_scan(const struct ppw_member *member, GArray *hosts);
-void ppw_far_spool_take_scan(struct ppw_spool *spool, ppw_errand *errand, struct ppw_message_scan *scan);
+void ppw_far_spool_take_scan(struct ppw_spool *spool, ppw_errand *errand,
+                             struct ppw_message_scan *scan);
 
 /* So that helpers can work ahead, the packer announces its turns and then takes them in that order:
  * a member's sites, with `thread` NULL, and each of its threads. */

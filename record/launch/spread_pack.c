@@ -31,14 +31,10 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 {
     static const struct ppw_trade *const trades[] = { &ppw_folders_trade, &ppw_spools_trade, NULL };
     g_autoptr(GError) error = NULL;
+    int status = ppw_crew_muster(trades, &error) ? pack(argv + 1) : EXIT_SUCCESS;
 
-    if (ppw_crew_muster(trades, &error)) {
-        int status = pack(argv + 1);
-
-        ppw_crew_disband();
-        return status;
-    }
     if (error)
         ppw_say("%s", error->message);
-    return error ? PPW_EXIT_FAILED : EXIT_SUCCESS;
+    ppw_crew_disband();
+    return error ? PPW_EXIT_FAILED : status;
 }

@@ -33,10 +33,8 @@ def metered(command: Command, ranks: int) -> tuple[float, list[list[float]]]:
 
 def compare(table: Table, cells: Sequence[str], alone: Command, shared: Command) -> None:
     alone_wall, [[alone_cpu, alone_megabytes]] = metered([*alone, "--output=alone.out"], 0)
-    if Path("kept").exists():
-        for folder in Path("kept").iterdir():
-            folder.rename(folder.name)
-        Path("kept").rmdir()
+    for folder in Path().glob("kept/*"):
+        shutil.copytree(folder, folder.name, copy_function=os.link)
     wall, [leader, *helpers] = metered([*shared, "--output=shared.out"], RANKS)
     if Path("alone.out").read_bytes() != Path("shared.out").read_bytes():
         raise Failure(f"{' '.join(cells)}: the results differ")
@@ -50,7 +48,7 @@ def analyse(table: Table, pattern: str, nodes: int, events: int, views: Sequence
     run([BUILD / "tests/bench/exchange", "run.ppw", pattern, str(nodes), str(events)])
     for view in views:
         words = [*view.split(), "run.ppw"]
-        compare(table, [view, pattern, str(nodes), f"{events / 1e6:g}"], ["ppwprof", *words],
+        compare(table, [view, pattern, str(nodes), f"{events / 1e6:.3g}"], ["ppwprof", *words],
                 ["ppwmpi", *words])
 
 
@@ -68,25 +66,25 @@ def pack(table: Table, cells: Sequence[str]) -> None:
     shutil.copytree(folder, Path("kept", folder.name), copy_function=os.link)
     compare(table, ["pack", *cells], ["ppwrun", "--recover", "run.ppw"],
             ["ppwmpi", "pack", "run.ppw"])
+    shutil.rmtree("kept")
 
 
 def spread(plan: Plan) -> None:
     """CPU time and peak memory of ppwprof or ppwrun alone, of rank 0 of ppwmpi, and of its three
     helpers together, whose results must be the same bytes. The first row is MPI's own cost. In
     halo every call is one of MPI, and functions has 500 others in each round. In messages each
-    process is on a host of its own, and a tenth of the events are sends.
-    Each is run once."""
+    process is on a host of its own, and one event in ten is a send. Each is run once."""
     events, many = plan.long_events * 2 // 7, 4096 if plan.repeats > 1 else 256
     table = Table("Job              ", "Run", "Locations", "M events", "Alone           ",
                   "Rank 0          ", "Helpers         ", "Clock: alone, all")
     analyse(table, "halo", 16, 1000, ["waits"])
     analyse(table, "functions", 16, events, ["waits", "tree --from=1e-9", "durations"])
     analyse(table, "halo", 16, events, ["waits", "critical-path"])
-    analyse(table, "halo", many // 4, events // 2, ["waits"])
-    analyse(table, "halo", many, events * 2, ["waits", "tree --from=1e-9"])
+    analyse(table, "halo", many // 4, events // 4, ["waits"])
+    analyse(table, "halo", many, events, ["waits", "critical-path", "tree --from=1e-9"])
 
     run(["ppwcc", "-O2", SOURCES / "brood.c", "-o", "brood"])
-    for processes, total in (many // 4, many * 1000), (many, many * 4000), (16, events * 4):
+    for processes, total in (many // 4, many * 1000), (many, many * 4000), (16, events * 20):
         run([*LATER, "./brood", str(processes), str(total // processes // 2)])
         pack(table, ["calls", str(processes), f"{total / 1e6:.3g}"])
 

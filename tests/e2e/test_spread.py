@@ -89,9 +89,17 @@ def test_another_build_on_one_rank_is_refused(mpirun):
     assert re.search(r"rank 1 on \S+ runs PPW \S+ \(build 00000000\), but rank 0", line)
 
 
-def test_an_unknown_mpi_is_refused():
-    done = run("ppwmpi", "info", RUN, env={"PPW_MPI": "../x"}, status=1)
-    assert done.stderr == "ppwprof: PPW_MPI takes openmpi or mpich, not '../x'\n"
+@pytest.mark.parametrize("mpirun", ["mpich"], indirect=True)
+def test_a_rank_that_cannot_load_mpi_leaves_none_waiting(mpirun):
+    done = run(*mpirun, "-n", 1, "ppwmpi", "info", RUN, ":",
+               "-n", 1, "env", "PPW_MPI=../x", "ppwmpi", "info", RUN, status=None)
+    assert done.returncode
+    assert complaints(done) == ["ppwprof: PPW_MPI takes openmpi or mpich, not '../x'"]
+
+
+def test_tasks_of_srun_without_mpi_are_refused():
+    done = run("ppwmpi", "info", RUN, env={"SLURM_STEP_NUM_TASKS": "4"}, status=1)
+    assert "srun has started 4 tasks with no MPI" in done.stderr
 
 
 @pytest.mark.parametrize("program", ["ppwprof", "ppwrun", "ppwmpi"])

@@ -9,7 +9,7 @@ from support.building import need
 from support.cluster import HOSTS, cluster_in
 from support.launching import left_here, spool_folders
 from support.mpi import MPIRUN, PRELUDE, RUN
-from support.product import BUILD, info, notices, run
+from support.product import BUILD, ROOT, info, notices, run
 from support.spreading import answers, chained, complaints, trace_commands, written
 
 # Rank 1 has a second thread. Its choice of call sites takes half a byte a round to store.
@@ -77,7 +77,22 @@ def test_a_trace_of_several_pieces_on_one_host(mpirun):
 
 
 @pytest.mark.parametrize("mpirun", ["mpich"], indirect=True)
-def test_a_failure_keeps_every_spool_and_a_lone_rank_packs_them(mpirun):
+def test_many_processes_with_any_number_of_ranks(mpirun):
+    """Each rank seals other threads' last chunks, whose bytes must not depend on that."""
+    run("ppwcc", "-O2", ROOT / "tests/bench/workloads/brood.c", "-o", "brood")
+    run(*LATER, f"--output={RUN}", "./brood", 16, 142857)
+    [folder], copies = spool_folders(), keep_copies(".")
+    packed = []
+    for ranks in 1, 4:
+        run(*mpirun, "-n", ranks, "ppwmpi", "pack", RUN, f"--output={ranks}.ppw")
+        packed.append(Path(f"{ranks}.ppw").read_bytes())
+        shutil.copytree(copies[0], folder)
+    shutil.rmtree(folder)
+    assert packed == 2 * [recovered(copies)]
+
+
+@pytest.mark.parametrize("mpirun", ["mpich"], indirect=True)
+def test_a_failure_keeps_every_spool(mpirun):
     run(*LATER, f"--output={RUN}", "sh", "-c", "kill -9 $$", status=-9)
     small_disk = ["unshare", "--mount", "sh", "-c",
                   'mount -t tmpfs -o size=16k none small && exec "$@"', "sh"]
@@ -99,7 +114,7 @@ def test_a_failure_keeps_every_spool_and_a_lone_rank_packs_them(mpirun):
     assert re.match(r"ppwrun: rank \d on \S+: \S+/gone.spool.*No such file.* is kept",
                     refusal("-n", 3, "ppwmpi", "pack", RUN))
     (folder / "gone.spool").unlink()
-    run(*mpirun, "-n", 1, "ppwmpi", "pack", RUN)
+    run(*mpirun, "-n", 3, "ppwmpi", "pack", RUN)
     assert Path(RUN).read_bytes() == recovered(copies) and not spool_folders()
 
 
