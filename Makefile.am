@@ -18,7 +18,8 @@ archivedir = $(pkglibdir)
 archive_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = dev docs examples README.md CHANGELOG.md
+EXTRA_DIST = dev packages.txt setup.cfg .clang-format .clang-tidy debian/changelog debian/control \
+	debian/ppw.links debian/rules debian/source/format
 
 include format/wire/Makefile.inc
 include format/protocol/Makefile.inc
@@ -47,6 +48,8 @@ include analyzer/views/Makefile.inc
 include analyzer/live/Makefile.inc
 include analyzer/cli/Makefile.inc
 include analyzer/gui/Makefile.inc
+include packaging/Makefile.inc
+include tests/Makefile.inc
 include tests/support/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/fuzz/Makefile.inc

@@ -104,11 +104,32 @@ PPW_CHECK_MPI([MPICH], [mpich], [MPICH_NUMVERSION])
 
 AC_ARG_ENABLE([gui], [AS_HELP_STRING([--disable-gui], [build without GTK, as for a cluster node])],
               [], [enable_gui=yes])
-AS_IF([test "$enable_gui" = yes], [PKG_CHECK_MODULES([GTK], [gtk+-3.0 gtksourceview-4])])
+AS_IF([test "$enable_gui" = yes], [PKG_CHECK_MODULES([GTK], [gtk+-3.0 gtksourceview-4], [],
+    [AC_MSG_ERROR([GTK 3 or GtkSourceView 4 is missing; --disable-gui builds without them])])])
 AM_CONDITIONAL([GUI], [test "$enable_gui" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_CHECK_PROG([CMARK], [cmark-gfm], [cmark-gfm])
+AM_CONDITIONAL([HTML_MANUAL], [test -n "$CMARK"])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+
+dnl PPW_FEATURE(NAME, CONDITION): an optional part, for ppw-config and the closing summary.
+AC_DEFUN([PPW_FEATURE],
+         [AS_IF([test $2], [FEATURES="${FEATURES:+$FEATURES }$1"], [ppw_left_out="$ppw_left_out $1"])])
+FEATURES= ppw_left_out=
+PPW_FEATURE([gui], ["$enable_gui" = yes])
+PPW_FEATURE([openmpi], [-z "$OPENMPI_TRUE"])
+PPW_FEATURE([mpich], [-z "$MPICH_TRUE"])
+PPW_FEATURE([otf2], [$ppw_otf2 = 1])
+PPW_FEATURE([ctf], ["$have_babeltrace" = yes])
+PPW_FEATURE([libpfm], [-n "$PFM_LIBS"])
+PPW_FEATURE([papi], [-n "$PAPI_LIBS"])
+PPW_FEATURE([html-manual], [-n "$CMARK"])
+AC_SUBST([FEATURES])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+AC_MSG_NOTICE([optional parts built: ${FEATURES:-none}])
+AC_MSG_NOTICE([optional parts left out:${ppw_left_out:- none}])

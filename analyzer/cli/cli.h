@@ -66,7 +66,9 @@ enum status stream_dump(const struct ppw_view *view, const struct arguments *arg
 enum status run_command_line(int argc, char **argv);
 
 /* options.c */
-void print_option(const char *name, const char *value, const char *help);
+/* Completion reads `choices`, which may be NULL, from the help. */
+void print_option(const char *name, const char *value, const char *help,
+                  const char *const *choices);
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);
 /* Fails if an option was given that is not among `allowed`. */
 bool check_options(const char *name, uint64_t allowed, GError **error);

@@ -41,9 +41,10 @@ static const struct {
     char letter;
     uint64_t group;
     const char *value, *help; /* a flag has no value */
+    const char *const *choices;
 } options[OPTION_COUNT] = {
     [FORMAT] = { "format", 0, OPTION_TABLE, "FORMAT",
-                 "text, csv, json, html, svg, png or pdf (default: by --output, else text)" },
+                 "What to write (default: by --output, else text)", ppw_file_format_names },
     [OUTPUT] = { "output", 'o', OPTION_OUTPUT, "FILE",
                  "Write to FILE, replacing it only once all is written" },
     [WORKSPACE] = { "workspace", 0, OPTION_WORKSPACE, "W.pbw",
@@ -61,7 +62,7 @@ static const struct {
                 "Which of the view's charts to draw (default: its first)" },
     [SIZE] = { "size", 0, OPTION_CHART, "WIDTHxHEIGHT", "The size of a chart, in pixels" },
     [THEME] = { "theme", 0, OPTION_TABLE | OPTION_PAGE, "THEME",
-                "light or dark (default: light; HTML follows the browser)" },
+                "The colours (default: light; HTML follows the browser)", ppw_theme_names },
     [MAX_EVENTS] = { "max-events", 0, OPTION_PAGE, "N",
                      "report: replay no longer trace (default 100000000; 0 for any)" },
     [AS] = { "as", 0, OPTION_EXPORT, "FORMAT", "export: the format to write" },
@@ -101,11 +102,14 @@ static struct given {
     gboolean flag;
 } * given;
 
-void print_option(const char *name, const char *value, const char *help)
+void print_option(const char *name, const char *value, const char *help, const char *const *choices)
 {
     g_autofree char *spelling = g_strconcat(name, value ? "=" : NULL, value, NULL);
+    g_autofree char *list = choices ? g_strjoinv(", ", (char **)choices) : NULL;
 
     printf("  --%-19s %s\n", spelling, help);
+    if (list)
+        printf("%24s%s of: %s\n", "", g_str_has_suffix(spelling, "...") ? "Any" : "One", list);
 }
 
 static void print_charts(void)
@@ -136,9 +140,9 @@ void print_help(void)
     puts("\nOptions:");
     for (uint32_t i = 0; i < ppw_query_option_count; i++)
         print_option(ppw_query_options[i].name, ppw_query_options[i].value,
-                     ppw_query_options[i].help);
+                     ppw_query_options[i].help, ppw_query_options[i].names);
     for (int i = 0; i < OPTION_COUNT; i++)
-        print_option(options[i].name, options[i].value, options[i].help);
+        print_option(options[i].name, options[i].value, options[i].help, options[i].choices);
     printf("\n%s", examples);
 }
 

@@ -75,7 +75,7 @@ int main(int argc, char **argv)
     g_option_context_set_summary(context,
                                  "Shows recorded runs in a window. An INPUT is a run (.ppw), "
                                  "a folder of runs,\na workspace (.pbw), or another tool's file.");
-    g_option_context_set_description(context, "Example:\n"
+    g_option_context_set_description(context, "Examples:\n"
                                               "  ppwcc -O2 -o solver solver.c\n"
                                               "  ppwrun --output=solver.ppw ./solver\n"
                                               "  ppw solver.ppw\n");

@@ -182,6 +182,7 @@ struct ppw_main_window *ppw_main_window_new(GtkApplication *application,
     struct ppw_main_window *window = g_new0(struct ppw_main_window, 1);
 
     ppw_look_install();
+    gtk_icon_theme_append_search_path(gtk_icon_theme_get_default(), PPW_DATADIR "/icons");
     gtk_window_set_default_icon_name(PPW_ICON);
     window->session = session;
     window->host = (struct ppw_page_host){ on_page, on_row_activated, on_row_menu, window };

@@ -4,7 +4,7 @@
 #include "analyzer/gui/source_panel.h"
 #include "analyzer/gui/view_tabs.h"
 
-#define PPW_ICON "utilities-system-monitor-symbolic"
+#define PPW_ICON "ppw"
 
 struct ppw_main_window {
     GtkWindow *widget;

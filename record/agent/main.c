@@ -132,8 +132,13 @@ static bool parse_options(struct choices *choices, char **arguments, GError **er
                                  "Monitors programs on this machine for ppw and ppwprof monitor,\n"
                                  "which start it. With no option, it speaks their protocol on its\n"
                                  "standard streams. It opens no network port.");
-    g_option_context_set_description(context, PPW_ENV_AGENT_DIR
-                                     " names the folder for its socket and its recordings.");
+    g_option_context_set_description(
+        context, "Environment:\n"
+                 "  " PPW_ENV_AGENT_DIR "   The folder for its socket and its recordings\n"
+                 "\nExamples:\n"
+                 "  ppw-agent --describe                   what this machine can count\n"
+                 "  ssh node7 ppw-agent --list-probes      the probes of another\n"
+                 "  ppwprof monitor --ssh=node7 ./solver   start it there, and watch");
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse_strv(context, &rest, error))
         return false;

@@ -26,21 +26,23 @@ static const struct wrapper {
     const char *name, *variable, *compiler;
     /* Ours come after the user's, so as to hide none; but our pshmem.h extends OpenSHMEM's. */
     bool headers_first;
+    const char *source, *make_variable, *launcher; /* for the help's examples */
 } WRAPPERS[] = {
-    { "ppwcc", "PPW_CC", "cc", false },
-    { "ppwc++", "PPW_CXX", "c++", false },
-    { "ppwfort", "PPW_FC", "gfortran", false },
-    { "ppwmpicc", "PPW_MPICC", "mpicc", false },
-    { "ppwmpic++", "PPW_MPICXX", "mpic++", false },
-    { "ppwmpifort", "PPW_MPIFC", "mpifort", false },
-    { "ppwshmemcc", "PPW_SHMEMCC", "oshcc", true },
-    { UPC_WRAPPER, "PPW_UPCC", "upcc", false },
+    { "ppwcc", "PPW_CC", "cc", false, "solver.c", "CC", "" },
+    { "ppwc++", "PPW_CXX", "c++", false, "solver.cc", "CXX", "" },
+    { "ppwfort", "PPW_FC", "gfortran", false, "solver.f90", "FC", "" },
+    { "ppwmpicc", "PPW_MPICC", "mpicc", false, "solver.c", "CC", "mpirun -n 4 " },
+    { "ppwmpic++", "PPW_MPICXX", "mpic++", false, "solver.cc", "CXX", "mpirun -n 4 " },
+    { "ppwmpifort", "PPW_MPIFC", "mpifort", false, "solver.f90", "FC", "mpirun -n 4 " },
+    { "ppwshmemcc", "PPW_SHMEMCC", "oshcc", true, "solver.c", "CC", "oshrun -n 4 " },
+    { UPC_WRAPPER, "PPW_UPCC", "upcc", false, "solver.upc", "UPCC", "upcrun -n 4 " },
 };
 
 static const char HELP[] =
     "Usage: %1$s [OPTIONS] COMPILER-ARGUMENTS...\n"
     "Compiles and links like %3$s, for ppwrun to record. %2$s chooses another compiler.\n"
     "\n"
+    "Options:\n"
     "  --inst, --inst-functions  hook every function that is not inlined (the default)\n"
     "  --inst-portable           hook through -finstrument-functions\n"
     "  --inst-local              UPC: also record a thread's accesses to its own shared data\n"
@@ -49,7 +51,14 @@ static const char HELP[] =
     "  --ppw-verbose             print each command before it runs\n"
     "  --ppw-showcommand         print the compiler's command and do not run it\n"
     "  -V                        print the versions of PPW and of the compiler\n"
-    "  --ppw-help                print this text\n";
+    "  --ppw-help                print this text; so does --help, if it stands alone\n"
+    "\n"
+    "Every other argument goes to the compiler.\n"
+    "\n"
+    "Examples:\n"
+    "  %1$s -O2 %4$s -o solver\n"
+    "  make %5$s=%1$s\n"
+    "  ppwrun %6$s./solver\n";
 
 static const struct wrapper *wrapper_named(const char *name)
 {
@@ -117,6 +126,14 @@ static void announce_version(struct command *command)
         words_add(command->forwarded, "--version", NULL);
 }
 
+/* A build system may search the answer to --help for the compiler's options. */
+static bool adds_compilers_help(const GPtrArray *compiler)
+{
+    g_autofree char *path = compiler ? g_find_program_in_path(compiler->pdata[0]) : NULL;
+
+    return path && !isatty(STDOUT_FILENO);
+}
+
 /* Ends the way that the compiler did. */
 static int pass_on(int status)
 {
@@ -159,7 +176,7 @@ static bool add_flags(GPtrArray *words, const struct command *command, struct co
     return instrumenting;
 }
 
-int main(G_GNUC_UNUSED int argc, char **argv)
+int main(int argc, char **argv)
 {
     g_autofree char *name = g_path_get_basename(argv[0]);
     const struct wrapper *wrapper = wrapper_named(name);
@@ -169,9 +186,14 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     unsigned depth = enter_wrapper();
 
     g_set_prgname(wrapper->name);
-    if (command->asks & ASK_HELP) {
-        printf(HELP, wrapper->name, wrapper->variable, wrapper->compiler);
-        return EXIT_SUCCESS;
+    bool only_asks_help = argc == 2 && g_str_equal(argv[1], "--help");
+    if ((command->asks & ASK_HELP) || (only_asks_help && depth == 0)) {
+        printf(HELP, wrapper->name, wrapper->variable, wrapper->compiler, wrapper->source,
+               wrapper->make_variable, wrapper->launcher);
+        if (!only_asks_help || !adds_compilers_help(compiler.words))
+            return EXIT_SUCCESS;
+        putchar('\n');
+        fflush(stdout);
     }
     if (!compiler.words)
         return fail(EXIT_USAGE, "%s is not a command; check its quotes", wrapper->variable);

@@ -230,6 +230,15 @@ static gboolean take_run(G_GNUC_UNUSED const char *option, const char *run,
     return true;
 }
 
+static const char closing_help[] =
+    "Examples:\n"
+    "  ppwrun ./solver                               write solver-1.ppw\n"
+    "  ppwrun --trace mpirun -n 4 ./solver           every event of four ranks, in one file\n"
+    "  ppwrun --counters=task-clock --heap ./solver  count, and follow allocations\n"
+    "  ppwrun --recover=run.ppw                      save what a killed run left\n"
+    "\n"
+    "Exit status: the program's own, once it has started.";
+
 static GOptionContext *new_context(ppw_options *options, char **argv0)
 {
     static gboolean always_on; /* transfers are counted in every run */
@@ -253,7 +262,7 @@ static GOptionContext *new_context(ppw_options *options, char **argv0)
         { "counter-set", 0, bytes, G_OPTION_ARG_CALLBACK, take_counters,
           "Count these in turn with the other sets", "A,B" },
         { "counter-domain", 0, bytes, G_OPTION_ARG_CALLBACK, take_domain,
-          "Count in user code (the default), the kernel or all", "DOMAIN" },
+          "Where to count (default: user). One of: user, kernel, all", "DOMAIN" },
         { "list-counters", 0, bytes | G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK,
           take_action, "List what this machine can count, or why it cannot", "WORD" },
         { "selective-file", 0, bytes, G_OPTION_ARG_CALLBACK, take_selective_file,
@@ -301,6 +310,7 @@ static GOptionContext *new_context(ppw_options *options, char **argv0)
     g_option_group_add_entries(group, last);
     g_option_context_set_main_group(context, group);
     g_option_context_set_summary(context, "Runs a program and records it into one .ppw file.");
+    g_option_context_set_description(context, closing_help);
     g_option_context_set_strict_posix(context, TRUE);
     return context;
 }

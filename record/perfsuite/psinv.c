@@ -13,10 +13,13 @@
 static const char usage[] =
     "Usage: psinv [OPTION...]\n"
     "Describes this machine's processor, caches and memory.\n\n"
-    "  -p, --papi    Also list the events that an event list can name here\n"
-    "  -x, --xml     Write XML\n"
-    "  -h, --help\n"
-    "  -V, --version\n";
+    "  -p, --papi     Also list the events that an event list can name here\n"
+    "  -x, --xml      Write XML\n"
+    "  -h, --help     Show this help\n"
+    "  -V, --version  Show the version\n"
+    "\nExamples:\n"
+    "  psinv -p                what can be counted here\n"
+    "  psinv -x >machine.xml   keep the description\n";
 
 static void add_event(const char *name, const char *description, void *events)
 {

@@ -25,18 +25,22 @@ static const char usage[] =
     "Counts events in an unmodified program, or profiles it, and writes PROGRAM.PID.xml.\n\n"
     "  -c FILE      The events to count or profile by, such as itimer.xml\n"
     "  -C           Take FILE from " PPW_EVENT_LISTS "\n"
-    "  -d DOMAIN    user, kernel or all\n"
+    "  -d DOMAIN    Where to count. One of: user, kernel, all\n"
     "  -p           Measure every thread\n"
     "  -f           Measure forked children too\n"
     "  -o PREFIX    Start the reports' names with this\n"
     "  -a TEXT      Put an annotation in the reports\n"
-    "  -F FORMAT    xml, or text beside it\n"
+    "  -F FORMAT    Text is written beside the XML. One of: xml, text\n"
     "  -t N         Take a sample every N events\n"
     "  -S LIST      Write the reports if one of these signals, by number, kills the program\n"
     "  -r, --resource[=SECONDS]      Also report memory, time and faults\n"
     "  -R, --resourceonly[=SECONDS]  Report only those\n"
-    "  -h, --help\n"
-    "  -V, --version\n";
+    "  -h, --help                    Show this help\n"
+    "  -V, --version                 Show the version\n"
+    "\nExamples:\n"
+    "  psrun ./solver                    count the default events\n"
+    "  psrun -p -c itimer.xml ./solver   profile each thread by time\n"
+    "  psprocess solver.*.xml            show the reports\n";
 
 struct choices {
     bool follows_forks, uses_shipped, skips_counters;

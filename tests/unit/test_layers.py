@@ -30,6 +30,7 @@ MAY_INCLUDE = {
                      "record/launch"],
     "record/agent/probes": ["format/request", "record/counters"],
     "record/perfsuite": ["format/perfsuite", "record/runtime", "record/counters"],
+    "packaging": [],
     "workspace": [],
     "viz": [],
     "analyzer/sync": ["format/wire", "format/store", "format/crew"],

@@ -26,7 +26,8 @@ static const struct own_option {
     { "retries", "N", "Attempts to connect again after a loss (default 5)", PPW_VALUE_WHOLE,
       .offset = AT(retries) },
 
-    { "format", "FORMAT", "text, csv or json", PPW_VALUE_CHOICE, AT(format), .heading = "Results" },
+    { "format", "FORMAT", "What to print (default: text)", PPW_VALUE_CHOICE, AT(format),
+      .heading = "Results" },
     { "output", "F.ppw", "Save the run as F (default: PROGRAM.ppw, numbered)", PPW_VALUE_TEXT,
       AT(output), .letter = 'o' },
     { "workspace", "W.pbw", "Add the run to this workspace", PPW_VALUE_TEXT,
@@ -66,6 +67,8 @@ static const struct own_option {
     { 0 },
 };
 
+static const char *const format_names[] = { "text", "csv", "json", NULL };
+
 static const char closing_help[] =
     "\nKeys: space pauses and resumes, + and - halve and double the period, f shows the profile,\n"
     "n goes to a batch's next command, d detaches, q and Ctrl-C stop and save.\n"
@@ -76,14 +79,14 @@ static const char closing_help[] =
     "\nExit status: 0 done, 1 a failure, 2 wrong usage.\n";
 
 static void print_entry(const char *heading, char letter, const char *name, const char *value,
-                        const char *help)
+                        const char *help, const char *const *choices)
 {
     g_autofree char *lettered = letter ? g_strdup_printf("%s (-%c)", help, letter) : g_strdup(help);
 
     if (heading)
         printf("\n%s:\n", heading);
     if (help)
-        print_option(name, value, lettered);
+        print_option(name, value, lettered, choices);
 }
 
 void print_monitor_help(void)
@@ -91,9 +94,11 @@ void print_monitor_help(void)
     puts("Usage: ppwprof monitor [OPTION...] [--] [COMMAND [ARGUMENT...]]\n"
          "Shows readings as they are taken, and saves them as a run.");
     for (const struct ppw_setting_field *field = ppw_setting_fields; field->name; field++)
-        print_entry(field->heading, field->letter, field->name, field->value, field->help);
+        print_entry(field->heading, field->letter, field->name, field->value, field->help,
+                    field->names);
     for (const struct own_option *option = own_options; option->name; option++)
-        print_entry(option->heading, option->letter, option->name, option->value, option->help);
+        print_entry(option->heading, option->letter, option->name, option->value, option->help,
+                    option->kind == PPW_VALUE_CHOICE ? format_names : NULL);
     fputs(closing_help, stdout);
 }
 
@@ -152,9 +157,8 @@ static bool collect_all(int *argc, char ***argv, GArray *all, GError **error)
 static bool apply_own(job *parsed, const struct own_option *option, const char *value,
                       GError **error)
 {
-    static const char *const formats[] = { "text", "csv", "json", NULL };
     const struct ppw_query_option form = { option->name, option->value, .kind = option->kind,
-                                           .size = sizeof(int), .names = formats };
+                                           .size = sizeof(int), .names = format_names };
 
     if (option->task && parsed->task && parsed->task != option->task)
         return fail_usage(error, "--%s does not go with another such task", option->name);

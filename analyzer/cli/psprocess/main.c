@@ -46,6 +46,11 @@ static bool parse(int argc, char **argv, GError **error)
 
     g_option_context_set_summary(context, "Shows the reports of psrun and libpshwpc, and any run "
                                           "as such reports. ppwprof and ppw open them too.");
+    g_option_context_set_description(
+        context, "Examples:\n"
+                 "  psprocess solver.4711.xml              counts and metrics, as text\n"
+                 "  psprocess -c -o all.xml solver.*.xml   one document for all reports\n"
+                 "  psprocess -x run.ppw                   a run as PerfSuite's XML");
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
