@@ -178,8 +178,11 @@ def test_a_desktop_knows_runs_and_workspaces_by_name_and_by_content():
 def test_the_tarball_holds_every_tracked_file():
     if not (ROOT / ".git").exists():
         pytest.skip("this is no git checkout")
-    folder = Path.cwd() / "dist"
-    run("make", "-s", "-C", BUILD, "distdir", f"distdir={folder}")
-    tracked = run("git", "-C", ROOT, "ls-files", "-z").stdout.split("\0")
-    missing = {name for name in tracked if not (folder / name).exists()}
+    # Copying them all takes seconds, which ./dev release spends.
+    listed = run("make", "-s", "-C", BUILD, "--eval=listed: ; $(info $(DISTFILES))", "listed")
+    packed = {(BUILD / name if name.startswith("../") else ROOT / name).resolve()
+              for name in listed.stdout.split()}
+    assert [path for path in packed if not path.exists()] == []
+    tracked = run("git", "-C", ROOT, "ls-files", "-z").stdout.split("\0")[:-1]
+    missing = {name for name in tracked if packed.isdisjoint([ROOT / name, *(ROOT / name).parents])}
     assert missing == {".gitignore", ".ci/run"}, "list the others in their Makefile.inc"

@@ -5,7 +5,8 @@ set -euo pipefail
 
 all_checks=(distcheck deb tarball clone bare)
 root=$(cd "$(dirname "$0")/../.." && pwd)
-results=$root/build/release
+export PPW_RELEASE_FOLDER=${PPW_RELEASE_FOLDER:-$root/build/release/$(git -C "$root" rev-parse --short HEAD)}
+results=$PPW_RELEASE_FOLDER
 jobs=$(nproc)
 
 make_tarball() {
@@ -14,6 +15,11 @@ make_tarball() {
     autoreconf --install
     ./configure --quiet
     make -s dist
+    tar -tf ppw-*.tar.gz | cut -d/ -f2- >"$work/packed"
+    if git ls-files | grep -vxF -f "$work/packed" -e .gitignore -e .ci/run; then
+        echo "the tarball lacks these files"
+        return 1
+    fi
     mv ppw-*.tar.gz "$results"
 }
 
@@ -68,7 +74,7 @@ check_deb() {
     mkdir ppw
     cd ppw
     unpack
-    dpkg-buildpackage --build=binary --no-sign --jobs="$jobs"
+    env -u CFLAGS dpkg-buildpackage --build=binary --no-sign --jobs="$jobs"
     cp ../*.deb "$results"
     cp ../ppw-gui_*.deb "$work"
     if dpkg-deb --field ../ppw_*.deb Depends | grep -E 'gtk|mpi'; then
@@ -147,9 +153,8 @@ for check; do
 done
 ((EUID == 0)) || { echo "dev: release mounts overlays, so it must run as root" >&2; exit 2; }
 
-rm -rf "$results"
 mkdir -p "$results"
-run_check dist
+compgen -G "$results/ppw-*.tar.gz" >/dev/null || run_check dist
 failures=0
 for check; do
     run_check "$check" || failures=$((failures + 1))
