@@ -237,7 +237,7 @@ static const char closing_help[] =
     "  ppwrun --counters=task-clock --heap ./solver  count, and follow allocations\n"
     "  ppwrun --recover=run.ppw                      save what a killed run left\n"
     "\n"
-    "Exit status: the program's own, once it has started.";
+    "Exit status: That of the program. 'ppwhelp recording' lists the exceptions.";
 
 static GOptionContext *new_context(ppw_options *options, char **argv0)
 {
