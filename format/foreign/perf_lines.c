@@ -3,6 +3,7 @@
 
 #define MOST_COMMAND_BYTES 64
 #define PERIOD_COLUMNS 10
+#define ADDRESS_COLUMNS 16
 
 static inline bool is_blank(char c)
 {
@@ -106,7 +107,8 @@ static bool read_fields(ppw_span word, const char *end, struct ppw_perf_head *he
         taken = word.text + word.size;
     }
     head->rest = trimmed(taken, end);
-    return head->event.text || head->time_ns >= 0;
+    /* With neither, only the blank that perf puts after each field tells it from other text. */
+    return head->event.text || head->time_ns >= 0 || (!head->rest.size && taken < end);
 }
 
 bool ppw_perf_read_head(ppw_span line, struct ppw_perf_head *head)
@@ -157,5 +159,30 @@ bool ppw_perf_read_frame(ppw_span line, struct ppw_perf_frame *frame)
         offset--;
     if (ppw_span_ends((ppw_span){ at, offset - at }, "+0x"))
         frame->symbol.size = offset - at - strlen("+0x");
+    return true;
+}
+
+static bool is_address(ppw_span word)
+{
+    for (size_t i = 0; i < word.size; i++)
+        if (!g_ascii_isxdigit(word.text[i]))
+            return false;
+    return true;
+}
+
+bool ppw_perf_read_own_frame(ppw_span rest, struct ppw_perf_frame *frame)
+{
+    const char *end = rest.text + rest.size;
+
+    if (!ppw_perf_read_frame(rest, frame))
+        return false;
+    if (!memchr(frame->symbol.text, ' ', frame->symbol.size))
+        return true;
+    /* A name may have blanks too, but not an address's padding. */
+    for (ppw_span last = word_after((ppw_span){ rest.text, 0 }, end), word;
+         (word = word_after(last, end)).size; last = word)
+        if (word.text + word.size - (last.text + last.size) > ADDRESS_COLUMNS &&
+            word.size <= ADDRESS_COLUMNS && is_address(word))
+            return ppw_perf_read_frame((ppw_span){ word.text, end - word.text }, frame);
     return true;
 }

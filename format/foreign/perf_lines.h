@@ -16,7 +16,9 @@ struct ppw_perf_frame {
     ppw_span module; /* has no text if there is none */
 };
 
-/* The first line of a sample, which has a time or an event at least. */
+/* The first line of a sample, which has a time or a thread at least. */
 bool ppw_perf_read_head(ppw_span line, struct ppw_perf_head *head);
 /* An address, then a symbol, a module in parentheses or both. */
 bool ppw_perf_read_frame(ppw_span line, struct ppw_perf_frame *frame);
+/* Of the rest of a sample's first line, where an address of data and its symbol may come first. */
+bool ppw_perf_read_own_frame(ppw_span rest, struct ppw_perf_frame *frame);

@@ -153,7 +153,7 @@ static void begin_sample(struct script *script, const struct ppw_perf_head *head
         .time_ns = head->time_ns < 0 ? PPW_NO_TIME : head->time_ns,
         .period = head->period,
     };
-    if (ppw_perf_read_frame(head->rest, &frame))
+    if (ppw_perf_read_own_frame(head->rest, &frame))
         add_frame(script, &frame);
 }
 

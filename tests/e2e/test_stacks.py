@@ -41,6 +41,8 @@ def test_real_file(path, expected):
     ("ab -1/-1 [000] 5.000000001: 9 sched:sched_switch: prev_comm=ab next_pid=0", "ab",
      "sched:sched_switch"),
     ("solver 5.000001: ", "solver", "weight"),
+    ("pool 2 12 ", "pool 2", "weight"),
+    ("dd 11/12 [003] ", "dd", "weight"),
 ])
 @pytest.mark.parametrize("indent", ["\t", ""])
 def test_first_lines_of_every_shape(head, program, weight, indent):
@@ -64,6 +66,15 @@ def test_frames_of_every_shape():
     path = saved("".join(f"x 1 cycles:\n\t{frame}\n  x.c:3\n\n" for frame in frames))
     assert hits(path) == dict.fromkeys(frames.values(), 1)
     assert "nor a frame (8)" in notices(path)["import_skipped"]
+
+
+@pytest.mark.parametrize("data", ["    561f2dc54050 table+0x0 (/bin/x)", "               0",
+                                  "ffffffff8187cfb8 [unknown] (//anon)"])
+def test_an_address_of_data_is_no_function(data):
+    frames = {"ffffffff8187cfb8 load+0x2 ([kernel.kallsyms])": "load",
+              "          401000 add(int, face b) const+0x2 (/bin/x)": "add(int, face b) const"}
+    path = saved("".join(f"  x 7 1.5:  1 page-faults: {data} {frame}\n" for frame in frames))
+    assert hits(path) == dict.fromkeys(frames.values(), 1)
 
 
 MIXED = """\
