@@ -3,6 +3,7 @@
 #include "format/foreign/foreign.h"
 
 #include "analyzer/views/metrics/metrics.h"
+#include "analyzer/views/wall.h"
 
 #include <unistd.h>
 
@@ -135,7 +136,7 @@ static void describe_run(struct ppw_table *table, uint32_t row, const char *path
     const struct ppw_summary *summary = &ppw_reader_records(reader)->summary;
 
     ppw_table_set(table, row, NODES, ppw_count(summary->nodes));
-    ppw_table_set(table, row, WALL, ppw_duration(summary->wall_ns));
+    ppw_table_set(table, row, WALL, ppw_wall_cell(summary->wall_ns));
     ppw_table_set(table, row, STATE, ppw_text(summary->complete ? "ok" : "incomplete"));
 }
 

@@ -21,7 +21,7 @@ libviews_a_SOURCES = \
 	analyzer/views/shape.c analyzer/views/shape.h analyzer/views/statistics.c \
 	analyzer/views/statistics.h analyzer/views/totals.c analyzer/views/totals.h \
 	analyzer/views/view.h analyzer/views/window.c analyzer/views/window.h
-libviews_a_SOURCES += analyzer/views/traced.c analyzer/views/traced.h \
+libviews_a_SOURCES += analyzer/views/traced.c analyzer/views/traced.h analyzer/views/wall.h \
 	analyzer/views/critical_path.c analyzer/views/wait_sums.c analyzer/views/wait_sums.h \
 	analyzer/views/waits.c \
 	analyzer/views/whole_calls.c \

@@ -1,5 +1,6 @@
 /* Sums each side's runs by entry, and judges the differences. */
 #include "analyzer/views/changes.h"
+#include "format/store/imported.h"
 
 #include <math.h>
 #include <string.h>
@@ -48,7 +49,7 @@ static void read_run(ppw_side *side, const uint32_t *places, const struct ppw_in
         bool is_root = records->paths[cost->path].parent == PPW_NO_ID;
 
         add_sampling_variance(records, places, timed, shares, cost);
-        if (is_root && (cost->self_ns == 0 || is_sampled))
+        if (is_root && (cost->self_ns == 0 || ppw_is_gap(region, is_sampled)))
             continue;
         shares[places[cost->path]].self_ns += (double)cost->self_ns;
         presence->present = true;

@@ -3,6 +3,7 @@
 #include "analyzer/views/compare_counters.h"
 #include "analyzer/views/counter_cells.h"
 #include "analyzer/views/edits.h"
+#include "analyzer/views/wall.h"
 
 #include <math.h>
 
@@ -171,7 +172,8 @@ static void begin_pair(struct listing *listing, const struct ppw_pair *pair)
 
     listing->nodes = base->nodes == changed->nodes ? ppw_count(base->nodes) : ppw_text(NULL);
     for (int side = 0; side < PPW_SIDES; side++)
-        listing->wall[side] = ppw_rounded(ppw_wall_spread(pair->sides[side]).mean_ns);
+        listing->wall[side] =
+            ppw_rounded(ppw_known_wall(ppw_wall_spread(pair->sides[side]).mean_ns));
     listing->wall_verdict =
         ppw_text(ppw_verdict_name(ppw_judge_runs(base, changed, listing->comparison->share)));
 }

@@ -1,5 +1,6 @@
 /* Turns buckets' totals into the rows of the profile and tree views. */
 #include "analyzer/views/cost_rows.h"
+#include "format/store/imported.h"
 
 enum field {
     NAME,
@@ -207,7 +208,7 @@ static void set_identity(const struct ppw_cost_rows *rows, uint32_t row,
 }
 
 /* Leaves out a lone call site, which would repeat its function, and a root that took no time or
- * only has the time between samples. */
+ * only has the gaps between samples or calls. */
 static bool is_shown(const struct ppw_cost_rows *rows, const struct ppw_bucket *bucket,
                      const struct ppw_totals *totals)
 {
@@ -215,7 +216,8 @@ static bool is_shown(const struct ppw_cost_rows *rows, const struct ppw_bucket *
 
     if (shape->records->regions[bucket->region].kind == PPW_REGION_THREAD &&
         bucket->parent == PPW_NO_ID)
-        return totals->amounts[PPW_SELF] > 0 && !rows->is_sampled;
+        return totals->amounts[PPW_SELF] > 0 &&
+               !ppw_is_gap(&shape->records->regions[bucket->region], rows->is_sampled);
     return !bucket->detail || ppw_shape_bucket(shape, bucket->parent)->site == PPW_NO_ID;
 }
 

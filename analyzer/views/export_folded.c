@@ -31,6 +31,7 @@ static bool write_folded(const struct ppw_exporting *exporting, GError **error)
     struct ppw_view_job job = { &input, exporting->query, .cancellable = exporting->cancellable };
     const struct ppw_counter *counters = ppw_reader_records(exporting->reader)->counters;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool has_stack = false;
     uint32_t id;
 
     if (!ppw_job_find_measure(&job, &id, error))
@@ -55,6 +56,7 @@ static bool write_folded(const struct ppw_exporting *exporting, GError **error)
 
         if (ppw_table_row(table, row)->detail || !(ppw_cell_number(weight) > 0))
             continue;
+        has_stack = true;
         write_path(exporting->file, table, row, names);
         if (has_fractions)
             fprintf(exporting->file, "%" PRId64 ".%03" PRId64 "\n", weight->integer / 1000,
@@ -63,7 +65,12 @@ static bool write_folded(const struct ppw_exporting *exporting, GError **error)
             fprintf(exporting->file, "%" PRId64 "\n", weight->integer);
     }
     ppw_table_free(table);
-    return true;
+    return has_stack ||
+           ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s has no call path with any %s%s", run.name,
+                         id == PPW_NO_ID ? "time" : counters[id].name,
+                         id == PPW_NO_ID && ppw_reader_records(exporting->reader)->counter_count
+                             ? "; choose a counter with --counter"
+                             : "");
 }
 
 const struct ppw_exporter ppw_folded_exporter = {

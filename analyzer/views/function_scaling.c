@@ -1,5 +1,6 @@
 /* The function-scaling view: how each function or call path scales, and the time that it loses. */
 #include "analyzer/views/catalog.h"
+#include "analyzer/views/counter_cells.h"
 #include "analyzer/views/counters_across.h"
 #include "analyzer/views/study.h"
 
@@ -65,6 +66,7 @@ struct listing {
     const ppw_study *study;
     uint32_t first_size, last_size;
     const GPtrArray *counters;
+    bool lacks_time;        /* a run's samples tell none */
     uint32_t *rows_by_size; /* each entry's row at each size, or PPW_NO_ROW */
 };
 
@@ -105,6 +107,8 @@ static void fill_row(const struct listing *listing, uint32_t entry, uint32_t siz
         listing->rows_by_size[(size_t)size * study->lineup->entries->len + entry] = row;
     name_row(listing, row, ppw_lineup_entry(study->lineup, entry));
     ppw_table_set(table, row, NODES, ppw_count(repeats->nodes));
+    if (listing->lacks_time)
+        return;
     ppw_table_set(table, row, TIME, ppw_marked(ppw_rounded(loss.time_ns), marks));
     if (repeats->runs->len > 1)
         ppw_table_set(table, row, SPREAD,
@@ -203,7 +207,10 @@ static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_
                          const GPtrArray *counters, struct lacking *lacking, GError **error)
 {
     g_autoptr(GArray) sizes = ppw_repeats_of(revision, job->table);
-    struct listing listing = { .job = job, .revision = revision->name, .counters = counters };
+    struct listing listing = { .job = job,
+                               .revision = revision->name,
+                               .counters = counters,
+                               .lacks_time = ppw_stand_in_of_input(job->input) };
 
     if (sizes->len == 0)
         return true;

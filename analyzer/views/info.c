@@ -1,6 +1,7 @@
 /* The info view: a run's summary and every fact that it holds. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/runs.h"
+#include "analyzer/views/wall.h"
 
 static const struct ppw_column columns[] = {
     { "key", "Key", PPW_TYPE_TEXT, false },
@@ -67,7 +68,7 @@ bool ppw_fill_info(const struct ppw_view_job *job, G_GNUC_UNUSED GError **error)
         add_line(table, *key, ppw_text(ppw_reader_fact(reader, *key)));
     add_line(table, "nodes", ppw_count(records->summary.nodes));
     add_sizes(table, reader);
-    add_line(table, "wall_ns", ppw_duration(records->summary.wall_ns));
+    add_line(table, "wall_ns", ppw_wall_cell(records->summary.wall_ns));
     add_line(table, "events", ppw_count(records->summary.events));
     add_line(table, "has_trace", ppw_flag(records->summary.has_trace));
     add_line(table, "complete", ppw_flag(records->summary.complete));

@@ -66,7 +66,8 @@ bool ppw_fill_last_calls(const struct ppw_view_job *job, GError **error)
 
         ppw_table_set(table, row, NODE, ppw_count(location->node));
         ppw_table_set(table, row, THREAD, ppw_count(location->thread));
-        ppw_table_set(table, row, END, ppw_duration(location->end_ns));
+        if (records->summary.wall_ns)
+            ppw_table_set(table, row, END, ppw_duration(location->end_ns));
         ppw_table_set(table, row, COMPLETE,
                       ppw_flag(records->processes[location->process].complete));
         if (location->last_path != PPW_NO_ID)

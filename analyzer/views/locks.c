@@ -2,6 +2,7 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/grouped.h"
 #include "analyzer/views/runs.h"
+#include "analyzer/views/traced.h"
 #include "format/symbols/symbols.h"
 
 #include <string.h>
@@ -197,7 +198,7 @@ bool ppw_fill_locks(const struct ppw_view_job *job, GError **error)
     ppw_grouped_begin(&table, job->table, fields, FIELDS, keys);
     ppw_table_make_minor(job->table, table.columns[MEAN]);
     ppw_table_rank_by(job->table, table.columns[WAIT]);
-    if (rows->len == 0)
+    if (rows->len == 0 && !ppw_notice_unknown_waits(job->table, records, "it has no lock waits"))
         ppw_table_add_notice(job->table, "no_lock_waits",
                              "%s had to wait for a lock. Locks that were free are counted in the "
                              "profile, and a program's own spin locks are not seen.",

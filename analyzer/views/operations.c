@@ -1,5 +1,6 @@
 /* The operations view: each node's time by the class of what it was doing. */
 #include "analyzer/views/catalog.h"
+#include "analyzer/views/traced.h"
 #include "analyzer/views/window.h"
 
 enum {
@@ -114,13 +115,16 @@ static void add_row(struct ppw_table *table, const struct ppw_records *records,
 
     ppw_table_set(table, row, NODE, ppw_count(times->node));
     ppw_table_set(table, row, THREADS, ppw_count(times->threads));
-    ppw_table_set(table, row, TOTAL, ppw_duration(times->total_ns));
-    ppw_table_set(table, row, COMPUTE_SHARE,
-                  ppw_ratio((double)times->class_ns[PPW_CLASS_COMPUTE] / (double)times->total_ns));
+    if (times->total_ns || ppw_tells_waits(records))
+        ppw_table_set(table, row, TOTAL, ppw_duration(times->total_ns));
     for (uint32_t i = 0; i < records->counter_count; i++)
         ppw_table_set(
             table, row, COLUMNS + i,
             ppw_counted_cell(&times->counted[i], &records->counters[i], PPW_AGGREGATE_SUM));
+    if (!ppw_tells_waits(records))
+        return;
+    ppw_table_set(table, row, COMPUTE_SHARE,
+                  ppw_ratio((double)times->class_ns[PPW_CLASS_COMPUTE] / (double)times->total_ns));
     for (int i = PPW_CLASS_COUNT; i-- > 0;) {
         bool is_estimated = i == PPW_CLASS_COMPUTE ? has_moved : times->is_estimated[i];
 
@@ -168,7 +172,8 @@ bool ppw_fill_operations(const struct ppw_view_job *job, GError **error)
         ppw_counter_column(job->table, &records->counters[i], false, PPW_AGGREGATE_SUM);
     for (unsigned i = 0; i < nodes->len; i++)
         add_row(job->table, records, &g_array_index(nodes, struct node_times, i));
-    if (!ppw_has_operations(records))
+    if (!ppw_notice_unknown_waits(job->table, records, "its time is not divided") &&
+        !ppw_has_operations(records))
         ppw_table_add_notice(job->table, "no_operations",
                              "The run made no call of a parallel runtime, so all its time counts "
                              "as computing.");

@@ -176,8 +176,9 @@ const struct ppw_view ppw_views[] = {
       .charts = ppw_constraint_charts,
       .ranked = true,
       .replays = true,
+      .needs_calls = true,
       .fill = ppw_fill_constraints,
-      .applies = ppw_has_trace },
+      .applies = ppw_has_tied_trace },
     { .name = "arrays",
       .title = "Arrays",
       .help = "Shared arrays and symmetric allocations, and their layout",
@@ -340,6 +341,14 @@ static bool check_input(const struct ppw_view *view, const struct ppw_input *inp
                              input->revisions->runs->name);
     if (view->needs_calls && ppw_reader_fact(input->revisions->runs->reader, PPW_FACT_SAMPLED))
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s has only samples, and %s needs calls",
+                             input->revisions->runs->name, view->name);
+
+    const struct ppw_records *records = ppw_run_records(input->revisions->runs);
+
+    if (view->needs_calls && ppw_has_trace(records) && !ppw_has_tied_trace(records))
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "%s does not say when its threads waited for one another, which %s "
+                             "needs; timeline shows their calls",
                              input->revisions->runs->name, view->name);
     return true;
 }

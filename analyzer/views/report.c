@@ -3,6 +3,7 @@
 
 #include "analyzer/views/metrics/metrics.h"
 #include "analyzer/views/report_sources.h"
+#include "analyzer/views/wall.h"
 #include "viz/cell_text.h"
 #include "viz/write_html.h"
 #include "viz/write_svg.h"
@@ -192,7 +193,7 @@ static void write_summary(const struct report *report)
         write_fact(out, "Revision", ppw_text(report->lone.name));
         write_fact(out, "Largest run", ppw_text(report->run->name));
     }
-    write_fact(out, "Run time", ppw_duration(records->summary.wall_ns));
+    write_fact(out, "Run time", ppw_wall_cell(records->summary.wall_ns));
     write_fact(out, "Nodes", ppw_count(records->summary.nodes));
     write_fact(out, "Events", ppw_count(records->summary.events));
     write_fact(out, "Trace", ppw_flag(records->summary.has_trace));

@@ -5,6 +5,7 @@
 #include "analyzer/views/study.h"
 #include "analyzer/views/together.h"
 #include "analyzer/views/traced.h"
+#include "analyzer/views/wall.h"
 #include "viz/cell_text.h"
 
 #include <math.h>
@@ -79,14 +80,18 @@ static bool measure_size(void *data, uint32_t size, GError **error)
     struct measures *measures = &measuring->measures[size];
 
     for (guint i = 0; i < runs->len; i++) {
+        const struct ppw_records *records = ppw_run_records(runs->pdata[i]);
         struct ppw_spending spending;
 
         if (!ppw_measure_spending(measuring->job, runs->pdata[i], &spending, NULL, NULL, error))
             return false;
-        measures->wall_ns += (double)ppw_run_records(runs->pdata[i])->summary.wall_ns / runs->len;
+
+        bool is_known = spending.workers && ppw_tells_waits(records);
+
+        measures->wall_ns += ppw_known_wall((double)records->summary.wall_ns) / runs->len;
         measures->rims_ns += spending.rims_ns / runs->len;
-        measures->mean_useful_ns += spending.workers ? spending.mean_useful_ns / runs->len : NAN;
-        measures->most_useful_ns += spending.workers ? spending.most_useful_ns / runs->len : NAN;
+        measures->mean_useful_ns += is_known ? spending.mean_useful_ns / runs->len : NAN;
+        measures->most_useful_ns += is_known ? spending.most_useful_ns / runs->len : NAN;
     }
     return true;
 }
@@ -104,6 +109,9 @@ static bool replay_size(const struct ppw_view_job *job, const GPtrArray *runs,
         struct ppw_sync_report report = { 0 };
         struct ppw_ideal_run replayed;
 
+        if (ppw_notice_unknown_waits(job->table, ppw_run_records(run),
+                                     "the factors of its efficiency are unknown"))
+            return true;
         if (!ppw_run_records(run)->summary.has_trace) {
             ppw_table_add_notice(job->table, "no_trace",
                                  "Serialisation and transfer efficiency are unknown for runs "
@@ -152,8 +160,8 @@ static void add_size(const struct ppw_view_job *job, const char *revision, const
     ppw_table_set(table, row, NODES, ppw_count(repeats->nodes));
     ppw_table_set(table, row, RUNS, ppw_count(wall.count));
     ppw_table_set(table, row, WALL, ppw_rounded(own->wall_ns));
-    ppw_table_set(table, row, FASTEST, ppw_rounded(wall.least_ns));
-    ppw_table_set(table, row, SLOWEST, ppw_rounded(wall.greatest_ns));
+    ppw_table_set(table, row, FASTEST, ppw_rounded(ppw_known_wall(wall.least_ns)));
+    ppw_table_set(table, row, SLOWEST, ppw_rounded(ppw_known_wall(wall.greatest_ns)));
     if (wall.count > 1)
         ppw_table_set(table, row, SPREAD,
                       ppw_ratio((wall.greatest_ns - wall.least_ns) / own->wall_ns));
@@ -261,7 +269,8 @@ static bool add_revision(const struct ppw_view_job *job, uint32_t nth, const GPt
                                  ppw_repeats_at(sizes, size)->runs);
     }
     ppw_notice_crowding(job->table, sizes);
-    if (sizes->len < 2 || nth + REVISIONS_EXPLAINED < count)
+    if (sizes->len < 2 || nth + REVISIONS_EXPLAINED < count ||
+        isnan(measures[0].wall_ns + measures[sizes->len - 1].wall_ns))
         return true;
     if (!job->query->weak && looks_weak(&measures[0], &measures[sizes->len - 1],
                                         ppw_growth_in_size(sizes, sizes->len - 1)))

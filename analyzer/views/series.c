@@ -253,6 +253,9 @@ bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
         series.label = label;
         add_location(&series, intervals);
     }
+    if (series.are_times_estimated)
+        ppw_table_add_notice(job->table, "estimated",
+                             "Figures marked ~ are estimates, as the log does not measure time.");
     if (!records->has_intervals)
         ppw_table_add_notice(job->table, "no_series",
                              "The run has no periodic readings. Record it with ppwrun "

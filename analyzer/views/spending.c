@@ -2,6 +2,7 @@
 #include "analyzer/views/spending.h"
 
 #include "analyzer/sync/sync.h"
+#include "format/store/imported.h"
 
 #include <math.h>
 
@@ -101,6 +102,7 @@ static GArray *seat_threads(const struct ppw_records *records, uint32_t *count)
 
 struct ledger {
     const struct ppw_records *records;
+    bool is_sampled;
     const uint32_t *places; /* or NULL */
     struct ppw_spent *spent;
     struct ppw_spending *spending;
@@ -154,7 +156,8 @@ static void add_thread(struct ledger *ledger, const struct seat *seat, const str
     add_rims(ledger, seat->location, costs, count);
     for (const struct ppw_cost *cost = costs; cost < costs + count; cost++) {
         const struct ppw_region *region = ppw_path_region(ledger->records, cost->path);
-        bool counts = seat->location->working || !is_waiting(region->class);
+        bool counts = (seat->location->working || !is_waiting(region->class)) &&
+                      !ppw_is_gap(region, ledger->is_sampled);
         double ns = counts ? share * (double)cost->self_ns : 0;
 
         ledger->useful_ns += region->class == PPW_CLASS_COMPUTE ? ns : 0;
@@ -204,6 +207,7 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
     g_autoptr(GArray) touched = g_array_new(false, false, sizeof(uint32_t));
     g_autofree double *entry_ns = g_new0(double, lineup ? lineup->entries->len + 1 : 1);
     struct ledger ledger = { .records = records,
+                             .is_sampled = ppw_reader_fact(run->reader, PPW_FACT_SAMPLED),
                              .places = lineup ? ppw_lineup_places(lineup, run) : NULL,
                              .spent = spent,
                              .spending = spending,

@@ -3,6 +3,7 @@
 
 #include "analyzer/views/runs.h"
 #include "analyzer/views/window.h"
+#include "format/store/imported.h"
 #include "viz/cell_text.h"
 
 #include <inttypes.h>
@@ -12,12 +13,40 @@ bool ppw_has_trace(const struct ppw_records *records)
     return records->summary.has_trace;
 }
 
-bool ppw_has_parallel_trace(const struct ppw_records *records)
+static bool has_fact(const struct ppw_records *records, const char *key)
 {
     for (uint32_t i = 0; i < records->fact_count; i++)
-        if (g_str_equal(records->facts[i].key, PPW_FACT_SAMPLED))
-            return false;
-    return records->summary.has_trace && records->location_count > 1;
+        if (g_str_equal(records->facts[i].key, key))
+            return true;
+    return false;
+}
+
+bool ppw_tells_waits(const struct ppw_records *records)
+{
+    return !has_fact(records, PPW_FACT_SAMPLED) && !has_fact(records, PPW_FACT_WAITS_UNKNOWN);
+}
+
+bool ppw_has_tied_trace(const struct ppw_records *records)
+{
+    return records->summary.has_trace && !has_fact(records, PPW_FACT_SAMPLED) &&
+           (records->location_count == 1 || ppw_tells_waits(records));
+}
+
+bool ppw_has_parallel_trace(const struct ppw_records *records)
+{
+    return ppw_has_tied_trace(records) && records->location_count > 1;
+}
+
+bool ppw_notice_unknown_waits(struct ppw_table *table, const struct ppw_records *records,
+                              const char *consequence)
+{
+    if (ppw_tells_waits(records))
+        return false;
+    ppw_table_add_notice(table, "waits_unknown",
+                         "The imported file does not tell waiting or communication from work, "
+                         "so %s.",
+                         consequence);
+    return true;
 }
 
 bool ppw_nodes_have_threads(const struct ppw_records *records)

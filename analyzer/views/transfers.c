@@ -3,6 +3,7 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/grouped.h"
 #include "analyzer/views/runs.h"
+#include "analyzer/views/traced.h"
 
 #include <inttypes.h>
 
@@ -223,6 +224,9 @@ static void add_notices(const struct ppw_view_job *job, const struct selection *
     int64_t least = (int64_t)ppw_size_range_least(selection->first_range);
     int64_t most = (int64_t)ppw_size_range_most(selection->last_range);
 
+    if (!selection->records->has_transfers &&
+        ppw_notice_unknown_waits(job->table, selection->records, "it has no transfers"))
+        return;
     if (!selection->records->has_transfers)
         ppw_table_add_notice(job->table, "no_transfers",
                              "The run made no point-to-point or one-sided transfers through MPI, "

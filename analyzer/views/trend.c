@@ -1,7 +1,9 @@
 /* The trend view: run time, or one function's time, through all revisions at each size. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/comparison.h"
+#include "analyzer/views/counter_cells.h"
 #include "analyzer/views/counters_across.h"
+#include "analyzer/views/wall.h"
 
 #include <math.h>
 
@@ -139,6 +141,9 @@ static uint32_t add_row(const struct listing *listing, const char *revision, con
     const struct ppw_presence *own =
         listing->followed == PPW_NO_ID ? NULL : &side->presences[listing->followed];
 
+    if (own ? ppw_stand_in_of_input(listing->job->input) != NULL
+            : isnan(ppw_known_wall(time.least_ns)))
+        time.mean_ns = time.least_ns = time.greatest_ns = NAN;
     ppw_table_set(table, row, REVISION, ppw_text(revision));
     ppw_table_set(table, row, NODES, ppw_count(nodes));
     ppw_table_set(table, row, SERIES, ppw_text(series));

@@ -1,6 +1,7 @@
 /* Imports Chrome trace JSON: puts the files on one clock, and numbers processes and threads. */
 #include "format/foreign/chrome_json.h"
 #include "format/foreign/chrome_trace.h"
+#include "format/store/imported.h"
 
 #include <inttypes.h>
 
@@ -225,6 +226,8 @@ static bool write_process(struct ppw_chrome_trace *trace, const struct ppw_chrom
                                                 : !process->is_aside && has_calls(thread) &&
                                                       (!numbering->is_ranked ||
                                                        numbering->working_rank != process->rank);
+        if (!thread->is_described)
+            thread->has_gaps = process->is_aside || !has_calls(thread);
         if (location.working)
             numbering->working_rank = process->rank;
         if (!ppw_chrome_write_thread(trace, thread, &location, &numbering->next_thread, error))
@@ -272,6 +275,10 @@ static void write_notices(struct ppw_chrome_trace *trace)
             ppw_skip(trace->import->skipped, trace->losses[loss], "%s", loss_names[loss]);
     ppw_import_add_notice(trace->import->writer, trace->is_cut, "trace_cut",
                           "The JSON stops before its end. The events that are whole were read.");
+    ppw_import_add_notice(
+        trace->import->writer, trace->tells_waits, "only_messages",
+        "The JSON ties threads only by their messages. Waits at collectives, joins and locks are "
+        "not found, and a critical path takes them for work.");
     add_notice(trace, "unfinished_calls", trace->unfinished,
                "Calls without an end last as long as their caller, or the trace");
     add_notice(trace, "overlapping_calls", trace->overlapping,
@@ -303,6 +310,8 @@ static bool write_run(struct ppw_chrome_trace *trace, GError **error)
     struct ppw_summary summary = ppw_builder_finish(trace->builder);
 
     ppw_import_add_fact(trace->import->writer, PPW_FACT_NAMED_THREADS, "yes");
+    if (!trace->tells_waits)
+        ppw_import_add_fact(trace->import->writer, PPW_FACT_WAITS_UNKNOWN, "yes");
     summary.nodes = MAX(summary.nodes, 1);
     ppw_writer_set_summary(trace->import->writer, &summary);
     write_notices(trace);

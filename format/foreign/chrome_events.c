@@ -120,6 +120,8 @@ static uint32_t label_of(struct collector *collector, ppw_span name, enum ppw_re
         for (int class = 0; class < PPW_CLASS_COUNT; class ++)
             if (ppw_span_starts(category, ppw_chrome_classes[class]))
                 label.class = class;
+        collector->trace->tells_waits |=
+            label.class != PPW_CLASS_COMPUTE && label.class < PPW_CLASS_IO;
         label.kind = ppw_span_ends(category, ",operation") ? PPW_REGION_OPERATION
                      : ppw_span_ends(category, ",phase")   ? PPW_REGION_PHASE
                                                            : kind;
@@ -245,6 +247,7 @@ static bool add_transfer(struct collector *collector)
 
         if (bytes < 0 || peer < 0 || peer > UINT32_MAX)
             return false;
+        collector->trace->tells_waits = true;
         add_item(collector, thread_of(collector)->edges,
                  (struct ppw_item){ .value = bytes,
                                     peer,
@@ -419,6 +422,7 @@ static void describe_thread(struct collector *collector, struct ppw_chrome_threa
 {
     thread->name = keep_text(collector, use_arg(collector, "name"));
     thread->is_working = number_arg(collector, "ppw_working", 0, 0);
+    thread->has_gaps = number_arg(collector, "ppw_gaps", 0, 0);
     thread->is_described =
         ppw_span_decimal(use_arg(collector, "ppw_start"), 3, &thread->start_ns) &&
         ppw_span_decimal(use_arg(collector, "ppw_end"), 3, &thread->end_ns) &&

@@ -2,6 +2,7 @@
 #include "format/foreign/chrome_export.h"
 
 #include "format/foreign/chrome_trace.h"
+#include "format/store/imported.h"
 
 #include <inttypes.h>
 #include <yajl/yajl_gen.h>
@@ -326,6 +327,18 @@ static void name_process(ppw_chrome_out *out, uint32_t location)
     PUT(out, "}}");
 }
 
+static bool has_gaps(const ppw_chrome_out *out, const struct ppw_location *location)
+{
+    const struct ppw_records *records = out->records;
+    uint32_t path = location->last_path;
+
+    while (path != PPW_NO_ID && records->paths[path].parent != PPW_NO_ID)
+        path = records->paths[path].parent;
+    return path != PPW_NO_ID &&
+           ppw_is_gap(&records->regions[records->sites[records->paths[path].site].region],
+                      ppw_reader_fact(out->exporting->reader, PPW_FACT_SAMPLED));
+}
+
 static void name_thread(ppw_chrome_out *out, uint32_t id)
 {
     const struct ppw_location *location = &out->records->locations[id];
@@ -337,6 +350,8 @@ static void name_thread(ppw_chrome_out *out, uint32_t id)
     put_member(out, ",\"ppw_start\":", location->start_ns, 3);
     put_member(out, ",\"ppw_end\":", location->end_ns, 3);
     put_member(out, ",\"ppw_working\":", location->working, 0);
+    if (has_gaps(out, location))
+        put_member(out, ",\"ppw_gaps\":", 1, 0);
     PUT(out, "}}");
 }
 

@@ -1,6 +1,7 @@
 /* Turns a thread's items into events. A span that overlaps another without nesting goes to a
  * further location, so that each keeps its length. */
 #include "format/foreign/chrome_trace.h"
+#include "format/store/imported.h"
 
 #define MOST_LANES 1024
 #define ROUNDING_NS 1 /* a start and a duration are each rounded */
@@ -50,6 +51,18 @@ static struct lane *lane_at(const ppw_lanes *lanes, unsigned index)
     return &g_array_index(lanes->lanes, struct lane, index);
 }
 
+static uint32_t gaps_site(struct ppw_chrome_trace *trace)
+{
+    struct ppw_region region = PPW_IMPORT_ROOT_REGION;
+
+    region.name = PPW_GAPS_REGION;
+    if (!trace->gaps_site)
+        trace->gaps_site = ppw_builder_add_site(
+            trace->builder,
+            &(struct ppw_site){ ppw_builder_add_region(trace->builder, &region), PPW_NO_ID, 0 });
+    return trace->gaps_site;
+}
+
 static struct lane *add_lane(ppw_lanes *lanes, int64_t start_ns)
 {
     struct ppw_location location = *lanes->location;
@@ -69,7 +82,9 @@ static struct lane *add_lane(ppw_lanes *lanes, int64_t start_ns)
     start_ns = MAX(start_ns, -lanes->file->shift_ns);
     location.start_ns = start_ns + lanes->file->shift_ns;
 
-    struct lane lane = { ppw_builder_begin_track(lanes->trace->builder, &location, ROOT_SITE),
+    uint32_t root =
+        index || lanes->suffix || lanes->thread->has_gaps ? gaps_site(lanes->trace) : ROOT_SITE;
+    struct lane lane = { ppw_builder_begin_track(lanes->trace->builder, &location, root),
                          .now_ns = start_ns };
 
     g_array_append_val(lanes->lanes, lane);

@@ -80,6 +80,7 @@ struct ppw_chrome_thread {
     ppw_stream *samples; /* another tool's */
     int64_t begins, ends;
     int64_t last_start_ns, last_end_ns; /* of its latest span */
+    bool has_gaps;                      /* it is no thread that runs between its calls */
     /* What only our own export tells. */
     bool is_described, is_working;
     int64_t start_ns, end_ns;
@@ -94,8 +95,10 @@ struct ppw_chrome_trace {
     ppw_words *counters; /* the data is a bool: some value has a fraction */
     int64_t losses[PPW_CHROME_LOSSES];
     bool is_cut, has_program;
+    bool tells_waits; /* as our own export may */
     /* Of the second pass. */
     ppw_builder *builder;
+    uint32_t gaps_site; /* 0 until a location needs it */
     bool drops_zeros;
     int64_t unfinished, overlapping, sampled;
 };

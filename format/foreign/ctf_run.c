@@ -3,6 +3,7 @@
 #include "format/foreign/ctf_run.h"
 
 #include "format/foreign/ctf_space.h"
+#include "format/store/imported.h"
 
 #include <inttypes.h>
 
@@ -231,6 +232,17 @@ static bool take_exit(ppw_ctf_run *run, struct thread *thread, uint64_t function
     return add(thread, (struct ppw_event){ .kind = PPW_EVENT_LEAVE }, error);
 }
 
+static bool add_mark(struct thread *thread, uint32_t site, const char *text, GError **error)
+{
+    return add(thread,
+               (struct ppw_event){ .site = site,
+                                   .kind = PPW_EVENT_MARK,
+                                   .arg_count = 1,
+                                   .args = (uint64_t[]){ site },
+                                   .text = text },
+               error);
+}
+
 static bool take_mark(ppw_ctf_run *run, struct thread *thread, const struct ppw_ctf_record *record,
                       GError **error)
 {
@@ -240,13 +252,7 @@ static bool take_mark(ppw_ctf_run *run, struct thread *thread, const struct ppw_
         class->site =
             ppw_places_named_site(run->places, class->name, PPW_REGION_MARK, PPW_CLASS_COMPUTE);
     run->shortened += (record->flags & PPW_CTF_SHORTENED) != 0;
-    return add(thread,
-               (struct ppw_event){ .site = class->site,
-                                   .kind = PPW_EVENT_MARK,
-                                   .arg_count = 1,
-                                   .args = (uint64_t[]){ class->site },
-                                   .text = record->text_size ? record->text : NULL },
-               error);
+    return add_mark(thread, class->site, record->text_size ? record->text : NULL, error);
 }
 
 static bool take_event(ppw_ctf_run *run, const struct ppw_ctf_record *record, GError **error)
@@ -280,9 +286,7 @@ static bool take_event(ppw_ctf_run *run, const struct ppw_ctf_record *record, GE
                error);
 }
 
-/* Buffers belong to CPUs, so whose events they were is unknown. The one there last gets the sign,
- * with the one cause after which a record goes on.
- */
+/* Buffers belong to CPUs, so whose events they were is unknown. The one there last gets a mark. */
 static bool take_loss(ppw_ctf_run *run, const struct ppw_ctf_record *record, GError **error)
 {
     struct thread *thread = g_hash_table_lookup(run->on_cpus, key_on_host(record, record->cpu));
@@ -291,13 +295,16 @@ static bool take_loss(ppw_ctf_run *run, const struct ppw_ctf_record *record, GEr
 
     run->losses++;
     *sum = ppw_counts_join(false, *sum, (int64_t)MIN(record->first, INT64_MAX));
-    return !thread ||
-           add(thread,
-               (struct ppw_event){
-                   .kind = PPW_EVENT_LOSS,
-                   .arg_count = 2,
-                   .args = (uint64_t[]){ PPW_LOSS_REENTRY, of_events ? record->first : 0 } },
-               error);
+    if (!thread)
+        return true;
+
+    g_autofree char *text =
+        g_strdup_printf("%s=%" PRIu64, of_events ? "events" : "packets", record->first);
+
+    return add_mark(
+        thread,
+        ppw_places_named_site(run->places, "(discarded)", PPW_REGION_MARK, PPW_CLASS_COMPUTE), text,
+        error);
 }
 
 bool ppw_ctf_run_take(ppw_ctf_run *run, const struct ppw_ctf_record *record, GError **error)
@@ -347,6 +354,7 @@ static void explain(const ppw_ctf_run *run, int64_t open_calls)
                         " with their thread's last event.",
                         run->unwound, open_calls);
 
+    ppw_import_add_fact(writer, PPW_FACT_WAITS_UNKNOWN, "yes");
     ppw_import_add_fact(writer, "program", run->program);
     ppw_import_add_fact(writer, "host", run->hosts->pdata[0]);
     ppw_import_add_notice(writer, run->losses, "lost_events", lost);

@@ -62,11 +62,34 @@ static bool convert(const struct ppw_importer *importer, const char *const *path
     return writer && ppw_importer_run(importer, paths, options, writer, error);
 }
 
-static void name_formats(GError *error)
+/* For what a tool keeps in a form that only it reads: the command that writes one that PPW does. */
+static const char *converter_of(const char *path)
+{
+    static const char *const signs[][3] = {
+        { "", "PERFILE2", "perf script --header -F +pid" },
+        { "/info", "Ftrace!", "uftrace dump --chrome" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+        g_autofree char *file = g_strconcat(path, signs[i][0], NULL);
+        char head[16] = "";
+
+        if (g_file_test(file, G_FILE_TEST_IS_REGULAR) &&
+            ppw_text_head(file, head, sizeof head - 1) && g_str_has_prefix(head, signs[i][1]))
+            return signs[i][2];
+    }
+    return NULL;
+}
+
+static void name_formats(const char *path, GError *error)
 {
     g_autoptr(GString) text = g_string_new(error->message);
+    const char *converter = converter_of(path);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+    if (converter)
+        g_string_printf(text, "%s is in its tool's own format. Open what `%s` writes of it", path,
+                        converter);
+    for (size_t i = 0; !converter && i < G_N_ELEMENTS(importers); i++)
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no row is NULL. */
         g_string_append_printf(text, "%s%s", i ? ", " : ". PPW also reads: ", importers[i]->name);
     g_free(error->message);
@@ -89,7 +112,7 @@ ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options 
     const struct ppw_importer *importer = is_foreign || is_missing ? ppw_importer_of(path) : NULL;
 
     if (is_foreign && !importer)
-        name_formats(failure);
+        name_formats(path, failure);
     if (failure && !importer)
         g_propagate_error(error, g_steal_pointer(&failure));
     if (!importer)

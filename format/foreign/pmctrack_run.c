@@ -2,6 +2,7 @@
 #include "format/foreign/pmctrack_run.h"
 
 #include "format/foreign/pmctrack_sums.h"
+#include "format/store/imported.h"
 
 #include <inttypes.h>
 
@@ -389,6 +390,7 @@ void ppw_pmc_run_finish(ppw_pmc_run *run)
         run->import->options->period_ns ? "--period" : "its heading");
 
     name_counters(run);
+    ppw_import_add_fact(writer, PPW_FACT_WAITS_UNKNOWN, "yes");
     ppw_writer_set_summary(writer, &run->summary);
     ppw_import_add_fact(writer, PPW_FACT_LOGGED_TIMES,
                         run->has_estimated_times ? "estimated" : "measured");

@@ -150,6 +150,10 @@ def test_discarded_events_are_losses(traces):
         pytest.skip("LTTng kept up")
     assert f"discarded {lost} events" in notices(traces / "lossy")["lost_events"]
     assert info(traces / "lossy")["complete"] is False
+    events = view("dump", traces / "lossy", "--events=mark,loss", "--fields=name,text")["rows"]
+    gaps = [row["text"] for row in events if row["name"] == "(discarded)"]
+    assert 0 < sum(int(text.removeprefix("events=")) for text in gaps) <= lost
+    assert "waits_unknown" in notices("findings", traces / "lossy")
 
 
 @pytest.mark.parametrize("victim, damage", [

@@ -87,7 +87,8 @@ def test_counters_have_their_events_names_and_their_columns_numbers():
 def test_no_time_is_invented():
     assert series(log(PLAIN), "time_ns interval_ns mips") == [
         (n * SECOND, None, None) for n in (1, 2, 3)]
-    assert info("a.log")["wall_ns"] == 0
+    assert info("a.log")["wall_ns"] is None
+    assert "log does not measure time" in notices("series", "a.log")["estimated"]
     assert "--period" in notices("series", "a.log")["times_assumed"]
     assert series("a.log", "time_ns interval_ns", "--period=0.5") == [
         (SECOND // 2, SECOND // 2), (SECOND, SECOND // 2), (3 * SECOND // 2, None)]

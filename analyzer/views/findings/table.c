@@ -201,7 +201,7 @@ bool ppw_fill_findings(const struct ppw_view_job *job, GError **error)
     g_autoptr(ppw_survey) survey = ppw_survey_new(job);
     bool is_sampled = ppw_reader_fact(survey->reader, PPW_FACT_SAMPLED);
 
-    if (!is_sampled && !search(survey, error))
+    if (ppw_tells_waits(records) && !search(survey, error))
         return false;
     ppw_table_add_columns(job->table, columns, COLUMNS);
     for (uint32_t column = SENTENCE; column <= ADVICE; column++)
@@ -218,7 +218,8 @@ bool ppw_fill_findings(const struct ppw_view_job *job, GError **error)
         ppw_table_add_notice(job->table, "only_samples",
                              "Samples alone do not tell waiting from work, so there are no "
                              "findings. The profile shows where the samples fell.");
-    else
+    else if (!ppw_notice_unknown_waits(
+                 job->table, records, "there are no findings. The profile shows what it does tell"))
         explain(survey);
     return true;
 }

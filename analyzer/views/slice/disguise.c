@@ -1,5 +1,6 @@
 /* Takes hosts, folders and command lines out of a run that is to be shared. */
 #include "analyzer/views/slice/cutting.h"
+#include "format/store/imported.h"
 
 #include <string.h>
 
@@ -23,6 +24,7 @@ static const char *const kept_facts[] = {
     PPW_FACT_SAMPLED,
     PPW_FACT_NAMED_THREADS,
     PPW_FACT_LOGGED_TIMES,
+    PPW_FACT_WAITS_UNKNOWN,
     NULL,
 };
 
