@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <libxml/chvalid.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -369,6 +370,20 @@ static void update_elements(ppw_workspace *workspace, const char *path)
     }
 }
 
+/* Ctrl-C waits, since only GLib knows the temporary file's name. */
+static bool write_whole(const char *path, const char *text, size_t size, int mode, GError **error)
+{
+    sigset_t all, before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    bool done = g_file_set_contents_full(
+        path, text, size, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, mode,
+        error);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return done;
+}
+
 static bool replace_file(const char *path, const char *text, size_t size, GError **error)
 {
     struct stat old;
@@ -383,9 +398,7 @@ static bool replace_file(const char *path, const char *text, size_t size, GError
         return false;
     }
     int mode = exists ? (int)(old.st_mode & 0777) : 0666;
-    if (!g_file_set_contents_full(path, text, size,
-                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                  mode, error))
+    if (!write_whole(path, text, size, mode, error))
         return false;
     if (exists)
         chmod(path, mode); /* the umask may have taken bits away */

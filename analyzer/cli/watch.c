@@ -1,6 +1,8 @@
 /* Progress on a terminal, and Ctrl-C, while a view works. */
 #include "analyzer/cli/watch.h"
 
+#include "format/store/temporaries.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -22,12 +24,10 @@ void watch_end(void)
         shown = false;
 }
 
-/* A view changes no file, so there is nothing to wind down. */
 static void interrupt(int number)
 {
     watch_end();
-    signal(number, SIG_DFL);
-    raise(number);
+    ppw_temporaries_abandon(number);
 }
 
 static void show(void *data, double fraction)

@@ -3,8 +3,9 @@
 
 #include "format/foreign/importer.h"
 #include "format/foreign/text.h"
+#include "format/store/temporaries.h"
 
-#include <glib/gstdio.h>
+#include <errno.h>
 
 /* The first that recognises a file gets it. */
 static const struct ppw_importer *const importers[] = {
@@ -118,16 +119,21 @@ ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options 
     if (!importer)
         return reader;
 
-    g_autofree char *folder = g_dir_make_tmp("ppw-import-XXXXXX", error);
-    g_autofree char *copy = folder ? g_build_filename(folder, "run.ppw", NULL) : NULL;
+    g_autofree char *folder = g_build_filename(g_get_tmp_dir(), "ppw-import-XXXXXX", NULL);
 
-    if (!folder)
+    ppw_temporary_add(folder);
+    if (!g_mkdtemp(folder)) {
+        ppw_store_fail_errno(error, g_get_tmp_dir(), "written", errno);
+        ppw_temporary_forget(folder);
         return NULL;
+    }
+
+    g_autofree char *copy = g_build_filename(folder, "run.ppw", NULL);
+
     if (convert(importer, (const char *[]){ path, options->other_half, NULL }, options, copy,
                 error))
         reader = ppw_reader_open_as(copy, path, error);
-    g_unlink(copy);
-    g_rmdir(folder);
+    ppw_temporary_remove(folder);
     return reader;
 }
 

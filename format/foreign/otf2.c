@@ -4,6 +4,7 @@
 
 #include "format/foreign/exporter.h"
 #include "format/foreign/importer.h"
+#include "format/store/temporaries.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -73,11 +74,20 @@ static bool run_helper(const char *const *words, const char *subject, int input,
     if (input >= 0)
         g_subprocess_launcher_take_stdin_fd(launcher, fcntl(input, F_DUPFD_CLOEXEC, 0));
 
+    sigset_t before = ppw_hold_endings();
     g_autoptr(GSubprocess) helper = g_subprocess_launcher_spawnv(launcher, words, error);
+    const char *pid = helper ? g_subprocess_get_identifier(helper) : NULL;
 
+    ppw_temporaries_set_writer(pid ? (pid_t)g_ascii_strtoll(pid, NULL, 10) : 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!helper)
         return false;
-    if (!g_subprocess_communicate(helper, NULL, cancellable, &printed, &complained, error)) {
+
+    bool has_ended =
+        g_subprocess_communicate(helper, NULL, cancellable, &printed, &complained, error);
+
+    ppw_temporaries_set_writer(0);
+    if (!has_ended) {
         g_subprocess_force_exit(helper);
         g_subprocess_wait(helper, NULL, NULL);
         return false;
@@ -138,11 +148,14 @@ bool ppw_otf2_convert(const char *const *paths, const char *output, GError **err
     g_autofree char *folder = g_path_get_dirname(resolved ? resolved : output);
     g_autofree char *leftover = g_build_filename(folder, staging, NULL);
     g_autofree char *printed = NULL;
+
+    ppw_temporary_add(leftover);
+
     bool is_done =
         run_helper((const char *[]){ helper_path, "import", anchor, output, staging, NULL }, anchor,
                    -1, &printed, g_cancellable_get_current(), error);
 
-    unlink(leftover);
+    ppw_temporary_remove(leftover);
     return is_done;
 }
 
@@ -183,11 +196,19 @@ static bool may_replace(const char *stem, GError **error)
     return true;
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *walk)
+/* Gives an errno, or 0. */
+static int sync_entry(const char *path, G_GNUC_UNUSED const struct stat *status, int type,
+                      G_GNUC_UNUSED struct FTW *walk)
 {
-    remove(path);
-    return 0;
+    if (type != FTW_F)
+        return 0;
+
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int cause = fd >= 0 && fdatasync(fd) == 0 ? 0 : errno;
+
+    if (fd >= 0)
+        close(fd);
+    return cause;
 }
 
 static bool move_part(const char *from_stem, const char *to_stem, size_t part)
@@ -199,7 +220,7 @@ static bool move_part(const char *from_stem, const char *to_stem, size_t part)
 }
 
 /* The old anchor goes first and the new one comes last, so that no mixture ever opens. */
-static bool publish(const char *staging, const char *stem, GError **error)
+static bool swap(const char *staging, const char *stem, bool *holds_old, GError **error)
 {
     g_autofree char *new = g_build_filename(staging, "new", NULL);
     g_autofree char *old = g_build_filename(staging, "old", NULL);
@@ -212,15 +233,36 @@ static bool publish(const char *staging, const char *stem, GError **error)
     if (placed == G_N_ELEMENTS(parts))
         return true;
     ppw_store_fail_errno(error, stem, "written", errno);
-    while (placed)
-        move_part(stem, new, --placed);
-    while (staying < G_N_ELEMENTS(parts))
-        move_part(old, stem, staying++);
+    while (placed && move_part(stem, new, placed - 1))
+        placed--;
+    while (!placed && staying < G_N_ELEMENTS(parts) && move_part(old, stem, staying))
+        staying++;
+    if ((*holds_old = staying < G_N_ELEMENTS(parts)))
+        g_prefix_error(error, "what was moved of the old archive is kept as %s*; ", old);
     return false;
 }
 
-static bool write_staged(const struct ppw_exporting *exporting, const char *staging,
-                         const char *stem, GError **error)
+static bool publish(const char *staging, const char *stem, bool *holds_old, GError **error)
+{
+    int cause = g_file_test(stem, G_FILE_TEST_EXISTS) ? nftw(staging, sync_entry, 4, FTW_PHYS) : 0;
+
+    if (cause)
+        return ppw_store_fail_errno(error, stem, "written", cause < 0 ? errno : cause);
+
+    /* Meanwhile the old archive lies in the folder that Ctrl-C would remove. */
+    sigset_t before = ppw_hold_endings();
+
+    ppw_temporary_forget(staging);
+
+    bool is_done = swap(staging, stem, holds_old, error);
+
+    if (!*holds_old)
+        ppw_temporary_add(staging);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return is_done;
+}
+
+static bool write_staged(const struct ppw_exporting *exporting, const char *staging, GError **error)
 {
     const char *words[] = { helper_path, "export", ppw_reader_path(exporting->reader),
                             staging,     "new",    NULL };
@@ -238,7 +280,7 @@ static bool write_staged(const struct ppw_exporting *exporting, const char *stag
 
         ppw_skip(exporting->skipped, count, "%s", g_strchug(kind));
     }
-    return may_replace(stem, error) && publish(staging, stem, error);
+    return true;
 }
 
 /* The path is a folder for "traces.otf2", or else the anchor itself. */
@@ -256,12 +298,18 @@ static bool write_archive(const struct ppw_exporting *exporting, GError **error)
 
     bool is_new = !is_anchor && mkdir(folder, 0777) == 0;
 
-    if (!*path || !g_mkdtemp(staging))
+    ppw_temporary_add(staging);
+    if (!*path || !g_mkdtemp(staging)) {
+        ppw_temporary_forget(staging);
         return ppw_store_fail_errno(error, path, "written", errno);
+    }
 
-    bool is_done = write_staged(exporting, staging, stem, error);
+    bool holds_old = false;
+    bool is_done = write_staged(exporting, staging, error) && may_replace(stem, error) &&
+                   publish(staging, stem, &holds_old, error);
 
-    nftw(staging, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    if (!holds_old)
+        ppw_temporary_remove(staging);
     if (is_new && !is_done)
         rmdir(folder);
     return is_done;

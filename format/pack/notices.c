@@ -12,8 +12,8 @@ static const struct trouble {
                                  "whole",
                                  true },
     [PPW_TROUBLE_DISK_PROFILE] = { "lost_calls", "threads",
-                                   "The disk was full, so some calls or whole threads are missing "
-                                   "from the profile",
+                                   "The disk was full, so some calls, their names or whole threads "
+                                   "are missing from the profile",
                                    true },
     [PPW_TROUBLE_BUDGET] = { "trace_budget", "threads",
                              "The trace ends at its size budget. The profile is whole", true },

@@ -16,6 +16,7 @@ libstore_a_SOURCES = format/store/records.h format/store/stated_units.h format/s
 	format/store/copy.h format/store/copy.c \
 	format/store/detail.h format/store/detail.c \
 	format/store/tally.h format/store/tally.c \
+	format/store/temporaries.h format/store/temporaries.c \
 	format/store/transfers.h format/store/transfers.c \
 	format/store/sealer.h format/store/sealer.c \
 	format/store/builder.h format/store/builder.c

@@ -1,6 +1,8 @@
 /* Writes under a temporary name, syncs, then renames. */
 #include "format/store/staging.h"
 
+#include "format/store/temporaries.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -38,10 +40,13 @@ bool ppw_staging_open(struct ppw_staging *staging, const char *path, const char 
     temporary = g_build_filename(folder, name ? name : ".ppw-XXXXXX", NULL);
     if (name)
         unlink(temporary);
+    ppw_temporary_add(temporary);
     staging->fd = name ? open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
                        : g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0666);
-    if (staging->fd < 0)
+    if (staging->fd < 0) {
+        ppw_temporary_forget(temporary);
         return fail(staging, errno, error);
+    }
     staging->temporary = g_steal_pointer(&temporary);
     return true;
 }
@@ -74,19 +79,20 @@ static int move_into_place(const struct ppw_staging *staging)
 bool ppw_staging_publish(struct ppw_staging *staging, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(staging->target);
-    int folder_fd;
+    int folder_fd, cause = 0;
 
     if (fdatasync(staging->fd) != 0 || move_into_place(staging) != 0)
         return fail(staging, errno, error);
+    ppw_temporary_forget(staging->temporary);
     g_free(g_steal_pointer(&staging->temporary));
 
     /* The caller may delete its only other copy next. Not every folder can be synced. */
     folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder_fd >= 0) {
-        fsync(folder_fd);
+        cause = fsync(folder_fd) == 0 ? 0 : errno;
         close(folder_fd);
     }
-    return true;
+    return (cause != EIO && cause != ENOSPC && cause != EDQUOT) || fail(staging, cause, error);
 }
 
 void ppw_staging_close(struct ppw_staging *staging)
@@ -94,7 +100,7 @@ void ppw_staging_close(struct ppw_staging *staging)
     if (staging->fd >= 0)
         close(staging->fd);
     if (staging->temporary)
-        unlink(staging->temporary);
+        ppw_temporary_remove(staging->temporary);
     g_free(staging->temporary);
     g_free(staging->target);
     g_free(staging->path);

@@ -3,6 +3,7 @@
 #include "record/runtime/definitions.h"
 #include "record/runtime/lane.h"
 #include "record/runtime/mappings.h"
+#include "record/runtime/process.h"
 #include "record/runtime/selection.h"
 
 #include <elf.h>
@@ -93,6 +94,8 @@ static uint32_t define(const struct ppw_module *module, const char *build_id)
     id = ppw_define(PPW_SPOOL_MODULES, &record);
     if (id != PPW_SPOOL_NONE)
         ppw_map_set(&ids, path_hash, module->witnessed, id + 1);
+    if (id == PPW_SPOOL_NONE || record.path == PPW_SPOOL_NONE)
+        ppw_trouble(PPW_TROUBLE_DISK_PROFILE);
     return id;
 }
 
