@@ -5,6 +5,9 @@
 #include <inttypes.h>
 
 #define KINDS_NAMED 8
+/* Deflate reaches 1,032 to 1 on one repeated byte, and about 150 on a repeated deep stack. */
+#define MOST_EXPANSION 250
+#define FREELY_EXPANDED_BYTES (4 << 20)
 
 gzFile ppw_foreign_open(const char *path, GError **error)
 {
@@ -15,8 +18,24 @@ gzFile ppw_foreign_open(const char *path, GError **error)
     return file;
 }
 
-long ppw_foreign_read(gzFile file, void *buffer, unsigned size, GError **error)
+static bool is_bomb(gzFile file)
 {
+    z_off_t unpacked = gztell(file);
+    z_off_t packed = unpacked > FREELY_EXPANDED_BYTES && !gzdirect(file) ? gzoffset(file) : 0;
+
+    return packed > 0 && unpacked / MOST_EXPANSION > packed;
+}
+
+long ppw_foreign_read(gzFile file, const char *path, void *buffer, unsigned size, GError **error)
+{
+    if (is_bomb(file)) {
+        g_set_error(error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED,
+                    "%s unpacks to over %d times its size, which is past the limit; if you trust "
+                    "it, unpack it with gunzip first",
+                    path, MOST_EXPANSION);
+        return -1;
+    }
+
     int got = gzread(file, buffer, size), code;
     const char *message = gzerror(file, &code);
 
@@ -30,6 +49,7 @@ long ppw_foreign_read(gzFile file, void *buffer, unsigned size, GError **error)
 
 struct source {
     gzFile file;
+    const char *path;
     GError *error;
 };
 
@@ -38,12 +58,12 @@ static long read_piece(void *data, void *buffer, size_t size,
 {
     struct source *source = data;
 
-    return ppw_foreign_read(source->file, buffer, (unsigned)size, &source->error);
+    return ppw_foreign_read(source->file, source->path, buffer, (unsigned)size, &source->error);
 }
 
 ppw_xml *ppw_foreign_read_xml(const char *path, GError **error)
 {
-    struct source source = { ppw_foreign_open(path, error), NULL };
+    struct source source = { ppw_foreign_open(path, error), path, NULL };
     struct ppw_xml_problem problem = { "" };
 
     if (!source.file)

@@ -59,6 +59,6 @@ char *ppw_skipped_describe(GTree *skipped);
 /* Reads a file, gzipped or not. Close it with gzclose(). */
 gzFile ppw_foreign_open(const char *path, GError **error);
 /* Gives a number of bytes, 0 at the end, or -1. The error's message starts with the path. */
-long ppw_foreign_read(gzFile file, void *buffer, unsigned size, GError **error);
+long ppw_foreign_read(gzFile file, const char *path, void *buffer, unsigned size, GError **error);
 /* A whole document, gzipped or not, for ppw_xml_free(). */
 ppw_xml *ppw_foreign_read_xml(const char *path, GError **error);

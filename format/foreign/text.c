@@ -47,7 +47,7 @@ ppw_text *ppw_text_open(const char *path, GError **error)
         return NULL;
     gzbuffer(text->file, PIECE_BYTES / 4);
 
-    long got = ppw_foreign_read(text->file, text->raw, strlen(UTF8_MARK), error);
+    long got = ppw_foreign_read(text->file, text->path, text->raw, strlen(UTF8_MARK), error);
 
     if (got < 0)
         return NULL;
@@ -80,7 +80,7 @@ static long read_narrow(ppw_text *text, char *buffer, unsigned size, GError **er
     size_t held = text->held;
 
     if (!held)
-        return ppw_foreign_read(text->file, buffer, size, error);
+        return ppw_foreign_read(text->file, text->path, buffer, size, error);
     memcpy(buffer, text->raw, held);
     text->held = 0;
     return (long)held;
@@ -88,7 +88,8 @@ static long read_narrow(ppw_text *text, char *buffer, unsigned size, GError **er
 
 static long read_wide(ppw_text *text, char *buffer, unsigned size, GError **error)
 {
-    long got = ppw_foreign_read(text->file, text->raw + text->held, WIDE_BYTES - text->held, error);
+    long got = ppw_foreign_read(text->file, text->path, text->raw + text->held,
+                                WIDE_BYTES - text->held, error);
     char *from = text->raw, *to = buffer;
     size_t room = size;
 
