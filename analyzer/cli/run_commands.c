@@ -6,6 +6,8 @@
 #include "viz/cell_text.h"
 #include "workspace/workspace.h"
 
+#include <unistd.h>
+
 #define CANDIDATES_NAMED 10
 
 static bool has_text(ppw_sources *sources, const struct ppw_records *records, uint32_t file)
@@ -78,6 +80,21 @@ static GBytes *load_source(ppw_reader *reader, const char *name, GError **error)
     return file == PPW_NO_ID ? NULL : ppw_sources_load(sources, file, NULL, error);
 }
 
+/* Takes `bytes`. A source must not drive the terminal. */
+static GBytes *make_harmless(GBytes *bytes)
+{
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    g_autofree char *valid = g_utf8_make_valid(size ? data : "", (gssize)size);
+    g_auto(GStrv) lines = g_strsplit(valid, "\r\n", 0);
+    g_autofree char *text = g_strjoinv("\n", lines);
+    GString *shown = g_string_new(NULL);
+
+    ppw_format_text_keeping(shown, text, "\n\t");
+    g_bytes_unref(bytes);
+    return g_string_free_to_bytes(shown);
+}
+
 enum status run_source(const struct arguments *arguments, GError **error)
 {
     if (arguments->word_count < 1 || arguments->word_count > 2) {
@@ -88,6 +105,8 @@ enum status run_source(const struct arguments *arguments, GError **error)
     g_autoptr(ppw_reader) reader = ppw_open_run(arguments->words[0], error);
     g_autoptr(GBytes) text = reader ? load_source(reader, arguments->words[1], error) : NULL;
 
+    if (text && ppw_is_standard_output(arguments->output) && isatty(STDOUT_FILENO))
+        text = make_harmless(text);
     return text && write_bytes(arguments, text, error) ? STATUS_DONE : STATUS_FAILURE;
 }
 

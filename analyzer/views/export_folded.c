@@ -3,8 +3,26 @@
 #include "analyzer/views/exporters.h"
 #include "analyzer/views/runs.h"
 #include "format/foreign/importer.h"
+#include "viz/cell_text.h"
 
 #include <inttypes.h>
+
+static void write_name(FILE *file, const char *name)
+{
+    const char *end = name;
+
+    while (g_ascii_isprint(*end) && *end != ';')
+        end++;
+    if (!*end) {
+        fwrite_unlocked(name, 1, end - name, file);
+        return;
+    }
+
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    ppw_format_text_keeping(shown, name, "\t\n\r");
+    fputs_unlocked(g_strdelimit(g_strdelimit(shown->str, ";", ':'), "\n\r", ' '), file);
+}
 
 /* From the innermost frame back, as a row knows only its parent. */
 static void write_path(FILE *file, const struct ppw_table *table, uint32_t row, GPtrArray *names)
@@ -13,13 +31,7 @@ static void write_path(FILE *file, const struct ppw_table *table, uint32_t row, 
     for (; row != PPW_NO_ROW; row = ppw_table_row(table, row)->parent)
         g_ptr_array_add(names, (void *)ppw_table_cell(table, row, 0)->text);
     for (unsigned i = names->len; i-- > 0;) {
-        const char *name = names->pdata[i];
-
-        for (size_t plain; *name; name += plain + !!name[plain]) {
-            fwrite_unlocked(name, 1, plain = strcspn(name, ";\n\r"), file);
-            if (name[plain])
-                putc_unlocked(name[plain] == ';' ? ':' : ' ', file);
-        }
+        write_name(file, names->pdata[i]);
         putc_unlocked(i ? ';' : ' ', file);
     }
 }

@@ -40,7 +40,15 @@ static void quote(ppw_chrome_out *out, GString *into, const char *text)
 
     yajl_gen_string(out->quoter, (const unsigned char *)valid, strlen(valid));
     yajl_gen_get_buf(out->quoter, &quoted, &size);
-    g_string_append_len(into, (const char *)quoted, (gssize)size);
+    /* yajl leaves DEL and the C1 controls as they are, and a terminal may obey those. */
+    for (size_t i = 0; i < size; i++) {
+        bool is_c1 = quoted[i] == 0xc2 && quoted[i + 1] < 0xa0;
+
+        if (is_c1 || quoted[i] == 0x7f)
+            g_string_append_printf(into, "\\u%04x", quoted[i += is_c1]);
+        else
+            g_string_append_c(into, (char)quoted[i]);
+    }
     yajl_gen_clear(out->quoter);
     yajl_gen_reset(out->quoter, NULL);
 }

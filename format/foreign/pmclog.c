@@ -73,8 +73,13 @@ static const char *name_column(char name[static 16], const struct column *column
 /* A name stays on its line, whatever it holds. */
 static void put_words(GString *text, const char *words, const char *after)
 {
-    for (; words && *words; words++)
-        g_string_append_c(text, g_ascii_iscntrl(*words) ? ' ' : *words);
+    g_autofree char *valid = g_utf8_make_valid(words ? words : "", -1);
+
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+
+        g_string_append_unichar(text, g_unichar_iscntrl(character) ? ' ' : character);
+    }
     g_string_append(text, after);
 }
 
