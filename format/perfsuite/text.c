@@ -5,11 +5,14 @@
 
 void ppw_ps_print_plain(FILE *file, const char *text)
 {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        bool is_high_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        unsigned length = ppw_xml_character_length(at);
 
-        fputc(*at < ' ' || *at == 0x7f || is_high_control ? '?' : *at, file);
-        at += is_high_control;
+        if (!length || ppw_xml_is_high_control(at))
+            fputc('?', file);
+        else
+            fwrite(at, 1, length, file);
+        at += length ? length : 1;
     }
 }
 

@@ -212,8 +212,7 @@ static void put(struct output *output, const char *text)
     put_bytes(output, text, strlen(text));
 }
 
-/* The length of a character in UTF-8 that XML allows, or 0. */
-static unsigned character_length(const unsigned char *at)
+unsigned ppw_xml_character_length(const unsigned char *at)
 {
     static const uint32_t least[] = { 0, ' ', 0x80, 0x800, 0x10000 };
     unsigned length = *at < 0x80 ? 1 : *at < 0xc0 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
@@ -230,18 +229,28 @@ static unsigned character_length(const unsigned char *at)
                : length;
 }
 
+bool ppw_xml_is_high_control(const unsigned char *at)
+{
+    return at[0] == 0x7f || (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0);
+}
+
 static void put_escaped(struct output *output, const char *text)
 {
+    static const char hex[] = "0123456789abcdef";
     static const char special[] = "&<>\"\t\n\r";
     static const char *const escapes[] = { "&amp;", "&lt;",  "&gt;", "&quot;",
                                            "&#9;",  "&#10;", "&#13;" };
 
     while (*text) {
+        const unsigned char *at = (const unsigned char *)text;
         const char *found = strchr(special, *text);
-        unsigned length = character_length((const unsigned char *)text);
+        unsigned length = ppw_xml_character_length(at);
 
         if (found || !length)
             put(output, found ? escapes[found - special] : REPLACEMENT);
+        else if (ppw_xml_is_high_control(at))
+            put(output, (char[]){ '&', '#', 'x', hex[at[length - 1] >> 4], hex[at[length - 1] & 15],
+                                  ';', 0 });
         else
             put_bytes(output, text, length);
         text += length ? length : 1;

@@ -54,6 +54,10 @@ ppw_xml *ppw_xml_set(ppw_xml *element, const char *name, const char *value);
 /* The document that has this element as its root; it lasts as long as the tree. Bytes that XML
  * cannot hold become U+FFFD. NULL if memory ran out at any time. */
 const char *ppw_xml_format(const ppw_xml *element, unsigned indent);
+/* The length of a character in UTF-8 that XML allows, or 0. */
+unsigned ppw_xml_character_length(const unsigned char *at);
+/* DEL or a C1 control, which XML allows but a terminal may obey. */
+bool ppw_xml_is_high_control(const unsigned char *at);
 
 const char *ppw_xml_get(const ppw_xml *element, const char *attribute); /* or NULL */
 /* The first element at a path such as "cpuinfo/vendor", or its text; or NULL. */

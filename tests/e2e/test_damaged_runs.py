@@ -14,7 +14,8 @@ COUNTED = f"""counter faults events; interval 50
     region main at=/src/ring.c:1; line main /src/ring.c:2 3 30
     {SCRIPT}
     process rank=2
-    0 counter 0 0; 0 enter main; 10 mark half text=way; 50 counter 0 7; 100 counter 0 9; 100 leave"""
+    0 counter 0 0; 0 enter main; 10 mark half text=way; 50 counter 0 7
+    100 counter 0 9; 100 leave"""
 
 
 def outcome(words):
