@@ -19,7 +19,7 @@ struct ppw_share {
 };
 
 void *ppw_share_begin(struct ppw_parcel *terms, GError **error);
-void ppw_share_end(void *share);
+void ppw_share_end(void *state);
 
 /* Every helper that has any of the locations is asked `request` once. `take` gets the answers. */
 bool ppw_deal_shares(const struct ppw_view_job *job, const GArray *locations,

@@ -98,7 +98,7 @@ static void add_notices(struct ppw_table *table, struct ppw_window_flaws flaws)
 static void join_paths(ppw_window *window)
 {
     const struct ppw_replayed *last = &window->last;
-    g_autofree uint32_t *ids = g_new(uint32_t, last->paths->len);
+    uint32_t *ids = g_new(uint32_t, last->paths->len);
 
     for (unsigned i = 0; i < last->paths->len; i++) {
         struct ppw_path path = g_array_index(last->paths, struct ppw_path, i);
@@ -117,6 +117,7 @@ static void join_paths(ppw_window *window)
         count->path = ids[count->path];
     }
     g_array_sort(last->counts.paths, ppw_path_count_compare);
+    g_free(ids);
 }
 
 static bool window_costs(ppw_window *window, uint32_t id, struct ppw_costs *costs, GError **error)

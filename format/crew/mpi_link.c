@@ -4,9 +4,11 @@
 #include <mpi.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
+#define UNUSED_TAG 1
 #define SPIN_NS 10000
 #define NAP_SHARE 4 /* of the wait so far, by which a nap can prolong it */
 #define LONGEST_NAP_NS 4000000
@@ -46,8 +48,10 @@ static void *allocate(size_t size)
 {
     void *bytes = malloc(size + 1);
 
-    if (!bytes)
-        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    if (!bytes) {
+        perror("ppwmpi");
+        abort();
+    }
     return bytes;
 }
 
@@ -100,6 +104,9 @@ static void *receive_message(int from, size_t *size)
     MPI_Request request;
     int has_come = 0, units;
 
+    /* Open MPI sends its receipts only in a call that finds nothing. A rank that always has a
+     * message waiting would otherwise leave the senders holding all that they have sent. */
+    MPI_Iprobe(from, UNUSED_TAG, MPI_COMM_WORLD, &has_come, &status);
     for (int64_t since_ns = 0; !has_come;) {
         MPI_Iprobe(from, 0, MPI_COMM_WORLD, &has_come, &status);
         release_sent();

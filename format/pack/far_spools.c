@@ -163,7 +163,6 @@ bool ppw_far_spool_read(struct ppw_spool *spool, struct ppw_extent extent, void 
 {
     ppw_far_spools *far = spool->far.all;
     const struct asked *current = far->current;
-    g_autoptr(ppw_errand) unforeseen = NULL;
     ppw_errand *errand = NULL;
 
     if (!extent.size || far->error)
@@ -171,10 +170,10 @@ bool ppw_far_spool_read(struct ppw_spool *spool, struct ppw_extent extent, void 
     for (int i = 0; current && current->turn.member->spool == spool && i < PPW_LEDGER_EXTENTS; i++)
         if (memcmp(&current->extents[i], &extent, sizeof extent) == 0)
             errand = current->reads[i];
-    if (!errand)
-        errand = unforeseen = ask(spool, PPW_ERRAND_READ, &extent, sizeof extent, 0);
 
-    const struct ppw_parcel *answer = await(far, errand);
+    g_autoptr(ppw_errand) unforeseen =
+        errand ? NULL : ask(spool, PPW_ERRAND_READ, &extent, sizeof extent, 0);
+    const struct ppw_parcel *answer = await(far, errand ? errand : unforeseen);
 
     if (answer && answer->left)
         memcpy(bytes, answer->at, extent.size);

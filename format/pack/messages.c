@@ -304,7 +304,7 @@ struct ppw_messages ppw_messages_between_hosts(const GPtrArray *members)
 {
     struct ppw_member *const *all = (struct ppw_member *const *)members->pdata;
     g_autoptr(GArray) hosts = g_array_new(false, false, sizeof(struct ppw_rank_host));
-    g_autofree ppw_errand **errands = g_new0(ppw_errand *, members->len);
+    ppw_errand **errands = g_new0(ppw_errand *, members->len);
 
     for (unsigned i = 0; i < members->len; i++)
         if (has_whole_start(all[i]))
@@ -325,6 +325,7 @@ struct ppw_messages ppw_messages_between_hosts(const GPtrArray *members)
             ppw_message_scan_read(scan, all[i]);
             ppw_spool_detach(all[i]->spool);
         }
+    g_free(errands);
 
     struct ppw_messages messages = pair_up(scan->sends, scan->receives);
 
