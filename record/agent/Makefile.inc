@@ -3,6 +3,7 @@ ppw_agent_SOURCES = record/agent/main.c \
 	record/agent/binding.h record/agent/binding.c \
 	record/agent/budget.h record/agent/budget.c \
 	record/agent/client.h record/agent/client.c \
+	record/agent/drain.h record/agent/drain.c \
 	record/agent/fold.h record/agent/fold.c \
 	record/agent/helper.h record/agent/helper.c \
 	record/agent/home.h record/agent/home.c \

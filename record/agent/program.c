@@ -1,6 +1,8 @@
 /* Starts, attaches to, pauses and ends the monitored program. */
 #include "record/agent/program.h"
 
+#include "record/agent/drain.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -36,6 +38,7 @@ static struct ppw_program *new_program(void)
     struct ppw_program *program = g_new0(struct ppw_program, 1);
 
     program->ended = program->outputs[0] = program->outputs[1] = program->gate = -1;
+    program->drain = -1;
     program->holds = g_array_new(FALSE, FALSE, sizeof(struct hold));
     g_array_set_clear_func(program->holds, release_hold);
     return program;
@@ -100,7 +103,7 @@ static int fork_child(struct ppw_program *program, const struct ppw_agent_plan *
     fcntl(out[0], F_SETFL, O_NONBLOCK);
     fcntl(err[0], F_SETFL, O_NONBLOCK);
     program->ended = ppw_process_descriptor(pid);
-    if (program->ended < 0)
+    if (program->ended < 0 || (program->drain = ppw_drain_start(program->outputs)) < 0)
         return errno;
     return read(program->gate, &byte, 1) == 1 ? 0 : ESRCH;
 }
@@ -276,6 +279,7 @@ void ppw_program_close(struct ppw_program *program, struct ppw_entry_state *stat
     ppw_close(&program->ended);
     ppw_close(&program->outputs[0]);
     ppw_close(&program->outputs[1]);
+    ppw_close(&program->drain);
     g_array_unref(program->holds);
     g_strfreev(program->command);
     g_free(program->folder);

@@ -11,7 +11,8 @@ struct ppw_program {
     int ended;      /* readable once it has */
     int outputs[2]; /* its standard output and error, non-blocking; or -1 */
 
-    int gate; /* which it waits at before exec */
+    int gate;  /* which it waits at before exec */
+    int drain; /* from ppw_drain_start() */
     char *folder;
     struct ppw_binding *binding;
     GArray *holds; /* while it is paused */

@@ -191,6 +191,22 @@ def test_a_killed_agent_leaves_no_family_stopped(client):
     tell("kill $!; exit")
 
 
+def test_a_program_may_print_after_its_agent_is_killed(client):
+    start_obedient(client)
+    server = client.ask("DESCRIBE").agent_pid
+    os.kill(server, signal.SIGKILL)
+    wait_for(lambda: state_of(server) == "Z")
+    tell("seq 100000 && seq 100000 >&2 && touch printed; exit")
+    wait_for(Path("printed").exists)
+
+
+def test_what_a_program_leaves_running_may_print(client):
+    os.mkfifo("gate")
+    client.finish(client.start("sh", "-c", "(read line <gate; seq 100000 && touch printed) &").id)
+    Path("gate").write_text("\n")
+    wait_for(Path("printed").exists)
+
+
 def test_an_attached_program_is_given_back_as_it_was(client, bystander):
     allowed = os.sched_getaffinity(bystander.pid)
     started = client.start(target=1, pid=bystander.pid, cpus=str(min(allowed)))
