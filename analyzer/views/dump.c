@@ -9,27 +9,91 @@
 #define USUAL_FIELDS \
     "time_ns,node,thread,stream,event,depth,name,duration_ns,kind,peer,bytes,id,value,text"
 
-static bool select_field(struct ppw_dump *dump, const char *name, GError **error)
+#define PART_PREFIX "text."
+
+/* False if the table has that column already. */
+static bool add_field(struct ppw_dump *dump, struct ppw_table *table, enum ppw_event_field field,
+                      const struct ppw_column *column)
+{
+    if (ppw_table_find_column(table, column->id) != PPW_NO_COLUMN)
+        return false;
+    ppw_table_add_columns(table, column, 1);
+    dump->fields[dump->field_count++] = field;
+    return true;
+}
+
+static bool select_part(struct ppw_dump *dump, struct ppw_table *table, const char *name,
+                        GError **error)
+{
+    unsigned column = dump->field_count;
+
+    if (dump->part_count == PPW_DUMP_MAX_PARTS)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
+                             "--fields takes %d of the form " PART_PREFIX "NAME at most",
+                             PPW_DUMP_MAX_PARTS);
+    if (add_field(dump, table, PPW_FIELD_TEXT,
+                  &(struct ppw_column){ name, name, PPW_TYPE_TEXT, false })) {
+        dump->parts[dump->part_count].column = column;
+        dump->parts[dump->part_count++].key =
+            ppw_table_column(table, column)->id + strlen(PART_PREFIX);
+    }
+    return true;
+}
+
+/* Copies a word, plain or in double quotes, and returns what follows it. */
+static const char *take_word(const char *at, char word[PPW_EVENT_MAX_TEXT + 1], const char *ends)
+{
+    bool is_quoted = *at == '"';
+    size_t size = 0;
+
+    for (at += is_quoted; *at && !strchr(is_quoted ? "\"" : ends, *at); at++) {
+        at += is_quoted && *at == '\\' && at[1];
+        if (size < PPW_EVENT_MAX_TEXT)
+            word[size++] = *at;
+    }
+    word[size] = '\0';
+    return at + (is_quoted && *at);
+}
+
+static const char *find_part(struct ppw_dump_part *part, const char *text)
+{
+    for (const char *at = text; *(at += strspn(at, " "));) {
+        at = take_word(at, part->value, " =");
+
+        bool is_wanted = g_str_equal(part->value, part->key);
+
+        if (*at != '=')
+            continue;
+        at = take_word(at + 1, part->value, " ");
+        if (is_wanted)
+            return part->value;
+    }
+    return NULL;
+}
+
+static bool select_field(struct ppw_dump *dump, struct ppw_table *table, const char *name,
+                         GError **error)
 {
     bool is_all = !g_ascii_strcasecmp(name, "all"), is_found = false;
     g_autoptr(GString) names = g_string_new(NULL);
 
+    if (g_str_has_prefix(name, PART_PREFIX) && name[strlen(PART_PREFIX)] &&
+        g_utf8_validate(name, -1, NULL))
+        return select_part(dump, table, name, error);
     for (enum ppw_event_field field = 0; field < PPW_EVENT_FIELDS; field++) {
         const char *id = ppw_event_fields[field].id;
         g_autofree char *in_ns = g_strconcat(name, "_ns", NULL);
-        unsigned place = 0;
 
         g_string_append_printf(names, "%s, ", id);
         if (!is_all && g_ascii_strcasecmp(name, id) && g_ascii_strcasecmp(in_ns, id))
             continue;
         is_found = true;
-        while (place < dump->field_count && dump->fields[place] != field)
-            place++;
-        if (place == dump->field_count)
-            dump->fields[dump->field_count++] = field;
+        add_field(dump, table, field, &ppw_event_fields[field]);
     }
-    return is_found || ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
-                                     "--fields takes some of %sor all, not '%s'", names->str, name);
+    return is_found ||
+           ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
+                         "--fields takes some of %s" PART_PREFIX "NAME or all, not '%s'",
+                         names->str, name);
 }
 
 bool ppw_dump_begin(struct ppw_dump *dump, const struct ppw_view_job *job, GError **error)
@@ -42,7 +106,7 @@ bool ppw_dump_begin(struct ppw_dump *dump, const struct ppw_view_job *job, GErro
     *dump = (struct ppw_dump){ .cancellable = job->cancellable,
                                .kinds = query->events ? query->events : UINT_MAX };
     for (char **name = names; *name; name++)
-        if (!select_field(dump, g_strstrip(*name), error))
+        if (!select_field(dump, job->table, g_strstrip(*name), error))
             return false;
 
     g_autoptr(GArray) locations =
@@ -50,8 +114,6 @@ bool ppw_dump_begin(struct ppw_dump *dump, const struct ppw_view_job *job, GErro
 
     if (!locations)
         return false;
-    for (unsigned i = 0; i < dump->field_count; i++)
-        ppw_table_add_columns(job->table, &ppw_event_fields[dump->fields[i]], 1);
     dump->rows = ppw_event_rows_open(scope.reader, (const uint32_t *)locations->data,
                                      locations->len, scope.from_ns, scope.to_ns);
     return true;
@@ -67,6 +129,12 @@ const struct ppw_event_row *ppw_dump_next(struct ppw_dump *dump, GError **error)
             return NULL;
     for (unsigned i = 0; row && i < dump->field_count; i++)
         dump->cells[i] = ppw_event_row_cell(row, dump->fields[i]);
+    for (unsigned i = 0; row && i < dump->part_count; i++) {
+        struct ppw_cell *cell = &dump->cells[dump->parts[i].column];
+
+        if (cell->type == PPW_TYPE_TEXT)
+            *cell = ppw_text(find_part(&dump->parts[i], cell->text));
+    }
     return row;
 }
 

@@ -4,13 +4,25 @@
 #include "analyzer/views/event_rows.h"
 #include "analyzer/views/view.h"
 
+#define PPW_DUMP_MAX_PARTS 32
+#define PPW_DUMP_MAX_FIELDS (PPW_EVENT_FIELDS + PPW_DUMP_MAX_PARTS)
+
+/* A field such as text.next_pid: one of the name=value pairs in an event's text. */
+struct ppw_dump_part {
+    unsigned column;
+    const char *key; /* the table's */
+    char value[PPW_EVENT_MAX_TEXT + 1];
+};
+
 struct ppw_dump {
     ppw_event_rows *rows;
     GCancellable *cancellable; /* or NULL */
     unsigned kinds;            /* a bit for each of ppw_event_names */
     unsigned field_count;
-    enum ppw_event_field fields[PPW_EVENT_FIELDS];
-    struct ppw_cell cells[PPW_EVENT_FIELDS]; /* of the latest row, by column */
+    enum ppw_event_field fields[PPW_DUMP_MAX_FIELDS];
+    struct ppw_cell cells[PPW_DUMP_MAX_FIELDS]; /* of the latest row, by column */
+    unsigned part_count;
+    struct ppw_dump_part parts[PPW_DUMP_MAX_PARTS];
 };
 
 /* Gives the job's table its columns. The caller closes `rows`. */
