@@ -117,7 +117,7 @@ def test_no_view_takes_streams_for_the_programs_threads(readings):
     assert "needs calls" in run("ppwprof", "findings", readings, status=1).stderr
     assert "CPU 7" in run("ppwprof", "series", readings).stdout
     run("ppwprof", "slice", readings, "--output=slice.ppw")
-    assert "slice_without_readings" in notices("info", "slice.ppw")
+    assert view("series", "slice.ppw")["rows"] == view("series", readings)["rows"]
     run("ppwprof", "report", readings, "--output=report.html")
     run("ppwprof", "check", readings)
 

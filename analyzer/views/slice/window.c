@@ -127,16 +127,16 @@ static bool is_stream(const struct copy *copy)
     return copy->id >= copy->cutting->records->first_stream.location;
 }
 
-/* A stream's sums are those of its intervals. */
+/* A stream's sums are those of its intervals. One that the slice cuts makes a lower bound. */
 static void add_to_sum(const struct copy *copy, GArray *sums,
-                       const struct ppw_interval_count *interval)
+                       const struct ppw_interval_count *interval, bool is_cut)
 {
     const struct ppw_records *records = copy->cutting->records;
     const struct ppw_counter_sum *whole =
         ppw_counter_sum_find(records, copy->id, interval->counter);
     guint place = 0;
 
-    if (!whole)
+    if (!whole || (is_cut && (!interval->value || records->counters[whole->counter].is_level)))
         return;
     while (place < sums->len &&
            g_array_index(sums, struct ppw_counter_sum, place).counter != whole->counter)
@@ -146,8 +146,10 @@ static void add_to_sum(const struct copy *copy, GArray *sums,
 
     struct ppw_counter_sum *sum = &g_array_index(sums, struct ppw_counter_sum, place);
 
-    sum->value =
-        ppw_counts_join(records->counters[sum->counter].is_level, sum->value, interval->value);
+    sum->cut_short |= is_cut;
+    if (!is_cut)
+        sum->value =
+            ppw_counts_join(records->counters[sum->counter].is_level, sum->value, interval->value);
 }
 
 /* Only those that lie wholly inside, as a part of an interval has no known count. */
@@ -162,14 +164,16 @@ static bool add_intervals(const struct copy *copy, GError **error)
 
     for (guint i = 0; all && i < all->len; i++) {
         struct ppw_interval_count interval = g_array_index(all, struct ppw_interval_count, i);
+        bool is_inside = interval.start_ns >= cutting->from_ns && interval.end_ns <= cutting->to_ns;
 
-        if (interval.start_ns < cutting->from_ns || interval.end_ns > cutting->to_ns)
+        if (is_stream(copy) && (is_inside || (interval.end_ns > cutting->from_ns &&
+                                              interval.start_ns < cutting->to_ns)))
+            add_to_sum(copy, counts.sums, &interval, !is_inside);
+        if (!is_inside)
             continue;
         interval.start_ns -= cutting->from_ns;
         interval.end_ns -= cutting->from_ns;
         g_array_append_val(counts.intervals, interval);
-        if (is_stream(copy))
-            add_to_sum(copy, counts.sums, &interval);
     }
     ppw_writer_add_counts(cutting->writer, cutting->locations[copy->id], &counts);
     return all != NULL;
