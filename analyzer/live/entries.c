@@ -1,5 +1,6 @@
 /* Applies a journal's entries to the current run, and tells the listeners. */
 #include "analyzer/live/follower.h"
+#include "analyzer/views/metrics/numbering.h"
 #include "format/wire/monitored.h"
 
 #include <errno.h>
@@ -105,6 +106,23 @@ static void open_logs(ppw_monitor *monitor, int64_t started_s)
             ppw_monitor_notify(monitor, "Logging to %s.", *path);
 }
 
+/* A client that joins a recording gets the metrics and the numbers of the one that started it. */
+static void adopt_metrics(GArray *metrics, const struct ppw_entry_begin *begin)
+{
+    g_autoptr(GArray) numbering = g_array_new(false, false, sizeof(struct ppw_numbered));
+
+    for (const char *const *text = begin->counter_numbers; *text; text++)
+        ppw_numbering_add(numbering, *text);
+    for (const char *const *text = begin->metrics; *text; text++)
+        ppw_metric_list_add_kept(metrics, *text);
+
+    g_autoptr(GHashTable) names = ppw_numbering_names(numbering, 0);
+
+    for (unsigned i = 0; names && i < metrics->len; i++)
+        if (!g_array_index(metrics, struct ppw_metric, i).numbered)
+            g_array_index(metrics, struct ppw_metric, i).numbered = g_hash_table_ref(names);
+}
+
 static bool begin(ppw_monitor *monitor, const struct ppw_entry_begin *begin, GError **error)
 {
     struct ppw_follower *now = &monitor->now;
@@ -121,6 +139,7 @@ static bool begin(ppw_monitor *monitor, const struct ppw_entry_begin *begin, GEr
     run->attached = begin->target == PPW_WATCHED_PROCESS;
     run->has_functions = begin->has_recorder;
     run->period_ns = run->readings->period_ns = begin->interval_ns;
+    adopt_metrics(run->readings->metrics, begin);
     run->readings->origin_ns = begin->monotonic_ns;
     run->readings->is_system_wide = begin->target == PPW_WATCHED_SYSTEM;
     if (monitor->settings->keeping == PPW_KEEP_NOWHERE && !begin->has_recorder)

@@ -66,27 +66,6 @@ GArray *ppw_settings_numbering(const ppw_monitor_settings *settings)
     return numbering;
 }
 
-/* NULL if the settings name no counter, which leaves the choice and the order to the agent. */
-static GHashTable *numbered_names(const ppw_monitor_settings *settings, uint32_t set)
-{
-    g_autoptr(GArray) numbering = ppw_settings_numbering(settings);
-    GHashTable *names =
-        numbering->len ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) : NULL;
-
-    for (unsigned i = 0; i < numbering->len; i++) {
-        const struct ppw_numbered *one = &g_array_index(numbering, struct ppw_numbered, i);
-
-        if (!one->is_virtual)
-            g_hash_table_insert(names, g_strdup_printf("set%u.pmc%u", one->set, one->number),
-                                g_strdup(one->name));
-        if (one->is_virtual || one->set == set)
-            g_hash_table_insert(names,
-                                g_strdup_printf(one->is_virtual ? "virt%u" : "pmc%u", one->number),
-                                g_strdup(one->name));
-    }
-    return names;
-}
-
 static const char *first_counter(const ppw_monitor_settings *settings)
 {
     const GPtrArray *names = settings->experiments->len && experiment_at(settings, 0)->counters->len
@@ -151,6 +130,86 @@ static GPtrArray *as_list(const GPtrArray *texts, const char *last)
     return list;
 }
 
+/* The lists of metrics, in the order in which formulas may use each other: the experiments' first.
+ */
+static GArray *metrics_at(const ppw_monitor_settings *settings, unsigned nth)
+{
+    return nth < settings->experiments->len ? experiment_at(settings, nth)->metrics
+                                            : settings->metrics;
+}
+
+static bool is_named_before(const ppw_monitor_settings *settings, unsigned list, const char *name)
+{
+    while (list-- > 0)
+        for (unsigned i = 0; i < metrics_at(settings, list)->len; i++)
+            if (g_str_equal(g_array_index(metrics_at(settings, list), struct ppw_metric, i).name,
+                            name))
+                return true;
+    return false;
+}
+
+static uint32_t set_of_list(const ppw_monitor_settings *settings, unsigned list)
+{
+    return list < settings->experiments->len ? set_of(settings, list) : 0;
+}
+
+static char *column_name(const ppw_monitor_settings *settings, unsigned list, const char *name)
+{
+    uint32_t set = set_of_list(settings, list);
+
+    return set && is_named_before(settings, list, name) ? g_strdup_printf("%s_set%u", name, set)
+                                                        : g_strdup(name);
+}
+
+GArray *ppw_settings_all_metrics(const ppw_monitor_settings *settings)
+{
+    g_autoptr(GArray) numbering = ppw_settings_numbering(settings);
+    GArray *all = ppw_metric_list_new();
+
+    for (unsigned list = 0; list <= settings->experiments->len; list++)
+        for (unsigned i = 0; i < metrics_at(settings, list)->len; i++) {
+            const struct ppw_metric *metric =
+                &g_array_index(metrics_at(settings, list), struct ppw_metric, i);
+            g_autofree char *name = column_name(settings, list, metric->name);
+
+            ppw_metric_list_add(all, name, metric->formula, true);
+            g_array_index(all, struct ppw_metric, all->len - 1).numbered =
+                ppw_numbering_names(numbering, set_of_list(settings, list));
+        }
+    return all;
+}
+
+/* As the run keeps them: where there are several experiments, each pmcN names its own. */
+static char **kept_metrics(const ppw_monitor_settings *settings)
+{
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
+    g_autoptr(GRegex) number = g_regex_new("(?<![\\w.])pmc\\d+\\b", G_REGEX_RAW, 0, NULL);
+
+    for (unsigned list = 0; list <= settings->experiments->len; list++)
+        for (unsigned i = 0; i < metrics_at(settings, list)->len; i++) {
+            const struct ppw_metric *metric =
+                &g_array_index(metrics_at(settings, list), struct ppw_metric, i);
+            g_autofree char *name = column_name(settings, list, metric->name);
+            g_autofree char *in_set = g_strdup_printf("set%u.\\0", set_of_list(settings, list));
+            g_autofree char *formula = g_regex_replace(
+                number, metric->formula, -1, 0, last_set(settings) ? in_set : "\\0", 0, NULL);
+            g_autofree char *text = g_strconcat(name, "=", formula, NULL);
+
+            g_strv_builder_add(texts, text);
+        }
+    return g_strv_builder_end(texts);
+}
+
+static char **kept_numbers(const ppw_monitor_settings *settings)
+{
+    g_autoptr(GArray) numbering = ppw_settings_numbering(settings);
+    char **texts = g_new0(char *, numbering->len + 1);
+
+    for (unsigned i = 0; i < numbering->len; i++)
+        texts[i] = ppw_numbered_text(&g_array_index(numbering, struct ppw_numbered, i));
+    return texts;
+}
+
 ppw_message *ppw_settings_plan(const ppw_monitor_settings *settings, const char *command,
                                GError **error)
 {
@@ -162,6 +221,8 @@ ppw_message *ppw_settings_plan(const ppw_monitor_settings *settings, const char 
     g_autoptr(GPtrArray) triggers = as_list(settings->triggers, NULL);
     g_autoptr(GPtrArray) options =
         as_list(settings->recorder_options, settings->trace ? "--trace" : NULL);
+    g_auto(GStrv) metrics = kept_metrics(settings);
+    g_auto(GStrv) numbers = kept_numbers(settings);
     bool attaches = settings->target == PPW_WATCH_PID;
 
     if (command && !words)
@@ -184,49 +245,13 @@ ppw_message *ppw_settings_plan(const ppw_monitor_settings *settings, const char 
                   .budget_cpu_ppm = ppw_settings_budget_ppm(settings),
                   .budget_memory_bytes = settings->memory_budget,
                   .duration_ns = settings->duration_ns,
-                  .recorder_options = (const char *const *)options->pdata } });
+                  .recorder_options = (const char *const *)options->pdata,
+                  .metrics = (const char *const *)metrics,
+                  .counter_numbers = (const char *const *)numbers } });
 
     if (!plan)
         fail(error, "the command and the settings are too long to send");
     return plan;
-}
-
-/* The lists of metrics, in the order in which formulas may use each other: the experiments' first.
- */
-static GArray *metrics_at(const ppw_monitor_settings *settings, unsigned nth)
-{
-    return nth < settings->experiments->len ? experiment_at(settings, nth)->metrics
-                                            : settings->metrics;
-}
-
-static bool is_named_before(const ppw_monitor_settings *settings, unsigned list, const char *name)
-{
-    while (list-- > 0)
-        for (unsigned i = 0; i < metrics_at(settings, list)->len; i++)
-            if (g_str_equal(g_array_index(metrics_at(settings, list), struct ppw_metric, i).name,
-                            name))
-                return true;
-    return false;
-}
-
-GArray *ppw_settings_all_metrics(const ppw_monitor_settings *settings)
-{
-    GArray *all = ppw_metric_list_new();
-
-    for (unsigned list = 0; list <= settings->experiments->len; list++)
-        for (unsigned i = 0; i < metrics_at(settings, list)->len; i++) {
-            const struct ppw_metric *metric =
-                &g_array_index(metrics_at(settings, list), struct ppw_metric, i);
-            uint32_t set = list < settings->experiments->len ? set_of(settings, list) : 0;
-            g_autofree char *name = set && is_named_before(settings, list, metric->name)
-                                        ? g_strdup_printf("%s_set%u", metric->name, set)
-                                        : g_strdup(metric->name);
-
-            ppw_metric_list_add(all, name, metric->formula, true);
-            g_array_index(all, struct ppw_metric, all->len - 1).numbered =
-                numbered_names(settings, set);
-        }
-    return all;
 }
 
 /* Defines the chosen counters as the agent will. False if there will be others, of unknown names.

@@ -2,18 +2,10 @@
 #pragma once
 
 #include "analyzer/live/settings.h"
+#include "analyzer/views/metrics/numbering.h"
 #include "format/protocol/codec.h"
 
-/* What a counter is called in formulas and logs. It goes by the settings and not by the agent's
- * sets, since what several experiments share is counted all the time. */
-struct ppw_numbered {
-    const char *name; /* the settings' own */
-    bool is_virtual;
-    unsigned number;
-    uint32_t set; /* a lone experiment has no other to take turns with, so it is 0 */
-};
-
-/* A new array of those. */
+/* A new array of struct ppw_numbered. */
 GArray *ppw_settings_numbering(const ppw_monitor_settings *settings);
 /* All of its metrics, each with its numbering and a name of its own, as a new list. */
 GArray *ppw_settings_all_metrics(const ppw_monitor_settings *settings);

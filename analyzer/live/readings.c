@@ -1,6 +1,7 @@
 /* Takes a journal's definitions and readings, and gives each reading its stream and track. */
 #include "analyzer/live/machine.h"
 #include "analyzer/live/model.h"
+#include "format/store/monitor_facts.h"
 
 #include <math.h>
 
@@ -103,13 +104,7 @@ void ppw_readings_add_notice(ppw_readings *readings, const char *id, const char 
 
 static bool is_virtual(const struct ppw_counter *counter)
 {
-    static const char *const engines[] = {
-        "perf_event", "perf_event equivalent", "libpfm4", "PAPI", "getrusage", "", NULL
-    };
-
-    return counter->scope != PPW_SCOPE_THREAD ||
-           !(g_strv_contains(engines, counter->backend) ||
-             g_str_has_prefix(counter->backend, "/proc/TID/"));
+    return !ppw_is_pmc(counter->scope, counter->backend);
 }
 
 static const char *number_counter(ppw_readings *readings, const struct ppw_counter *counter)

@@ -116,6 +116,7 @@ libviews_a_SOURCES += \
 	analyzer/views/metrics/metrics.c analyzer/views/metrics/metrics.h \
 	analyzer/views/metrics/muparser.c analyzer/views/metrics/muparser.h \
 	analyzer/views/metrics/names.c analyzer/views/metrics/names.h \
+	analyzer/views/metrics/numbering.c analyzer/views/metrics/numbering.h \
 	analyzer/views/metrics/plan.c analyzer/views/metrics/plan.h \
 	analyzer/views/metrics/rows.c analyzer/views/metrics/rows.h \
 	analyzer/views/metrics/standard.c analyzer/views/metrics/standard.h \

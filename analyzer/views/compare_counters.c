@@ -51,13 +51,23 @@ static void add_columns(const struct ppw_view_job *job, const struct ppw_counter
     }
 }
 
+static bool is_read_by_agent(const struct ppw_input *input, const char *name)
+{
+    g_autoptr(GPtrArray) all = ppw_counters_of_input(input, true);
+
+    for (guint i = 0; i < all->len; i++)
+        if (g_str_equal(((const struct ppw_counter *)all->pdata[i])->name, name))
+            return true;
+    return false;
+}
+
 bool ppw_compared_counters_begin(ppw_compared_counters *compared, const struct ppw_view_job *job,
                                  GError **error)
 {
     const char *wanted =
         job->query->counter ? job->query->counter : ppw_stand_in_of_input(job->input);
 
-    *compared = (ppw_compared_counters){ ppw_counters_of_input(job->input),
+    *compared = (ppw_compared_counters){ ppw_counters_of_input(job->input, false),
                                          ppw_table_column_count(job->table), PPW_NO_ID };
     for (guint i = 0; i < compared->counters->len; i++) {
         const struct ppw_counter *counter = compared->counters->pdata[i];
@@ -68,6 +78,11 @@ bool ppw_compared_counters_begin(ppw_compared_counters *compared, const struct p
         if (compared->chosen == i)
             ppw_table_rank_by(job->table, ppw_table_column_count(job->table) - GROUP + IMPACT);
     }
+    if (wanted && compared->chosen == PPW_NO_ID && is_read_by_agent(job->input, wanted))
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "an agent read %s, so it is not known by function; without --counter, "
+                             "a note compares its totals",
+                             wanted);
     return !wanted || compared->chosen != PPW_NO_ID ||
            ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "no run has a counter named %s", wanted);
 }
@@ -123,6 +138,7 @@ void ppw_compared_counters_fill(const ppw_compared_counters *compared,
                                 const struct ppw_pair *pair, const uint32_t *rows)
 {
     g_autoptr(GString) wholes = g_string_new(NULL);
+    g_autoptr(GPtrArray) all = ppw_counters_of_input(job->input, true);
     uint32_t nodes = pair->sides[PPW_NEW]->nodes;
     struct ppw_cell cells[GROUP];
 
@@ -144,8 +160,9 @@ void ppw_compared_counters_fill(const ppw_compared_counters *compared,
             work_out(cells, counter, &base[entry].total, &changed[entry].total);
             set_group(job->table, rows[entry], first + GROUP, cells);
         }
-        describe_whole(wholes, counter, pair);
     }
+    for (guint i = 0; i < all->len; i++)
+        describe_whole(wholes, all->pdata[i], pair);
     if (wholes->len)
         ppw_table_add_notice(job->table, "counter_totals", "At %u %s, in all: %s.", nodes,
                              nodes == 1 ? "node" : "nodes", wholes->str);

@@ -20,14 +20,17 @@ static uint32_t id_in(const struct ppw_records *records, const struct ppw_counte
     return PPW_NO_ID;
 }
 
-GPtrArray *ppw_counters_of_input(const struct ppw_input *input)
+GPtrArray *ppw_counters_of_input(const struct ppw_input *input, bool has_streams)
 {
     GPtrArray *counters = g_ptr_array_new();
 
     for (uint32_t i = 0; i < input->revision_count; i++)
         for (uint32_t nth = 0; nth < input->revisions[i].run_count; nth++) {
             const struct ppw_input_run *run = &input->revisions[i].runs[nth];
-            const struct ppw_records *records = run->reader ? ppw_run_records(run) : NULL;
+            const struct ppw_records *records = !run->reader ? NULL
+                                                : has_streams
+                                                    ? ppw_reader_records_with_streams(run->reader)
+                                                    : ppw_run_records(run);
 
             for (uint32_t id = 0; records && id < records->counter_count; id++)
                 if (!g_ptr_array_find_with_equal_func(counters, &records->counters[id], is_same,
@@ -59,13 +62,44 @@ static void finish_mean(struct ppw_counted *mean)
         mean->value = (int64_t)(((uint64_t)mean->value + mean->threads / 2) / mean->threads);
 }
 
+/* An experiment's counter is scaled up to the turns of the others, as a multiplexed one is. */
+static struct ppw_counted counted_by_agent(const struct ppw_records *records, uint32_t id)
+{
+    struct ppw_counted whole = { 0 };
+
+    for (uint32_t i = 0; i < records->counter_sum_count; i++) {
+        const struct ppw_counter_sum *sum = &records->counter_sums[i];
+
+        if (sum->counter != id)
+            continue;
+        struct ppw_counted part = ppw_counted_at(records, sum->location, id);
+
+        if (records->counters[id].turn && sum->running_ns > 0)
+            part = ppw_counted_for_all_turns(part.value,
+                                             (double)sum->running_ns / (double)sum->enabled_ns);
+        ppw_counted_combine(&whole, &part, &records->counters[id], PPW_AGGREGATE_SUM);
+    }
+    return whole;
+}
+
+struct ppw_counted ppw_counted_for_all_turns(int64_t value, double share)
+{
+    return (struct ppw_counted){ (int64_t)MIN((double)value / MIN(ABS(share), 1),
+                                              (double)PPW_MAX_TIME_NS),
+                                 1, PPW_MARK_ESTIMATED };
+}
+
 struct ppw_counted ppw_counted_in_runs(const GPtrArray *runs, const struct ppw_counter *counter)
 {
     struct ppw_counted mean = { 0 };
 
     for (guint i = 0; i < runs->len; i++) {
-        const struct ppw_records *records = ppw_run_records(runs->pdata[i]);
-        struct ppw_counted whole = ppw_counted_in_run(records, id_in(records, counter));
+        const struct ppw_input_run *run = runs->pdata[i];
+        const struct ppw_records *all = ppw_reader_records_with_streams(run->reader);
+        uint32_t id = id_in(all, counter);
+        struct ppw_counted whole = id < all->first_stream.counter
+                                       ? ppw_counted_in_run(ppw_run_records(run), id)
+                                       : counted_by_agent(all, id);
 
         add_run(&mean, &whole);
     }

@@ -5,7 +5,9 @@
 #include "analyzer/views/lineup.h"
 
 /* One const struct ppw_counter for each that any of the input's runs has. */
-GPtrArray *ppw_counters_of_input(const struct ppw_input *input);
+GPtrArray *ppw_counters_of_input(const struct ppw_input *input, bool has_streams);
+/* What an experiment's counter would have come to, had it counted for more than that share. */
+struct ppw_counted ppw_counted_for_all_turns(int64_t value, double share);
 void ppw_add_counter_columns(struct ppw_table *table, const GPtrArray *counters);
 
 /* These take repeats, of const struct ppw_input_run, and give the mean over those that have the

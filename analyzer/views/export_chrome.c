@@ -23,8 +23,9 @@ static bool write_chrome(const struct ppw_exporting *exporting, GError **error)
         return false;
     scope.cancellable = exporting->cancellable;
 
+    const struct ppw_records *program = ppw_reader_records(exporting->reader);
     bool done =
-        !ppw_reader_records(exporting->reader)->has_transfers ||
+        !program->has_transfers || !program->summary.has_trace ||
         ppw_sync_sweep(&scope, &(struct ppw_sync_visitor){ add_flow, .data = out }, &report, error);
 
     ppw_chrome_out_end(out);
@@ -40,5 +41,6 @@ const struct ppw_exporter ppw_chrome_exporter = {
     .suffix = ".json",
     .importer = &ppw_chrome_importer,
     .needs_trace = true,
+    .has_streams = true,
     .write = write_chrome,
 };

@@ -51,16 +51,21 @@ bool ppw_export_run(const struct ppw_exporter *exporter, ppw_reader *reader,
 {
     g_autoptr(GTree) skipped = ppw_skipped_new();
     struct ppw_exporting exporting = { reader, NULL, path, skipped, cancellable, query };
+    const struct ppw_records *all = ppw_reader_records_with_streams(reader);
     struct ppw_output output;
     bool done;
 
     *losses = NULL;
     if (!check_path(exporter, reader, path, error))
         return false;
-    if (exporter->needs_trace && !ppw_reader_records(reader)->summary.has_trace)
+    if (exporter->needs_trace && !ppw_reader_records(reader)->summary.has_trace &&
+        !(exporter->has_streams && all->has_streams))
         return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
                              "%s holds no trace to export as %s; record with ppwrun --trace",
                              ppw_reader_path(reader), exporter->title);
+    if (all->has_streams && !exporter->has_streams)
+        ppw_skip(skipped, all->location_count - all->first_stream.location,
+                 "an agent's streams of readings and events");
     if (exporter->is_folder) {
         done = exporter->write(&exporting, error);
     } else {

@@ -233,7 +233,7 @@ static bool add_revision(const struct ppw_view_job *job, const struct ppw_input_
 bool ppw_fill_function_scaling(const struct ppw_view_job *job, GError **error)
 {
     struct lacking lacking = { 0 };
-    g_autoptr(GPtrArray) counters = ppw_counters_of_input(job->input);
+    g_autoptr(GPtrArray) counters = ppw_counters_of_input(job->input, false);
 
     ppw_table_add_columns(job->table, columns, job->query->paths ? G_N_ELEMENTS(columns) : PATH);
     ppw_add_counter_columns(job->table, counters);

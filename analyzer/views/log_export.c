@@ -1,6 +1,7 @@
 /* Exports the series view as PMCTrack's counter log or metric log. */
 #include "analyzer/views/exporters.h"
 #include "analyzer/views/metrics/metrics.h"
+#include "analyzer/views/metrics/numbering.h"
 #include "analyzer/views/series.h"
 #include "format/foreign/importer.h"
 #include "format/foreign/pmclog.h"
@@ -45,30 +46,80 @@ static const struct ppw_cell *cell(const log_export *export, uint32_t row, uint3
     return ppw_table_cell(export->table, row, column);
 }
 
+/* From 1, or 0 if every row has it. The recorder has an estimate of each set in each interval. */
+static uint32_t turn_of(const log_export *export, uint32_t id)
+{
+    return export->is_logged || id >= export->records->first_stream.counter
+               ? export->records->counters[id].turn
+               : 0;
+}
+
 static unsigned experiment_of(const log_export *export, uint32_t row)
 {
-    for (uint32_t id = 0; export->is_logged && id < export->records->counter_count; id++)
-        if (export->records->counters[id].turn &&
+    for (uint32_t id = 0; id < export->records->counter_count; id++)
+        if (turn_of(export, id) &&
             cell(export, row, PPW_SERIES_FIRST_COUNTER + id)->type != PPW_TYPE_NULL)
             return MIN(export->records->counters[id].turn, UINT8_MAX) - 1;
     return 0;
 }
 
-static const struct ppw_location *location_of(const log_export *export, uint32_t row,
-                                              uint32_t *from)
+static bool is_row_of(const log_export *export, uint32_t row, uint32_t id)
 {
-    const struct ppw_records *records = export->records;
+    const struct ppw_location *location = &export->records->locations[id];
 
-    for (uint32_t i = 0;; i++) {
-        const struct ppw_location *location =
-            &records->locations[(*from + i) % records->location_count];
+    if (export->records->has_streams) {
+        g_autofree char *label = ppw_location_label(export->records, id);
 
-        if (location->node == cell(export, row, PPW_SERIES_NODE)->integer &&
-            location->thread == cell(export, row, PPW_SERIES_THREAD)->integer) {
-            *from = location - records->locations + 1;
-            return location;
-        }
+        return g_str_equal(label, cell(export, row, PPW_SERIES_LABEL)->text);
     }
+    return location->node == cell(export, row, PPW_SERIES_NODE)->integer &&
+           location->thread == cell(export, row, PPW_SERIES_THREAD)->integer;
+}
+
+/* The first from `from` on, and round again; or PPW_NO_ID. */
+static uint32_t location_of(const log_export *export, uint32_t row, uint32_t from)
+{
+    uint32_t count = export->records->location_count;
+
+    for (uint32_t i = 0; i < count; i++)
+        if (is_row_of(export, row, (from + i) % count))
+            return (from + i) % count;
+    return PPW_NO_ID;
+}
+
+enum subject {
+    SUBJECT_OTHER,
+    SUBJECT_CPU,
+    SUBJECT_THREAD,
+};
+
+static enum subject subject_of(const log_export *export, uint32_t row)
+{
+    const char *label = cell(export, row, PPW_SERIES_LABEL)->text;
+
+    if (!export->records->has_streams)
+        return SUBJECT_THREAD;
+    return g_str_has_prefix(label, "CPU ") ? SUBJECT_CPU
+           : g_str_equal(label, "host")    ? SUBJECT_OTHER
+                                           : SUBJECT_THREAD;
+}
+
+/* A log has a column of either threads or CPUs. */
+static enum subject choose_subject(const log_export *export)
+{
+    enum subject chosen = SUBJECT_CPU;
+
+    for (uint32_t row = 0; row < ppw_table_row_count(export->table); row++)
+        chosen = MAX(chosen, subject_of(export, row));
+    return chosen;
+}
+
+/* A stream's name ends in its number, as "CPU 2" and "thread 0 (solver, tid 4711)" do. */
+static int64_t number_of_stream(const struct ppw_location *location)
+{
+    const char *last = location->name ? strrchr(location->name, ' ') : NULL;
+
+    return last ? g_ascii_strtoll(last, NULL, 10) : 0;
 }
 
 /* A run keeps no thread ids, so other threads than the main one take the next free numbers. */
@@ -77,7 +128,9 @@ static int64_t choose_who(log_export *export, const struct ppw_location *locatio
     const char *name = export->is_logged && location->name ? location->name : "";
     bool is_cpu = g_str_has_prefix(name, "cpu ");
     int64_t who =
-        is_cpu || g_str_has_prefix(name, "pid ")
+        ppw_is_stream(export->records, location - export->records->locations)
+            ? number_of_stream(location)
+        : is_cpu || g_str_has_prefix(name, "pid ")
             ? g_ascii_strtoll(strchr(name, ' '), NULL, 10)
             : MIN(export->records->processes[location->process].pid, INT32_MAX) + location->thread;
 
@@ -93,7 +146,9 @@ static void list_rows(log_export *export)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     struct ppw_pmclog_thread *thread = NULL;
-    uint32_t next_location = 0;
+    enum subject subject = choose_subject(export);
+    uint32_t id = PPW_NO_ID;
+    int64_t others = 0;
 
     for (uint32_t row = 0; row < ppw_table_row_count(export->table); row++) {
         const struct ppw_cell *length = cell(export, row, PPW_SERIES_LENGTH);
@@ -102,12 +157,23 @@ static void list_rows(log_export *export)
         bool is_known = length->type != PPW_TYPE_NULL;
 
         entry.start_ns = entry.end_ns - (is_known ? length->integer : 0);
-        if (!thread || thread->node != cell(export, row, PPW_SERIES_NODE)->integer ||
-            thread->thread != cell(export, row, PPW_SERIES_THREAD)->integer ||
-            entry.end_ns <= thread->end_ns) {
-            const struct ppw_location *location = location_of(export, row, &next_location);
+        if (subject_of(export, row) != subject) {
+            others++;
+            continue;
+        }
+        /* A stream's probes may end their intervals together. */
+        if (id == PPW_NO_ID || !is_row_of(export, row, id) ||
+            (entry.end_ns <= thread->end_ns && !ppw_is_stream(export->records, id))) {
+            if ((id = location_of(export, row, id + 1)) == PPW_NO_ID) {
+                others++;
+                continue;
+            }
+
+            const struct ppw_location *location = &export->records->locations[id];
+            bool is_thread = location->node != PPW_NO_ID;
             struct ppw_pmclog_thread added = {
-                choose_who(export, location, used), location->node, location->thread,
+                choose_who(export, location, used),
+                is_thread ? location->node : export->threads->len, is_thread ? location->thread : 0,
                 MAX(is_known ? entry.start_ns : location->start_ns, 0),
                 .name = cell(export, row, PPW_SERIES_LABEL)->text
             };
@@ -122,6 +188,10 @@ static void list_rows(log_export *export)
             MAX(export->layout.experiment_count, entry.experiment + 1);
         g_array_append_val(export->entries, entry);
     }
+    export->layout.per_cpu |= subject == SUBJECT_CPU;
+    if (others)
+        ppw_skip(export->exporting->skipped, others, "rows of the host%s",
+                 subject == SUBJECT_CPU ? "" : " and of CPUs");
 }
 
 /* The longest interval, if every row ends on the next beat of that or with its thread. Else 0. */
@@ -143,30 +213,72 @@ static int64_t find_period(const log_export *export)
     return period_ns;
 }
 
-/* A recorded run has an estimate of every set in each interval, so it is one experiment. */
+static void add_counter(log_export *export, uint32_t id, const struct ppw_numbered *wish)
+{
+    const struct ppw_counter *counter = &export->records->counters[id];
+    uint32_t column = PPW_SERIES_FIRST_COUNTER + id;
+
+    ppw_pmclog_place(export->counters, (struct ppw_pmclog_counter){
+                                           counter->name, wish->is_virtual, wish->number,
+                                           wish->set ? wish->set - 1 : PPW_PMCLOG_EVERY_EXPERIMENT,
+                                           counter->unit, counter->is_level });
+    g_array_append_val(export->columns, column);
+}
+
+static bool is_in_a_row(const log_export *export, uint32_t id)
+{
+    for (uint32_t i = 0; i < export->entries->len; i++)
+        if (cell(export, ENTRY(export, i)->row, PPW_SERIES_FIRST_COUNTER + id)->type !=
+            PPW_TYPE_NULL)
+            return true;
+    return false;
+}
+
+/* A monitor's counters keep the numbers that its formulas gave them, the experiments' first. */
+static void list_numbered(log_export *export, bool *is_listed)
+{
+    const struct ppw_records *records = export->records;
+    g_autoptr(GArray) numbering = ppw_numbering_of_run(export->exporting->reader);
+
+    for (int takes_turns = 1; takes_turns >= 0; takes_turns--)
+        for (unsigned i = 0; i < numbering->len; i++) {
+            const struct ppw_numbered *wish = &g_array_index(numbering, struct ppw_numbered, i);
+            uint32_t id = records->first_stream.counter;
+
+            while (id < records->counter_count &&
+                   !g_str_equal(records->counters[id].name, wish->name))
+                id++;
+            if (id == records->counter_count || (wish->set > 0) != takes_turns)
+                continue;
+            add_counter(export, id, wish);
+            export->layout.experiment_count = MAX(export->layout.experiment_count, wish->set);
+            is_listed[id] = true;
+        }
+}
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void list_counters(log_export *export)
 {
+    g_autofree bool *is_listed = g_new0(bool, export->records->counter_count + 1);
+
+    list_numbered(export, is_listed);
     for (uint32_t id = 0; id < export->records->counter_count; id++) {
         const struct ppw_counter *counter = &export->records->counters[id];
         const char *digits = counter->alias ? strpbrk(counter->alias, G_CSET_DIGITS) : NULL;
-        uint32_t column = PPW_SERIES_FIRST_COUNTER + id;
-        struct ppw_pmclog_counter logged = { counter->name,
-                                             counter->scope != PPW_SCOPE_THREAD,
-                                             digits ? g_ascii_strtoull(digits, NULL, 10) % 1000 : 0,
-                                             export->is_logged && counter->turn
-                                                 ? counter->turn - 1
-                                                 : PPW_PMCLOG_EVERY_EXPERIMENT,
-                                             counter->unit,
-                                             counter->is_level };
+        bool is_agents = id >= export->records->first_stream.counter;
 
-        if (ppw_is_logged_metric(counter)) {
+        if (ppw_is_logged_metric(counter))
             ppw_skip(export->exporting->skipped, 1, "metrics, which a metric log holds");
-            continue;
-        }
-        ppw_pmclog_place(export->counters, logged);
-        g_array_append_val(export->columns, column);
+        else if (!is_listed[id] && (!export->records->has_streams || is_in_a_row(export, id)))
+            add_counter(export, id,
+                        &(struct ppw_numbered){
+                            .is_virtual = is_agents && digits ? *counter->alias == 'v'
+                                                              : counter->scope != PPW_SCOPE_THREAD,
+                            .number = digits ? g_ascii_strtoull(digits, NULL, 10) % 1000 : 0,
+                            .set = turn_of(export, id) });
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static void add_metric(log_export *export, uint32_t column, const char *formula)
 {
@@ -242,13 +354,15 @@ static void write_rows(log_export *export, enum ppw_pmclog_kind kind)
 static void finish_layout(log_export *export)
 {
     const ppw_reader *reader = export->exporting->reader;
+    const char *command = ppw_reader_fact(reader, "command");
     const char *date = ppw_reader_fact(reader, "date");
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     g_autoptr(GDateTime) start = date ? g_date_time_new_from_iso8601(date, zone) : NULL;
     struct ppw_pmclog_layout *layout = &export->layout;
 
     layout->machine = export->records->processes->host;
-    layout->command = export->records->processes->command;
+    layout->command =
+        export->records->has_streams && command ? command : export->records->processes->command;
     layout->started = start ? g_date_time_to_unix(start) : PPW_UNKNOWN;
     layout->counters = (const struct ppw_pmclog_counter *)export->counters->data;
     layout->counter_count = export->counters->len;
@@ -270,7 +384,7 @@ static bool write_log(const struct ppw_exporting *exporting, enum ppw_pmclog_kin
     };
     g_auto(log_export) export = {
         exporting,
-        ppw_reader_records(exporting->reader),
+        ppw_reader_records_with_streams(exporting->reader),
         ppw_reader_fact(exporting->reader, PPW_FACT_LOGGED_TIMES),
         ppw_view_run(ppw_view_find("series"), &(struct ppw_input){ &revision, 1 }, exporting->query,
                      exporting->cancellable, NULL, error),
@@ -290,6 +404,11 @@ static bool write_log(const struct ppw_exporting *exporting, enum ppw_pmclog_kin
                                  ? "there"
                                  : "to log; record with ppwrun --counters=A,B --interval=SECONDS");
     list_rows(&export);
+    if (!export.entries->len)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                             "%s has only the host's readings, and a log has those of threads or "
+                             "CPUs; try series --format=csv",
+                             path);
     (kind == PPW_PMCLOG_COUNTERS ? list_counters : list_metrics)(&export);
     if (!export.columns->len)
         return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "%s has %s", path,
@@ -313,13 +432,21 @@ static bool write_metrics(const struct ppw_exporting *exporting, GError **error)
 }
 
 const struct ppw_exporter ppw_counter_log_exporter = {
-    "counter-log",           "PMCTrack counter log",
-    "_counters.log",         &ppw_pmctrack_importer,
-    .write = write_counters, .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW,
+    "counter-log",
+    "PMCTrack counter log",
+    "_counters.log",
+    &ppw_pmctrack_importer,
+    .write = write_counters,
+    .has_streams = true,
+    .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW,
 };
 
 const struct ppw_exporter ppw_metric_log_exporter = {
-    "metric-log",           "PMCTrack metric log",
-    "_metrics.log",         &ppw_pmctrack_importer,
-    .write = write_metrics, .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_METRICS,
+    "metric-log",
+    "PMCTrack metric log",
+    "_metrics.log",
+    &ppw_pmctrack_importer,
+    .write = write_metrics,
+    .has_streams = true,
+    .options = PPW_OPTION_LOCATION | PPW_OPTION_WINDOW | PPW_OPTION_METRICS,
 };

@@ -283,7 +283,7 @@ static bool add_revision(const struct ppw_view_job *job, uint32_t nth, const GPt
 
 bool ppw_fill_scaling(const struct ppw_view_job *job, GError **error)
 {
-    g_autoptr(GPtrArray) counters = ppw_counters_of_input(job->input);
+    g_autoptr(GPtrArray) counters = ppw_counters_of_input(job->input, true);
 
     ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
     ppw_add_counter_columns(job->table, counters);

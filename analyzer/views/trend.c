@@ -240,7 +240,7 @@ bool ppw_fill_trend(const struct ppw_view_job *job, GError **error)
 
     g_autoptr(ppw_lineup) lineup = ppw_lineup_new(runs, false);
     g_autoptr(GHashTable) histories = g_hash_table_new_full(NULL, NULL, NULL, free_history);
-    g_autoptr(GPtrArray) counters = ppw_counters_of_input(input);
+    g_autoptr(GPtrArray) counters = ppw_counters_of_input(input, !job->query->function);
     struct listing listing = { job, lineup, PPW_NO_ID, histories, 1.0 / MAX(rows, 1), 0, counters };
     g_autofree char *of = g_strconcat(job->query->function ? "of self time in " : "of run time",
                                       job->query->function, NULL);

@@ -232,17 +232,22 @@ static void put_reading(const struct writing *writing, const struct ppw_event *e
         return;
 
     const struct ppw_counter *counter = &out->records->counters[id];
-    double scale = counter->is_level ? 1 : ppw_counter_scale(out->records, writing->location, id);
+    bool is_stream = writing->location >= out->records->first_stream.location;
+    double scale = counter->is_level || (is_stream && counter->turn)
+                       ? 1
+                       : ppw_counter_scale(out->records, writing->location, id);
 
     begin_event(out, 'C', writing->location, event->time_ns);
     quote(out, PUT(out, "\"name\":"), counter->name);
-    if (!writing->is_alone && (counter->scope == PPW_SCOPE_THREAD ||
-                               (counter->scope == PPW_SCOPE_PROGRAM && !counter->is_level)))
+    if (is_stream)
+        quote(out, PUT(out, ",\"args\":{"), out->records->locations[writing->location].name);
+    else if (!writing->is_alone && (counter->scope == PPW_SCOPE_THREAD ||
+                                    (counter->scope == PPW_SCOPE_PROGRAM && !counter->is_level)))
         put_member(out, ",\"args\":{\"thread ", out->records->locations[writing->location].thread,
                    0);
     else
         PUT(out, ",\"args\":{\"value");
-    put_member(out, "\":",
+    put_member(out, is_stream ? ":" : "\":",
                scale == 1 ? value : (int64_t)MIN((double)value * scale, (double)PPW_MAX_TIME_NS),
                g_str_equal(counter->unit, PPW_THOUSANDTHS) ? 3 : 0);
     PUT(out, "}}");
@@ -324,7 +329,11 @@ static void name_process(ppw_chrome_out *out, uint32_t location)
     const struct ppw_process *process =
         &out->records->processes[out->records->locations[location].process];
     g_autofree char *name =
-        process->rank >= 0
+        location >= out->records->first_stream.location
+            ? (process->pid ? g_strdup_printf("readings of %s (pid %" PRId64 ")", process->command,
+                                              process->pid)
+                            : g_strdup("readings of the machine"))
+        : process->rank >= 0
             ? g_strdup_printf("rank %d: %s", process->rank, process->command)
             : g_strdup_printf("%s (pid %" PRId64 ")", process->command, process->pid);
 
@@ -370,6 +379,9 @@ static bool write_locations(ppw_chrome_out *out, GError **error)
     const struct ppw_records *records = out->records;
     g_autofree uint32_t *pids = g_new0(uint32_t, records->process_count + 1);
     g_autofree uint32_t *threads = g_new0(uint32_t, records->process_count + 1);
+    uint32_t first = ppw_reader_records(out->exporting->reader)->summary.has_trace
+                         ? 0
+                         : records->first_stream.location;
 
     for (uint32_t id = 0; id < records->location_count; id++) {
         uint32_t process = records->locations[id].process;
@@ -385,7 +397,9 @@ static bool write_locations(ppw_chrome_out *out, GError **error)
         if (!id)
             g_string_erase(out->text, 0, 1);
     }
-    for (uint32_t id = 0; id < records->location_count; id++)
+    if (first)
+        ppw_skip(out->exporting->skipped, first, "calls of threads that were not traced");
+    for (uint32_t id = first; id < records->location_count; id++)
         if (!write_location(out, id, threads[records->locations[id].process] == 1, error))
             return false;
     return true;
@@ -412,7 +426,7 @@ static void free_out(ppw_chrome_out *out)
 
 ppw_chrome_out *ppw_chrome_out_begin(const struct ppw_exporting *exporting, GError **error)
 {
-    const struct ppw_records *records = ppw_reader_records(exporting->reader);
+    const struct ppw_records *records = ppw_reader_records_with_streams(exporting->reader);
     ppw_chrome_out *out = g_new(ppw_chrome_out, 1);
 
     *out = (ppw_chrome_out){ exporting,

@@ -25,6 +25,7 @@ struct ppw_exporter {
     /* The importer that reads what it writes. Only such a file may be replaced. */
     const struct ppw_importer *importer;
     bool needs_trace;
+    bool has_streams; /* it writes an agent's readings, which then serve for a trace */
     bool is_folder;   /* it makes `path` itself, whole or not at all */
     unsigned options; /* of enum ppw_option */
     bool (*write)(const struct ppw_exporting *exporting, GError **error);

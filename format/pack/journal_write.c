@@ -4,6 +4,7 @@
 #include "format/pack/notices.h"
 #include "format/pack/stream_events.h"
 #include "format/pack/stream_places.h"
+#include "format/store/monitor_facts.h"
 
 #include <inttypes.h>
 
@@ -190,9 +191,7 @@ static void add_entry(void *data, const ppw_message *entry)
 
 static bool is_of_hardware(const struct ppw_entry_counter *counter)
 {
-    static const char *const backends[] = { "perf_event", "libpfm4", "PAPI", "getrusage", NULL };
-
-    return counter->scope == PPW_SCOPE_THREAD && g_strv_contains(backends, counter->backend);
+    return ppw_is_pmc(counter->scope, counter->backend);
 }
 
 /* pmcN by its place in its set, or virtN among all the others. */
@@ -318,6 +317,12 @@ static void add_fact(ppw_writer *writer, const char *key, int64_t number)
         ppw_writer_add_fact(writer, &(struct ppw_fact){ key, value });
 }
 
+static void add_facts(ppw_writer *writer, const char *key, const char *const *values)
+{
+    for (; *values; values++)
+        ppw_writer_add_fact(writer, &(struct ppw_fact){ key, *values });
+}
+
 static int64_t find_shift(const ppw_journal *journal, const GPtrArray *members)
 {
     if (!members)
@@ -396,6 +401,8 @@ bool ppw_journal_write(const ppw_journal *journal, ppw_writer *writer, const GPt
     write_notices(&writing, ppw_stream_events_finish(writing.events));
     ppw_writer_set_streams(writer, &writing.first);
     add_fact(writer, "reading_interval_ns", start->interval_ns);
+    add_facts(writer, PPW_FACT_METRIC, start->metrics);
+    add_facts(writer, PPW_FACT_COUNTER_NUMBER, start->counter_numbers);
     add_fact(writer, "agent_cpu_ns", journal->agent_cpu_ns);
     add_fact(writer, "agent_memory_bytes", journal->agent_memory_bytes);
     summary->complete &= journal->has_ended && !journal->is_damaged && !writing.has_loss;

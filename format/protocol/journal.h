@@ -32,6 +32,7 @@ struct ppw_entry_begin {
     int64_t realtime_ns, monotonic_ns; /* the target's clocks as it began */
     int64_t interval_ns;
     bool has_recorder; /* the program runs under the recorder, so snapshots have a profile */
+    const char *const *metrics, *const *counter_numbers; /* the plan's */
 };
 
 enum ppw_stream_kind {

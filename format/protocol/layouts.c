@@ -23,7 +23,7 @@
 LAYOUT(entry_begin, BELOW(target, PPW_WATCHED_COUNT), PLAIN(TEXTS, command), PLAIN(U32, pid),
        PLAIN(TEXT, host), PLAIN(TEXT, architecture), PLAIN(TEXT, cpu), PLAIN(TEXT, kernel),
        PLAIN(I64, realtime_ns), PLAIN(I64, monotonic_ns), PLAIN(I64, interval_ns),
-       PLAIN(BOOL, has_recorder));
+       PLAIN(BOOL, has_recorder), PLAIN(TEXTS, metrics), PLAIN(TEXTS, counter_numbers));
 #undef THIS
 
 #define THIS ppw_entry_stream
@@ -82,7 +82,8 @@ LAYOUT(plan, BELOW(target, PPW_WATCHED_COUNT), PLAIN(TEXTS, command), PLAIN(U32,
        PLAIN(TEXT, folder), PLAIN(TEXTS, environment), PLAIN(TEXT, cpus), PLAIN(I64, interval_ns),
        PLAIN(TEXTS, probes), PLAIN(TEXTS, triggers), BELOW(storage, PPW_STORAGE_COUNT),
        PLAIN(I64, buffer_bytes), PLAIN(I64, budget_cpu_ppm), PLAIN(I64, budget_memory_bytes),
-       PLAIN(I64, duration_ns), PLAIN(TEXTS, recorder_options));
+       PLAIN(I64, duration_ns), PLAIN(TEXTS, recorder_options), PLAIN(TEXTS, metrics),
+       PLAIN(TEXTS, counter_numbers));
 #undef THIS
 
 #define THIS ppw_agent_request

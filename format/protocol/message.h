@@ -69,6 +69,8 @@ struct ppw_agent_plan {
     int64_t budget_memory_bytes;
     int64_t duration_ns;                 /* stop after this long */
     const char *const *recorder_options; /* ppwrun's, such as --trace; they imply `functions` */
+    /* Only kept with the run: each "NAME=FORMULA", and each "set1.pmc0=NAME" or "virt0=NAME". */
+    const char *const *metrics, *const *counter_numbers;
 };
 
 struct ppw_agent_request {

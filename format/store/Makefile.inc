@@ -1,5 +1,5 @@
 noinst_LIBRARIES += libstore.a
-libstore_a_SOURCES = format/store/records.h format/store/stated_units.h format/store/ticks.h \
+libstore_a_SOURCES = format/store/records.h format/store/monitor_facts.h format/store/stated_units.h format/store/ticks.h \
 	format/store/imported.h \
 	format/store/error.h format/store/error.c \
 	format/store/pages.h format/store/pages.c \

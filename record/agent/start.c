@@ -146,7 +146,9 @@ static bool open_journal(struct ppw_recording *recording, const struct ppw_agent
                    .realtime_ns = ppw_clock_ns(CLOCK_REALTIME),
                    .monotonic_ns = ppw_now_ns(),
                    .interval_ns = recording->interval_ns,
-                   .has_recorder = has_recorder },
+                   .has_recorder = has_recorder,
+                   .metrics = plan->metrics,
+                   .counter_numbers = plan->counter_numbers },
     };
 
     recording->budget = (struct ppw_budget){

@@ -33,7 +33,7 @@ def test_rows_add_up_to_the_saved_run_which_joins_a_workspace():
     for name in ("task-clock", "page-faults"):
         assert sum(row[name] for row in shown["rows"]) == totals[name]["value"] > 0
     assert all(row["square"] == row["page-faults"] for row in shown["rows"])
-    assert list(shown["rows"][0])[:-1] == list(view("series", "sh.ppw")["rows"][0])
+    assert list(shown["rows"][0]) == list(view("series", "sh.ppw")["rows"][0])
 
     done = monitor("--workspace=w.pbw", "sh", "-c", "echo out; echo err >&2; exit 3")
     assert "out\n" in done.stdout and "err\n" in done.stderr and "status 3" in done.stderr
@@ -89,7 +89,8 @@ def test_options_reach_the_agent():
         "probes": ["counters events=a,b domain=all every=a:500", "CPU load"],
         "triggers": ["start:solve"], "storage": 1, "buffer_bytes": 8192, "budget_cpu_ppm": 15000,
         "budget_memory_bytes": 1 << 20, "duration_ns": 3 * 10**9,
-        "recorder_options": ["--heap", "--trace"]}
+        "recorder_options": ["--heap", "--trace"], "metrics": [],
+        "counter_numbers": ["set0.pmc0=a", "set0.pmc1=b"]}
 
 
 def test_readings_that_only_the_client_has_outlast_a_lost_connection():

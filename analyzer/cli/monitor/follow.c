@@ -146,15 +146,25 @@ static gboolean ask_for_profile(void *data)
     return G_SOURCE_CONTINUE;
 }
 
+/* The recorder watches for functions, so only the packed run knows of these. */
+static void report_idle_triggers(const struct ppw_records *records)
+{
+    for (uint32_t i = 0; i < records->notice_count; i++)
+        if (g_str_equal(records->notices[i].id, "trigger_unknown") ||
+            g_str_equal(records->notices[i].id, "trigger_unfired"))
+            say("%s", records->notices[i].text);
+}
+
 static void report_saved(struct following *following, const struct ppw_live_run *run)
 {
     const job *job = following->job;
     g_autoptr(GError) error = NULL;
-    g_autoptr(ppw_reader) reader =
-        job->profile_ns && run->has_functions ? ppw_reader_open(run->file, NULL) : NULL;
+    g_autoptr(ppw_reader) reader = run->has_functions ? ppw_reader_open(run->file, NULL) : NULL;
 
-    if (reader)
+    if (reader && job->profile_ns)
         show_profile(following, reader);
+    else if (reader)
+        report_idle_triggers(ppw_reader_records(reader));
     if (run->exit_status > 0)
         say("the program ended with status %d", run->exit_status);
     say("saved %s", run->file);

@@ -4,6 +4,7 @@
 
 #include "analyzer/views/counter_cells.h"
 #include "analyzer/views/metrics/rows.h"
+#include "format/store/monitor_facts.h"
 
 #include <string.h>
 
@@ -58,6 +59,15 @@ static unsigned place_of(const GArray *metrics, const char *name)
     while (place < metrics->len && !g_str_equal(metric_at(metrics, place)->name, name))
         place++;
     return place;
+}
+
+void ppw_metric_list_add_kept(GArray *metrics, const char *definition)
+{
+    g_auto(GStrv) parts = g_strsplit(definition, "=", 2);
+
+    if (g_strv_length(parts) == 2 && metrics->len < PPW_MAX_RUN_METRICS &&
+        place_of(metrics, parts[0]) == metrics->len)
+        ppw_metric_list_add(metrics, parts[0], parts[1], false);
 }
 
 static const char *fault_of_name(const GArray *metrics, unsigned nth)
@@ -126,6 +136,16 @@ static bool add_definitions(GArray *metrics, const struct ppw_texts *texts, bool
         }
     }
     return true;
+}
+
+/* Those that a monitor showed while it made the run. */
+static void add_kept(GArray *metrics, const ppw_reader *reader)
+{
+    const struct ppw_records *records = reader ? ppw_reader_records(reader) : NULL;
+
+    for (uint32_t i = 0; records && i < records->fact_count; i++)
+        if (g_str_equal(records->facts[i].key, PPW_FACT_METRIC))
+            ppw_metric_list_add_kept(metrics, records->facts[i].value);
 }
 
 static bool report_failures(struct ppw_table *table, const GArray *metrics, const char *names,
@@ -216,6 +236,7 @@ bool ppw_job_add_metrics(const struct ppw_view_job *job, GError **error)
     const struct ppw_query *query = job->query;
     g_autoptr(GArray) metrics = ppw_metric_list_new();
 
+    add_kept(metrics, reader);
     if (!add_definitions(metrics, &query->optional_metrics, false, error) ||
         !add_definitions(metrics, &query->metrics, true, error))
         return false;

@@ -26,6 +26,8 @@ static inline bool ppw_metric_lacks_name(const struct ppw_metric *metric)
 /* Of struct ppw_metric, which it clears. */
 GArray *ppw_metric_list_new(void);
 void ppw_metric_list_add(GArray *metrics, const char *name, const char *formula, bool is_required);
+/* Adds a run's own "NAME=FORMULA" as an optional metric, unless one has that name. */
+void ppw_metric_list_add_kept(GArray *metrics, const char *definition);
 /* Adds copies of definitions, without what became of them. */
 void ppw_metric_list_extend(GArray *metrics, const GArray *others);
 

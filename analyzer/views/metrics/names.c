@@ -31,12 +31,14 @@ ppw_names ppw_names_of(const struct ppw_table *table, ppw_reader *reader)
                         0,
                         g_array_new(false, false, sizeof(struct ppw_term)),
                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                        NULL };
+                        NULL,
+                        ppw_numbering_of_run(reader) };
 }
 
 void ppw_names_clear(ppw_names *names)
 {
     g_array_unref(names->terms);
+    g_array_unref(names->numbering);
     g_hash_table_unref(names->metrics);
 }
 
@@ -124,11 +126,13 @@ static bool is_logged(const ppw_names *names)
     return names->reader && ppw_reader_fact(names->reader, PPW_FACT_LOGGED_TIMES);
 }
 
+/* The recorder may have one of the same name as the agent's, which is meant. */
 static bool find_counter(const ppw_names *names, const char *name, struct ppw_term *term)
 {
     const struct ppw_records *records = records_of(names);
+    uint32_t first = records->has_streams ? records->first_stream.counter : 0;
 
-    for (uint32_t id = 0; name && id < records->counter_count; id++)
+    for (uint32_t id = first; name && id < records->counter_count; id++)
         if (g_str_equal(records->counters[id].name, name))
             return take_counter(names, &records->counters[id], term);
     return false;
@@ -142,6 +146,13 @@ static bool find_numbered(const ppw_names *names, const char *name, struct ppw_t
         return false;
     if (names->numbered)
         return find_counter(names, g_hash_table_lookup(names->numbered, name), term);
+    if (names->numbering->len) {
+        g_autoptr(GHashTable) kept = ppw_numbering_names(names->numbering, names->set);
+        bool is_found = find_counter(names, g_hash_table_lookup(kept, name), term);
+
+        term->is_of_set = g_str_has_prefix(name, "pmc");
+        return is_found;
+    }
     for (uint32_t id = 0; id < records->counter_count; id++) {
         const struct ppw_counter *counter = &records->counters[id];
         g_autofree char *plain = numbered_name(records, id);
@@ -246,9 +257,27 @@ static void list_name(GString *list, const char *name)
     g_string_append_printf(list, "%s%s%s%s", list->len ? ", " : "", quote, name, quote);
 }
 
-char *ppw_names_list(const ppw_names *names)
+static void list_numbers(GString *list, const ppw_names *names, const struct ppw_counter *counter)
 {
     const struct ppw_records *records = records_of(names);
+    g_autofree char *number =
+        names->numbering->len ? NULL : numbered_name(records, counter - records->counters);
+
+    if (number && counter->turn)
+        g_string_append_printf(list, " (set%u.%s)", counter->turn, number);
+    else if (number)
+        g_string_append_printf(list, " (%s)", number);
+    for (unsigned i = 0; i < names->numbering->len; i++) {
+        const struct ppw_numbered *one = &g_array_index(names->numbering, struct ppw_numbered, i);
+        g_autofree char *text = ppw_numbered_text(one);
+
+        if (g_str_equal(one->name, counter->name))
+            g_string_append_printf(list, " (%.*s)", (int)strcspn(text, "="), text);
+    }
+}
+
+char *ppw_names_list(const ppw_names *names)
+{
     GString *list = g_string_new("");
     GList *metrics = g_list_sort(g_hash_table_get_keys(names->metrics), (GCompareFunc)strcmp);
 
@@ -258,14 +287,9 @@ char *ppw_names_list(const ppw_names *names)
 
         if (!find_column(names, id, &term))
             continue;
-        g_autofree char *number =
-            term.counter ? numbered_name(records, term.counter - records->counters) : NULL;
-
         list_name(list, id);
-        if (number && term.counter->turn)
-            g_string_append_printf(list, " (set%u.%s)", term.counter->turn, number);
-        else if (number)
-            g_string_append_printf(list, " (%s)", number);
+        if (term.counter)
+            list_numbers(list, names, term.counter);
     }
     for (const GList *metric = metrics; metric; metric = metric->next)
         list_name(list, metric->data);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/views/metrics/formula.h"
+#include "analyzer/views/metrics/numbering.h"
 #include "analyzer/views/runs.h"
 
 /* A counter has a column for a function itself, and in some tables one with its callees. */
@@ -27,6 +28,7 @@ typedef struct ppw_names {
     GArray *terms;        /* struct ppw_term, by the places that formulas read */
     GHashTable *metrics;  /* struct ppw_term, by the ids of the columns planned so far */
     GHashTable *numbered; /* that of the metric at hand, or NULL */
+    GArray *numbering;    /* struct ppw_numbered: a monitored run's own */
 } ppw_names;
 
 ppw_names ppw_names_of(const struct ppw_table *table, ppw_reader *reader);

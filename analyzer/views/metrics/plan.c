@@ -122,20 +122,27 @@ static void show_leading_standards(ppw_plan *plan)
         }
 }
 
-/* The run's sets in order, or only set 0. */
-static GArray *list_sets(ppw_reader *reader)
+static void add_set(GArray *sets, uint32_t set)
 {
-    const struct ppw_records *records = reader ? ppw_reader_records_with_streams(reader) : NULL;
+    unsigned place = 0;
+
+    while (place < sets->len && g_array_index(sets, uint32_t, place) < set)
+        place++;
+    if (place == sets->len || g_array_index(sets, uint32_t, place) != set)
+        g_array_insert_val(sets, place, set);
+}
+
+/* The run's sets in order, or only set 0. */
+static GArray *list_sets(const ppw_names *names)
+{
+    const struct ppw_records *records =
+        names->reader ? ppw_reader_records_with_streams(names->reader) : NULL;
     GArray *sets = g_array_new(false, true, sizeof(uint32_t));
 
-    for (uint32_t id = 0; records && id < records->counter_count; id++) {
-        uint32_t set = records->counters[id].turn, place = 0;
-
-        while (place < sets->len && g_array_index(sets, uint32_t, place) < set)
-            place++;
-        if (place == sets->len || g_array_index(sets, uint32_t, place) != set)
-            g_array_insert_val(sets, place, set);
-    }
+    for (uint32_t id = 0; records && id < records->counter_count; id++)
+        add_set(sets, records->counters[id].turn);
+    for (unsigned i = 0; i < names->numbering->len; i++)
+        add_set(sets, g_array_index(names->numbering, struct ppw_numbered, i).set);
     return g_array_set_size(sets, MAX(sets->len, 1));
 }
 
@@ -194,7 +201,7 @@ ppw_plan ppw_plan_metrics(const struct ppw_table *table, ppw_reader *reader, GAr
 {
     ppw_plan plan = { ppw_names_of(table, reader),
                       g_array_new(false, false, sizeof(struct ppw_planned_column)) };
-    g_autoptr(GArray) sets = list_sets(reader);
+    g_autoptr(GArray) sets = list_sets(&plan.names);
     bool has_counters = reader && ppw_reader_records_with_streams(reader)->counter_count;
 
     for (uint32_t i = 0; has_counters && i < ppw_standard_metric_count; i++)

@@ -2,6 +2,7 @@
 #include "analyzer/views/metrics/rows.h"
 
 #include "analyzer/views/counter_cells.h"
+#include "analyzer/views/counters_across.h"
 
 static int64_t covered_ns(const struct ppw_records *records, const struct ppw_query *query)
 {
@@ -10,6 +11,25 @@ static int64_t covered_ns(const struct ppw_records *records, const struct ppw_qu
     if (query->to_ns != PPW_ALL)
         end_ns = MIN(end_ns, query->to_ns);
     return MAX(0, end_ns - MAX(0, query->from_ns));
+}
+
+/* An experiment's total has its own turns only. Beside another's, or the run's time, that would
+ * give a wrong ratio. */
+static struct ppw_cell input_of(const struct ppw_table *table, uint32_t row,
+                                const struct ppw_records *records, uint32_t id)
+{
+    const struct ppw_cell *value =
+        ppw_table_cell(table, row, ppw_table_find_column(table, "value"));
+    double share =
+        ppw_cell_number(ppw_table_cell(table, row, ppw_table_find_column(table, "running_share")));
+
+    if (id < records->first_stream.counter || !records->counters[id].turn ||
+        value->type == PPW_TYPE_NULL || !(share > 0 && share < 1))
+        return *value;
+
+    struct ppw_counted whole = ppw_counted_for_all_turns((int64_t)ppw_cell_number(value), share);
+
+    return ppw_counted_cell(&whole, &records->counters[id], PPW_AGGREGATE_SUM);
 }
 
 struct ppw_table *ppw_counters_turned(const struct ppw_table *table, ppw_reader *reader,
@@ -22,7 +42,7 @@ struct ppw_table *ppw_counters_turned(const struct ppw_table *table, ppw_reader 
         return NULL;
 
     struct ppw_table *turned = ppw_table_new(ppw_table_name(table));
-    uint32_t count = records->counter_count, value = ppw_table_find_column(table, "value");
+    uint32_t count = records->counter_count;
 
     ppw_table_add_columns(turned, &time, 1);
     for (uint32_t id = 0; id < count; id++)
@@ -31,7 +51,8 @@ struct ppw_table *ppw_counters_turned(const struct ppw_table *table, ppw_reader 
         if (row % count == 0)
             ppw_table_set(turned, ppw_table_add_row(turned, PPW_NO_ROW), 0,
                           ppw_duration(covered_ns(records, query)));
-        ppw_table_set(turned, row / count, 1 + row % count, *ppw_table_cell(table, row, value));
+        ppw_table_set(turned, row / count, 1 + row % count,
+                      input_of(table, row, records, row % count));
     }
     return turned;
 }
