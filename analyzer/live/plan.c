@@ -203,11 +203,15 @@ static char **kept_metrics(const ppw_monitor_settings *settings)
 static char **kept_numbers(const ppw_monitor_settings *settings)
 {
     g_autoptr(GArray) numbering = ppw_settings_numbering(settings);
-    char **texts = g_new0(char *, numbering->len + 1);
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
 
-    for (unsigned i = 0; i < numbering->len; i++)
-        texts[i] = ppw_numbered_text(&g_array_index(numbering, struct ppw_numbered, i));
-    return texts;
+    for (unsigned i = 0; i < numbering->len; i++) {
+        g_autofree char *text =
+            ppw_numbered_text(&g_array_index(numbering, struct ppw_numbered, i));
+
+        g_strv_builder_add(texts, text);
+    }
+    return g_strv_builder_end(texts);
 }
 
 ppw_message *ppw_settings_plan(const ppw_monitor_settings *settings, const char *command,

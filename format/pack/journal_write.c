@@ -295,7 +295,7 @@ static void write_notices(const struct writing *writing, int64_t late)
     if (writing->has_turns)
         ppw_notices_add(notices, "experiments",
                         "Experiments took turns. Their counters have values, and totals, for "
-                        "their own turns only.");
+                        "their own turns only. What is worked out for a whole run scales them up.");
     if (writing->was_scaled)
         ppw_notices_add(notices, "counters_multiplexed",
                         "Some counters shared the hardware, and are scaled up to each interval.");

@@ -155,3 +155,9 @@ def test_a_slice_that_cuts_a_reading_has_lower_bounds(saved):
         run("ppwprof", "slice", saved, f"--from={start / 1000}", f"--output={start}.ppw")
         shared = rows("counters", f"{start}.ppw")["shared"]
         assert (shared["status"], shared["value"]) == (status, value)
+
+
+def test_an_anonymous_slice_keeps_the_numbers(saved):
+    run("ppwprof", "slice", saved, "--anonymous", "--output=shared.ppw")
+    first = view("series", "shared.ppw", "--thread=0", "--metric=own=pmc1")["rows"][0]
+    assert (first["own"], first["own_set2"]) == (50, 100) and "ratio" not in first

@@ -2,6 +2,8 @@
 #include "analyzer/views/slice/cutting.h"
 #include "format/store/imported.h"
 
+#include "format/store/monitor_facts.h"
+
 #include <string.h>
 
 /* Those that analyses need. Any other, also a later release's, may tell of the machine or user. */
@@ -126,6 +128,8 @@ const char *ppw_disguise_fact(struct ppw_disguise *disguise, const struct ppw_fa
         return ppw_disguise_host(disguise, fact->value);
     if (g_str_equal(fact->key, "program"))
         return ppw_disguise_path(disguise, fact->value);
+    if (g_str_equal(fact->key, PPW_FACT_COUNTER_NUMBER))
+        return ppw_disguise_name(disguise, fact->value);
     if (is_amount ? g_ascii_string_to_signed(fact->value, 10, 0, G_MAXINT64, NULL, NULL)
                   : g_strv_contains(kept_facts, fact->key))
         return ppw_disguise_sentence(disguise, fact->value);

@@ -214,6 +214,7 @@ static int64_t program_wall_ns(const struct copy *copies, uint32_t count)
     return MAX(end_ns - start_ns, 0);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_cut_window(const struct ppw_cutting *cutting, struct ppw_summary *summary, GError **error)
 {
     const struct ppw_records *records = cutting->records;
@@ -248,3 +249,4 @@ bool ppw_cut_window(const struct ppw_cutting *cutting, struct ppw_summary *summa
     summary->nodes = MIN(summary->nodes, records->summary.nodes);
     return true;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
