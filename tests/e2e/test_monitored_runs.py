@@ -122,14 +122,13 @@ def test_a_log_without_threads_has_the_cpus():
                                        "counter-log", status=1).stderr
 
 
-def test_chrome_has_each_stream_and_other_formats_say_what_they_lack(saved):
+def test_chrome_has_each_stream(saved):
     events = json.loads(export(saved, "chrome").stdout)["traceEvents"]
     last = {(event["name"], key): value for event in events if event["ph"] == "C"
             for key, value in event["args"].items()}
     thread = 'thread 0 (so"lver, tid 4711)'
     assert last == {("shared", thread): 400, ("first", thread): 100, ("second", thread): 50,
                     ("busy", "CPU 7"): 4, ("busy", "CPU 9"): 8, ("sent", "host"): 32}
-    assert "an agent's streams" in export(saved, "folded").stderr
 
 
 def test_a_recorded_program_is_exported_with_its_readings():
@@ -139,6 +138,7 @@ def test_a_recorded_program_is_exported_with_its_readings():
     done = export("a.ppw", "chrome")
     assert "not traced" in done.stderr
     assert any(event["ph"] == "C" for event in json.loads(done.stdout)["traceEvents"])
+    assert "an agent's streams" in export("a.ppw", "folded").stderr
 
 
 def test_runs_are_compared_by_their_totals(saved):
