@@ -2,6 +2,8 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "format/foreign/foreign.h"
+#include "format/pack/journal.h"
+#include "format/pack/pack.h"
 #include "format/protocol/codec.h"
 #include "format/request/request.h"
 #include "record/launch/selective_file.h"
@@ -14,14 +16,16 @@
 /* What loads must save, and then load as the same. */
 static void fuzz_workspaces(struct fuzz_input input)
 {
-    g_autoptr(ppw_workspace) workspace = ppw_workspace_load(fuzz_write("in.pbw", input.at, input.left), NULL);
+    g_autoptr(ppw_workspace) workspace =
+        ppw_workspace_load(fuzz_write("in.pbw", input.at, input.left), NULL);
 
     if (!workspace || !ppw_workspace_save(workspace, "out.pbw", NULL))
         return;
 
     g_autoptr(ppw_workspace) again = ppw_workspace_load("out.pbw", NULL);
 
-    g_assert(again && ppw_workspace_revision_count(again) == ppw_workspace_revision_count(workspace));
+    g_assert(again &&
+             ppw_workspace_revision_count(again) == ppw_workspace_revision_count(workspace));
     for (unsigned i = 0; i < ppw_workspace_revision_count(again); i++) {
         const ppw_revision *before = ppw_workspace_revision(workspace, i);
         const ppw_revision *after = ppw_workspace_revision(again, i);
@@ -33,7 +37,8 @@ static void fuzz_workspaces(struct fuzz_input input)
 
 static void fuzz_selective_files(struct fuzz_input input)
 {
-    g_autoptr(GPtrArray) rules = ppw_selective_file_read(fuzz_write("in", input.at, input.left), NULL);
+    g_autoptr(GPtrArray) rules =
+        ppw_selective_file_read(fuzz_write("in", input.at, input.left), NULL);
 
     if (rules)
         ppw_selective_file_judge(rules, "/src/solver.c", "std::vector<int>::push_back(int const&)");
@@ -64,19 +69,51 @@ static void fuzz_protocol(struct fuzz_input input)
     }
 }
 
-/* The seeds decide which importer this is. A file may be refused, but never for records that we
- * made wrongly, and what it becomes must be sound. */
-static void fuzz_importer(struct fuzz_input input)
+static void fuzz_journals(struct fuzz_input input)
+{
+    uint32_t choice = fuzz_choice(&input);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ppw_journal) journal =
+        ppw_journal_open(fuzz_write("journal", input.at, input.left), &error);
+    g_autoptr(ppw_pack) pack =
+        journal ? ppw_pack_open(&(struct ppw_pack_options){ .journal = journal }, &error) : NULL;
+    g_autoptr(ppw_reader) reader = pack && ppw_pack_write(pack, "run.ppw", true, &error)
+                                       ? ppw_reader_open("run.ppw", NULL)
+                                       : NULL;
+
+    if (reader)
+        fuzz_use_run(reader, choice);
+}
+
+/* A file may be refused, but what it becomes must be sound. */
+static void open_foreign(const char *path, struct fuzz_input input)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = g_bytes_new_static(input.at, input.left);
-    g_autoptr(ppw_reader) reader = ppw_open_run(fuzz_write("in", input.at, input.left), NULL);
+    g_autoptr(ppw_reader) reader = ppw_open_run(path, &error);
 
     if (!reader)
         return;
     if (ppw_reader_fact(reader, "imported_from") && ppw_reader_verify(reader, &error) < 0)
         g_error("%s", error->message);
     fuzz_use_run(reader, g_bytes_hash(bytes));
+}
+
+/* The seeds decide which importer this is. */
+static void fuzz_importer(struct fuzz_input input)
+{
+    open_foreign(fuzz_write("in", input.at, input.left), input);
+}
+
+/* A form feed parts the two files. */
+static void fuzz_vms(struct fuzz_input input)
+{
+    const uint8_t *feed = memchr(input.at, '\f', input.left);
+
+    if (!feed)
+        return;
+    fuzz_write("Counters.1.csv", feed + 1, input.at + input.left - feed - 1);
+    open_foreign(fuzz_write("LoopGraph.1", input.at, feed - input.at), input);
 }
 
 static const struct {
@@ -95,6 +132,8 @@ static const struct {
     { "chrome", fuzz_importer },
     { "stacks", fuzz_importer },
     { "pmctrack", fuzz_importer },
+    { "vms", fuzz_vms },
+    { "journals", fuzz_journals },
 };
 
 static fuzz_target *chosen;
