@@ -26,6 +26,7 @@ import monitor
 import packing
 import probes
 import revisions
+import slicing
 import spreading
 import text_traces
 import timeline
@@ -58,6 +59,7 @@ SECTIONS = {
     "revisions": revisions.revisions,
     "waits": waiting.waits,
     "spread": spreading.spread,
+    "slices": slicing.slices,
     "window": window.window,
     "live-window": live_window.live_window,
     "timeline": timeline.timeline,
