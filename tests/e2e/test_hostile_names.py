@@ -103,11 +103,13 @@ def test_every_command_and_export():
         if SOURCE in words:  # A source that goes to no terminal is given byte for byte.
             assert os.fsencode(NAMES[1]) in run("ppwprof", *words, text=False).stdout
             continue
-        check_terminal(shown(*words) or "")
-        for name, text in files("out").items():
+        text = shown(*words)
+        assert (text is None) == (words[0] == "profile")
+        check_terminal(text or "")
+        for name, written in files("out").items():
             check = {"r.html": check_html, "chrome": check_json}.get(name, check_terminal)
             if "otf2" not in name and name != "s.ppw":
-                check(text.decode())
+                check(written.decode())
 
 
 @pytest.mark.parametrize("form", ["chrome", "otf2", "folded"])
