@@ -163,7 +163,8 @@ bool ppw_sync_units(const struct ppw_sync_scope *scope, const struct ppw_unit_vi
     if (is_done && sweep.stop_ns == PPW_TIME_MAX) {
         end_last_units(&cutter, records);
         expectation->expected_ns = ppw_sweep_end_ns(&sweep, 0);
-        memset(sweep.matcher.gains, 0, records->location_count * sizeof *sweep.matcher.gains);
+        for (uint32_t i = 0; i < records->location_count; i++)
+            sweep.matcher.gains[i] = 0;
         expectation->actual_ns = ppw_sweep_end_ns(&sweep, 0);
     }
     for (uint32_t i = 0; i < records->location_count; i++)

@@ -63,9 +63,10 @@ def main():
     for name in set(arguments.names) - set(SEEDS):
         parser.error(f"there is no target {name}")
     os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    # They stay, since an input that fails is a list of edits to them.
+    # They stay, since an input that fails is a list of edits to them, until spools change.
     bases = HOME / "bases"
-    if not (bases / "runs/ring.ppw").exists():
+    last = bases / "runs/ring.ppw"
+    if not last.exists() or last.stat().st_mtime < (ROOT / "format/wire/spool.h").stat().st_mtime:
         subprocess.run(["rm", "-rf", bases], check=True)
         bases.mkdir()
         os.chdir(bases)

@@ -3,7 +3,6 @@
 
 #include "format/foreign/foreign.h"
 #include "format/pack/journal.h"
-#include "format/pack/pack.h"
 #include "format/protocol/codec.h"
 #include "format/request/request.h"
 #include "record/launch/selective_file.h"
@@ -75,11 +74,15 @@ static void fuzz_journals(struct fuzz_input input)
     g_autoptr(GError) error = NULL;
     g_autoptr(ppw_journal) journal =
         ppw_journal_open(fuzz_write("journal", input.at, input.left), &error);
-    g_autoptr(ppw_pack) pack =
-        journal ? ppw_pack_open(&(struct ppw_pack_options){ .journal = journal }, &error) : NULL;
-    g_autoptr(ppw_reader) reader = pack && ppw_pack_write(pack, "run.ppw", true, &error)
-                                       ? ppw_reader_open("run.ppw", NULL)
-                                       : NULL;
+    g_autoptr(ppw_writer) writer = journal ? ppw_writer_new("run.ppw", true, NULL) : NULL;
+    struct ppw_summary summary = { 0 };
+
+    if (!writer || !ppw_journal_write(journal, writer, NULL, &summary, &error))
+        return;
+    ppw_writer_set_summary(writer, &summary);
+
+    g_autoptr(ppw_reader) reader =
+        ppw_writer_commit(writer, &error) ? ppw_reader_open("run.ppw", NULL) : NULL;
 
     if (reader)
         fuzz_use_run(reader, choice);
