@@ -13,7 +13,8 @@ static bool stream(const struct arguments *arguments, ppw_sql *sql, GError **err
     if (*error)
         return false;
     if (open_output(&output, arguments->output, error)) {
-        ppw_row_writer *writer = ppw_row_writer_new(output.file, ppw_sql_heading(sql), is_csv ? PPW_ROWS_CSV : PPW_ROWS_JSON);
+        ppw_row_writer *writer = ppw_row_writer_new(output.file, ppw_sql_heading(sql),
+                                                    is_csv ? PPW_ROWS_CSV : PPW_ROWS_JSON);
 
         while (cells && ppw_row_writer_add(writer, cells))
             cells = ppw_sql_next(sql, error);
@@ -28,7 +29,8 @@ static bool answer(const struct arguments *arguments, ppw_sql *sql, GError **err
 {
     enum ppw_file_format format = arguments->export.format;
 
-    if ((format == PPW_FORMAT_CSV || format == PPW_FORMAT_JSON) && !arguments->sort && !arguments->search)
+    if ((format == PPW_FORMAT_CSV || format == PPW_FORMAT_JSON) && !arguments->sort &&
+        !arguments->search)
         return stream(arguments, sql, error);
 
     const struct ppw_table *table = ppw_sql_table(sql, error);
@@ -50,14 +52,16 @@ enum status run_sql(const struct arguments *arguments, GError **error)
 
     g_autoptr(inputs) opened = inputs_open(&all_runs, &files, error);
 
-    if (!opened || !ppw_choose_run(&opened->input, files.workspace ? files.workspace : *words, &run, error))
+    if (!opened ||
+        !ppw_choose_run(&opened->input, files.workspace ? files.workspace : *words, &run, error))
         return STATUS_FAILURE;
 
     g_autoptr(ppw_sql) sql = ppw_sql_open(&opened->input, &run, &opened->query, statement, error);
 
     if (sql && (opened->input.revision_count > 1 || opened->input.revisions->run_count > 1))
-        ppw_table_add_notice(ppw_sql_heading(sql), "run_chosen",
-                             "Tables, events and views of one run are those of %s, the largest run of %s.",
-                             run.runs->name, run.name);
+        ppw_table_add_notice(
+            ppw_sql_heading(sql), "run_chosen",
+            "Tables, events and views of one run are those of %s, the largest run of %s.",
+            run.runs->name, run.name);
     return sql && answer(&files, sql, error) ? STATUS_DONE : STATUS_FAILURE;
 }

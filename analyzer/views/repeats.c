@@ -161,9 +161,10 @@ GArray *ppw_repeats_of(const struct ppw_input_revision *revision, struct ppw_tab
         }
         g_ptr_array_add(repeats.runs, runs->pdata[i]);
         if (!ppw_run_finished(run))
-            ppw_table_add_notice(table, "unfinished_run",
-                                 "%s failed, is incomplete or is a slice, so its times may be too short.",
-                                 run->name);
+            ppw_table_add_notice(
+                table, "unfinished_run",
+                "%s failed, is incomplete or is a slice, so its times may be too short.",
+                run->name);
     }
     return sizes;
 }

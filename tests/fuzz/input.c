@@ -42,7 +42,8 @@ uint32_t fuzz_choice(struct fuzz_input *input)
 
 const char *fuzz_write(const char *name, const void *bytes, size_t size)
 {
-    if (!g_file_set_contents_full(name, size ? bytes : "", (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+    if (!g_file_set_contents_full(name, size ? bytes : "", (gssize)size, G_FILE_SET_CONTENTS_NONE,
+                                  0600, NULL))
         g_error("%s cannot be written", name);
     return name;
 }

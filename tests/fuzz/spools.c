@@ -64,7 +64,8 @@ static void apply(const GArray *spools, struct fuzz_input input, bool undo)
         uint8_t how = fuzz_byte(&input);
         const struct spool *spool = &g_array_index(spools, struct spool, how / 4 % spools->len);
         uint32_t field = fuzz_byte(&input) << 8;
-        uint32_t place = g_array_index(spool->fields, uint32_t, (field | fuzz_byte(&input)) % spool->fields->len);
+        uint32_t place = g_array_index(spool->fields, uint32_t,
+                                       (field | fuzz_byte(&input)) % spool->fields->len);
         size_t offset = place * sizeof place, size = how & 1 ? sizeof(uint64_t) : sizeof(uint32_t);
         uint64_t number = fuzz_number(&input), value = 0;
 
@@ -88,8 +89,11 @@ void fuzz_spools(struct fuzz_input input)
 
     apply(runs->pdata[run], input, false);
 
-    g_autoptr(ppw_pack) pack = ppw_pack_open(&(struct ppw_pack_options){ .folders = &folder, .folder_count = 1 }, &error);
-    g_autoptr(ppw_reader) reader = pack && ppw_pack_write(pack, "run.ppw", true, &error) ? ppw_reader_open("run.ppw", NULL) : NULL;
+    g_autoptr(ppw_pack) pack =
+        ppw_pack_open(&(struct ppw_pack_options){ .folders = &folder, .folder_count = 1 }, &error);
+    g_autoptr(ppw_reader) reader = pack && ppw_pack_write(pack, "run.ppw", true, &error)
+                                       ? ppw_reader_open("run.ppw", NULL)
+                                       : NULL;
 
     if (reader)
         fuzz_use_run(reader, choice);

@@ -9,7 +9,15 @@
 #include <libdeflate.h>
 #include <unistd.h>
 
-enum edit { SET_NUMBER, ADD_NUMBER, SET_TEXT, SET_BYTES, SET_NULL, DELETE_ROW, EDITS };
+enum edit {
+    SET_NUMBER,
+    ADD_NUMBER,
+    SET_TEXT,
+    SET_BYTES,
+    SET_NULL,
+    DELETE_ROW,
+    EDITS
+};
 
 static void edit_row(sqlite3 *db, struct fuzz_input *input)
 {
@@ -34,7 +42,8 @@ static void edit_row(sqlite3 *db, struct fuzz_input *input)
                         edit == ADD_NUMBER ? column : "", edit == ADD_NUMBER ? " - " : "");
     if (row != UINT8_MAX)
         g_string_append_printf(
-            sql, " WHERE (%s) IN (SELECT %s FROM %s LIMIT 1 OFFSET %u %% (SELECT count(*) FROM %s))",
+            sql,
+            " WHERE (%s) IN (SELECT %s FROM %s LIMIT 1 OFFSET %u %% (SELECT count(*) FROM %s))",
             key, key, table->name, row, table->name);
     g_assert(sqlite3_prepare_v2(db, sql->str, -1, &statement, NULL) == SQLITE_OK);
     if (edit <= ADD_NUMBER)
@@ -68,10 +77,12 @@ void fuzz_store(struct fuzz_input input)
 {
     g_autoptr(GPtrArray) bases = fuzz_list_bases("runs");
     uint32_t choice = fuzz_choice(&input);
-    g_autoptr(GMappedFile) base = g_mapped_file_new(bases->pdata[fuzz_byte(&input) % bases->len], false, NULL);
+    g_autoptr(GMappedFile) base =
+        g_mapped_file_new(bases->pdata[fuzz_byte(&input) % bases->len], false, NULL);
     struct fuzz_input page_edits = fuzz_piece(&input);
-    int fd = open(fuzz_write("run.ppw", g_mapped_file_get_contents(base), g_mapped_file_get_length(base)),
-                  O_RDWR | O_CLOEXEC);
+    int fd = open(
+        fuzz_write("run.ppw", g_mapped_file_get_contents(base), g_mapped_file_get_length(base)),
+        O_RDWR | O_CLOEXEC);
     sqlite3 *db = ppw_pages_create(fd, "run.ppw", NULL);
 
     while (input.left)

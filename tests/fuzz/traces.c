@@ -24,22 +24,24 @@ static ppw_builder *define(ppw_writer *writer)
         enum ppw_region_class class = id < PPW_CLASS_COUNT ? id : PPW_CLASS_COMPUTE;
         char name[] = { (char)('a' + id), '\0' };
 
-        ppw_builder_add_region(
-            builder, &(struct ppw_region){ .name = name,
-                                           .class = class,
-                                           .kind = id == ROOT_SITE ? PPW_REGION_THREAD
-                                                   : class         ? PPW_REGION_OPERATION
-                                                                   : id % PPW_REGION_THREAD,
-                                           .file = PPW_NO_ID,
-                                           .module = PPW_NO_ID });
+        ppw_builder_add_region(builder,
+                               &(struct ppw_region){ .name = name,
+                                                     .class = class,
+                                                     .kind = id == ROOT_SITE ? PPW_REGION_THREAD
+                                                             : class         ? PPW_REGION_OPERATION
+                                                                     : id % PPW_REGION_THREAD,
+                                                     .file = PPW_NO_ID,
+                                                     .module = PPW_NO_ID });
         ppw_builder_add_site(builder, &(struct ppw_site){ id, PPW_NO_ID, 0 });
     }
     ppw_builder_add_counter(builder, &(struct ppw_counter){ .name = "sum", .unit = "" });
-    ppw_builder_add_counter(builder, &(struct ppw_counter){ .name = "level", .unit = "", .is_level = true });
+    ppw_builder_add_counter(builder,
+                            &(struct ppw_counter){ .name = "level", .unit = "", .is_level = true });
     ppw_writer_add_group(writer, &(struct ppw_group){ "swapped", (uint32_t[]){ 1, 0 }, 2 });
     for (int rank = 0; rank < 2; rank++)
-        ppw_builder_add_process(builder, &(struct ppw_process){ "host", "command", .parent = PPW_NO_ID,
-                                                                .rank = rank, .complete = true });
+        ppw_builder_add_process(builder,
+                                &(struct ppw_process){ "host", "command", .parent = PPW_NO_ID,
+                                                       .rank = rank, .complete = true });
     return builder;
 }
 
@@ -55,7 +57,8 @@ static void use(ppw_writer *writer, ppw_builder *builder, uint32_t choice)
 
     ppw_writer_set_summary(writer, &summary);
 
-    g_autoptr(ppw_reader) reader = ppw_writer_commit(writer, NULL) ? ppw_reader_open("run.ppw", NULL) : NULL;
+    g_autoptr(ppw_reader) reader =
+        ppw_writer_commit(writer, NULL) ? ppw_reader_open("run.ppw", NULL) : NULL;
 
     if (reader)
         fuzz_use_run(reader, choice);
@@ -103,7 +106,8 @@ void fuzz_events(struct fuzz_input input)
 }
 
 /* Sound checksums around columns that may hold anything, and perhaps a head that lies. */
-static void add_chunk(ppw_writer *writer, uint32_t location, uint64_t start, struct fuzz_input *input)
+static void add_chunk(ppw_writer *writer, uint32_t location, uint64_t start,
+                      struct fuzz_input *input)
 {
     static struct ppw_deflater deflater;
     struct ppw_chunk_raw raw = { start, start + CHUNK_TICKS, .depth = fuzz_number(input) };
@@ -115,7 +119,8 @@ static void add_chunk(ppw_writer *writer, uint32_t location, uint64_t start, str
         raw.columns[i].bytes = column.at;
         raw.columns[i].size = column.left;
     }
-    raw.events = ppw_spool_count_ops(raw.columns[PPW_CHUNK_OPS].bytes, raw.columns[PPW_CHUNK_OPS].size);
+    raw.events =
+        ppw_spool_count_ops(raw.columns[PPW_CHUNK_OPS].bytes, raw.columns[PPW_CHUNK_OPS].size);
 
     size_t size = ppw_chunk_seal(&raw, &deflater, sealed), place = fuzz_byte(input) % size;
 

@@ -7,7 +7,13 @@
 #define SCAN_COST 1e9
 
 /* A plan is a text with one of these for each value. */
-enum bound { NODE = 'n', THREAD = 't', FROM = '>', TO = '<', AT = '=' };
+enum bound {
+    NODE = 'n',
+    THREAD = 't',
+    FROM = '>',
+    TO = '<',
+    AT = '='
+};
 
 struct event_table {
     sqlite3_vtab base;
@@ -21,8 +27,9 @@ struct cursor {
     int64_t count;
 };
 
-static int connect(sqlite3 *db, void *data, G_GNUC_UNUSED int count, G_GNUC_UNUSED const char *const *names,
-                   sqlite3_vtab **base, G_GNUC_UNUSED char **message)
+static int connect(sqlite3 *db, void *data, G_GNUC_UNUSED int count,
+                   G_GNUC_UNUSED const char *const *names, sqlite3_vtab **base,
+                   G_GNUC_UNUSED char **message)
 {
     struct ppw_sql_scope *scope = data;
     struct ppw_table *columns = ppw_table_new("events");
@@ -50,12 +57,14 @@ static char bound_of(const struct sqlite3_index_constraint *condition)
     if (!condition->usable)
         return 0;
     if (condition->iColumn != PPW_FIELD_TIME)
-        return (char)(op != SQLITE_INDEX_CONSTRAINT_EQ ? 0
-               : condition->iColumn == PPW_FIELD_NODE ? NODE
-               : condition->iColumn == PPW_FIELD_THREAD ? THREAD : 0);
-    return (char)(op == SQLITE_INDEX_CONSTRAINT_EQ ? AT
-           : op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE ? FROM
-           : op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE ? TO : 0);
+        return (char)(op != SQLITE_INDEX_CONSTRAINT_EQ         ? 0
+                      : condition->iColumn == PPW_FIELD_NODE   ? NODE
+                      : condition->iColumn == PPW_FIELD_THREAD ? THREAD
+                                                               : 0);
+    return (char)(op == SQLITE_INDEX_CONSTRAINT_EQ                                       ? AT
+                  : op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE ? FROM
+                  : op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE ? TO
+                                                                                         : 0);
 }
 
 static int plan(G_GNUC_UNUSED sqlite3_vtab *base, sqlite3_index_info *info)
@@ -71,9 +80,10 @@ static int plan(G_GNUC_UNUSED sqlite3_vtab *base, sqlite3_index_info *info)
     info->idxStr = sqlite3_str_finish(bounds);
     info->needToFreeIdxStr = true;
     /* SQLite itself takes the order for lost if it has to loop over an IN. */
-    info->orderByConsumed = info->nOrderBy == 1 && info->aOrderBy->iColumn == PPW_FIELD_TIME && !info->aOrderBy->desc;
-    /* Never half: SQLite would split an OR into two scans and join them by row ids, which only count
-     * the rows of one scan. */
+    info->orderByConsumed =
+        info->nOrderBy == 1 && info->aOrderBy->iColumn == PPW_FIELD_TIME && !info->aOrderBy->desc;
+    /* Never half: SQLite would split an OR into two scans and join them by row ids, which only
+     * count the rows of one scan. */
     info->estimatedCost = SCAN_COST * (0.75 + 0.25 / (1 + used));
     info->estimatedRows = (int64_t)info->estimatedCost;
     return SQLITE_OK;
@@ -112,10 +122,12 @@ static int scan(sqlite3_vtab_cursor *base, G_GNUC_UNUSED int number, const char 
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
     const struct ppw_query *query = scope->query;
     int64_t from_ns = query->from_ns == PPW_ALL ? PPW_TIME_MIN : query->from_ns;
-    int64_t to_ns = query->to_ns == PPW_ALL ? PPW_TIME_MAX : query->to_ns, node = PPW_ALL, thread = PPW_ALL;
+    int64_t to_ns = query->to_ns == PPW_ALL ? PPW_TIME_MAX : query->to_ns, node = PPW_ALL,
+            thread = PPW_ALL;
 
     if (!records->summary.has_trace) {
-        ppw_view_fail(&scope->failure, PPW_VIEW_ERROR_DATA, "%s has no events; record it with ppwrun --trace", scope->run->runs->name);
+        ppw_view_fail(&scope->failure, PPW_VIEW_ERROR_DATA,
+                      "%s has no events; record it with ppwrun --trace", scope->run->runs->name);
         return SQLITE_ERROR;
     }
     for (int i = 0; i < count; i++) {
@@ -132,7 +144,8 @@ static int scan(sqlite3_vtab_cursor *base, G_GNUC_UNUSED int number, const char 
     for (uint32_t id = 0; from_ns < to_ns && id < records->location_count; id++) {
         const struct ppw_location *location = &records->locations[id];
 
-        if ((node == PPW_ALL || node == location->node) && (thread == PPW_ALL || thread == location->thread) &&
+        if ((node == PPW_ALL || node == location->node) &&
+            (thread == PPW_ALL || thread == location->thread) &&
             (query->node == PPW_ALL || query->node == location->node) &&
             (query->thread == PPW_ALL || query->thread == location->thread))
             g_array_append_val(ids, id);
@@ -162,9 +175,16 @@ static int give_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid)
 void ppw_sql_add_events(sqlite3 *db, struct ppw_sql_scope *scope)
 {
     static const sqlite3_module module = {
-        .xConnect = connect, .xBestIndex = plan, .xDisconnect = disconnect, .xOpen = open_cursor,
-        .xClose = close_cursor, .xFilter = scan, .xNext = next, .xEof = is_at_end,
-        .xColumn = give_column, .xRowid = give_rowid,
+        .xConnect = connect,
+        .xBestIndex = plan,
+        .xDisconnect = disconnect,
+        .xOpen = open_cursor,
+        .xClose = close_cursor,
+        .xFilter = scan,
+        .xNext = next,
+        .xEof = is_at_end,
+        .xColumn = give_column,
+        .xRowid = give_rowid,
     };
 
     sqlite3_create_module(db, "events", &module, scope);

@@ -22,11 +22,14 @@ static bool fail(ppw_sql *sql, GError **error)
     if (sql->scope.failure)
         g_propagate_error(error, g_steal_pointer(&sql->scope.failure));
     else if (code == SQLITE_NOMEM)
-        ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "the query needs more than half the machine's memory; sort or group fewer rows");
+        ppw_view_fail(
+            error, PPW_VIEW_ERROR_DATA,
+            "the query needs more than half the machine's memory; sort or group fewer rows");
     else if (code == SQLITE_IOERR || code == SQLITE_CORRUPT)
         ppw_pages_fail(sql->db, sql->scope.run->runs->name, error);
     else
-        ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "the query is wrong: %s", sqlite3_errmsg(sql->db));
+        ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "the query is wrong: %s",
+                      sqlite3_errmsg(sql->db));
     return false;
 }
 
@@ -59,7 +62,8 @@ static bool prepare(ppw_sql *sql, const char *text, GError **error)
     if (!sql->statement || second)
         return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "sql takes one statement");
     return (sqlite3_stmt_readonly(sql->statement) && sqlite3_column_count(sql->statement) > 0) ||
-           ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "sql only reads; the statement must be a query, such as SELECT");
+           ppw_view_fail(error, PPW_VIEW_ERROR_USAGE,
+                         "sql only reads; the statement must be a query, such as SELECT");
 }
 
 static void add_columns(ppw_sql *sql)
@@ -73,7 +77,8 @@ static void add_columns(ppw_sql *sql)
         g_autofree char *name = ppw_sql_unique_name(taken, sqlite3_column_name(sql->statement, i));
 
         sql->is_time[i] = g_str_has_suffix(name, "_ns");
-        ppw_table_add_columns(sql->scope.heading, &(struct ppw_column){ name, name, PPW_TYPE_NULL, false }, 1);
+        ppw_table_add_columns(sql->scope.heading,
+                              &(struct ppw_column){ name, name, PPW_TYPE_NULL, false }, 1);
     }
 }
 
@@ -94,7 +99,8 @@ ppw_sql *ppw_sql_open(const struct ppw_input *input, const struct ppw_input_revi
     sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_hard_heap_limit64(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
     for (uint32_t i = 0; i < records->notice_count; i++)
-        ppw_table_add_notice(sql->scope.heading, records->notices[i].id, "%s", records->notices[i].text);
+        ppw_table_add_notice(sql->scope.heading, records->notices[i].id, "%s",
+                             records->notices[i].text);
     ppw_sql_add_events(sql->db, &sql->scope);
     ppw_sql_add_views(sql->db, &sql->scope);
     if (!prepare(sql, statement ? statement : tables, error))
@@ -134,7 +140,8 @@ static struct ppw_cell cell_at(ppw_sql *sql, int column)
 {
     switch (sqlite3_column_type(sql->statement, column)) {
     case SQLITE_INTEGER:
-        return (sql->is_time[column] ? ppw_duration : ppw_count)(sqlite3_column_int64(sql->statement, column));
+        return (sql->is_time[column] ? ppw_duration
+                                     : ppw_count)(sqlite3_column_int64(sql->statement, column));
     case SQLITE_FLOAT:
         return ppw_number(sqlite3_column_double(sql->statement, column));
     case SQLITE_BLOB:
@@ -183,7 +190,9 @@ struct ppw_table *ppw_sql_table(ppw_sql *sql, GError **error)
         uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
 
         if (row == PPW_SQL_MAX_TABLE_ROWS) {
-            ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "the result has more than a million rows; add a LIMIT, or write CSV or JSON without --sort and --search");
+            ppw_view_fail(error, PPW_VIEW_ERROR_DATA,
+                          "the result has more than a million rows; add a LIMIT, or write CSV or "
+                          "JSON without --sort and --search");
             break;
         }
         for (uint32_t i = 0; i < columns; i++)

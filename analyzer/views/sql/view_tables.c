@@ -29,7 +29,8 @@ static struct ppw_table *run_view(struct ppw_sql_scope *scope, const struct ppw_
 
     if (view->input == PPW_INPUT_ONE_RUN) {
         input = (struct ppw_input){ scope->run, 1 };
-    } else if (view->input == PPW_INPUT_TWO_SIDES && input.revision_count == 1 && first->run_count == 2) {
+    } else if (view->input == PPW_INPUT_TWO_SIDES && input.revision_count == 1 &&
+               first->run_count == 2) {
         for (int i = 0; i < 2; i++)
             sides[i] = (struct ppw_input_revision){ first->runs[i].name, &first->runs[i], 1 };
         input = (struct ppw_input){ sides, 2 };
@@ -72,11 +73,14 @@ static int connect(sqlite3 *db, void *data, G_GNUC_UNUSED int count, const char 
     }
 
     struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, true, NULL);
-    struct view_table view = { .table = table, .rows = ppw_order_list(order), .path = g_string_new(NULL) };
+    struct view_table view = { .table = table,
+                               .rows = ppw_order_list(order),
+                               .path = g_string_new(NULL) };
 
     ppw_order_free(order);
     for (uint32_t i = 0; i < ppw_table_notice_count(table); i++)
-        ppw_table_add_notice(scope->heading, ppw_table_notice(table, i)->id, "%s", ppw_table_notice(table, i)->text);
+        ppw_table_add_notice(scope->heading, ppw_table_notice(table, i)->id, "%s",
+                             ppw_table_notice(table, i)->text);
     *base = g_memdup2(&view, sizeof view);
     return SQLITE_OK;
 }
@@ -100,8 +104,9 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
     return SQLITE_OK;
 }
 
-static int rewind_cursor(sqlite3_vtab_cursor *cursor, G_GNUC_UNUSED int plan, G_GNUC_UNUSED const char *text,
-                  G_GNUC_UNUSED int count, G_GNUC_UNUSED sqlite3_value **values)
+static int rewind_cursor(sqlite3_vtab_cursor *cursor, G_GNUC_UNUSED int plan,
+                         G_GNUC_UNUSED const char *text, G_GNUC_UNUSED int count,
+                         G_GNUC_UNUSED sqlite3_value **values)
 {
     ((struct cursor *)cursor)->place = 0;
     return SQLITE_OK;
@@ -135,9 +140,16 @@ static int give_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid)
 void ppw_sql_add_views(sqlite3 *db, struct ppw_sql_scope *scope)
 {
     static const sqlite3_module module = {
-        .xConnect = connect, .xBestIndex = plan, .xDisconnect = disconnect, .xOpen = open_cursor,
-        .xClose = close_cursor, .xFilter = rewind_cursor, .xNext = next, .xEof = is_at_end,
-        .xColumn = give_column, .xRowid = give_rowid,
+        .xConnect = connect,
+        .xBestIndex = plan,
+        .xDisconnect = disconnect,
+        .xOpen = open_cursor,
+        .xClose = close_cursor,
+        .xFilter = rewind_cursor,
+        .xNext = next,
+        .xEof = is_at_end,
+        .xColumn = give_column,
+        .xRowid = give_rowid,
     };
 
     for (const struct ppw_view *view = ppw_views; view < ppw_views + ppw_view_count; view++) {

@@ -38,7 +38,8 @@ int ppw_sql_declare(sqlite3 *db, const struct ppw_table *columns)
         const struct ppw_column *column = ppw_table_column(columns, i);
         g_autofree char *name = ppw_sql_unique_name(taken, column->id);
 
-        sqlite3_str_appendf(text, "%s\"%w\" %s", i ? ", " : "CREATE TABLE x (", name, affinity(column->type));
+        sqlite3_str_appendf(text, "%s\"%w\" %s", i ? ", " : "CREATE TABLE x (", name,
+                            affinity(column->type));
     }
     sqlite3_str_appendall(text, ")");
 
