@@ -27,6 +27,7 @@ void watch_end(void)
 static void interrupt(int number)
 {
     watch_end();
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it is a handler itself. */
     ppw_temporaries_abandon(number);
 }
 

@@ -111,6 +111,7 @@ static bool copy_chunk(ppw_reader *reader, uint32_t id, struct rewriter *rewrite
            ppw_reader_fail(reader, error, "chunk %u is invalid", id);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_copy_chunks(ppw_reader *reader, uint32_t location, ppw_writer *writer, uint32_t copy,
                      ppw_text_filter *filter, void *data, GError **error)
 {
@@ -131,3 +132,4 @@ bool ppw_copy_chunks(ppw_reader *reader, uint32_t location, ppw_writer *writer, 
     libdeflate_free_decompressor(rewriter->decompressor);
     return done;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -16,7 +16,7 @@ from support.product import BUILD, PREFIX, ROOT
 HOME = BUILD / "fuzz"
 QUICK_MUTATIONS = 300
 LIMITS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=1024", "-max_len=4096",
-          "-entropic=0"]  # that schedule would take half the time
+          "-entropic=0", "-print_funcs=0"]  # these would take half the time
 
 
 def cpu_seconds():

@@ -62,6 +62,7 @@ static void copy_waits_and_files(const struct ppw_cutting *cutting)
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static void copy_heaps(const struct ppw_cutting *cutting)
 {
     const struct ppw_records *records = cutting->records;
@@ -82,6 +83,7 @@ static void copy_heaps(const struct ppw_cutting *cutting)
             ppw_writer_add_heap_site(cutting->writer, &site);
     }
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* These are sums over all locations, so no part of them can be had. */
 static void copy_lines(const struct ppw_cutting *cutting)

@@ -82,6 +82,7 @@ static void add_columns(ppw_sql *sql)
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_sql *ppw_sql_open(const struct ppw_input *input, const struct ppw_input_revision *run,
                       const struct ppw_query *query, const char *statement, GError **error)
 {
@@ -108,6 +109,7 @@ ppw_sql *ppw_sql_open(const struct ppw_input *input, const struct ppw_input_revi
     add_columns(sql);
     return g_steal_pointer(&sql);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void ppw_sql_close(ppw_sql *sql)
 {
