@@ -5,6 +5,8 @@
 #include "format/store/tally.h"
 #include "format/store/transfers.h"
 
+/* An outline keeps only readings that are in full, and has a cell for each 512 events. */
+#define EVENTS_A_TOTAL 256
 #define CHUNK_ARGS_BYTES (1u << 20)
 #define RECENT_TRANSFERS 64
 
@@ -21,6 +23,12 @@ struct ppw_builder {
     struct ppw_summary summary;
 };
 
+/* A counter's readings as the chunk has them. */
+struct total {
+    uint64_t value;
+    int64_t spelt_at; /* the number of the last event that had it in full, from 1 */
+};
+
 struct ppw_track {
     ppw_builder *builder;
     GList link;
@@ -35,6 +43,7 @@ struct ppw_track {
     GHashTable *lock_waits;                      /* struct ppw_lock_wait, or NULL */
     size_t depth;
     struct ppw_draft chunk;
+    struct total *totals; /* PPW_CHUNK_RISING_COUNTERS of them, or NULL */
 };
 
 ppw_builder *ppw_builder_new(ppw_writer *writer, uint32_t chunk_events)
@@ -61,6 +70,7 @@ static void free_track(ppw_track *track)
     g_array_unref(track->readings);
     g_clear_pointer(&track->lock_waits, g_hash_table_unref);
     ppw_draft_clear(&track->chunk);
+    g_free(track->totals);
     g_free(track);
 }
 
@@ -218,6 +228,41 @@ static void encode_with_args(ppw_track *track, const struct ppw_event *event)
         seal_chunk(track);
 }
 
+/* Running totals do not compress, so most readings keep only their rise. */
+static void encode_reading(ppw_track *track, const struct ppw_event *reading)
+{
+    const uint64_t *args = reading->args;
+
+    if (reading->arg_count <= PPW_READING_VALUE ||
+        args[PPW_READING_COUNTER] >= PPW_CHUNK_RISING_COUNTERS) {
+        encode_with_args(track, reading);
+        return;
+    }
+    if (!track->totals)
+        track->totals = g_new0(struct total, PPW_CHUNK_RISING_COUNTERS);
+
+    struct total *total = &track->totals[args[PPW_READING_COUNTER]];
+    bool is_brief =
+        total->spelt_at &&
+        track->location.events - total->spelt_at < MIN(track->chunk.events, EVENTS_A_TOTAL) &&
+        reading->arg_count == PPW_READING_RISE + 1 && !reading->text &&
+        !args[PPW_READING_ENABLED_NS] && !args[PPW_READING_RUNNING_NS] &&
+        total->value + args[PPW_READING_RISE] == args[PPW_READING_VALUE];
+
+    total->value = args[PPW_READING_VALUE];
+    if (is_brief) {
+        encode_with_args(track,
+                         &(struct ppw_event){ .time_ns = reading->time_ns,
+                                              .kind = PPW_CHUNK_RISE,
+                                              .arg_count = 2,
+                                              .args = (uint64_t[]){ args[PPW_READING_COUNTER],
+                                                                    args[PPW_READING_RISE] } });
+    } else {
+        encode_with_args(track, reading);
+        total->spelt_at = track->location.events;
+    }
+}
+
 static inline const char *fault_of(const ppw_track *track, const struct ppw_event *event)
 {
     bool opens = event->kind == PPW_EVENT_ENTER || event->kind == PPW_EVENT_RESUME;
@@ -355,11 +400,12 @@ static G_GNUC_NO_INLINE void add_other(ppw_track *track, const struct ppw_event 
     if (event->kind == PPW_EVENT_COUNTER) {
         reading = take_reading(track, *event, reading_args);
         event = &reading;
-    }
-    if (event->kind <= PPW_EVENT_SUSPEND)
+        encode_reading(track, event);
+    } else if (event->kind <= PPW_EVENT_SUSPEND) {
         encode(track, event->kind, event->time_ns);
-    else
+    } else {
         encode_with_args(track, event);
+    }
     ppw_tally_apply(track->tally, event);
     track->depth = ppw_tally_depth(track->tally);
     if (event->kind == PPW_EVENT_TRANSFER && ppw_transfer_is_counted(ppw_event_arg(event, 0)))

@@ -40,6 +40,8 @@ struct ppw_replay {
     uint64_t args[BATCH_ARGS];
     char text[BATCH_TEXT];
     size_t args_used, text_used;
+    uint64_t totals[PPW_CHUNK_RISING_COUNTERS]; /* by the process's own numbers */
+    uint32_t read_counters; /* a bit for each that this chunk has given a total */
 };
 
 ppw_replay *ppw_replay_new(const struct ppw_process *process, uint32_t site_count)
@@ -144,6 +146,7 @@ bool ppw_replay_load(ppw_replay *replay, const struct ppw_chunk_row *row)
         !read_opening_stack(replay, &head))
         return false;
     replay->events_left = head.events;
+    replay->read_counters = 0;
     replay->ticks = head.start_ticks;
     replay->end_ticks = head.end_ticks;
     replay->previous_end_ns = replay->end_ns;
@@ -207,6 +210,28 @@ static bool map_counter(const struct ppw_process *process, uint64_t *counter)
     return true;
 }
 
+/* Spells a rise out as a reading, and remembers a reading's total for the next. */
+static bool follow_total(ppw_replay *replay, struct ppw_event *event, uint64_t *args,
+                         unsigned *count)
+{
+    uint64_t counter = args[PPW_READING_COUNTER];
+
+    if (counter >= PPW_CHUNK_RISING_COUNTERS || *count <= PPW_READING_VALUE)
+        return event->kind == PPW_EVENT_COUNTER;
+    if (event->kind == PPW_CHUNK_RISE) {
+        if (!(replay->read_counters >> counter & 1))
+            return false;
+        args[PPW_READING_RISE] = args[1];
+        args[PPW_READING_VALUE] += replay->totals[counter];
+        args[PPW_READING_ENABLED_NS] = args[PPW_READING_RUNNING_NS] = 0;
+        *count = PPW_READING_RISE + 1;
+        event->kind = PPW_EVENT_COUNTER;
+    }
+    replay->totals[counter] = args[PPW_READING_VALUE];
+    replay->read_counters |= 1u << counter;
+    return true;
+}
+
 /* Gives an event its arguments, and a site if its kind has one. */
 static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
 {
@@ -219,6 +244,9 @@ static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
     args[0] = 0;
     if (!ppw_chunk_take_args(&replay->columns[PPW_CHUNK_ARGS], args, &count, text, &has_text) ||
         !map_group(&replay->process, event->kind, args, count))
+        return false;
+    if ((event->kind == PPW_EVENT_COUNTER || event->kind == PPW_CHUNK_RISE) &&
+        !follow_total(replay, event, args, &count))
         return false;
     if (event->kind == PPW_EVENT_SAMPLE || event->kind == PPW_EVENT_INHERIT) {
         first_site = event->kind == PPW_EVENT_SAMPLE ? FIRST_SAMPLE_SITE : 0;
@@ -299,7 +327,7 @@ static enum ppw_replay_stop decode(ppw_replay *replay, int64_t limit_ns, int *co
                 return PPW_REPLAY_DAMAGED;
             if (op == PPW_EVENT_RESUME)
                 *top++ = (struct ppw_frame){ event->site, time_ns };
-            event += op <= LAST_KNOWN_KIND;
+            event += event->kind <= LAST_KNOWN_KIND;
             if (!has_room_for_arguments(replay))
                 break;
         }

@@ -29,6 +29,11 @@
 #define PPW_CHUNK_MAX_STACK 4096
 #define PPW_VARINT_MAX_BYTES 10
 
+/* An op that stands for a counter's reading, with only the counter and its rise as arguments. The
+ * total is that of its last reading in the chunk, plus the rise. */
+#define PPW_CHUNK_RISE 21
+#define PPW_CHUNK_RISING_COUNTERS 32 /* those with lower numbers may have it */
+
 enum ppw_chunk_column {
     PPW_CHUNK_OPS,
     PPW_CHUNK_TIMES,

@@ -52,7 +52,8 @@ enum ppw_event_kind {
     PPW_EVENT_LOSS,       /* enum ppw_loss, events (0 if unknown) */
     /* counter, weight, unread frames, frames that had ended, sites outermost first */
     PPW_EVENT_COUNTER_SAMPLE,
-    PPW_EVENT_INHERIT,    /* sites, outermost first: another thread's calls above the next entry */
+    PPW_EVENT_INHERIT, /* sites, outermost first: another thread's calls above the next entry */
+    /* 21 is PPW_CHUNK_RISE */
     PPW_EVENT_ENTER = 31, /* site */
 };
 

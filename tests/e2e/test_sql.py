@@ -124,3 +124,17 @@ def test_missing_events_and_damage_are_errors():
     for table in "events", "chunks":
         done = run("ppwprof", "sql", "a.ppw", f"SELECT * FROM {table}", status=1)
         assert "damaged" in done.stderr
+
+
+@pytest.mark.parametrize("chunk_events", [7, 5000])
+def test_readings_keep_their_totals_however_they_are_stored(chunk_events):
+    chance, totals, readings = random.Random(chunk_events), [0] * 34, []
+    for time in range(1, 1500):
+        counter = chance.choice([0, 0, 0, 31, 33])
+        totals[counter] = max(totals[counter] + chance.choice([0, 5, 10**10, 77, -3]), 0)
+        readings.append((time, f"c{counter}", totals[counter], chance.choice([0] * 9 + [8])))
+    scripted("a.ppw", "".join(f"counter c{id} count\n" for id in range(34)) + "".join(
+        f"{time} counter {name[1:]} {total} {enabled} {enabled}\n"
+        for time, name, total, enabled in readings), chunk_events=chunk_events)
+    assert select("SELECT time_ns, name, value, coalesce(enabled_ns, 0) FROM events"
+                  " WHERE time_ns > 700") == readings[700:]

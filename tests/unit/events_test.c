@@ -76,7 +76,7 @@ static void make_event(struct model *model, bool climbing)
     uint32_t number = pick(model, FIXTURE_SITES);
     struct ppw_event event = { .kind = pick(model, 32), .site = model->sites[number] };
 
-    if (pick(model, 3))
+    if (pick(model, 3) || event.kind == PPW_CHUNK_RISE)
         event.kind = pick(model, 5) < 2 ? PPW_EVENT_ENTER : pick(model, PPW_EVENT_SUSPEND + 1);
     if (climbing || (event.kind <= PPW_EVENT_SUSPEND && model->depth == 0))
         event.kind = PPW_EVENT_ENTER;
