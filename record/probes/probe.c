@@ -149,11 +149,10 @@ INLINE void open_frame(struct ppw_lane *lane, struct ppw_operation *operation, u
     ppw_trace_check(lane);
 }
 
-/* `lane` is claimed, or NULL. */
-static __attribute__((noinline)) enum ppw_probe_status begin_anew(struct ppw_operation *operation,
-                                                                  const struct ppw_label *label,
-                                                                  const uintptr_t *slot,
-                                                                  struct ppw_lane *lane)
+/* `lane` is claimed, or NULL. `ticks` counts if it is after the lane's last event. */
+static __attribute__((noinline)) enum ppw_probe_status
+begin_anew(struct ppw_operation *operation, const struct ppw_label *label, const uintptr_t *slot,
+           struct ppw_lane *lane, uint64_t ticks)
 {
     if (lane)
         ppw_lane_close(lane);
@@ -163,7 +162,7 @@ static __attribute__((noinline)) enum ppw_probe_status begin_anew(struct ppw_ope
     if (status != PPW_RECORDED)
         return status;
     if (lane->thread.depth < lane->last_frame || ppw_stack_make_room(lane)) {
-        open_frame(lane, operation, ppw_ticks());
+        open_frame(lane, operation, ticks > lane->thread.last_ticks ? ticks : ppw_ticks());
     } else {
         operation->spool = NULL;
         status = PPW_UNRECORDED;
@@ -182,12 +181,19 @@ enum ppw_probe_status ppw_probe_begin(struct ppw_operation *operation,
         lane && !is_nested(lane, slot) ? find_quickly(lane, ppw_label_key(label), slot) : 0;
 
     if (PPW_UNLIKELY(!id || lane->thread.depth >= lane->last_frame))
-        return begin_anew(operation, label, slot, lane);
+        return begin_anew(operation, label, slot, lane, 0);
     reset(operation, label, slot);
     assign(operation, lane, id);
     open_frame(lane, operation, now);
     ppw_lane_close(lane);
     return PPW_RECORDED;
+}
+
+enum ppw_probe_status ppw_probe_begin_at(struct ppw_operation *operation,
+                                         const struct ppw_label *label, const uintptr_t *slot,
+                                         uint64_t ticks)
+{
+    return begin_anew(operation, label, slot, NULL, ticks);
 }
 
 INLINE bool is_innermost(const struct ppw_lane *lane, const struct ppw_operation *operation)

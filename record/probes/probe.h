@@ -46,6 +46,10 @@ struct ppw_operation {
 PPW_EXPORT enum ppw_probe_status ppw_probe_begin(struct ppw_operation *operation,
                                                  const struct ppw_label *label,
                                                  const uintptr_t *slot);
+/* The same at an earlier time, unless the thread has had an event since. Only inside libppw.so. */
+enum ppw_probe_status ppw_probe_begin_at(struct ppw_operation *operation,
+                                         const struct ppw_label *label, const uintptr_t *slot,
+                                         uint64_t ticks);
 /* The real function has returned: later events, and the end, happen now. */
 PPW_EXPORT void ppw_probe_returned(struct ppw_operation *operation);
 PPW_EXPORT void ppw_probe_end(struct ppw_operation *operation);

@@ -497,3 +497,20 @@ def test_ranks_multiply_the_teams_size(mpirun):
     run("ppwmpicc", "-fopenmp", "a.c")
     run("ppwrun", "--output=run.ppw", *mpirun, "-n", 4, "./a.out")
     assert int(info("run.ppw")["nodes"]) == 8
+
+
+def test_a_lock_is_released_before_the_next_thread_takes_it():
+    """libomp reports a release afterwards, and the first from a line is slow to record."""
+    turn = "omp_set_lock(&lock); usleep(300); omp_unset_lock(&lock);\n"
+    build("libomp", """int main(void) {
+        omp_lock_t lock;
+        omp_init_lock(&lock);
+        #pragma omp parallel num_threads(2)
+        {""" + 30 * turn + "} }")
+    run("ppwrun", "--trace", "--disable-sampling", "--output=run.ppw", "./a.out")
+    events = view("dump", "run.ppw", "--events=acquire,release")["rows"]
+    taken, released = ([row["time_ns"] for row in events if row["event"] == kind]
+                       for kind in ("acquire", "release"))
+    assert len(taken) == len(released) == 60
+    # A thread may yet lose its processor between reading the clock and telling the other.
+    assert sum(later < earlier for earlier, later in zip(released, taken[1:])) <= 2

@@ -248,9 +248,43 @@ static void on_acquire(enum ompt_mutex kind, unsigned hint, unsigned implementat
         ppw_probe_begin(&acquiring, mutex_labels[kind].take, ppw_ompt_entry(OWN, code));
 }
 
+/* OMPT reports a release only afterwards, when a waiter may have the lock already. The trace would
+ * then give that wait no cause, so the release takes the time of the latest acquisition.
+ * One that came within the last moment may not have reached this processor yet. */
+#define HANDOVER_UNSEEN_NS 500
+
+static struct handover {
+    _Alignas(64) volatile uint64_t lock;
+    volatile uint64_t ticks;
+} handovers[1 << PPW_LOCK_TABLE_BITS];
+
+static void note_handover(uint64_t lock)
+{
+    struct handover *handover = &handovers[ppw_lock_place(lock)];
+
+    ppw_probe_returned(&acquiring);
+    handover->lock = lock;
+    handover->ticks = acquiring.ticks;
+}
+
+static uint64_t release_ticks(uint64_t lock)
+{
+    const struct handover *handover = &handovers[ppw_lock_place(lock)];
+    const struct ppw_lane *lane = ppw_lane_peek();
+    uint64_t ticks = ppw_ticks() - ppw_ticks_from_ns(HANDOVER_UNSEEN_NS), taken = handover->ticks;
+    uint64_t last = lane ? lane->thread.last_ticks : 0;
+
+    if (handover->lock == lock && taken > last && taken < ticks)
+        ticks = taken;
+    return ticks > last ? ticks : last + 1;
+}
+
 static void acquired(enum ompt_mutex kind, uint64_t lock, const void *code, const uintptr_t *own)
 {
-    if (is_test(kind = true_kind(kind, own)))
+    kind = true_kind(kind, own);
+    if (ppw_process.settings.trace && acquiring.spool && !is_test(kind))
+        note_handover(lock);
+    if (is_test(kind))
         ppw_lock_count(mutex_labels[kind].take, (void *)lock, PPW_LOCK_EXCLUSIVE,
                        ppw_ompt_entry(own, code));
     else
@@ -263,7 +297,8 @@ static void released(enum ompt_mutex kind, uint64_t lock, const void *code, cons
     struct ppw_operation operation = { 0 };
 
     if (ppw_process.settings.trace && (kind = true_kind(kind, own)))
-        ppw_probe_begin(&operation, mutex_labels[kind].release, ppw_ompt_entry(own, code));
+        ppw_probe_begin_at(&operation, mutex_labels[kind].release, ppw_ompt_entry(own, code),
+                           release_ticks(lock));
     operation.has_returned = true;
     ppw_lock_released(&operation, (void *)lock, PPW_LOCK_EXCLUSIVE);
     ppw_probe_end(&operation);
