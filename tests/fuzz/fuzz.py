@@ -1,6 +1,7 @@
 """Runs libFuzzer on each parser, under AddressSanitizer and UndefinedBehaviorSanitizer."""
 import argparse
 import os
+import random
 import re
 import resource
 import subprocess
@@ -24,6 +25,23 @@ def cpu_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
+def with_mutations(name, seeds):
+    """The same inputs every time, which libFuzzer's own choices are not. Spools differ from one
+    recording to the next, so an edit would not hit the same field: they get none."""
+    chance = random.Random(name)
+
+    def mutated(seed):
+        for _ in range(chance.randint(1, 4)):
+            at = chance.randint(0, len(seed))
+            new = chance.choice([chance.randbytes(chance.randint(0, 4)), b"9" * 19, b"-",
+                                 seed[chance.randint(0, at):][:20]])
+            seed = seed[:at] + new + seed[at + chance.choice([0, len(new)]):]
+        return seed
+
+    count = 0 if name == "spools" else QUICK_MUTATIONS
+    return seeds + [mutated(chance.choice(seeds)) for _ in range(count)]
+
+
 def fuzz(name, seconds, bases):
     """Returns whether it found nothing, and what to print. Without seconds it is the quick run."""
     start, runs = cpu_seconds(), 0
@@ -31,16 +49,16 @@ def fuzz(name, seconds, bases):
         seeds, corpus = Path(scratch, "seeds"), HOME / "corpus" / name
         seeds.mkdir()
         corpus.mkdir(parents=True, exist_ok=True)
-        for count, seed in enumerate(SEEDS[name](), 1):
-            (seeds / str(count)).write_bytes(seed)
+        inputs = SEEDS[name]() if seconds else with_mutations(name, SEEDS[name]())
+        for number, seed in enumerate(inputs):
+            (seeds / str(number)).write_bytes(seed)
         env = {"G_SLICE": "always-malloc", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
                "LSAN_OPTIONS": f"suppressions={ROOT}/tests/fuzz/leaks.txt:print_suppressions=0",
                **os.environ, "PPW_FUZZ": name, "PPW_FUZZ_BASES": bases, "TMPDIR": scratch}
         # libFuzzer's limit is of the wall's time, of which a busy machine gives it only a part.
         while not runs or cpu_seconds() - start < seconds:
             left = max(int(seconds - cpu_seconds() + start), seconds // 5, 1)
-            length = [f"-max_total_time={left}", corpus] if seconds else [
-                "-seed=1", f"-runs={count + QUICK_MUTATIONS}"]
+            length = [f"-max_total_time={left}", corpus] if seconds else ["-runs=0"]
             done = subprocess.run(
                 [HOME / "tests/fuzz/ppw-fuzz", *LIMITS, f"-artifact_prefix={HOME}/{name}-", *length,
                  seeds], cwd=scratch, env=env, stderr=subprocess.PIPE, text=True, errors="replace")
