@@ -71,6 +71,20 @@ done
 case ${topic%.md} in
 '' | readme) page=$manual/README ;;
 changelog) page=$manual/CHANGELOG ;;
+# These subjects share a page with others.
+api) page=$manual/docs/compiling ;;
+heap-and-io) page=$manual/docs/recording ;;
+mpi | threads | pgas) page=$manual/docs/parallel ;;
+spread) page=$manual/docs/hosts ;;
+metrics) page=$manual/docs/counters ;;
+charts) page=$manual/docs/analysis ;;
+timeline) page=$manual/docs/gui ;;
+findings) page=$manual/docs/waits ;;
+sql | recipes) page=$manual/docs/scripting ;;
+live-window) page=$manual/docs/monitoring ;;
+probes | writing-probes) page=$manual/docs/agent ;;
+otf2) page=$manual/docs/importing ;;
+workspace-format) page=$manual/docs/formats ;;
 *) page=$manual/docs/${topic%.md} ;;
 esac
 case $topic in */*) page= ;; esac

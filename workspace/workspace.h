@@ -1,5 +1,5 @@
 /* A workspace: named revisions, each with the paths of its runs, kept in a .pbw file.
- * It never opens a run, so a missing one stays like any other. See docs/workspace-format.md. */
+ * It never opens a run, so a missing one stays like any other. See docs/formats.md. */
 #pragma once
 
 #include <glib.h>

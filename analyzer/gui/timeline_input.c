@@ -1,4 +1,4 @@
-/* What the pointer and the keys do in a timeline. docs/timeline.md lists them. */
+/* What the pointer and the keys do in a timeline. docs/gui.md lists them. */
 #include "analyzer/gui/timeline_area.h"
 
 #include <math.h>

@@ -41,7 +41,7 @@ typedef struct ppw_monitor_settings {
     GPtrArray *virtual_counters; /* names; a formula's virtN is the Nth */
     GArray *metrics;             /* that belong to no experiment */
     char *domain;                /* "user", "kernel" or "all" */
-    GPtrArray *probes;           /* each a name or a request, as docs/probes.md has them */
+    GPtrArray *probes;           /* each a name or a request, as docs/agent.md has them */
 
     enum ppw_watch target;
     char *command; /* quoted as for a shell, but nothing is expanded */
@@ -60,7 +60,7 @@ typedef struct ppw_monitor_settings {
     int64_t memory_budget;       /* in bytes, likewise */
     bool trace;                  /* keep every call, for a timeline */
     GPtrArray *recorder_options; /* ppwrun's, for a program under the recorder */
-    GPtrArray *triggers;         /* as docs/monitoring.md spells them */
+    GPtrArray *triggers;         /* as docs/agent.md spells them */
 
     bool log_counters, log_metrics;
     char *log_folder; /* by default the current one */

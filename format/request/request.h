@@ -4,7 +4,7 @@
  *     CPU load period=0.5
  *     ./libqueue.so
  *
- * Words are quoted as in a shell. docs/probes.md has the rest. */
+ * Words are quoted as in a shell. docs/agent.md has the rest. */
 #pragma once
 
 #include <glib.h>

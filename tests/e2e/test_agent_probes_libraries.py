@@ -69,7 +69,7 @@ def test_the_agent_runs_the_example_from_the_clients_folder():
 
 
 def test_the_manuals_probe_runs():
-    build(re.search(r"```c\n(.*?)```", (ROOT / "docs/writing-probes.md").read_text(), re.S)[1])
+    build(re.search(r"```c\n(.*?)```", (ROOT / "docs/agent.md").read_text(), re.S)[1])
     assert Probing("./odd.so").finish(stop=True).readings[-1].values["tasks"].value >= 3
 
 

@@ -73,13 +73,20 @@ def test_ppwhelp_shows_lists_and_searches():
     assert "no option" in run("ppwhelp", "--lisp", status=2).stderr
     paged = on_terminal("ppwhelp", "api", env={"PAGER": "head -1", "DISPLAY": "",
                                                "WAYLAND_DISPLAY": ""})
-    assert paged == "# Phases, marks and pausing\n"
+    assert paged == "# Compiling\n"
+
+
+def test_ppwhelp_finds_a_subject_that_shares_its_page():
+    for subject in """api charts findings heap-and-io live-window metrics mpi otf2 pgas probes
+            recipes spread sql threads timeline workspace-format writing-probes""".split():
+        page = Path(run("ppwhelp", "--path", subject).stdout.strip())
+        assert (ROOT / "docs" / page.name).exists()
 
 
 def test_the_browser_gets_a_manual_whose_links_all_lead_somewhere():
     needs_feature("html-manual")
     opened = on_terminal("ppwhelp", "api", env={"BROWSER": "echo open", "DISPLAY": ":77"})
-    assert opened == f"open {MANUAL}/docs/api.html\n"
+    assert opened == f"open {MANUAL}/docs/compiling.html\n"
     broken = []
     for source in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         page = MANUAL / source.relative_to(ROOT).with_suffix(".html")

@@ -1,4 +1,4 @@
-"""Runs the code of docs/recipes.md as it stands there."""
+"""Runs the recipes of docs/scripting.md as they stand there."""
 import csv
 import re
 import sys
@@ -12,8 +12,8 @@ from support.mpi import ON_ONE_SMALL_MACHINE, PRELUDE
 from support.product import ROOT, info, rows, run, view
 from support.slurm import beside_slurm
 
-TABLES, EVENTS, GATE, JOB = re.findall(r"(?ms)^```\w+\n(.*?)^```",
-                                       (ROOT / "docs/recipes.md").read_text())
+RECIPES = (ROOT / "docs/scripting.md").read_text().partition("\n## pandas\n")[2]
+TABLES, EVENTS, GATE, JOB = re.findall(r"(?ms)^```\w+\n(.*?)^```", RECIPES)
 
 
 def frame(recipe):

@@ -1,4 +1,4 @@
-/* Formulas: arithmetic over names, which muparser evaluates. docs/metrics.md has the language. */
+/* Formulas: arithmetic over names, which muparser evaluates. docs/counters.md has the language. */
 #pragma once
 
 #include <glib.h>

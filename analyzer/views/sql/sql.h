@@ -1,4 +1,4 @@
-/* Read-only SQL over a run's tables, its events and the views. docs/sql.md names them. */
+/* Read-only SQL over a run's tables, its events and the views. docs/scripting.md names them. */
 #pragma once
 
 #include "analyzer/views/view.h"
