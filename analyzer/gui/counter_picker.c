@@ -5,37 +5,27 @@
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/job.h"
 #include "analyzer/gui/widgets.h"
+#include "format/perfsuite/event_list.h"
 
 #include <string.h>
 
 #define USUAL_DOMAIN "user"
 
-struct ppw_counter_picker {
+struct picker {
     struct ppw_event_list list;
     struct ppw_counter_tree *tree;
     ppw_connection *connection; /* to this machine's agent, once it is open */
     GCancellable *opening;
     GtkWidget *widget, *chosen, *domain, *command, *problem;
-    void (*changed)(void *data);
-    void *data;
 };
-
-GtkWidget *ppw_counter_picker_widget(const struct ppw_counter_picker *picker)
-{
-    return picker->widget;
-}
-
-const struct ppw_event_list *ppw_counter_picker_choice(const struct ppw_counter_picker *picker)
-{
-    return &picker->list;
-}
 
 static const char *domain_of(const struct ppw_event_list *list)
 {
     return *list->domain ? list->domain : USUAL_DOMAIN;
 }
 
-char **ppw_counter_picker_options(const struct ppw_counter_picker *picker)
+/* The choice as ppwrun's options, unquoted; none for an empty one. */
+static char **options_of(const struct picker *picker)
 {
     const struct ppw_event_list *list = &picker->list;
     char **options = g_new0(char *, 3);
@@ -54,9 +44,9 @@ char **ppw_counter_picker_options(const struct ppw_counter_picker *picker)
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
-static void show_command(const struct ppw_counter_picker *picker)
+static void show_command(const struct picker *picker)
 {
-    g_auto(GStrv) options = ppw_counter_picker_options(picker);
+    g_auto(GStrv) options = options_of(picker);
     g_autoptr(GString) command = g_string_new("ppwrun");
 
     for (char **option = options; *option; option++)
@@ -76,31 +66,14 @@ static uint32_t place_of(const struct ppw_event_list *list, const char *name)
 
 static bool is_chosen(void *data, const char *name)
 {
-    const struct ppw_counter_picker *picker = data;
+    const struct picker *picker = data;
 
     return place_of(&picker->list, name) < picker->list.count;
 }
 
-static void toggle(void *data, const char *name)
-{
-    struct ppw_counter_picker *picker = data;
-    struct ppw_event_list list = picker->list;
-    uint32_t place = place_of(&list, name);
-    struct ppw_xml_problem problem;
-
-    if (place < list.count) {
-        memmove(list.names + place, list.names + place + 1,
-                (--list.count - place) * sizeof *list.names);
-    } else if (!ppw_event_list_add(&list, name, &problem)) {
-        ppw_label_set(picker->problem, problem.text);
-        return;
-    }
-    ppw_counter_picker_choose(picker, &list);
-}
-
 static void show_chosen(void *data)
 {
-    struct ppw_counter_picker *picker = data;
+    struct picker *picker = data;
 
     ppw_destroy_children(picker->chosen);
     for (uint32_t i = 0; i < picker->list.count; i++)
@@ -112,7 +85,7 @@ static void show_chosen(void *data)
     gtk_widget_show_all(picker->chosen);
 }
 
-void ppw_counter_picker_choose(struct ppw_counter_picker *picker, const struct ppw_event_list *list)
+static void choose(struct picker *picker, const struct ppw_event_list *list)
 {
     bool has_new_domain = !g_str_equal(domain_of(list), domain_of(&picker->list));
 
@@ -124,26 +97,41 @@ void ppw_counter_picker_choose(struct ppw_counter_picker *picker, const struct p
     show_chosen(picker);
     show_command(picker);
     ppw_counter_tree_show_choice(picker->tree);
-    if (picker->changed)
-        picker->changed(picker->data);
 }
 
-static void on_domain(struct ppw_counter_picker *picker)
+static void toggle(void *data, const char *name)
+{
+    struct picker *picker = data;
+    struct ppw_event_list list = picker->list;
+    uint32_t place = place_of(&list, name);
+    struct ppw_xml_problem problem;
+
+    if (place < list.count) {
+        memmove(list.names + place, list.names + place + 1,
+                (--list.count - place) * sizeof *list.names);
+    } else if (!ppw_event_list_add(&list, name, &problem)) {
+        ppw_label_set(picker->problem, problem.text);
+        return;
+    }
+    choose(picker, &list);
+}
+
+static void on_domain(struct picker *picker)
 {
     struct ppw_event_list list = picker->list;
 
     g_strlcpy(list.domain, gtk_combo_box_get_active_id(GTK_COMBO_BOX(picker->domain)),
               sizeof list.domain);
     if (!g_str_equal(list.domain, domain_of(&picker->list)))
-        ppw_counter_picker_choose(picker, &list);
+        choose(picker, &list);
 }
 
-static GtkWindow *window_of(const struct ppw_counter_picker *picker)
+static GtkWindow *window_of(const struct picker *picker)
 {
     return GTK_WINDOW(gtk_widget_get_toplevel(picker->widget));
 }
 
-static void show_problem(const struct ppw_counter_picker *picker, const char *path, const char *why)
+static void show_problem(const struct picker *picker, const char *path, const char *why)
 {
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *text = g_strconcat(name, ": ", why, NULL);
@@ -151,7 +139,7 @@ static void show_problem(const struct ppw_counter_picker *picker, const char *pa
     ppw_label_set(picker->problem, text);
 }
 
-static void open_list(struct ppw_counter_picker *picker)
+static void open_list(struct picker *picker)
 {
     g_autofree char *path = ppw_dialog_choose_event_list(window_of(picker), false, PPW_EVENT_LISTS);
     struct ppw_event_list list = { 0 };
@@ -164,10 +152,10 @@ static void open_list(struct ppw_counter_picker *picker)
     else if (list.is_profile)
         show_problem(picker, path, "it sets up a profile, and lists no events to count");
     else
-        ppw_counter_picker_choose(picker, &list);
+        choose(picker, &list);
 }
 
-static void save_list(const struct ppw_counter_picker *picker)
+static void save_list(const struct picker *picker)
 {
     g_autofree char *path = ppw_dialog_choose_event_list(window_of(picker), true, NULL);
     g_autoptr(GError) error = NULL;
@@ -185,14 +173,13 @@ static void save_list(const struct ppw_counter_picker *picker)
     free(text);
 }
 
-static void copy_command(const struct ppw_counter_picker *picker)
+static void copy_command(const struct picker *picker)
 {
     gtk_clipboard_set_text(gtk_clipboard_get(GDK_SELECTION_CLIPBOARD),
                            gtk_entry_get_text(GTK_ENTRY(picker->command)), -1);
 }
 
-static void add_button(struct ppw_counter_picker *picker, GtkWidget *box, const char *label,
-                       GCallback clicked)
+static void add_button(struct picker *picker, GtkWidget *box, const char *label, GCallback clicked)
 {
     GtkWidget *button = gtk_button_new_with_mnemonic(label);
 
@@ -200,7 +187,7 @@ static void add_button(struct ppw_counter_picker *picker, GtkWidget *box, const 
     gtk_container_add(GTK_CONTAINER(box), button);
 }
 
-static GtkWidget *new_side(struct ppw_counter_picker *picker)
+static GtkWidget *new_side(struct picker *picker)
 {
     GtkWidget *side = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
     GtkWidget *files = g_object_new(GTK_TYPE_BOX, "spacing", 6, "homogeneous", TRUE, NULL);
@@ -219,7 +206,7 @@ static GtkWidget *new_side(struct ppw_counter_picker *picker)
 
 static void take_connection(void *data, GAsyncResult *result)
 {
-    struct ppw_counter_picker *picker = data;
+    struct picker *picker = data;
     g_autoptr(GError) error = NULL;
 
     picker->connection = ppw_connection_open_finish(result, &error);
@@ -229,19 +216,20 @@ static void take_connection(void *data, GAsyncResult *result)
         ppw_counter_tree_fail(picker->tree, error);
 }
 
-static void disconnect(struct ppw_counter_picker *picker)
+static void disconnect(struct picker *picker)
 {
     ppw_job_cancel(&picker->opening);
     g_clear_pointer(&picker->connection, ppw_connection_unref);
 }
 
-struct ppw_counter_picker *ppw_counter_picker_new(void (*changed)(void *data), void *data)
+/* It lasts as long as its widget. */
+static struct picker *new_picker(void)
 {
-    struct ppw_counter_picker *picker = g_new(struct ppw_counter_picker, 1);
+    struct picker *picker = g_new(struct picker, 1);
     GtkWidget *lists = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
     GtkWidget *bar = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
 
-    *picker = (struct ppw_counter_picker){
+    *picker = (struct picker){
         .tree = ppw_counter_tree_new((struct ppw_counter_tree_owner){
             is_chosen, toggle, show_chosen, picker, PPW_EVENTS | PPW_VIRTUAL_COUNTERS }),
         .widget = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6),
@@ -260,20 +248,18 @@ struct ppw_counter_picker *ppw_counter_picker_new(void (*changed)(void *data), v
     gtk_container_add(GTK_CONTAINER(picker->widget), picker->problem);
     g_object_set_data_full(G_OBJECT(picker->widget), "picker", picker, g_free);
     gtk_widget_show_all(picker->widget);
-    ppw_counter_picker_choose(picker, &(struct ppw_event_list){ 0 });
+    choose(picker, &(struct ppw_event_list){ 0 });
     void *call = ppw_call_new(&picker->opening, take_connection, picker);
 
     ppw_connection_open(&(struct ppw_address){ 0 }, NULL, picker->opening, ppw_call_return, call);
     g_signal_connect_swapped(picker->widget, "destroy", G_CALLBACK(disconnect), picker);
-    picker->changed = changed;
-    picker->data = data;
     return picker;
 }
 
 void ppw_counter_picker_run(GtkWindow *parent)
 {
     static struct ppw_event_list latest;
-    struct ppw_counter_picker *picker = ppw_counter_picker_new(NULL, NULL);
+    struct picker *picker = new_picker();
     GtkWidget *dialog = gtk_dialog_new_with_buttons("Choose Counters", parent, GTK_DIALOG_MODAL,
                                                     "_Close", GTK_RESPONSE_CLOSE, NULL);
     GtkWidget *content = gtk_dialog_get_content_area(GTK_DIALOG(dialog));
@@ -281,7 +267,7 @@ void ppw_counter_picker_run(GtkWindow *parent)
     gtk_window_set_default_size(GTK_WINDOW(dialog), 1000, 600);
     g_object_set(content, "margin", 12, NULL);
     gtk_box_pack_start(GTK_BOX(content), picker->widget, TRUE, TRUE, 0);
-    ppw_counter_picker_choose(picker, &latest);
+    choose(picker, &latest);
     ppw_dialog_run(dialog);
     latest = picker->list;
     gtk_widget_destroy(dialog);

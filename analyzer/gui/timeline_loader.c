@@ -355,7 +355,8 @@ void ppw_loader_free(ppw_loader *loader)
     g_free(loader);
 }
 
-const struct ppw_timeline *ppw_loader_timeline(const ppw_loader *loader)
+/* NULL while it opens, and after an error. */
+static const struct ppw_timeline *loaded_timeline(const ppw_loader *loader)
 {
     return loader->error ? NULL : loader->shared->timeline;
 }
@@ -377,7 +378,7 @@ void ppw_loader_want(ppw_loader *loader, const struct ppw_picture *picture)
 
 void ppw_loader_lend(const ppw_loader *loader, struct ppw_picture *picture)
 {
-    picture->timeline = ppw_loader_timeline(loader);
+    picture->timeline = loaded_timeline(loader);
     picture->mosaics[0] = loader->whole;
     picture->mosaics[1] = loader->earlier;
     picture->mosaics[2] = loader->latest;

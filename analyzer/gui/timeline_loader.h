@@ -12,8 +12,6 @@ void ppw_loader_redirect(ppw_loader *loader, void (*changed)(void *data));
 /* Returns at once. Work under way is abandoned. */
 void ppw_loader_free(ppw_loader *loader);
 
-/* NULL while it opens, and after an error. */
-const struct ppw_timeline *ppw_loader_timeline(const ppw_loader *loader);
 const GError *ppw_loader_error(const ppw_loader *loader);
 
 /* Asks for what a picture needs. Never waits. */

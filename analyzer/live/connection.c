@@ -200,7 +200,8 @@ static gboolean fail_unsent(void *data)
     return G_SOURCE_REMOVE;
 }
 
-void ppw_link_break(ppw_connection *connection, const GError *cause)
+/* Ends it, over something that an agent must not send. */
+static void break_link(ppw_connection *connection, const GError *cause)
 {
     if (!connection->channel)
         return;
@@ -293,7 +294,7 @@ static gboolean read_some(int descriptor, GIOCondition condition, void *data)
             break;
     }
     if (size <= 0 || error)
-        ppw_link_break(connection, error);
+        break_link(connection, error);
     return G_SOURCE_CONTINUE;
 }
 

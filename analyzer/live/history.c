@@ -8,7 +8,7 @@ static size_t size_of_row(uint32_t cell_count)
     return sizeof(struct ppw_live_row) + cell_count * sizeof(struct ppw_live_cell);
 }
 
-struct ppw_live_row *ppw_row_copy(const struct ppw_live_row *row)
+static struct ppw_live_row *copy_row(const struct ppw_live_row *row)
 {
     return g_memdup2(row, size_of_row(row->cell_count));
 }
@@ -88,7 +88,7 @@ void ppw_history_add(struct ppw_history_track *track, const struct ppw_live_row 
 
     /* One that the agent folded would dwarf its neighbours. */
     if (row->readings == 1)
-        g_queue_push_tail(&track->recent, ppw_row_copy(row));
+        g_queue_push_tail(&track->recent, copy_row(row));
     if (track->recent.length > PPW_RECENT_READINGS)
         g_free(g_queue_pop_head(&track->recent));
     if (last && last->readings < track->stride) {
@@ -97,5 +97,5 @@ void ppw_history_add(struct ppw_history_track *track, const struct ppw_live_row 
     }
     while (whole->len >= most_rows)
         halve(track);
-    g_ptr_array_add(whole, ppw_row_copy(row));
+    g_ptr_array_add(whole, copy_row(row));
 }

@@ -29,8 +29,6 @@ bool ppw_link_follows(const ppw_connection *connection, uint64_t recording);
 bool ppw_link_is_up(const ppw_connection *connection);
 /* Does nothing while it is up, or on its way. */
 void ppw_link_reconnect(ppw_connection *connection);
-/* Ends it, over something that an agent must not send. */
-void ppw_link_break(ppw_connection *connection, const GError *cause);
 /* Frees `data` along with the connection. */
 void ppw_link_keep(ppw_connection *connection, void *data, GDestroyNotify destroy);
 

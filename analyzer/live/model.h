@@ -91,7 +91,6 @@ static inline struct ppw_counter *ppw_readings_counter(const ppw_readings *readi
 }
 
 /* history.c */
-struct ppw_live_row *ppw_row_copy(const struct ppw_live_row *row);
 struct ppw_history_track *ppw_history_new(uint32_t set, uint32_t first_counter);
 void ppw_history_free(void *data);
 void ppw_history_add(struct ppw_history_track *track, const struct ppw_live_row *row,

@@ -27,7 +27,6 @@ int64_t ppw_readings_count(const ppw_readings *readings);
 struct ppw_quantity {
     char *id, *title;   /* of its column */
     int32_t experiment; /* from 0; PPW_ALL for one that belongs to none */
-    bool is_metric;
 };
 
 /* A new array of those that a stream has, or with PPW_ALL any stream. The user's metrics lead. */

@@ -190,11 +190,11 @@ static bool stream_has(const ppw_readings *readings, int64_t stream, uint32_t id
 }
 
 static void add_quantity(GArray *quantities, const struct ppw_table *table, uint32_t column,
-                         uint32_t set, bool is_metric)
+                         uint32_t set)
 {
     const struct ppw_column *about = ppw_table_column(table, column);
     struct ppw_quantity quantity = { g_strdup(about->id), g_strdup(about->title),
-                                     set ? (int32_t)set - 1 : PPW_ALL, is_metric };
+                                     set ? (int32_t)set - 1 : PPW_ALL };
 
     g_array_append_val(quantities, quantity);
 }
@@ -215,12 +215,12 @@ static GArray *list_quantities(const ppw_readings *readings, const ppw_live_tabl
                 has_all =
                     stream_has(readings, stream, g_array_index(metric->counters, uint32_t, j));
             if (has_all)
-                add_quantity(quantities, live->table, metric->column, metric->set, true);
+                add_quantity(quantities, live->table, metric->column, metric->set);
         }
         for (uint32_t id = 0; !is_standard && id < readings->counters->len; id++)
             if (stream_has(readings, stream, id))
                 add_quantity(quantities, live->table, PPW_SERIES_FIRST_COUNTER + id,
-                             ppw_readings_counter(readings, id)->turn, false);
+                             ppw_readings_counter(readings, id)->turn);
     }
     return quantities;
 }

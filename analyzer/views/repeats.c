@@ -115,7 +115,8 @@ static void notice_mixed_runs(struct ppw_table *table, const GPtrArray *runs,
     }
 }
 
-bool ppw_run_finished(const struct ppw_input_run *run)
+/* Whether the run's wall time is that of the whole job: it is complete and did not fail. */
+static bool has_finished(const struct ppw_input_run *run)
 {
     const char *status = ppw_reader_fact(run->reader, "exit_status");
 
@@ -160,7 +161,7 @@ GArray *ppw_repeats_of(const struct ppw_input_revision *revision, struct ppw_tab
             g_array_append_val(sizes, repeats);
         }
         g_ptr_array_add(repeats.runs, runs->pdata[i]);
-        if (!ppw_run_finished(run))
+        if (!has_finished(run))
             ppw_table_add_notice(
                 table, "unfinished_run",
                 "%s failed, is incomplete or is a slice, so its times may be too short.",
@@ -247,7 +248,7 @@ void ppw_notice_crowding(struct ppw_table *table, const GArray *sizes)
 bool ppw_repeats_finished(const struct ppw_repeats *repeats)
 {
     for (guint i = 0; i < repeats->runs->len; i++)
-        if (!ppw_run_finished(repeats->runs->pdata[i]))
+        if (!has_finished(repeats->runs->pdata[i]))
             return false;
     return true;
 }

@@ -34,8 +34,6 @@ void ppw_notice_crowding(struct ppw_table *table, const GArray *sizes);
 void ppw_notice_different_conditions(struct ppw_table *table, const struct ppw_input_run *base,
                                      const struct ppw_input_run *changed, unsigned *told);
 
-/* Whether the run's wall time is that of the whole job: it is complete and did not fail. */
-bool ppw_run_finished(const struct ppw_input_run *run);
 bool ppw_repeats_finished(const struct ppw_repeats *repeats);
 
 /* Revisions of which one thing is true. A workspace may have hundreds, so they share a notice. */

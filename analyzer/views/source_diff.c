@@ -70,28 +70,3 @@ uint32_t ppw_counterpart_file(const char *path, const struct ppw_records *other)
     }
     return found;
 }
-
-struct ppw_source ppw_counterpart(struct ppw_source source, const ppw_reader *other)
-{
-    const struct ppw_records *own = ppw_reader_records(source.origin);
-    const struct ppw_records *records = ppw_reader_records(other);
-    uint32_t file = ppw_counterpart_file(own->files[source.file].path, records), namesakes = 0;
-    const struct ppw_region *moved = NULL;
-    const char *name = NULL;
-
-    for (uint32_t id = 0; id < own->region_count && !name; id++)
-        if (own->regions[id].file == source.file && own->regions[id].line == source.line)
-            name = own->regions[id].name;
-    for (uint32_t id = 0; name && id < records->region_count; id++) {
-        const struct ppw_region *region = &records->regions[id];
-
-        if (region->file == PPW_NO_ID || !g_str_equal(region->name, name))
-            continue;
-        if (region->file == file)
-            return ppw_source_at(other, file, region->line);
-        moved = region;
-        namesakes++;
-    }
-    return namesakes == 1 ? ppw_source_at(other, moved->file, moved->line)
-                          : ppw_source_at(other, file, 0);
-}

@@ -22,7 +22,3 @@ GArray *ppw_diff_texts(GBytes *base, GBytes *changed, GError **error);
 /* The file of `other` whose path has the longest end in common with `path`, or PPW_NO_ID if none
  * has its name or two are as good. */
 uint32_t ppw_counterpart_file(const char *path, const struct ppw_records *other);
-
-/* Where `other` defines the function that is defined at `source`. Failing that, line 0 of the
- * file's counterpart; failing that, no source. */
-struct ppw_source ppw_counterpart(struct ppw_source source, const ppw_reader *other);

@@ -66,7 +66,8 @@ static uint64_t address(struct reading *reading, const ppw_xml *element, const c
     return value;
 }
 
-double ppw_ps_number(const ppw_xml *element, const char *path)
+/* NAN unless the element at that path holds a number that is not negative. */
+static double number_at(const ppw_xml *element, const char *path)
 {
     const char *text = ppw_xml_text(element, path);
     char *end = NULL;
@@ -79,7 +80,7 @@ double ppw_ps_number(const ppw_xml *element, const char *path)
 static double checked_number(struct reading *reading, const ppw_xml *parent, const char *path)
 {
     const ppw_xml *element = ppw_xml_find(parent, path);
-    double number = ppw_ps_number(parent, path);
+    double number = number_at(parent, path);
 
     if (element && isnan(number))
         fail(reading, element, "<%s> has '%.40s', not a number", element->name, element->text);
@@ -125,7 +126,7 @@ static void read_machine(struct reading *reading)
         {
             if (has_value(cache, "level", (char[]){ '1' + level, 0 }) &&
                 (has_value(cache, "type", "data") || has_value(cache, "type", "unified")))
-                report->line_bytes[level] = ppw_ps_number(cache, "linesize");
+                report->line_bytes[level] = number_at(cache, "linesize");
         }
     }
 }
@@ -299,7 +300,7 @@ static void read_raw_profile(struct reading *reading, const ppw_xml *data)
     }
 }
 
-int ppw_ps_hit_compare(const void *a, const void *b)
+static int compare_hits(const void *a, const void *b)
 {
     const struct ppw_ps_hit *left = a, *right = b;
     int order = strcmp(left->module, right->module);
@@ -314,9 +315,9 @@ void ppw_ps_hits_merge(GArray *hits)
     struct ppw_ps_hit *all = (struct ppw_ps_hit *)hits->data;
     unsigned kept = 0;
 
-    g_array_sort(hits, ppw_ps_hit_compare);
+    g_array_sort(hits, compare_hits);
     for (unsigned i = 0; i < hits->len; i++)
-        if (kept && !ppw_ps_hit_compare(&all[kept - 1], &all[i]))
+        if (kept && !compare_hits(&all[kept - 1], &all[i]))
             all[kept - 1].samples += all[i].samples;
         else
             all[kept++] = all[i];

@@ -71,8 +71,5 @@ bool ppw_ps_reports_adopt(ppw_ps_reports *all, ppw_xml *root, const char *path, 
 #define PPW_PS_REPORT(all, index) (&g_array_index((all)->reports, struct ppw_ps_report, index))
 #define PPW_PS_UNKNOWN "??"
 
-/* NAN unless the element at that path holds a number that is not negative. */
-double ppw_ps_number(const ppw_xml *element, const char *path);
-int ppw_ps_hit_compare(const void *a, const void *b);
 /* Sorts hits and joins those of one place. */
 void ppw_ps_hits_merge(GArray *hits);

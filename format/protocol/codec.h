@@ -48,4 +48,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_inbox, ppw_inbox_free)
 void ppw_inbox_add(ppw_inbox *inbox, const void *bytes, size_t size);
 /* NULL without an error means that more must arrive. After an error, close the connection. */
 ppw_message *ppw_inbox_take(ppw_inbox *inbox, GError **error);
-bool ppw_inbox_is_greeted(const ppw_inbox *inbox);

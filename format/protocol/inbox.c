@@ -73,8 +73,3 @@ ppw_message *ppw_inbox_take(ppw_inbox *inbox, GError **error)
     inbox->taken = inbox->bytes->len - rest.size;
     return message;
 }
-
-bool ppw_inbox_is_greeted(const ppw_inbox *inbox)
-{
-    return inbox->is_greeted;
-}

@@ -43,12 +43,12 @@ static const char *take_digest(ppw_snapshot *snapshot, const char *text, const c
 }
 
 /* The first unit to name a path decides its contents. */
-static struct ppw_snapshot_file *find_file(ppw_snapshot *snapshot, const char *value)
+static bool add_file(ppw_snapshot *snapshot, const char *value)
 {
     const char *path, *digest = take_digest(snapshot, value, &path);
 
     if (!digest)
-        return NULL;
+        return false;
 
     struct ppw_snapshot_file *file = g_hash_table_lookup(snapshot->file_by_path, path);
     if (!file) {
@@ -58,14 +58,14 @@ static struct ppw_snapshot_file *find_file(ppw_snapshot *snapshot, const char *v
         g_ptr_array_add(snapshot->files, file);
     }
     file->conflicting |= !g_str_equal(file->digest, digest);
-    return file;
+    return true;
 }
 
 static bool add_unit(ppw_snapshot *snapshot, const struct unit_record *record)
 {
     struct ppw_snapshot_unit unit = { .build_time = record->build_time };
     g_auto(GStrv) lines = g_strsplit(record->fields, "\n", -1);
-    GPtrArray *files = g_ptr_array_new();
+    bool has_sound_files = true;
 
     for (char **line = lines; *line; line++) {
         char *space = strchr(*line, ' ');
@@ -76,7 +76,7 @@ static bool add_unit(ppw_snapshot *snapshot, const struct unit_record *record)
 
         g_autofree char *value = g_strcompress(space + 1);
         if (g_str_equal(*line, "file"))
-            g_ptr_array_add(files, find_file(snapshot, value));
+            has_sound_files &= add_file(snapshot, value);
         else if (g_str_equal(*line, "source"))
             unit.source = keep(snapshot, value);
         else if (g_str_equal(*line, "compiler"))
@@ -87,11 +87,8 @@ static bool add_unit(ppw_snapshot *snapshot, const struct unit_record *record)
             unit.revision = keep(snapshot, value);
     }
 
-    bool whole = unit.source && unit.compiler && unit.flags && !g_ptr_array_find(files, NULL, NULL);
-    unit.file_count = files->len;
-    unit.files = (const struct ppw_snapshot_file *const *)g_ptr_array_free(files, FALSE);
     g_array_append_val(snapshot->units, unit);
-    return whole;
+    return unit.source && unit.compiler && unit.flags && has_sound_files;
 }
 
 static bool index_string(ppw_snapshot *snapshot, const char *string, GArray *records)
@@ -165,11 +162,6 @@ static bool read_sections(ppw_snapshot *snapshot, Elf *elf)
     return true;
 }
 
-static void clear_unit(void *unit)
-{
-    g_free((void *)((struct ppw_snapshot_unit *)unit)->files);
-}
-
 ppw_snapshot *ppw_snapshot_open(const char *path, GError **error)
 {
     ppw_elf_file *file = ppw_elf_file_open(path, error);
@@ -188,7 +180,6 @@ ppw_snapshot *ppw_snapshot_open(const char *path, GError **error)
         .file_by_path = g_hash_table_new(g_str_hash, g_str_equal),
         .text_by_digest = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    g_array_set_clear_func(snapshot->units, clear_unit);
     if (!read_sections(snapshot, (snapshot->debug_file ? snapshot->debug_file : file)->elf)) {
         g_set_error(error, PPW_SNAPSHOT_ERROR, PPW_SNAPSHOT_ERROR_DAMAGED,
                     "the source snapshot in %s is damaged", path);

@@ -33,8 +33,6 @@ struct ppw_snapshot_unit {
     const char *compiler; /* such as "gcc version 12.2.0 (Debian 12.2.0-14)" */
     const char *flags;    /* the user's, without inputs and outputs; may be empty */
     const char *revision; /* the git commit, with "-dirty" if the unit differed from it; or NULL */
-    const struct ppw_snapshot_file *const *files;
-    size_t file_count;
 };
 
 /* Looks in the separate debug file too. A file that ppwcc did not build has no units or files. */

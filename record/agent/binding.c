@@ -45,7 +45,8 @@ static bool parse_list(const char *text, struct ppw_cpus *cpus)
     return true;
 }
 
-bool ppw_cpus_parse(const char *text, struct ppw_cpus *cpus, GError **error)
+/* "0,2-3", or a mask such as "0xd". It refuses a CPU that this machine lacks. */
+static bool parse_cpus(const char *text, struct ppw_cpus *cpus, GError **error)
 {
     g_autofree char *bare = g_strstrip(g_strdup(text));
     const long present = sysconf(_SC_NPROCESSORS_CONF);
@@ -77,7 +78,7 @@ struct ppw_binding *ppw_bind(int pid, const char *cpus, GError **error)
 {
     struct ppw_cpus wanted, before;
 
-    if (!ppw_cpus_parse(cpus, &wanted, error))
+    if (!parse_cpus(cpus, &wanted, error))
         return NULL;
 
     g_autoptr(GArray) threads = threads_of(pid);

@@ -3,9 +3,6 @@
 
 #include "record/agent/origin.h"
 
-/* "0,2-3", or a mask such as "0xd". It refuses a CPU that this machine lacks. */
-bool ppw_cpus_parse(const char *text, struct ppw_cpus *cpus, GError **error);
-
 struct ppw_binding;
 
 /* Binds each of its threads. */

@@ -44,6 +44,11 @@ static struct ppw_program *new_program(void)
     return program;
 }
 
+static bool has_ended(const struct ppw_program *program)
+{
+    return poll(&(struct pollfd){ .fd = program->ended, .events = POLLIN }, 1, 0) == 1;
+}
+
 static struct ppw_program *give_up(struct ppw_program *program)
 {
     ppw_program_close(program, NULL);
@@ -160,7 +165,7 @@ static bool open_process(struct ppw_program *program, GError **error)
     if (program->ended < 0 && (errno == EINVAL || errno == ENOENT))
         return ppw_protocol_fail(error, PPW_PROTOCOL_ERROR_NO_PROGRAM,
                                  "%d is a thread; give the id of its process", pid);
-    if (program->ended < 0 ? errno == ESRCH : ppw_program_has_ended(program))
+    if (program->ended < 0 ? errno == ESRCH : has_ended(program))
         return ppw_protocol_fail(error, PPW_PROTOCOL_ERROR_NO_PROGRAM,
                                  "there is no process %d, or it has ended", pid);
     if (program->ended < 0 || kill(pid, 0) != 0 ||
@@ -248,11 +253,6 @@ void ppw_program_resume(struct ppw_program *program)
     }
 }
 
-bool ppw_program_has_ended(const struct ppw_program *program)
-{
-    return poll(&(struct pollfd){ .fd = program->ended, .events = POLLIN }, 1, 0) == 1;
-}
-
 void ppw_program_close(struct ppw_program *program, struct ppw_entry_state *state)
 {
     int status = 0;
@@ -260,7 +260,7 @@ void ppw_program_close(struct ppw_program *program, struct ppw_entry_state *stat
     if (!program)
         return;
 
-    bool runs_on = program->is_attached && !ppw_program_has_ended(program);
+    bool runs_on = program->is_attached && !has_ended(program);
     ppw_program_resume(program);
     ppw_binding_free(program->binding, runs_on);
     if (program->pid && !program->is_attached) {

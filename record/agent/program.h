@@ -32,7 +32,6 @@ void ppw_program_resume(struct ppw_program *program);
 /* Of one that the agent started: signals each process of its session. */
 void ppw_program_signal(const struct ppw_program *program, int number);
 
-bool ppw_program_has_ended(const struct ppw_program *program);
 /* Resumes it, and lets go of it. One that the agent started must have ended or not been released.
  * Sets the ending and code of `state`, unless that is NULL. Accepts NULL. */
 void ppw_program_close(struct ppw_program *program, struct ppw_entry_state *state);

@@ -179,11 +179,6 @@ uint64_t ppw_spool_append(const void *bytes, size_t size, bool page_aligned)
     return offset != UINT64_MAX && write_at(descriptor(), offset, bytes, size) ? offset : 0;
 }
 
-bool ppw_spool_overwrite(uint64_t offset, const void *bytes, size_t size)
-{
-    return write_at(descriptor(), offset, bytes, size);
-}
-
 void ppw_spool_release(uint64_t offset, size_t size)
 {
     PPW_SYSCALL(SYS_fallocate, descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset,

@@ -22,7 +22,6 @@ bool ppw_spool_grow(struct ppw_mapping *mapping, size_t size, uint64_t *publishe
 
 /* Returns the offset of what it wrote, or 0. Only page-aligned parts can be released in full. */
 uint64_t ppw_spool_append(const void *bytes, size_t size, bool page_aligned);
-bool ppw_spool_overwrite(uint64_t offset, const void *bytes, size_t size);
 void ppw_spool_release(uint64_t offset, size_t size);
 
 /* Adds to the size of the whole run's trace, which all its processes share, and returns it. */

@@ -96,7 +96,8 @@ bool ppw_is_beyond_help(const struct ppw_region *region)
            (ppw_is_runtime_call(region) && g_str_equal(region->name, "omp idle"));
 }
 
-uint32_t ppw_threads_idled(const ppw_survey *survey, uint32_t location, uint32_t site)
+/* How many threads a wait of that location at that site keeps from working. */
+static uint32_t threads_idled(const ppw_survey *survey, uint32_t location, uint32_t site)
 {
     const struct ppw_crew *crew = &survey->crews[survey->workers[location].crew];
 
@@ -120,8 +121,7 @@ static void take_call(ppw_survey *survey, uint32_t location, const struct ppw_co
         sum->unreturned_ns += cost->max_ns == PPW_UNKNOWN ? cost->self_ns : cost->max_ns;
     sum->estimated |= cost->estimated;
     sum->by_members |= survey->crews[survey->workers[location].crew].main != location;
-    sum->idled_ns +=
-        (double)cost->self_ns * (is_io ? 1 : ppw_threads_idled(survey, location, site));
+    sum->idled_ns += (double)cost->self_ns * (is_io ? 1 : threads_idled(survey, location, site));
     if (cost->max_ns >= sum->longest_ns) {
         sum->longest_ns = cost->max_ns;
         sum->longest_at = location;
@@ -193,7 +193,7 @@ void ppw_survey_delay(ppw_survey *survey, uint32_t waiter, struct ppw_delay dela
     struct ppw_delay *sum = &survey->delays.items[place->value - 1];
 
     sum->ns += delay.ns;
-    sum->idled_ns += (double)delay.ns * ppw_threads_idled(survey, waiter, delay.site);
+    sum->idled_ns += (double)delay.ns * threads_idled(survey, waiter, delay.site);
     if (delay.to_ns - delay.from_ns > sum->to_ns - sum->from_ns) {
         sum->from_ns = delay.from_ns;
         sum->to_ns = delay.to_ns;

@@ -109,8 +109,6 @@ void ppw_survey_take(ppw_survey *survey, uint32_t location, const GArray *costs,
 int64_t ppw_spent_on(const GArray *list, uint32_t id);
 /* Starting a runtime up, and a pool's idling, which the serial phase accounts for. */
 bool ppw_is_beyond_help(const struct ppw_region *region);
-/* How many threads a wait of that location at that site keeps from working. */
-uint32_t ppw_threads_idled(const ppw_survey *survey, uint32_t location, uint32_t site);
 int64_t ppw_stake_of(const ppw_survey *survey, double idled_ns);
 bool ppw_is_notable(const ppw_survey *survey, int64_t stake_ns, double least_share);
 /* Notes a share of a wait, and claims it from the site's sum unless it is for a lock. */

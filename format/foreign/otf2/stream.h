@@ -45,7 +45,6 @@ enum ppw_otf2_kind {
     PPW_OTF2_IO_END,    /* handle; `id` */
     /* metric, OTF2_Type; `peer` is the member's place in its class, and `id` the value's bits */
     PPW_OTF2_METRIC,
-    PPW_OTF2_KINDS
 };
 
 struct ppw_otf2_record {
