@@ -4,8 +4,6 @@
 #include "analyzer/views/options.h"
 #include "format/foreign/foreign.h"
 
-#include <sys/resource.h>
-
 /* Adds a revision and returns its runs, to be filled before seal(). */
 static GArray *begin_revision(inputs *opened, const char *name)
 {
@@ -142,17 +140,6 @@ static bool choose_run(inputs *opened, const char *workspace, GError **error)
     return true;
 }
 
-/* Each run keeps a descriptor open, and a workspace may hold thousands. */
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool check_count(const struct ppw_view *view, const struct arguments *arguments,
                         GError **error)
 {
@@ -179,7 +166,7 @@ inputs *inputs_open(const struct ppw_view *view, const struct arguments *argumen
     opened->run_arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     opened->readers = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_reader_close);
     opened->strings = g_string_chunk_new(1024);
-    allow_many_files();
+    ppw_allow_many_runs();
     if ((!opened->import.other_half && !check_count(view, arguments, error)) ||
         !(workspace ? add_workspace(opened, workspace, arguments->words, error)
                     : add_files(opened, view, arguments->words, error)))

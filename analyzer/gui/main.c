@@ -5,11 +5,11 @@
 #include "analyzer/gui/files.h"
 #include "analyzer/gui/main_window.h"
 #include "analyzer/gui/monitor/assistant.h"
+#include "format/foreign/foreign.h"
 
 #include <gtksourceview/gtksource.h>
 #include <locale.h>
 #include <signal.h>
-#include <sys/resource.h>
 
 struct start {
     struct ppw_session *session;
@@ -38,17 +38,6 @@ static void activate(GtkApplication *application, struct start *start)
         ppw_assistant_open(start->window, start->monitor);
     if (start->error)
         g_idle_add(report_error, start);
-}
-
-/* Each open run holds a descriptor, and a workspace may list thousands. */
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
 }
 
 int main(int argc, char **argv)
@@ -93,7 +82,7 @@ int main(int argc, char **argv)
         g_print("ppw (" PACKAGE_NAME ") " PACKAGE_VERSION "\n");
         return 0;
     }
-    allow_many_files();
+    ppw_allow_many_runs();
     start.session = ppw_session_new();
     if (inputs)
         ppw_files_open_arguments(start.session, inputs, &start.error);

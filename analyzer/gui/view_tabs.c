@@ -147,12 +147,6 @@ static void on_tab(struct ppw_view_tabs *tabs, GtkWidget *page)
             ppw_view_tabs_show_group(tabs, group);
 }
 
-static void set_dim(GtkWidget *label, bool dim)
-{
-    (dim ? gtk_style_context_add_class
-         : gtk_style_context_remove_class)(gtk_widget_get_style_context(label), "ppw-idle");
-}
-
 /* They stay within reach, and say what would fill them. */
 static void dim_idle_tabs(const struct ppw_view_tabs *tabs)
 {
@@ -161,12 +155,12 @@ static void dim_idle_tabs(const struct ppw_view_tabs *tabs)
     for (const struct slot *slot = tabs->slots; slot < tabs->slots + ppw_view_count; slot++) {
         bool idle = is_idle(tabs, slot);
 
-        set_dim(slot->label, idle);
+        ppw_set_style(slot->label, "ppw-idle", idle);
         busy[slot->tab.view->group] |= !idle;
     }
     for (int group = 0; group < PPW_GROUP_COUNT; group++)
         if (tabs->groups[group].notebook)
-            set_dim(tabs->groups[group].label, !busy[group]);
+            ppw_set_style(tabs->groups[group].label, "ppw-idle", !busy[group]);
 }
 
 /* Or NULL. */

@@ -6,6 +6,7 @@
 #include "format/store/temporaries.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 /* The first that recognises a file gets it. */
 static const struct ppw_importer *const importers[] = {
@@ -167,4 +168,14 @@ bool ppw_import(const char *const *paths, const struct ppw_import_options *optio
         }
     }
     return convert(first, paths, options, output, error);
+}
+
+void ppw_allow_many_runs(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
 }

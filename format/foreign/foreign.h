@@ -16,6 +16,8 @@ struct ppw_import_options {
 ppw_reader *ppw_open_run(const char *path, GError **error);
 ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options *options,
                               GError **error);
+/* Raises the limit on descriptors: an open run holds one, and a workspace may list thousands. */
+void ppw_allow_many_runs(void);
 
 /* One of PPW's own, if perhaps of a later release. */
 bool ppw_is_run(const char *path);

@@ -12,25 +12,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Copies of the server's lock, sockets and holds on paused programs would outlast it. */
-static void close_others(const int outputs[2], int lifeline)
-{
-    g_autoptr(GArray) descriptors = ppw_list_ids("/proc/self/fd");
-
-    for (guint i = 0; i < descriptors->len; i++) {
-        int descriptor = g_array_index(descriptors, int, i);
-
-        if (descriptor != outputs[0] && descriptor != outputs[1] && descriptor != lifeline)
-            close(descriptor);
-    }
-}
-
 static G_GNUC_NORETURN void drain(const int outputs[2], int lifeline)
 {
     struct pollfd pipes[] = { { outputs[0], POLLIN, 0 }, { outputs[1], POLLIN, 0 } };
     char bytes[16 << 10];
 
-    close_others(outputs, lifeline);
+    /* Copies of the server's lock, sockets and holds on paused programs would outlast it. */
+    ppw_close_all_but(outputs[0], outputs[1], lifeline);
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     setsid();

@@ -17,14 +17,7 @@
 /* ssh and pipelines wait until nobody holds what they gave to the relay. */
 static void release_inherited_descriptors(const struct ppw_home *home)
 {
-    g_autoptr(GArray) descriptors = ppw_list_ids("/proc/self/fd");
-
-    for (guint i = 0; i < descriptors->len; i++) {
-        int descriptor = g_array_index(descriptors, int, i);
-
-        if (descriptor != home->folder && descriptor != home->lock && descriptor != home->listener)
-            close(descriptor);
-    }
+    ppw_close_all_but(home->folder, home->lock, home->listener);
     ppw_fill_standard_streams();
 }
 

@@ -48,6 +48,18 @@ void ppw_close(int *descriptor)
     *descriptor = -1;
 }
 
+void ppw_close_all_but(int first, int second, int third)
+{
+    g_autoptr(GArray) descriptors = ppw_list_ids("/proc/self/fd");
+
+    for (guint i = 0; i < descriptors->len; i++) {
+        int descriptor = g_array_index(descriptors, int, i);
+
+        if (descriptor != first && descriptor != second && descriptor != third)
+            close(descriptor);
+    }
+}
+
 void ppw_fill_standard_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)

@@ -12,6 +12,8 @@ bool ppw_agent_fail(GError **error, int cause, const char *format, ...) G_GNUC_P
 
 /* Closes it unless it is negative, and sets it to -1. */
 void ppw_close(int *descriptor);
+/* The standard streams go too. */
+void ppw_close_all_but(int first, int second, int third);
 /* Opens /dev/null for each that is closed, so that no file of ours takes its number. */
 void ppw_fill_standard_streams(void);
 /* Returns 0 or an errno. */

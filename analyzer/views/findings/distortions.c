@@ -5,17 +5,6 @@
 /* Below this share of the processors in use, threads without one are taken to be asleep. */
 #define BUSY_PROCESSORS 0.5
 
-/* 0 if the run lacks it. */
-static int64_t number_fact(const ppw_survey *survey, const char *key)
-{
-    const char *text = ppw_reader_fact(survey->reader, key);
-    gint64 number = 0;
-
-    if (text)
-        g_ascii_string_to_signed(text, 10, 0, PPW_MAX_TIME_NS, &number, NULL);
-    return number;
-}
-
 static struct ppw_moment whole_run(const ppw_survey *survey)
 {
     return (struct ppw_moment){ survey->reader, -1, 0, survey->records->summary.wall_ns };
@@ -26,8 +15,8 @@ static struct ppw_moment whole_run(const ppw_survey *survey)
 static void find_crowding(ppw_survey *survey)
 {
     const struct ppw_records *records = survey->records;
-    int64_t processors = number_fact(survey, "processors"),
-            allowed = number_fact(survey, "allowed_processors");
+    int64_t processors = ppw_reader_number(survey->reader, "processors"),
+            allowed = ppw_reader_number(survey->reader, "allowed_processors");
     struct ppw_finding finding = PPW_FINDING("oversubscription");
     double cpu_ns = 0, computing_ns = 0, active_ns = 0;
 
@@ -88,7 +77,7 @@ static void find_recorder_cost(ppw_survey *survey)
 {
     const struct ppw_records *records = survey->records;
     struct ppw_finding finding = PPW_FINDING("recorder_overhead");
-    int64_t cost_ns = number_fact(survey, "recorder_cost_ns"), calls;
+    int64_t cost_ns = ppw_reader_number(survey->reader, "recorder_cost_ns"), calls;
     const struct ppw_cost *top = most_called(records, &calls);
 
     finding.lost_ns = cost_ns + survey->recorder_waits_ns;
@@ -115,7 +104,7 @@ static void find_recorder_cost(ppw_survey *survey)
                       ppw_say_time(survey, survey->recorder_waits_ns))
             : "");
     finding.advice =
-        number_fact(survey, "heap_peak_bytes") > 0
+        ppw_reader_number(survey->reader, "heap_peak_bytes") > 0
             ? "Take times from a run without --heap, which follows every allocation, also those of "
               "libraries."
         : ppw_path_region(records, top->path)->kind == PPW_REGION_FUNCTION
