@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libworkspace.a
 libworkspace_a_SOURCES = workspace/workspace.h workspace/workspace.c workspace/model.h \
+	workspace/element.h workspace/element.c workspace/layout.c workspace/metrics.c \
 	workspace/file.c workspace/parse.h workspace/parse.c workspace/paths.h workspace/paths.c
 libworkspace_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(XML_CFLAGS)
 WORKSPACE_LIBS = libworkspace.a $(XML_LIBS) $(GLIB_LIBS)

@@ -1,11 +1,11 @@
 /* Loads and saves a .pbw file. */
+#include "workspace/element.h"
 #include "workspace/model.h"
 #include "workspace/parse.h"
 #include "workspace/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libxml/chvalid.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,10 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ESCAPED_SUFFIX "-escaped"
-#define LAYOUT_ELEMENT "layout"
-#define LAYOUT_PART "of"
-#define METRIC_ELEMENT "metric"
 #define RECOGNISE_BYTES (64 << 10)
 
 static bool fail_errno(int number, GError **error)
@@ -64,46 +60,9 @@ static char *checksum(const void *text, size_t size)
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, text, size);
 }
 
-static bool fits_xml(const char *text)
-{
-    if (!g_utf8_validate(text, -1, NULL))
-        return false;
-    for (; *text; text = g_utf8_next_char(text))
-        if (!xmlIsChar(g_utf8_get_char(text)))
-            return false;
-    return true;
-}
-
-static void set_bytes(xmlNode *element, const char *key, const char *bytes)
-{
-    g_autofree char *escaped_key = g_strconcat(key, ESCAPED_SUFFIX, NULL);
-    g_autofree char *escaped = fits_xml(bytes) ? NULL : g_uri_escape_string(bytes, "/ ", FALSE);
-
-    xmlUnsetProp(element, BAD_CAST(escaped ? key : escaped_key));
-    xmlSetProp(element, BAD_CAST(escaped ? escaped_key : key), BAD_CAST(escaped ? escaped : bytes));
-}
-
-static char *get_bytes(xmlNode *element, const char *key, GError **error)
-{
-    g_autofree char *escaped_key = g_strconcat(key, ESCAPED_SUFFIX, NULL);
-    xmlChar *plain = xmlGetNoNsProp(element, BAD_CAST key);
-    xmlChar *escaped = xmlGetNoNsProp(element, BAD_CAST escaped_key);
-    char *bytes = plain ? g_strdup((char *)plain) : g_uri_unescape_string((char *)escaped, NULL);
-
-    xmlFree(plain);
-    xmlFree(escaped);
-    if (bytes && *bytes)
-        return bytes;
-    g_free(bytes);
-    g_set_error(error, PPW_WORKSPACE_ERROR, PPW_WORKSPACE_ERROR_DAMAGED,
-                "damaged workspace: line %ld: <%s> has no %s", xmlGetLineNo(element),
-                (const char *)element->name, key);
-    return NULL;
-}
-
 static bool check_version(xmlNode *root, GError **error)
 {
-    g_autofree char *text = get_bytes(root, "version", error);
+    g_autofree char *text = ppw_element_get(root, "version", error);
     guint64 version;
 
     if (!text)
@@ -120,133 +79,12 @@ static bool check_version(xmlNode *root, GError **error)
     return false;
 }
 
-/* The first element of this name among `node` and the siblings after it. */
-static xmlNode *find_element(xmlNode *node, const char *name)
-{
-    while (node && !(node->type == XML_ELEMENT_NODE && !(node->ns && node->ns->prefix) &&
-                     xmlStrEqual(node->name, BAD_CAST name)))
-        node = node->next;
-    return node;
-}
-
-static xmlNode *find_layout(const ppw_workspace *workspace, const char *part)
-{
-    xmlNode *element = xmlDocGetRootElement(workspace->document)->children;
-
-    for (; (element = find_element(element, LAYOUT_ELEMENT)); element = element->next) {
-        g_autofree char *name = get_bytes(element, LAYOUT_PART, NULL);
-
-        if (g_strcmp0(name, part) == 0)
-            break;
-    }
-    return element;
-}
-
-char *ppw_workspace_layout(const ppw_workspace *workspace, const char *part, const char *key)
-{
-    xmlNode *element = find_layout(workspace, part);
-
-    return element ? get_bytes(element, key, NULL) : NULL;
-}
-
-void ppw_workspace_set_layout(ppw_workspace *workspace, const char *part, const char *key,
-                              const char *value)
-{
-    xmlNode *element = find_layout(workspace, part);
-    g_autofree char *escaped_key = g_strconcat(key, ESCAPED_SUFFIX, NULL);
-
-    if (value && *value) {
-        if (!element) {
-            element = xmlNewChild(xmlDocGetRootElement(workspace->document), NULL,
-                                  BAD_CAST LAYOUT_ELEMENT, NULL);
-            set_bytes(element, LAYOUT_PART, part);
-        }
-        set_bytes(element, key, value);
-    } else if (element) {
-        xmlUnsetProp(element, BAD_CAST key);
-        xmlUnsetProp(element, BAD_CAST escaped_key);
-    }
-}
-
-static xmlNode *next_metric(const ppw_workspace *workspace, xmlNode *after)
-{
-    return find_element(after ? after->next : xmlDocGetRootElement(workspace->document)->children,
-                        METRIC_ELEMENT);
-}
-
-/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
-static char **read_metrics(const ppw_workspace *workspace, GError **error)
-{
-    g_auto(GStrv) metrics = g_new0(char *, PPW_WORKSPACE_MAX_METRICS + 1);
-    unsigned count = 0;
-
-    for (xmlNode *element = NULL; (element = next_metric(workspace, element));) {
-        g_autofree char *name = get_bytes(element, "name", error);
-        g_autofree char *formula = name ? get_bytes(element, "formula", error) : NULL;
-
-        if (!formula)
-            return NULL;
-        if (count == PPW_WORKSPACE_MAX_METRICS) {
-            g_set_error(error, PPW_WORKSPACE_ERROR, PPW_WORKSPACE_ERROR_TOO_LARGE,
-                        "line %ld: more than the limit of %d metrics", xmlGetLineNo(element),
-                        PPW_WORKSPACE_MAX_METRICS);
-            return NULL;
-        }
-        metrics[count++] = g_strconcat(name, "=", formula, NULL);
-    }
-    return g_steal_pointer(&metrics);
-}
-/* NOLINTEND(clang-analyzer-unix.Malloc) */
-
-char **ppw_workspace_metrics(const ppw_workspace *workspace)
-{
-    return read_metrics(workspace, NULL);
-}
-
-/* Takes the metric's element out of the list, so that what else it holds stays with it. */
-static xmlNode *take_metric(GPtrArray *elements, const char *name)
-{
-    for (unsigned i = 0; i < elements->len; i++) {
-        g_autofree char *known = get_bytes(elements->pdata[i], "name", NULL);
-
-        if (g_strcmp0(known, name) == 0)
-            return g_ptr_array_steal_index(elements, i);
-    }
-    return NULL;
-}
-
-/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
-void ppw_workspace_set_metrics(ppw_workspace *workspace, const char *const *metrics)
-{
-    xmlNode *root = xmlDocGetRootElement(workspace->document), *element;
-    g_auto(GStrv) before = ppw_workspace_metrics(workspace);
-    g_autoptr(GPtrArray) old = g_ptr_array_new_with_free_func((GDestroyNotify)xmlFreeNode);
-
-    if (g_strv_equal((const char *const *)before, metrics))
-        return;
-    while ((element = next_metric(workspace, NULL))) {
-        xmlUnlinkNode(element);
-        g_ptr_array_add(old, element);
-    }
-    for (; *metrics; metrics++) {
-        g_auto(GStrv) parts = g_strsplit(*metrics, "=", 2);
-
-        element = take_metric(old, parts[0]);
-        element = element ? xmlAddChild(root, element)
-                          : xmlNewChild(root, NULL, BAD_CAST METRIC_ELEMENT, NULL);
-        set_bytes(element, "name", parts[0]);
-        set_bytes(element, "formula", parts[1]);
-    }
-    workspace->dirty = true;
-}
-/* NOLINTEND(clang-analyzer-unix.Malloc) */
-
 static bool adopt_runs(ppw_revision *revision, const char *folder, GError **error)
 {
     xmlNode *element, *next = revision->element->children;
 
-    while ((element = find_element(next, PPW_RUN_ELEMENT))) {
-        g_autofree char *stored = get_bytes(element, "path", error);
+    while ((element = ppw_element_find(next, PPW_RUN_ELEMENT))) {
+        g_autofree char *stored = ppw_element_get(element, "path", error);
 
         if (!stored)
             return false;
@@ -268,16 +106,16 @@ static bool adopt_runs(ppw_revision *revision, const char *folder, GError **erro
 static bool adopt_revisions(ppw_workspace *workspace, xmlNode *root, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(workspace->path);
-    xmlNode *stray = find_element(root->children, PPW_RUN_ELEMENT);
+    xmlNode *stray = ppw_element_find(root->children, PPW_RUN_ELEMENT);
 
     if (stray) {
         g_set_error(error, PPW_WORKSPACE_ERROR, PPW_WORKSPACE_ERROR_DAMAGED,
                     "damaged workspace: line %ld: <run> outside a <revision>", xmlGetLineNo(stray));
         return false;
     }
-    for (xmlNode *element = root->children; (element = find_element(element, PPW_REVISION_ELEMENT));
-         element = element->next) {
-        g_autofree char *name = get_bytes(element, "name", error);
+    for (xmlNode *element = root->children;
+         (element = ppw_element_find(element, PPW_REVISION_ELEMENT)); element = element->next) {
+        g_autofree char *name = ppw_element_get(element, "name", error);
         long line = xmlGetLineNo(element);
 
         if (!name)
@@ -311,7 +149,7 @@ static ppw_workspace *load(const char *path, GError **error)
     workspace->checksum = checksum(text, size);
     if (!check_version(root, error) || !adopt_revisions(workspace, root, error))
         return NULL;
-    g_auto(GStrv) metrics = read_metrics(workspace, error);
+    g_auto(GStrv) metrics = ppw_workspace_read_metrics(workspace, error);
     if (!metrics)
         return NULL;
     workspace->dirty = false;
@@ -360,12 +198,12 @@ static void update_elements(ppw_workspace *workspace, const char *path)
     for (unsigned i = 0; i < workspace->revisions->len; i++) {
         ppw_revision *revision = workspace->revisions->pdata[i];
 
-        set_bytes(revision->element, "name", revision->name);
+        ppw_element_set(revision->element, "name", revision->name);
         for (unsigned j = 0; j < revision->runs->len; j++) {
             ppw_run_entry *run = revision->runs->pdata[j];
             g_autofree char *relative = ppw_path_relative(folder, run->path);
 
-            set_bytes(run->element, "path", relative);
+            ppw_element_set(run->element, "path", relative);
         }
     }
 }

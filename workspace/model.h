@@ -40,3 +40,6 @@ ppw_workspace *ppw_workspace_adopt(xmlDoc *document);
 ppw_revision *ppw_revision_adopt(ppw_workspace *workspace, xmlNode *element, const char *name,
                                  GError **error);
 ppw_run_entry *ppw_run_entry_adopt(ppw_revision *revision, xmlNode *element, const char *path);
+
+/* Like ppw_workspace_metrics(), for a document that has not been checked yet. */
+char **ppw_workspace_read_metrics(const ppw_workspace *workspace, GError **error);

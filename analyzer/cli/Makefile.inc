@@ -2,8 +2,8 @@ noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES = analyzer/cli/cli.h analyzer/cli/command_line.c analyzer/cli/dump.c \
 	analyzer/cli/watch.c analyzer/cli/watch.h analyzer/cli/options.c \
 	analyzer/cli/inputs.h analyzer/cli/inputs.c analyzer/cli/output.c \
-	analyzer/cli/convert_commands.c \
-	analyzer/cli/run_commands.c analyzer/cli/sql.c analyzer/cli/workspace_command.c
+	analyzer/cli/convert_commands.c analyzer/cli/check.c \
+	analyzer/cli/source.c analyzer/cli/sql.c analyzer/cli/workspace_command.c
 libcli_a_SOURCES += analyzer/cli/monitor/monitor.h analyzer/cli/monitor/command.c \
 	analyzer/cli/monitor/options.c analyzer/cli/monitor/login.c analyzer/cli/monitor/lists.c \
 	analyzer/cli/monitor/follow.c analyzer/cli/monitor/keyboard.c

@@ -4,6 +4,7 @@ ppw_SOURCES = \
 	analyzer/gui/bar_cell.c analyzer/gui/bar_cell.h \
 	analyzer/gui/chart_area.c analyzer/gui/chart_area.h \
 	analyzer/gui/chart_canvas.c analyzer/gui/chart_canvas.h \
+	analyzer/gui/choosers.c analyzer/gui/choosers.h \
 	analyzer/gui/commands.c analyzer/gui/commands.h \
 	analyzer/gui/controls.c analyzer/gui/controls.h \
 	analyzer/gui/cost_gutter.c analyzer/gui/cost_gutter.h \
@@ -32,6 +33,7 @@ ppw_SOURCES = \
 	analyzer/gui/source_panel.c analyzer/gui/source_panel.h \
 	analyzer/gui/source_view.c analyzer/gui/source_view.h \
 	analyzer/gui/table_columns.c analyzer/gui/table_columns.h \
+	analyzer/gui/table_folding.c analyzer/gui/table_folding.h \
 	analyzer/gui/table_model.c analyzer/gui/table_model.h \
 	analyzer/gui/table_place.c analyzer/gui/table_place.h \
 	analyzer/gui/table_tools.c analyzer/gui/table_tools.h \

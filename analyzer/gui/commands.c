@@ -3,6 +3,7 @@
 
 #include "analyzer/gui/commands.h"
 
+#include "analyzer/gui/choosers.h"
 #include "analyzer/gui/counter_picker.h"
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/export.h"

@@ -1,6 +1,7 @@
 /* The chosen counters beside the machine's, with their event list and their command. */
 #include "analyzer/gui/counter_picker.h"
 
+#include "analyzer/gui/choosers.h"
 #include "analyzer/gui/counter_tree.h"
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/job.h"

@@ -1,6 +1,7 @@
 /* Spells what is on screen as ppwprof's options, and computes from those on a worker. */
 #include "analyzer/gui/export.h"
 
+#include "analyzer/gui/choosers.h"
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/files.h"
 #include "analyzer/gui/job.h"

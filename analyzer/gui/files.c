@@ -1,6 +1,7 @@
 /* Opening, locating and saving. */
 #include "analyzer/gui/files.h"
 
+#include "analyzer/gui/choosers.h"
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/job.h"
 #include "analyzer/gui/recent.h"

@@ -1,7 +1,7 @@
 /* Each field carries a binding, which copies its content to the variable. */
 #include "analyzer/gui/form.h"
 
-#include "analyzer/gui/dialogs.h"
+#include "analyzer/gui/choosers.h"
 #include "analyzer/gui/widgets.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 /* Asks for a name, and writes on a worker while a dialog shows the progress. */
 #include "analyzer/gui/run_export.h"
 
+#include "analyzer/gui/choosers.h"
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/form.h"
 #include "analyzer/gui/job.h"

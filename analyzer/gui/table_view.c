@@ -3,10 +3,10 @@
 
 #include "analyzer/gui/job.h"
 #include "analyzer/gui/table_columns.h"
+#include "analyzer/gui/table_folding.h"
 #include "analyzer/gui/table_place.h"
 #include "analyzer/gui/widgets.h"
 
-#define MAX_UNFOLDED_MATCHES 300
 #define PAGES_AHEAD 4
 /* The hot path ends where no child has this much of its parent. */
 #define HOT_SHARE 0.25
@@ -106,58 +106,6 @@ static void show_sorting(const struct ppw_table_view *view)
     ppw_table_columns_set_metric(view->tree, ppw_table_view_metric(view));
 }
 
-static void unfold(const struct ppw_table_view *view, uint32_t row)
-{
-    g_autoptr(GtkTreePath) path = ppw_table_model_path(ppw_table_view_model(view), row);
-
-    if (path)
-        gtk_tree_view_expand_row(view->tree, path, FALSE);
-}
-
-/* The first child that is a row of its own, not a part of its parent. */
-static uint32_t first_callee(PpwTableModel *model, uint32_t parent)
-{
-    const struct ppw_table *table = ppw_table_model_result(model)->table;
-    uint32_t row, nth = 0;
-
-    do
-        row = ppw_order_child(ppw_table_model_order(model), parent, nth++);
-    while (row != PPW_NO_ROW && ppw_table_row(table, row)->detail);
-    return row;
-}
-
-/* Opens the way down to the first matches of a search, or else along the first rows.
- * Returns the row to start on. */
-static uint32_t unfold_afresh(const struct ppw_table_view *view)
-{
-    PpwTableModel *model = ppw_table_view_model(view);
-    const struct ppw_order *order = ppw_table_model_order(model);
-    uint32_t row = first_callee(model, PPW_NO_ROW), start = row;
-    bool to_matches = *view->search && !ppw_table_is_searched_at_top(view->result->table);
-
-    for (unsigned left = to_matches ? MAX_UNFOLDED_MATCHES : PPW_UNFOLDED_LEVELS;
-         left && row != PPW_NO_ROW; left--) {
-        uint32_t callee = first_callee(model, row);
-
-        if (callee != PPW_NO_ROW)
-            unfold(view, row);
-        if (callee != PPW_NO_ROW && row == start &&
-            (to_matches || !ppw_table_row(view->result->table, row)->source.origin))
-            start = callee;
-        row = to_matches ? ppw_order_next(order, row) : callee;
-    }
-    return start;
-}
-
-static void note_unfolded(GtkTreeView *tree, GtkTreePath *path, void *rows)
-{
-    GtkTreeIter iter;
-
-    gtk_tree_model_get_iter(gtk_tree_view_get_model(tree), &iter, path);
-    uint32_t row = ppw_table_model_row(&iter);
-    g_array_append_val(rows, row);
-}
-
 bool ppw_table_view_select(const struct ppw_table_view *view, uint32_t row)
 {
     ppw_table_model_grow_to(ppw_table_view_model(view), row);
@@ -244,20 +192,6 @@ void ppw_table_view_switch_column(struct ppw_table_view *view, const struct ppw_
     show_sorting(view);
 }
 
-static void scroll_to_row(const struct ppw_table_view *view, const GtkTreePath *top)
-{
-    PpwTableModel *model = ppw_table_view_model(view);
-    GtkTreePath *path = gtk_tree_path_copy(top);
-    GtkTreeIter iter;
-
-    while (gtk_tree_path_get_depth(path) &&
-           !gtk_tree_model_get_iter(GTK_TREE_MODEL(model), &iter, path))
-        gtk_tree_path_up(path);
-    if (gtk_tree_path_get_depth(path))
-        gtk_tree_view_scroll_to_cell(view->tree, path, NULL, TRUE, 0, 0);
-    gtk_tree_path_free(path);
-}
-
 /* A later snapshot of the same run: the selected row, the unfolded ones and the scrolling stay. */
 static void advance(struct ppw_table_view *view, PpwTableModel *model, struct ppw_extents *extents)
 {
@@ -267,7 +201,7 @@ static void advance(struct ppw_table_view *view, PpwTableModel *model, struct pp
     uint32_t selected = ppw_table_place_find(old, ppw_table_view_selected(view), model);
 
     gtk_tree_view_get_visible_range(view->tree, &top, NULL);
-    gtk_tree_view_map_expanded_rows(view->tree, note_unfolded, unfolded);
+    ppw_list_unfolded(view->tree, unfolded);
     gtk_tree_view_set_model(view->tree, NULL);
     ppw_table_columns_set_extents(view->tree, extents);
     if (ppw_table_place_same_columns(old, model))
@@ -283,10 +217,12 @@ static void advance(struct ppw_table_view *view, PpwTableModel *model, struct pp
     gtk_tree_view_set_model(view->tree, GTK_TREE_MODEL(model));
     show_sorting(view);
     for (unsigned i = 0; i < unfolded->len; i++)
-        unfold(view, ppw_table_place_find(old, g_array_index(unfolded, uint32_t, i), model));
-    ppw_table_view_select(view, selected == PPW_NO_ROW ? unfold_afresh(view) : selected);
+        ppw_unfold(view->tree,
+                   ppw_table_place_find(old, g_array_index(unfolded, uint32_t, i), model));
+    ppw_table_view_select(
+        view, selected == PPW_NO_ROW ? ppw_unfold_afresh(view->tree, *view->search) : selected);
     if (top)
-        scroll_to_row(view, top);
+        ppw_scroll_to_row(view->tree, top);
 }
 
 static void install(struct ppw_table_view *view, PpwTableModel *model, struct ppw_extents **extents)
@@ -299,7 +235,7 @@ static void install(struct ppw_table_view *view, PpwTableModel *model, struct pp
     g_autoptr(GArray) unfolded = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
     if (only_sorted)
-        gtk_tree_view_map_expanded_rows(view->tree, note_unfolded, unfolded);
+        ppw_list_unfolded(view->tree, unfolded);
     if (!same_table) {
         gtk_tree_view_set_model(view->tree, NULL);
         ppw_table_columns_set_extents(view->tree, g_steal_pointer(extents));
@@ -308,15 +244,16 @@ static void install(struct ppw_table_view *view, PpwTableModel *model, struct pp
     gtk_tree_view_set_model(view->tree, GTK_TREE_MODEL(model));
     show_sorting(view);
     for (unsigned i = 0; i < unfolded->len; i++)
-        unfold(view, g_array_index(unfolded, uint32_t, i));
-    uint32_t start = only_sorted ? first_callee(model, PPW_NO_ROW) : unfold_afresh(view);
+        ppw_unfold(view->tree, g_array_index(unfolded, uint32_t, i));
+    uint32_t start = only_sorted ? ppw_first_callee(model, PPW_NO_ROW)
+                                 : ppw_unfold_afresh(view->tree, *view->search);
     g_autoptr(GtkTreePath) near = ppw_table_model_path(model, selected);
 
     /* A sort lets go of a row that it has put far down. The end of a search shows it in place. */
     ppw_table_view_select(view,
                           selected == PPW_NO_ROW || (only_sorted && !near) ? start : selected);
     /* Whoever sorts wants to see what now comes first. */
-    if (only_sorted && first_callee(model, PPW_NO_ROW) != PPW_NO_ROW) {
+    if (only_sorted && ppw_first_callee(model, PPW_NO_ROW) != PPW_NO_ROW) {
         g_autoptr(GtkTreePath) first = gtk_tree_path_new_first();
 
         gtk_tree_view_scroll_to_cell(view->tree, first, NULL, FALSE, 0, 0);
@@ -479,27 +416,6 @@ static gboolean on_button(const struct ppw_table_view *view, const GdkEvent *eve
     return GDK_EVENT_STOP;
 }
 
-/* Left and Right fold and unfold, as in other trees. GTK would move between columns. */
-static gboolean fold_by_key(GtkTreeView *tree, const GdkEventKey *key)
-{
-    g_autoptr(GtkTreePath) path = NULL;
-
-    gtk_tree_view_get_cursor(tree, &path, NULL);
-    if (path && (key->keyval == GDK_KEY_End || key->keyval == GDK_KEY_KP_End))
-        ppw_table_model_grow_fully(PPW_TABLE_MODEL(gtk_tree_view_get_model(tree)));
-    if (!path || !gtk_widget_has_focus(GTK_WIDGET(tree)) ||
-        key->state & gtk_accelerator_get_default_mod_mask())
-        return GDK_EVENT_PROPAGATE;
-    if (key->keyval == GDK_KEY_Right)
-        gtk_tree_view_expand_row(tree, path, FALSE);
-    else if (key->keyval != GDK_KEY_Left)
-        return GDK_EVENT_PROPAGATE;
-    else if (!gtk_tree_view_collapse_row(tree, path) && gtk_tree_path_up(path) &&
-             gtk_tree_path_get_depth(path))
-        gtk_tree_view_set_cursor(tree, path, NULL, FALSE);
-    return GDK_EVENT_STOP;
-}
-
 static gboolean grow_near_end(void *data)
 {
     struct ppw_table_view *view = data;
@@ -539,6 +455,6 @@ struct ppw_table_view *ppw_table_view_new(const struct ppw_view *of, struct ppw_
     g_signal_connect_swapped(view->tree, "row-activated", G_CALLBACK(on_activated), view);
     g_signal_connect_swapped(view->tree, "button-press-event", G_CALLBACK(on_button), view);
     g_signal_connect_swapped(view->tree, "popup-menu", G_CALLBACK(on_menu_key), view);
-    g_signal_connect(view->tree, "key-press-event", G_CALLBACK(fold_by_key), NULL);
+    g_signal_connect(view->tree, "key-press-event", G_CALLBACK(ppw_fold_by_key), NULL);
     return view;
 }

@@ -16,7 +16,7 @@ libviews_a_SOURCES = \
 	analyzer/views/export_chrome.c analyzer/views/export_folded.c \
 	analyzer/views/exporters.c analyzer/views/exporters.h analyzer/views/info.c \
 	analyzer/views/last_calls.c analyzer/views/lines.c analyzer/views/profile.c \
-	analyzer/views/registry.c analyzer/views/repeats.c analyzer/views/repeats.h \
+	analyzer/views/registry.c analyzer/views/view.c analyzer/views/repeats.c analyzer/views/repeats.h \
 	analyzer/views/runs.c analyzer/views/runs.h analyzer/views/scaling.c \
 	analyzer/views/shape.c analyzer/views/shape.h analyzer/views/statistics.c \
 	analyzer/views/statistics.h analyzer/views/totals.c analyzer/views/totals.h \

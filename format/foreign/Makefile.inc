@@ -14,12 +14,13 @@ libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
 	format/foreign/ctf_space.h format/foreign/ctf_space.c \
 	format/foreign/exporter.h \
 	format/foreign/spill.h format/foreign/spill.c format/foreign/words.h format/foreign/words.c \
-	format/foreign/stacks.h format/foreign/stacks.c format/foreign/folded.c \
+	format/foreign/stacks.h format/foreign/stacks.c format/foreign/stacks_private.h \
+	format/foreign/stacks_write.c format/foreign/folded.c \
 	format/foreign/perf_lines.h format/foreign/perf_lines.c format/foreign/perf_script.c \
 	format/foreign/chrome_json.h format/foreign/chrome_json.c format/foreign/chrome_trace.h \
 	format/foreign/chrome_events.c format/foreign/chrome_pairs.c format/foreign/chrome_lanes.c \
 	format/foreign/chrome.c format/foreign/chrome_export.h format/foreign/chrome_export.c \
-	format/foreign/otf2.c \
+	format/foreign/otf2.h format/foreign/otf2.c format/foreign/otf2_export.c \
 	format/foreign/perfsuite.c \
 	format/foreign/perfsuite_reports.h format/foreign/perfsuite_reports.c
 libforeign_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS) $(YAJL_CFLAGS)

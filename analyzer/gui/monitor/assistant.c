@@ -1,7 +1,7 @@
 /* The assistant's window: its steps, its buttons, and the way to the agent between them. */
 #include "analyzer/gui/monitor/assistant.h"
 
-#include "analyzer/gui/dialogs.h"
+#include "analyzer/gui/choosers.h"
 #include "analyzer/gui/job.h"
 #include "analyzer/gui/monitor/counters_page.h"
 #include "analyzer/gui/monitor/defaults.h"

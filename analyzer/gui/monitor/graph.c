@@ -1,6 +1,7 @@
 /* Takes a table of the readings, lays it out on a worker, and paints the latest scene. */
 #include "analyzer/gui/monitor/graph.h"
 
+#include "analyzer/gui/choosers.h"
 #include "analyzer/gui/dialogs.h"
 #include "analyzer/gui/job.h"
 #include "analyzer/gui/widgets.h"

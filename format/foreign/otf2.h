@@ -1,0 +1,16 @@
+/* What the import and the export of OTF2 share outside ppw-otf2. */
+#pragma once
+
+#include <gio/gio.h>
+#include <stdbool.h>
+
+#define PPW_OTF2_SUFFIX ".otf2"
+#define PPW_OTF2_HELPER PPW_PKGLIBDIR "/ppw-otf2"
+
+/* Whether the file starts as an archive's anchor does, or else as any of its files. */
+bool ppw_otf2_starts_as(const char *path, bool is_anchor);
+/* It reads `input` if that is a descriptor, and `output` gets what it prints. */
+bool ppw_otf2_run_helper(const char *const *words, const char *subject, int input, char **output,
+                         GCancellable *cancellable, GError **error);
+/* Returns false. */
+bool ppw_otf2_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
