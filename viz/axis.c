@@ -185,3 +185,9 @@ bool ppw_axis_add_label(ppw_scene *scene, struct ppw_point at, const char *label
     *taken_px = at.x + half;
     return true;
 }
+
+void ppw_axis_add_tick(ppw_scene *scene, struct ppw_point at, const char *label, double *taken_px)
+{
+    if (ppw_axis_add_label(scene, (struct ppw_point){ at.x, at.y + 14 }, label, taken_px))
+        ppw_scene_add_rule(scene, at, (struct ppw_point){ at.x, at.y + 4 }, PPW_INK_FAINT);
+}

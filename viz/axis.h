@@ -38,3 +38,5 @@ void ppw_axis_add_horizontal(ppw_scene *scene, const struct ppw_axis *axis, doub
 /* A label centred on a point, unless it would touch the last one, which ended at `*taken_px`.
  * It moves to stay within the scene. */
 bool ppw_axis_add_label(ppw_scene *scene, struct ppw_point at, const char *label, double *taken_px);
+/* A tick below a point of a horizontal axis, if its label has room likewise. */
+void ppw_axis_add_tick(ppw_scene *scene, struct ppw_point at, const char *label, double *taken_px);

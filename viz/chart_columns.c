@@ -308,11 +308,8 @@ static void add_histogram_ticks(const struct plot *plot, const struct ppw_axis *
             struct ppw_point at = { ppw_axis_place(x, value), plot->y.from_px };
             g_autofree char *label = ppw_axis_label(x, value);
 
-            if (value >= x->low && value <= x->high &&
-                ppw_axis_add_label(plot->scene, (struct ppw_point){ at.x, at.y + 14 }, label,
-                                   &taken_px))
-                ppw_scene_add_rule(plot->scene, at, (struct ppw_point){ at.x, at.y + 4 },
-                                   PPW_INK_FAINT);
+            if (value >= x->low && value <= x->high)
+                ppw_axis_add_tick(plot->scene, at, label, &taken_px);
         }
 }
 

@@ -78,9 +78,7 @@ static void add_ticks_at_data(const struct plot *plot, double bottom)
         g_autofree char *text = ppw_place_label(plot->data, datum->place);
         g_autofree char *label = ppw_scene_fit(text, fmax(90, room_of_place(plot) - 10));
 
-        if (ppw_axis_add_label(plot->scene, (struct ppw_point){ x, bottom + 14 }, label, &taken_px))
-            ppw_scene_add_rule(plot->scene, (struct ppw_point){ x, bottom },
-                               (struct ppw_point){ x, bottom + 4 }, PPW_INK_FAINT);
+        ppw_axis_add_tick(plot->scene, (struct ppw_point){ x, bottom }, label, &taken_px);
     }
 }
 

@@ -116,10 +116,7 @@ static void add_ticks(const struct plot *plot, const struct curve *curve)
         struct ppw_point at = place(plot, size_at(curve, i), 0);
         g_autofree char *label = g_strdup_printf("%.0f", size_at(curve, i));
 
-        if (ppw_axis_add_label(plot->scene, (struct ppw_point){ at.x, at.y + 14 }, label,
-                               &taken_px))
-            ppw_scene_add_rule(plot->scene, at, (struct ppw_point){ at.x, at.y + 4 },
-                               PPW_INK_FAINT);
+        ppw_axis_add_tick(plot->scene, at, label, &taken_px);
     }
 }
 

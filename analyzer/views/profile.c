@@ -3,22 +3,6 @@
 #include "analyzer/views/cost_rows.h"
 #include "analyzer/views/window.h"
 
-/* `window` is NULL for the whole run. */
-static bool fill_from_location(ppw_sheet *sheet, const struct ppw_cost_rows *rows,
-                               ppw_window *window, uint32_t location, GError **error)
-{
-    g_autoptr(GArray) stored = NULL;
-    g_auto(ppw_counted_paths) counted = { 0 };
-    struct ppw_costs costs;
-
-    if (!ppw_location_costs(rows->job, window, location, &costs, &stored, error) ||
-        !ppw_location_counted(rows->job, window, location, &counted, error))
-        return false;
-    ppw_sheet_fill(sheet, rows->shape, &costs);
-    ppw_sheet_count(sheet, rows->shape, &costs, &counted);
-    return ppw_job_continues(rows->job, error);
-}
-
 static bool add_rows_by_location(struct ppw_cost_rows *rows, const GArray *locations,
                                  GError **error)
 {
@@ -32,7 +16,7 @@ static bool add_rows_by_location(struct ppw_cost_rows *rows, const GArray *locat
     for (guint i = 0; i < locations->len; i++) {
         uint32_t id = g_array_index(locations, uint32_t, i);
 
-        if (!fill_from_location(one, rows, window, id, error))
+        if (!ppw_location_sheet(rows->job, window, id, rows->shape, one, error))
             return false;
         if (query->by == PPW_BY_THREAD) {
             ppw_cost_rows_add(rows, one, &rows->shape->records->locations[id]);

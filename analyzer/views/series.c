@@ -224,7 +224,6 @@ bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
 {
     ppw_reader *reader = ppw_job_reader(job);
     const struct ppw_records *records = ppw_job_records(job);
-    const char *interval = ppw_reader_fact(reader, PPW_FACT_INTERVAL);
     g_autoptr(GArray) ids = ppw_job_select_locations(job, error);
     g_autofree struct ppw_counted *empty = g_new(struct ppw_counted, records->counter_count);
     g_autofree uint32_t *log_columns = g_new(uint32_t, records->counter_count);
@@ -235,8 +234,7 @@ bool ppw_fill_series(const struct ppw_view_job *job, GError **error)
 
     if (!ids)
         return false;
-    if (interval)
-        g_ascii_string_to_signed(interval, 10, 1, PPW_MAX_TIME_NS, &series.interval_ns, NULL);
+    series.interval_ns = ppw_reader_number(reader, PPW_FACT_INTERVAL);
     ppw_series_add_columns(job->table, records, PPW_AGGREGATE_SUM,
                            series.is_logged || records->has_streams);
     if (series.is_logged)

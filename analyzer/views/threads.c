@@ -70,17 +70,9 @@ static const struct ppw_region *region_of(const struct breakdown *breakdown, uin
 static bool fill_sheet(const struct breakdown *breakdown, unsigned nth, ppw_sheet *sheet,
                        GError **error)
 {
-    g_autoptr(GArray) stored = NULL;
-    g_auto(ppw_counted_paths) counted = { 0 };
-    uint32_t id = g_array_index(breakdown->locations, uint32_t, nth);
-    struct ppw_costs costs;
-
-    if (!ppw_location_costs(breakdown->job, breakdown->window, id, &costs, &stored, error) ||
-        !ppw_location_counted(breakdown->job, breakdown->window, id, &counted, error))
-        return false;
-    ppw_sheet_fill(sheet, breakdown->buckets, &costs);
-    ppw_sheet_count(sheet, breakdown->buckets, &costs, &counted);
-    return ppw_job_continues(breakdown->job, error);
+    return ppw_location_sheet(breakdown->job, breakdown->window,
+                              g_array_index(breakdown->locations, uint32_t, nth),
+                              breakdown->buckets, sheet, error);
 }
 
 /* Samples decide where there is no time. */

@@ -201,3 +201,18 @@ bool ppw_location_counted(const struct ppw_view_job *job, const ppw_window *wind
         narrow_to_window(window, records, location, counted->wholes);
     return true;
 }
+
+bool ppw_location_sheet(const struct ppw_view_job *job, ppw_window *window, uint32_t location,
+                        ppw_buckets *buckets, ppw_sheet *sheet, GError **error)
+{
+    g_autoptr(GArray) stored = NULL;
+    g_auto(ppw_counted_paths) counted = { 0 };
+    struct ppw_costs costs;
+
+    if (!ppw_location_costs(job, window, location, &costs, &stored, error) ||
+        !ppw_location_counted(job, window, location, &counted, error))
+        return false;
+    ppw_sheet_fill(sheet, buckets, &costs);
+    ppw_sheet_count(sheet, buckets, &costs, &counted);
+    return ppw_job_continues(job, error);
+}

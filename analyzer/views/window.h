@@ -25,3 +25,6 @@ bool ppw_location_costs(const struct ppw_view_job *job, ppw_window *window, uint
 /* Its counts. With a window this follows ppw_location_costs(), and has the same paths. */
 bool ppw_location_counted(const struct ppw_view_job *job, const ppw_window *window,
                           uint32_t location, ppw_counted_paths *counted, GError **error);
+/* Fills the sheet with both. It also fails once the job is cancelled. */
+bool ppw_location_sheet(const struct ppw_view_job *job, ppw_window *window, uint32_t location,
+                        ppw_buckets *buckets, ppw_sheet *sheet, GError **error);
