@@ -29,6 +29,14 @@ def mpirun(request, monkeypatch):
     return MPIRUN[request.param]
 
 
+@pytest.fixture
+def oshrun(monkeypatch):
+    need("oshcc")
+    for name, value in ON_ONE_SMALL_MACHINE.items():
+        monkeypatch.setenv(name, value)
+    return ["oshrun", "--mca", "memory", "^patcher"]
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(config, "workerinput"):

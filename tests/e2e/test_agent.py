@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from support.agent_client import (DONE, PACKING, PAUSED, RUNNING, Refusal, has_server, home,
-                                  wait_for)
-from support.agent_fixtures import await_readings, order, start_obedient, state_of, tell
+from support.agent_client import DONE, PACKING, PAUSED, RUNNING, Refusal, has_server, home
+from support.agent_fixtures import await_readings, order, start_obedient, tell
+from support.launching import eventually, state_of
 from support.probing import worker
 from support.product import info, rows, run
 
@@ -132,7 +132,7 @@ def are_stopped(pids):
 def test_pause_resume_and_stop_reach_the_whole_family(client):
     started, family = start_family(client)
     client.ask("PAUSE", recording=started.id)
-    wait_for(lambda: are_stopped(family) == {True})
+    eventually(lambda: are_stopped(family) == {True})
     client.ask("RESUME", recording=started.id)
     assert are_stopped(family) == {False}
     client.ask("PAUSE", recording=started.id)
@@ -140,7 +140,7 @@ def test_pause_resume_and_stop_reach_the_whole_family(client):
     assert (end.ending, end.code) == (SIGNALED, signal.SIGTERM)
     assert [entry.state for entry in started.journal.of("STATE")] == [
         RUNNING, PAUSED, RUNNING, PAUSED, RUNNING, PACKING, DONE]
-    wait_for(lambda: {state_of(pid) for pid in family} == {"Z"})
+    eventually(lambda: {state_of(pid) for pid in family} == {"Z"})
     with pytest.raises(Refusal, match="has ended"):
         client.ask("PAUSE", recording=started.id)
 
@@ -149,7 +149,7 @@ def test_a_pause_ends_with_its_client_unless_it_is_to_last(connect):
     watcher, pauser = connect(), connect()
     started = start_obedient(watcher)
     pauser.ask("PAUSE", recording=started.id)
-    wait_for(lambda: state_of(started.pid) == "T")
+    eventually(lambda: state_of(started.pid) == "T")
     pauser.relay.kill()
     order(watcher, started, ":")
     assert "has left" in started.journal.state().text
@@ -166,7 +166,7 @@ def test_the_agents_death_resumes_an_attached_program_and_loses_no_file(connect,
     started = client.start(target=1, pid=bystander.pid, probes=["memory"], interval_ns=5 * MS)
     await_readings(client, started.journal, 4)
     client.ask("PAUSE", recording=started.id)
-    wait_for(lambda: state_of(bystander.pid) == "T")
+    eventually(lambda: state_of(bystander.pid) == "T")
     os.kill(client.ask("DESCRIBE").agent_pid, number)
     bystander.stdin.close()
     assert bystander.wait(60) == 7
@@ -184,9 +184,9 @@ def test_the_agents_death_resumes_an_attached_program_and_loses_no_file(connect,
 def test_a_killed_agent_leaves_no_family_stopped(client):
     started, family = start_family(client)
     client.ask("PAUSE", recording=started.id)
-    wait_for(lambda: are_stopped(family) == {True})
+    eventually(lambda: are_stopped(family) == {True})
     os.kill(client.ask("DESCRIBE").agent_pid, signal.SIGKILL)
-    wait_for(lambda: are_stopped(family) == {False})
+    eventually(lambda: are_stopped(family) == {False})
     assert "Z" not in map(state_of, family)
     tell("kill $!; exit")
 
@@ -195,16 +195,16 @@ def test_a_program_may_print_after_its_agent_is_killed(client):
     start_obedient(client)
     server = client.ask("DESCRIBE").agent_pid
     os.kill(server, signal.SIGKILL)
-    wait_for(lambda: state_of(server) == "Z")
+    eventually(lambda: state_of(server) == "Z")
     tell("seq 100000 && seq 100000 >&2 && touch printed; exit")
-    wait_for(Path("printed").exists)
+    eventually(Path("printed").exists)
 
 
 def test_what_a_program_leaves_running_may_print(client):
     os.mkfifo("gate")
     client.finish(client.start("sh", "-c", "(read line <gate; seq 100000 && touch printed) &").id)
     Path("gate").write_text("\n")
-    wait_for(Path("printed").exists)
+    eventually(Path("printed").exists)
 
 
 def test_an_attached_program_is_given_back_as_it_was(client, bystander):
@@ -255,7 +255,7 @@ def test_the_server_leaves_by_itself_and_the_next_has_its_recordings(connect):
     started = start_obedient(client)
     client.close()
     tell("echo unheard; exit 3")
-    wait_for(lambda: not has_server())
+    eventually(lambda: not has_server())
 
     client = connect()
     [listed] = client.ask("LIST").items
@@ -266,7 +266,7 @@ def test_the_server_leaves_by_itself_and_the_next_has_its_recordings(connect):
     run("ppwprof", "check", client.fetch(started.id))
     client.ask("FORGET", recording=started.id)
     client.close()
-    wait_for(lambda: not has_server())
+    eventually(lambda: not has_server())
     assert os.listdir(home()) == ["lock"] and client.relay.returncode == 0
     assert connect().start("true").id != started.id
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from support.agent_client import (DONE, FAILED, GREETING, TYPES, Refusal, encode, entries_in, frame,
-                                  has_server, home, wait_for)
+                                  has_server, home)
 from support.agent_fixtures import await_readings, order, start_obedient, tell
 from support.building import ppwcc, write
+from support.launching import eventually
 from support.product import notices, rows, run
 
 pytest_plugins = ["support.agent_fixtures"]
@@ -38,7 +39,7 @@ def test_a_client_that_does_not_read_stalls_nobody_and_misses_nothing(connect):
     assert list(entries_in((home() / "1/journal").read_bytes())) == late.entries[:-1]
     run("ppwprof", "check", slow.fetch(started.id))
     slow.close()
-    wait_for(lambda: not (home() / "1").exists())
+    eventually(lambda: not (home() / "1").exists())
 
 
 @pytest.mark.parametrize("storage", [0, CONNECTION])
@@ -53,7 +54,7 @@ def test_a_dropped_connection_loses_nothing(connect, storage):
     client.relay.kill()
     client.close()
     tell("seq 300000; exit")
-    wait_for(lambda: not has_server())
+    eventually(lambda: not has_server())
 
     client = connect()
     journal = client.follow(started.id, started.journal)
@@ -78,7 +79,7 @@ def test_a_ring_is_bounded_and_keeps_the_totals(connect):
     journals = [late.journals[started.id]]
     client.close()
     late.close()
-    wait_for(lambda: not has_server())
+    eventually(lambda: not has_server())
 
     client = connect()
     journals.append(client.follow(started.id))

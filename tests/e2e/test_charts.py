@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.exchanging import exchanges
-from support.product import notices, rows, run, view
+from support.product import cells, notices, rows, run, view
 from support.scripted import scripted
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -40,10 +40,6 @@ class Picture:
         [colour] = {box.get("fill") for box in self.root.iter(f"{SVG}rect") if box.get("fill")
                     and (float(box.get("x", -1)), float(box.get("y", -1))) == (left, top)}
         return colour
-
-
-def table(*words, columns):
-    return [tuple(row[key] for key in columns.split()) for row in view(*words)["rows"]]
 
 
 def ranks(count, peers, slow=None):
@@ -101,8 +97,7 @@ def test_flame_difference_colours_what_changed():
     scripted("a.ppw", "0 enter main; 0 enter f; 400 leave; 400 enter g; 800 leave; "
                       "800 enter gone; 900 leave; 1000 leave")
     scripted("b.ppw", "0 enter main; 0 enter f; 700 leave; 700 enter g; 900 leave; 1000 leave")
-    found = table("flame-diff", "a.ppw", "b.ppw",
-                  columns="path base_total_ns new_total_ns self_change_ns")
+    found = cells("path base_total_ns new_total_ns self_change_ns", "flame-diff", "a.ppw", "b.ppw")
     assert found == [("main", 1000, 1000, 0), ("main;f", 400, 700, 300), ("main;g", 400, 200, -200),
                      ("main;gone", 100, 0, -100)]
     new = Picture("flame-diff", "a.ppw", "b.ppw", "--size=1024x300")
@@ -116,11 +111,11 @@ def test_flame_difference_colours_what_changed():
 def test_threads_show_who_did_nothing_but_not_idle_helpers():
     scripted("a.ppw", CALLS)
     columns = "name node self_ns calls self_of_mean"
-    assert table("threads", "a.ppw", "--function=io", columns=columns) == [
+    assert cells(columns, "threads", "a.ppw", "--function=io") == [
         ("io(int)", 0, 200, 1, 2), ("io(int)", 1, 0, 0, 0)]
-    assert table("threads", "a.ppw", columns="name self_ns")[:2] == [("step", 700), ("step", 2000)]
-    assert table("threads", "a.ppw", "--function=step", "--to=0.0000002",
-                 columns="self_ns") == [(200,), (200,)]
+    assert cells("name self_ns", "threads", "a.ppw")[:2] == [("step", 700), ("step", 2000)]
+    assert cells("self_ns", "threads", "a.ppw", "--function=step", "--to=0.0000002") == [
+        (200,), (200,)]
     assert "Mean 1.35 us" in Picture("threads", "a.ppw", "--function=step").texts
     assert "solve; step" in run("ppwprof", "threads", "a.ppw", "--function=s", status=1).stderr
     assert "no function 'x'" in run("ppwprof", "threads", "a.ppw", "--function=x", status=1).stderr
@@ -129,10 +124,10 @@ def test_threads_show_who_did_nothing_but_not_idle_helpers():
 def test_durations_count_whole_calls_in_their_bins():
     scripted("a.ppw", CALLS)
     columns = "min_ns max_ns calls total_ns"
-    assert table("durations", "a.ppw", "--function=step", columns=columns) == [
+    assert cells(columns, "durations", "a.ppw", "--function=step") == [
         (100, 119, 2, 200), (500, 599, 1, 500), (2000, 2499, 1, 2000)]
-    assert table("durations", "a.ppw", "--function=step", "--from=0.00000005", "--to=0.000001",
-                 columns=columns) == [(100, 119, 1, 100), (500, 599, 1, 500)]
+    assert cells(columns, "durations", "a.ppw", "--function=step", "--from=0.00000005",
+                 "--to=0.000001") == [(100, 119, 1, 100), (500, 599, 1, 500)]
     assert "100 ns to <120 ns: step 2" in Picture("durations", "a.ppw", "--function=step").targets
     assert "no_trace" in notices("durations", scripted("b.ppw", CALLS, trace=False))
 
@@ -194,10 +189,10 @@ def test_a_ranked_view_without_charts_gets_bars():
 ])
 def test_layouts_deal_blocks_as_upc_does(options, elements):
     ranks(3, lambda rank: [])
-    assert table("distribution", "ranks.ppw", *options.split(), columns="elements") == [
+    assert cells("elements", "distribution", "ranks.ppw", *options.split()) == [
         (count,) for count in elements]
-    cells = Picture("distribution", "ranks.ppw", *options.split()).targets
-    owners = [int(re.search(r"thread (\d+)", tooltip)[1]) for tooltip in cells]
+    targets = Picture("distribution", "ranks.ppw", *options.split()).targets
+    owners = [int(re.search(r"thread (\d+)", tooltip)[1]) for tooltip in targets]
     assert [owners.count(thread) for thread in sorted(set(owners))] == elements
 
 
@@ -239,7 +234,7 @@ def test_charts_of_one_view_agree_in_their_series():
 def test_durations_leave_out_calls_that_were_set_aside():
     scripted("a.ppw", """0 enter main; 0 enter main; 100 enter fiber; 200 suspend; 5000 resume fiber
                          9000 leave; 9000 enter fiber; 30000 leave; 40000 leave; 64000 leave""")
-    assert table("durations", "a.ppw", columns="name calls total_ns") == [
+    assert cells("name calls total_ns", "durations", "a.ppw") == [
         ("main", 1, 40000), ("main", 1, 64000), ("fiber", 1, 21000)]
 
 

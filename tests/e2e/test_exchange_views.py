@@ -5,17 +5,13 @@ import random
 import pytest
 
 from support.exchanging import exchanges
-from support.product import notices, run, view
+from support.product import cells, notices, run, view
 from support.scripted import scripted
-
-
-def table(columns, *arguments):
-    return [tuple(row[name] for name in columns.split()) for row in view(*arguments)["rows"]]
 
 
 @pytest.mark.parametrize("trace", [True, False])
 def test_a_message_counts_once_for_its_initiator(trace):
-    assert table("from to operations bytes", "transfers", exchanges(trace=trace)) == [
+    assert cells("from to operations bytes", "transfers", exchanges(trace=trace)) == [
         (0, 1, 3, 4316), (1, 0, 1, 8), (0, 0, 1, 0)]
     run("ppwprof", "check", "a.ppw")
 
@@ -35,12 +31,12 @@ def test_a_message_counts_once_for_its_initiator(trace):
     ("--min-size=4k", "bytes", [(4096,)]),
     ("--max-size=0", "operations bytes", [(1, 0)])])
 def test_transfers_are_grouped_and_filtered(options, columns, expected):
-    assert table(columns, "transfers", exchanges(), *options.split()) == expected
+    assert cells(columns, "transfers", exchanges(), *options.split()) == expected
     assert not notices("transfers", "a.ppw", *options.split())
 
 
 def test_size_ranges_sort_by_their_size():
-    found = table("min_bytes", "transfers", exchanges(), "--group=size,line", "--sort=size_range")
+    found = cells("min_bytes", "transfers", exchanges(), "--group=size,line", "--sort=size_range")
     assert found in (sorted(found), sorted(found, reverse=True)) and len(set(found)) == 4
 
 
@@ -82,27 +78,27 @@ def test_random_transfers_give_their_exact_matrix(seed):
             if kind in (0, 2, 3, 4):
                 expected[rank, peer, 1 << size.bit_length() >> 1][0] += 1
                 expected[rank, peer, 1 << size.bit_length() >> 1][1] += size
-    found = table("from to min_bytes operations bytes", "transfers", "--group=pair,size",
+    found = cells("from to min_bytes operations bytes", "transfers", "--group=pair,size",
                   scripted("a.ppw", "\n".join(script)))
     assert sorted(found) == sorted((*key, *sums) for key, sums in expected.items())
 
 
 def test_operations_split_the_working_threads_time():
     columns = "node threads total_ns compute_ns outbound_ns inbound_ns lock_ns io_ns"
-    assert table(columns, "operations", exchanges()) == [
+    assert cells(columns, "operations", exchanges()) == [
         (0, 2, 200, 115, 40, 0, 45, 0), (1, 1, 100, 50, 0, 50, 0, 0)]
-    assert table(columns, "operations", "a.ppw", "--from=45e-9", "--to=60e-9") == [
+    assert cells(columns, "operations", "a.ppw", "--from=45e-9", "--to=60e-9") == [
         (0, 2, 30, 15, 5, 0, 10, 0), (1, 1, 15, 10, 0, 5, 0, 0)]
-    assert table("total_ns", "operations", "a.ppw", "--thread=2") == [(1000,)]
+    assert cells("total_ns", "operations", "a.ppw", "--thread=2") == [(1000,)]
     text = run("ppwprof", "operations", "a.ppw").stdout
     assert "Inbound" in text and "I/O" not in text
 
 
 def test_locks_name_the_waiter_and_the_holder():
-    assert table("thread callsite holder_thread holder_callsite waits wait_ns mean_ns max_ns",
+    assert cells("thread callsite holder_thread holder_callsite waits wait_ns mean_ns max_ns",
                  "locks", exchanges()) == [(0, "ring.c:6", 1, "ring.c:8", 2, 40, 20, 30),
                                            (1, "ring.c:8", None, None, 1, 5, 5, 5)]
-    assert table("holder_thread wait_ns", "locks", "a.ppw", "--group=pair", "--thread=0") == [
+    assert cells("holder_thread wait_ns", "locks", "a.ppw", "--group=pair", "--thread=0") == [
         (1, 40)]
     assert "thread" not in view("locks", "a.ppw", "--group=line")["rows"][0]
 
@@ -115,6 +111,6 @@ def test_hidden_frames_and_the_recorders_rows_stay_out_of_the_way(window):
         10 sample 4 0 start setup; 10 enter main
         20 sample 3 0 ours; 30 sample 2 0 ours start; 30 enter flush; 35 leave
         35 enter f; 36 leave; 40 leave""")
-    assert set(table("path self_ns sub_calls", "tree", "a.ppw", *window)) == {
+    assert set(cells("path self_ns sub_calls", "tree", "a.ppw", *window)) == {
         ("<thread>", 6, None), ("setup", 4, None), ("main", 22, 1), ("main;start", 2, None),
         ("main;flush", 5, 0), ("main;f", 1, 0)}

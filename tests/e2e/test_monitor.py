@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from support.agent_client import wait_for
+from support.agent_client import entry
+from support.launching import eventually, state_of
 from support.monitoring import tidy  # noqa: F401
 from support.monitoring import (QUICK, WAITS, Monitor, Terminal, arguments_arrive, background,
-                                document, monitor, recordings, release, state_of)
+                                document, monitor, recordings, release)
 from support.product import info, rows, run, view
-from support.scripted_agent import (CPU, DROP, END, HOST, PROCESS, RUN, begin, counter, data, entry,
+from support.scripted_agent import (CPU, DROP, END, HOST, PROCESS, RUN, begin, counter, data,
                                     reading, write)
 
 MAIN = entry("STREAM", id=0, pid=70, number=70, name="main")
@@ -198,9 +199,9 @@ def test_ctrl_c_resumes_an_attached_program_and_saves():
     watching = Monitor(*QUICK, f"--pid={program.pid}", "--format=csv", "-o", "a.ppw").await_rows()
     monitor("--pause=1")
     watching.until("paused")
-    wait_for(lambda: state_of(program.pid) == "T")
+    eventually(lambda: state_of(program.pid) == "T")
     watching.interrupt().finish()
-    wait_for(lambda: state_of(program.pid) == "S")
+    eventually(lambda: state_of(program.pid) == "S")
     assert times(view("series", "a.ppw")["rows"]) == times(watching.rows())
 
 
@@ -219,7 +220,7 @@ def test_a_recording_is_steered_by_further_commands():
     pid = recordings()[1]["pid"]
     monitor("--pause=1")
     assert recordings()[1]["state"] == "paused"
-    wait_for(lambda: state_of(pid) == "T")
+    eventually(lambda: state_of(pid) == "T")
     monitor("--resume=1")
     monitor("--retune=1", "--interval=0.02", "--probe=network")
     watching = Monitor("--join=1", "--format=csv").until("net-received").until("now 20")
@@ -232,7 +233,7 @@ def test_the_keyboard():
     os.mkfifo("gate")
     terminal = Terminal("--interval=100", *WAITS).until("ready\r", then=" ").until("paused")
     pid = recordings()[1]["pid"]
-    wait_for(lambda: state_of(pid) == "T")
+    eventually(lambda: state_of(pid) == "T")
     terminal.until("", then="+").until("period is now 50", then="d").finish()
     assert "--join=1" in terminal.screen and recordings()[1]["state"] == "running"
     assert termios.tcgetattr(terminal.device)[3] & termios.ECHO

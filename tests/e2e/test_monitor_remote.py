@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.agent_client import wait_for
+from support.launching import eventually
 from support.monitoring import tidy  # noqa: F401
 from support.monitoring import (QUICK, WAITS, Monitor, Terminal, arguments_arrive, monitor,
                                 recordings, release)
@@ -64,7 +64,7 @@ def test_the_rest_is_fetched_later(sshd):
     sshd.cut()
     assert "--join=1" in watching.finish(1).said()
     release()
-    wait_for(lambda: recordings()[1]["state"] == "done")
+    eventually(lambda: recordings()[1]["state"] == "done")
     assert "released" in monitor(*sshd.options, "--join=1", "-o", "later.ppw").stdout
     assert info("later.ppw")["complete"] and recordings() == {}
 

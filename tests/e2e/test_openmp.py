@@ -1,24 +1,17 @@
 """OpenMP programs with known counts and planted waits, on each compiler and runtime."""
 import re
-from functools import partial
 from itertools import product
 from pathlib import Path
 
 import pytest
 
-from support.building import need, ppwcc
+from support.building import need
 from support.mpi import BEGIN, END, TEAM, notes
+from support.openmp import RUNTIMES, build
 from support.product import info, notices, run, view
 from support.threaded import (Profile, expect_trace_like_profile, line_of, load_balance, record,
                               waits, write_program)
 
-# The compiler, how it links, and what the run's facts say.
-RUNTIMES = {
-    "libgomp": ("gcc", ["-fopenmp"], "libgomp's calls"),
-    "libomp": ("clang", ["-fopenmp"], "OMPT"),
-    "static-libgomp": ("gcc", ["-fopenmp", "-static"], "libgomp's calls"),
-    "gcc-on-libomp": ("gcc", ["-l:libomp.so.5"], "OMPT"),
-}
 DYNAMIC = [runtime for runtime in RUNTIMES if runtime != "static-libgomp"]
 each_runtime = pytest.mark.parametrize("runtime", DYNAMIC)
 own_builds = pytest.mark.parametrize("runtime, wrapped", [
@@ -30,18 +23,6 @@ own_runtimes = pytest.mark.parametrize("runtime", ["libgomp", "libomp"])
 @pytest.fixture(autouse=True)
 def sleeping_waits(monkeypatch):
     monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
-
-
-def build(runtime, source, wrapped=True, name="a.c"):
-    compiler, libraries, _ = RUNTIMES[runtime]
-    need(compiler)
-    write_program("#include <omp.h>\n#define ME omp_get_thread_num()\n" + source, name)
-    tool = (lambda *words: ppwcc(compiler, *words)) if wrapped else (
-        lambda *words: run(compiler, "-g", *words))
-    tool("-O2", "-fopenmp", "-c", name, "-o", "a.o")
-    if "-static" in libraries:  # the linker warns of libgomp's dlopen
-        tool = partial(run, "ppwcc", env={"PPW_CC": compiler})
-    tool("a.o", *libraries, *(["-lstdc++"] if name.endswith("pp") else []))
 
 
 def paths(name, *query):

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from e2e.test_shmem import RING_C, oshrun  # noqa: F401
 from support import mpi, threaded
 from support.building import need
 from support.otf2 import Archive, needs_otf2, printed
 from support.product import info, run, view
 from support.scripted import scripted
+from support.shmem import RING_C
 from support.simulated import Simulation
 from support.synchronising import RUN, receive, send, write_ranks
 

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from e2e import test_openmp as openmp
-from e2e.test_shmem import oshrun  # noqa: F401
-from support import mpi
+from support import mpi, openmp
 from support.product import notices, run, view
 from support.synchronising import RUN
 from support.threaded import line_of, write_program

@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from e2e import test_openmp as openmp, test_upc as upc
-from e2e.test_shmem import oshrun  # noqa: F401
-from support import mpi
+from support import gasp, mpi, openmp
 from support.product import notices, run, view
 from support.synchronising import RUN, path
 from support.threaded import line_of, write_program
@@ -305,7 +303,7 @@ int main()
 
 
 def test_upc():
-    upc.build("gnu", r"""void phases(void); phases(); }""" + CLOCK + r"""
+    gasp.build("gnu", r"""void phases(void); phases(); }""" + CLOCK + r"""
 static int arrived, released;
 void phases(void)
 {
@@ -323,7 +321,7 @@ void phases(void)
     RAISE(GASP_END, GASP_UPC_LOCK, ON(0));""")
 
     def check():
-        upc.record()
+        gasp.record()
         rows, times = view("waits", RUN)["rows"], meetings()
         expect([row for row in rows if row["name"] == "upc_wait"], "wait_at_barrier", 3, times[0],
                "planted")

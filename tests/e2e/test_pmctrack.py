@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.product import info, notices, rows, run, view
+from support.product import cells, info, notices, rows, run, view
 from support.samples import samples
 from support.scripted import scripted
 
@@ -34,8 +34,7 @@ def log(text, name="a.log"):
 
 
 def series(path, columns, *options):
-    return [tuple(row[column] for column in columns.split())
-            for row in view("series", path, *options)["rows"]]
+    return cells(columns, "series", path, *options)
 
 
 def totals(path):

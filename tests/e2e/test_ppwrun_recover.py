@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.launching import actor, eventually, left_here, spool_folders, started, state
+from support.launching import actor, eventually, left_here, spool_folders, started, state_of
 from support.product import info, notices, rows, run, view
 
 
@@ -16,7 +16,7 @@ def killed_run(*options, after=0):
         program = int(job.stdout.readline())
         time.sleep(after)
         os.killpg(job.pid, signal.SIGKILL)
-    eventually(lambda: state(program) == "Z")
+    eventually(lambda: state_of(program) == "Z")
 
 
 def test_a_blocked_program_is_recovered_with_its_time_and_its_last_call():

@@ -11,7 +11,7 @@ from signal import SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGSTOP, SIGTERM, SIGUSR1, 
 
 import pytest
 
-from support.launching import actor, eventually, left_here, started, state
+from support.launching import actor, eventually, left_here, started, state_of
 from support.product import info, rows, run
 
 PPWRUN = ["ppwrun", "--quiet", "--output=r.ppw"]
@@ -108,14 +108,14 @@ def test_killing_ppwrun_kills_the_program():
     with started(*PPWRUN, actor(), "hang") as job:
         program = int(job.stdout.readline())
         job.kill()
-        eventually(lambda: state(program) == "Z")
+        eventually(lambda: state_of(program) == "Z")
 
 
 def test_stopping_the_program_alone_does_not_strand_ppwrun():
     with started(*PPWRUN, actor(), "wait") as job:
         program = int(job.stdout.readline())
         os.kill(program, SIGSTOP)
-        eventually(lambda: state(program) == "T")
+        eventually(lambda: state_of(program) == "T")
         time.sleep(0.1)
         os.kill(program, SIGCONT)
         job.communicate("\n", timeout=30)
@@ -142,9 +142,9 @@ def test_ctrl_c_and_ctrl_z_in_a_real_shell():
         pid = int(type_and_await(f"{' '.join(PPWRUN)} {program} catch 2 wait\n", r"\d+\r\n"))
         type_and_await("\x03", "signal 2")
         type_and_await("\x1a", "Stopped")
-        assert state(pid) == "T"
+        assert state_of(pid) == "T"
         os.write(terminal, b"fg; echo status=$?\n")
-        eventually(lambda: state(pid) == "S")
+        eventually(lambda: state_of(pid) == "S")
         type_and_await("\n", "status=0")
     finally:
         os.close(terminal)

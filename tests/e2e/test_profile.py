@@ -1,7 +1,7 @@
 """The profile, tree, lines, last-calls and info views, on runs whose answers are known."""
 import pytest
 
-from support.product import info, notices, rows, run, view
+from support.product import cells, info, notices, rows, run
 from support.scripted import scripted
 
 PROGRAM = """
@@ -29,14 +29,10 @@ def pick(table, *columns):
     return {key: tuple(row[column] for column in columns) for key, row in table.items()}
 
 
-def listed(arguments, *columns):
-    return [tuple(row[column] for column in columns) for row in view(*arguments)["rows"]]
-
-
 def test_profile_is_the_default_and_ranks_by_self_time():
     scripted("a.ppw", PROGRAM)
-    columns = "name callsite total_ns self_ns min_ns max_ns calls sub_calls".split()
-    assert listed(["a.ppw"], *columns) == [
+    columns = "name callsite total_ns self_ns min_ns max_ns calls sub_calls"
+    assert cells(columns, "a.ppw") == [
         ("solve", "m.c:10", 140, 110, 40, 100, 2, 2),
         ("main", "m.c:30", 195, 50, 195, 195, 1, 3),
         ("dot", "m.c:3", 35, 35, 5, 20, 3, 0),
@@ -58,14 +54,14 @@ def test_profile_by_callsite():
 
 
 def test_tree_starts_at_main_and_folds_call_sites_within_a_path():
-    assert listed(["tree", scripted("a.ppw", PROGRAM)], "path", "depth", "total_ns", "calls") == [
+    assert cells("path depth total_ns calls", "tree", scripted("a.ppw", PROGRAM)) == [
         ("main", 0, 195, 1),
         ("main;solve", 1, 140, 2),
         ("main;solve;dot", 2, 30, 2),
         ("main;dot", 1, 5, 1),
         ("<thread>", 0, 7, None),
     ]
-    assert listed(["tree", "--by=callsite", "a.ppw"], "path", "callsite", "total_ns")[1:5] == [
+    assert cells("path callsite total_ns", "tree", "--by=callsite", "a.ppw")[1:5] == [
         ("main;solve", "m.c:34", 100),
         ("main;solve;dot", "m.c:12", 20),
         ("main;solve", "m.c:32", 40),
@@ -109,7 +105,7 @@ def test_statics_of_one_name_stay_apart(name):
     scripted("a.ppw", """
         region one name=helper at=a.c:1; region two name=helper at=b.c:2
         0 enter one; 10 leave; 10 enter two; 40 leave""")
-    assert listed([name, "a.ppw"], "name", "callsite", "self_ns") == [
+    assert cells("name callsite self_ns", name, "a.ppw") == [
         ("helper", "b.c:2", 30),
         ("helper", "a.c:1", 10),
     ]
@@ -130,7 +126,7 @@ def test_threads_are_aggregated_over_those_that_ran_the_function(how, work):
 def test_one_thread_one_node_and_each_thread():
     scripted("a.ppw", THREADS)
     assert pick(rows("a.ppw", "--thread=1"), "self_ns") == {"work": (30,)}
-    assert listed(["a.ppw", "--by=thread"], "name", "thread", "self_ns") == [
+    assert cells("name thread self_ns", "a.ppw", "--by=thread") == [
         ("main", 0, 100), ("work", 2, 90), ("work", 1, 30), ("rare", 2, 8),
     ]
     assert "threads from 0 to 2" in run("ppwprof", "a.ppw", "--thread=3", status=2).stderr
@@ -193,7 +189,7 @@ def test_a_window_that_cannot_be_had_says_why():
 def test_lines_show_their_code():
     scripted("a.ppw", "0 enter f; 9 leave; line f a.c:2 3 300; line f a.c:3 1 100"
              "\nline f a.c:99 6 600", sources={"a.c": "one\r\n\tx = 2;\r\nlast"})
-    assert listed(["lines", "a.ppw"], "place", "self_ns", "samples", "share", "code") == [
+    assert cells("place self_ns samples share code", "lines", "a.ppw") == [
         ("a.c:99", 600, 6, 0.6, None),
         ("a.c:2", 300, 3, 0.3, "x = 2;"),
         ("a.c:3", 100, 1, 0.1, "last"),
@@ -205,7 +201,7 @@ def test_last_calls():
     scripted("a.ppw", """
         process complete=0; 0 enter main; 5 enter read@m.c:7; 90 exit
         thread; 0 enter work; 9 leave""")
-    assert listed(["last-calls", "a.ppw"], "thread", "path", "callsite", "complete") == [
+    assert cells("thread path callsite complete", "last-calls", "a.ppw") == [
         (0, "main;read", "m.c:7", False),
         (1, "<thread>", None, False),
     ]
@@ -223,7 +219,7 @@ def test_info_has_the_summary_and_every_fact():
         "recorder_cost_ns": 1500, "env.OMP_NUM_THREADS": "2",
     }
     assert facts["complete"] is True
-    assert [key for key, in listed(["info", "a.ppw"], "key")].count("ident") == 2
+    assert [key for key, in cells("key", "info", "a.ppw")].count("ident") == 2
 
 
 def test_a_deep_tree_stays_cheap_and_narrow():

@@ -5,54 +5,13 @@ from pathlib import Path
 import pytest
 
 from support import mpi
-from support.building import need
 from support.mpi import RUN, Trace, matrix
 from support.product import PREFIX, info, notices, rows, run, view
+from support.shmem import RING_C
 
-OSHRUN = ["oshrun", "--mca", "memory", "^patcher"]
 AWAIT, ALLOCATE, FREE = 8, 15, 16
 GLOBAL_LOCK = 3  # libraries take mutexes of their own as they load
 
-RING_C = r"""#include <shmem.h>
-#include <stdio.h>
-static long lock, flag, count, sync[SHMEM_SYNC_SIZE], spare[64], sum, one = 1, word[4], all[4];
-int main(void)
-{
-    shmem_init();
-    int me = shmem_my_pe(), next = (me + 1) % 4;
-    long *heap_lock = shmem_calloc(1, sizeof(long));
-    double *grid = shmem_malloc(800);
-    for (int i = 0; i <= me; i++)
-        shmem_double_put(grid, grid + 50, 10, next);
-    shmem_fence();
-    shmem_long_p(&flag, 1, next);
-    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
-    for (int i = 0; i < 1000; i++)
-        shmem_long_test(&flag, SHMEM_CMP_EQ, 2);
-    shmem_long_test(&flag, SHMEM_CMP_EQ, 1);
-    shmem_set_lock(&lock);
-    shmem_long_atomic_add(&count, me, 0);
-    shmem_clear_lock(&lock);
-    shmem_barrier_all();
-    if (me == 2 && shmem_test_lock(heap_lock) == 0)
-        shmem_clear_lock(heap_lock);
-    shmem_barrier_all();
-    if (me == 3 && shmem_test_lock(heap_lock) == 0)
-        shmem_clear_lock(heap_lock);
-    word[0] = me;
-    shmem_barrier_all();
-    shmem_broadcast64(word, word, 1, 1, me % 2, 1, 2, sync);
-    shmem_barrier_all();
-    shmem_long_sum_to_all(&sum, &one, 1, 0, 0, 4, spare, sync);
-    shmem_barrier_all();
-    shmem_fcollect64(all, word, 1, 0, 0, 4, sync);
-    for (int i = 0; i < 3; i++)
-        shmem_free(shmem_align(64, 128));
-    if (me == 0)
-        printf("%ld %ld %ld %ld\n", count, sum, all[0], all[1]);
-    shmem_finalize();
-}
-"""
 RING_MATRIX = {(0, 0): (1, 8), (0, 1): (2, 88), (1, 2): (3, 168), (2, 3): (4, 248),
                (3, 0): (6, 336), (1, 0): (1, 8), (2, 0): (1, 8)}
 RING_CALLS = {
@@ -60,14 +19,6 @@ RING_CALLS = {
     "long_wait_until": 4, "long_test": 4004, "set_lock": 4, "long_atomic_add": 4, "clear_lock": 6,
     "test_lock": 2, "barrier_all": 20, "broadcast64": 4, "long_sum_to_all": 4, "fcollect64": 4,
     "align": 12, "free": 12, "finalize": 4}
-
-
-@pytest.fixture
-def oshrun(monkeypatch):
-    need("oshcc")
-    for name, value in mpi.ON_ONE_SMALL_MACHINE.items():
-        monkeypatch.setenv(name, value)
-    return OSHRUN
 
 
 def library_calls():

@@ -1,6 +1,6 @@
 """Where findings and the constraint graph's units lead."""
-from e2e.test_findings import HEAD, solving, steps
 from support.desktop import wait_for
+from support.loads import HEAD, solving, steps
 from support.synchronising import write_ranks
 
 SOURCE = "".join(f"/* line {number} */\n" for number in range(1, 40))

@@ -1,6 +1,7 @@
 """An array's layout, edited in the window."""
-from e2e.test_upc import RUN, build, record
 from support.desktop import wait_for
+from support.gasp import build, record
+from support.mpi import RUN
 
 
 def test_a_layout_follows_its_row_and_its_entries(ppw):

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.desktop import wait_for
-from support.live_windows import Frame, build_worker, own_agent, relay_that_can_be_cut, state_of
+from support.launching import state_of
+from support.live_windows import Frame, build_worker, own_agent, relay_that_can_be_cut
 from support.product import info, rows, run, view
 from support.remote import Sshd
 
@@ -95,7 +96,7 @@ def test_assistant_starts_a_run_that_updates_graphs_profile_and_timeline(ppw):
     wait_for(lambda: state_of(pid), "T")
     live.key("ctrl+w")
     live.answer("Keep Running")
-    wait_for(lambda: state_of(pid) not in ("T", None))
+    wait_for(lambda: state_of(pid) not in ("T", "Z"))
     Path("end-a").touch()
     main.wait_revisions("Default Revision", "worker.ppw")
     wait_for(lambda: main.rows("Revisions", "Status")[1], "1 node")
@@ -125,7 +126,7 @@ def test_batch_history_windows_and_a_dropped_connection(ppw):
     os.kill(int(Path("relay.pid").read_text()), signal.SIGKILL)
     live.wait_label("The connection was lost")
     Path("end-a").touch()
-    wait_for(lambda: state_of(first), None)
+    wait_for(lambda: state_of(first), "Z")
     live.press("Reconnect")
     live.wait_rows("Commands", ["State"], ["Ended with status 3", "Running", "Waiting"])
     second = wait_for(lambda: live.pid() != first and live.pid())
@@ -146,7 +147,7 @@ def test_batch_history_windows_and_a_dropped_connection(ppw):
     live.press("Stop")
     wait_for(lambda: live.rows("Commands", "State")[2], "Skipped")
     Frame(analyzer, "Untitled").wait_revisions("Default Revision", "worker.ppw", "worker.2.ppw")
-    assert state_of(second) is None
+    assert state_of(second) == "Z"
     for window in live, other:
         window.activate()
         window.key("ctrl+w")
@@ -195,7 +196,7 @@ def test_ssh_asks_about_a_new_key_and_quitting_spares_an_attached_program(ppw, r
         live.key("ctrl+q")
         live.answer("Discard")
         assert analyzer.process.wait(60) == 0
-    assert state_of(running.pid) not in ("T", None)
+    assert state_of(running.pid) not in ("T", "Z")
     assert "worker" in info("worker.ppw")["command"]
 
 
@@ -210,7 +211,7 @@ def test_program_that_quitting_left_running_is_rejoined(ppw):
     live.key("ctrl+q")
     live.answer("Keep Running")
     assert analyzer.process.wait(60) == 0
-    wait_for(lambda: state_of(pid) not in ("T", None))
+    wait_for(lambda: state_of(pid) not in ("T", "Z"))
 
     Path("end-a").touch()
     analyzer = ppw(env=own_agent())

@@ -94,6 +94,10 @@ def decode(name: str, body: bytes) -> Message:
     return Message(type=name, **fields)
 
 
+def entry(kind: str, /, **fields: Any) -> bytes:
+    return frame(TYPES[kind], 0, encode(kind, fields))
+
+
 def entries_in(data: bytes) -> Iterator[Message]:
     at = 0
     while at < len(data):
@@ -250,13 +254,6 @@ class Client:
         if hasattr(self, "relay") and not self.relay.returncode and self.relay.stderr:
             self.relay.wait(PATIENCE)
             self.relay.stderr.close()
-
-
-def wait_for(condition: Callable[[], Any]) -> None:
-    end = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < end
-        time.sleep(0.005)
 
 
 def has_server() -> bool:

@@ -1,5 +1,4 @@
 """Fixtures that leave no agent and no program behind, and a program that does as it is told."""
-import contextlib
 import os
 import subprocess
 from pathlib import Path
@@ -40,13 +39,6 @@ def bystander():
         process.stdout.readline()
         yield process
         process.kill()
-
-
-def state_of(pid):
-    """The letter that ps shows; Z also for a process that has gone."""
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0].decode()
-    return "Z"
 
 
 def start_obedient(client, **plan):

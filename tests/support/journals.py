@@ -2,15 +2,11 @@
 from pathlib import Path
 from typing import Any
 
-from support.agent_client import PACKING, TYPES, encode, frame
+from support.agent_client import PACKING, encode, entry
 
 ORIGIN = 5_000_000_000
 MS = 1_000_000
 THREAD, PROCESS, CPU, HOST = range(4)
-
-
-def entry(kind: str, /, **fields: Any) -> bytes:
-    return frame(TYPES[kind], 0, encode(kind, fields))
 
 
 class Writing:

@@ -65,17 +65,17 @@ def started(*command, **options):
                 os.killpg(job.pid, signal.SIGKILL)
 
 
-def eventually(condition, seconds=30):
+def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.01)
+        time.sleep(0.005)
 
 
-def state(pid):
+def state_of(pid):
     """The letter that ps shows, with a process that is gone counting as a zombie."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0]
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0].decode()
     except (FileNotFoundError, ProcessLookupError):
         return "Z"
 

@@ -47,15 +47,6 @@ def own_agent():
     return {"PPW_AGENT_DIR": os.environ["PPW_AGENT_DIR"]}
 
 
-def state_of(pid):
-    """The kernel's letter, or None for a process that has ended."""
-    try:
-        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-    except (FileNotFoundError, ProcessLookupError):
-        return None
-    return None if state == "Z" else state
-
-
 class Frame(Analyzer):
     """One window of an analyzer, known by a pattern for its title. Searches stay within it."""
 

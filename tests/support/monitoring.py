@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support.agent_client import PATIENCE, end_server, wait_for
+from support.agent_client import PATIENCE, end_server
+from support.launching import eventually
 from support.product import run
 
 # A process's memory is read each period, whether or not it runs. No budget slows that down.
@@ -56,10 +57,6 @@ def release():
         gate.write("\n")
 
 
-def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-
-
 def background(*command, **options):
     started.append(subprocess.Popen(command, **options))
     return started[-1]
@@ -79,7 +76,7 @@ class Monitor:
         return self.err.read_text() + self.out.read_text()
 
     def until(self, text):
-        wait_for(lambda: self.process.poll() is not None or text in self.said())
+        eventually(lambda: self.process.poll() is not None or text in self.said())
         assert text in self.said()
         return self
 
@@ -89,7 +86,7 @@ class Monitor:
 
     def await_rows(self, more=1):
         wanted = len(self.rows()) + more
-        wait_for(lambda: len(self.rows()) >= wanted)
+        eventually(lambda: len(self.rows()) >= wanted)
         return self
 
     def interrupt(self):
@@ -118,10 +115,10 @@ class Terminal:
         return re.search(pattern, self.screen)
 
     def until(self, pattern, then=""):
-        wait_for(lambda: self.shows(pattern))
+        eventually(lambda: self.shows(pattern))
         os.write(self.keys, then.encode())
         return self
 
     def finish(self):
-        wait_for(lambda: self.shows("") and self.process.poll() is not None)
+        eventually(lambda: self.shows("") and self.process.poll() is not None)
         assert self.shows("") and self.process.returncode == 0, self.screen

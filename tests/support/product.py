@@ -33,6 +33,11 @@ def rows(*arguments, key="name"):
     return {row[key]: row for row in view(*arguments)["rows"]}
 
 
+def cells(columns, *arguments):
+    """A tuple for each row of a view, of the columns that `columns` names between spaces."""
+    return [tuple(row[name] for name in columns.split()) for row in view(*arguments)["rows"]]
+
+
 def info(path):
     return {row["key"]: row["value"] for row in view("info", path)["rows"]}
 

@@ -11,16 +11,12 @@ from typing import Any, Iterable
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support.agent_client import (DONE, GREETING, HEAD, NAMES, TYPES,  # noqa: E402
-                                  decode, encode, frame)
+                                  decode, encode, entry, frame)
 
 RUN = Path(__file__).resolve().parents[1] / "fixtures/version-1/ring.ppw"
 DROP = frame(0, 0)
 START_NS = 10**9
 THREAD, PROCESS, CPU, HOST = range(4)
-
-
-def entry(kind: str, /, **fields: Any) -> bytes:
-    return frame(TYPES[kind], 0, encode(kind, fields))
 
 
 def begin(**fields: Any) -> bytes:
