@@ -53,7 +53,8 @@ static void settle(struct ppw_timeline_area *area)
     if (area->is_awaiting && area->picture.timeline && area->picture.sight.width > 1) {
         const struct ppw_moment *moment = &area->awaited;
         bool has_location = moment->location >= 0 &&
-                            moment->location < area->picture.timeline->records->location_count;
+                            moment->location < area->picture.timeline->records->location_count &&
+                            area->picture.timeline->lane_of[moment->location] != PPW_NO_ID;
         struct ppw_call_place place = { has_location ? moment->location : PPW_NO_ID, PPW_NO_ID,
                                         .time = { moment->from_ns, moment->to_ns } };
 

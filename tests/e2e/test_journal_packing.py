@@ -100,6 +100,8 @@ def test_events_and_rate_changes_are_marks_in_order(readings):
     assert len([row for row in view("timeline", readings)["rows"] if row["kind"] == "mark"]) == 5
     picture = run("ppwprof", "timeline", readings, "--format=svg").stdout
     assert all(word in picture for word in ("CPU 7", "task-clock", "memory"))
+    assert "solver" not in picture  # only readings, which get no lane
+    assert "solver" in run("ppwprof", "timeline", readings, "--thread=0", "--format=svg").stdout
 
 
 def test_no_view_takes_streams_for_the_programs_threads(readings):

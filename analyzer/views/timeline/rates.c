@@ -121,15 +121,18 @@ static bool read_lane(void *data, uint32_t task, GError **error)
 {
     struct tracks *tracks = data;
     const struct ppw_mosaic_plan *plan = &tracks->mosaic->plan;
-    const struct ppw_lane *lane = &tracks->timeline->lanes[plan->first_lane + task];
+    struct ppw_lane lane =
+        task < plan->lane_count
+            ? tracks->timeline->lanes[plan->first_lane + task]
+            : (struct ppw_lane){ &tracks->timeline->quiet[task - plan->lane_count], 1 };
     size_t columns = plan->columns;
     g_autofree double *room = g_new0(double, columns * 2 * PPW_TIMELINE_TRACKS);
     struct sums sums[PPW_TIMELINE_TRACKS];
 
     for (size_t i = 0; i < PPW_TIMELINE_TRACKS; i++)
         sums[i] = (struct sums){ room + 2 * i * columns, room + (2 * i + 1) * columns };
-    for (uint32_t i = 0; i < lane->count; i++)
-        if (!read_location(tracks, lane->locations[i], sums, error))
+    for (uint32_t i = 0; i < lane.count; i++)
+        if (!read_location(tracks, lane.locations[i], sums, error))
             return false;
     g_mutex_lock(&tracks->lock);
     for (uint32_t i = 0; i < tracks->timeline->track_count; i++)
@@ -150,8 +153,9 @@ bool ppw_mosaic_fill_rates(const struct ppw_timeline *timeline, struct ppw_mosai
     }
     g_mutex_init(&tracks.lock);
 
-    bool is_read =
-        ppw_run_tasks(read_lane, &tracks, count ? mosaic->plan.lane_count : 0, cancellable, error);
+    bool is_read = ppw_run_tasks(read_lane, &tracks,
+                                 count ? mosaic->plan.lane_count + timeline->quiet_count : 0,
+                                 cancellable, error);
 
     g_mutex_clear(&tracks.lock);
     for (uint32_t i = 0; i < count; i++) {

@@ -5,6 +5,7 @@
 
 /* Beyond this many in a process, a thread takes the lane of one that has ended. */
 #define OWN_LANE_THREADS 64
+#define EVENTS_TO_SEEK_MARKS 2000000
 #define LOCATIONS_TO_SEEK_READINGS 8
 
 struct whole {
@@ -87,6 +88,46 @@ static void deal_lanes(struct whole *whole, GArray *ids)
             lane_of[timeline->lanes[lane].locations[i]] = lane;
 }
 
+/* Damage is left for whatever reads the lane to report. */
+static bool has_only_readings(ppw_reader *reader, uint32_t location)
+{
+    g_autoptr(ppw_events) events =
+        ppw_events_open(reader, location, PPW_TIME_MIN, PPW_TIME_MAX, NULL);
+    const struct ppw_event *batch;
+    int count = -1;
+
+    while (events && (count = ppw_events_next(events, &batch, NULL)) > 0)
+        for (int i = 0; i < count; i++)
+            if (batch[i].kind != PPW_EVENT_COUNTER)
+                return false;
+    return count == 0;
+}
+
+/* Returns those of `ids` that get a lane: all, if none has more than readings. */
+static GArray *set_quiet_aside(struct whole *whole, GArray *ids)
+{
+    struct ppw_timeline *timeline = &whole->timeline;
+    uint32_t *quiet = own(whole, g_new(uint32_t, ids->len + 1));
+    g_autoptr(GArray) kept = g_array_new(false, false, sizeof(uint32_t));
+    int64_t left = EVENTS_TO_SEEK_MARKS;
+
+    timeline->quiet = quiet;
+    for (unsigned i = 0; i < ids->len; i++) {
+        uint32_t id = g_array_index(ids, uint32_t, i);
+        int64_t events = timeline->records->locations[id].events;
+        bool is_sought = id >= timeline->records->first_stream.location && events <= left;
+
+        left -= is_sought ? events : 0;
+        if (is_sought && has_only_readings(timeline->reader, id))
+            quiet[timeline->quiet_count++] = id;
+        else
+            g_array_append_val(kept, id);
+    }
+    if (!kept->len)
+        timeline->quiet_count = 0;
+    return g_array_ref(kept->len ? kept : ids);
+}
+
 static void choose_inks(struct whole *whole)
 {
     struct ppw_timeline *timeline = &whole->timeline;
@@ -164,7 +205,10 @@ struct ppw_timeline *ppw_timeline_open(ppw_reader *reader, const GArray *locatio
         timeline->span.to_ns = MAX(timeline->span.to_ns, records->locations[i].end_ns);
     for (uint32_t i = 0; i < (locations ? locations->len : records->location_count); i++)
         g_array_append_vals(ids, locations ? &g_array_index(locations, uint32_t, i) : &i, 1);
-    deal_lanes(whole, ids);
+
+    g_autoptr(GArray) with_lanes = set_quiet_aside(whole, ids);
+
+    deal_lanes(whole, with_lanes);
     choose_inks(whole);
 
     bool is_sound = (timeline->detail = ppw_detail_open(reader, error)) != NULL;

@@ -21,7 +21,10 @@ struct ppw_timeline {
     struct ppw_stretch span;
     const struct ppw_lane *lanes; /* by node, then by thread */
     uint32_t lane_count;
-    const uint32_t *lane_of;              /* by location; PPW_NO_ID for one left out */
+    const uint32_t *lane_of; /* by location; PPW_NO_ID for one left out */
+    /* Streams with nothing but readings. They have no lane, and always count in the tracks. */
+    const uint32_t *quiet;
+    uint32_t quiet_count;
     uint32_t tracks[PPW_TIMELINE_TRACKS]; /* the counters that were read as the run went on */
     uint32_t track_count;
     const ppw_ink *name_inks, *class_inks; /* by site */
