@@ -88,7 +88,8 @@ workspace-format) page=$manual/docs/formats ;;
 *) page=$manual/docs/${topic%.md} ;;
 esac
 case $topic in */*) page= ;; esac
-[ -f "$page.md" ] || fail 1 "there is no topic '$topic'. 'ppwhelp --list' lists them."
+[ -f "$page.md" ] ||
+    fail 1 "there is no topic '$topic'. 'ppwhelp --list' lists them, and --search=TEXT finds a word."
 
 browser=${BROWSER:-xdg-open}
 if [ -z "$way" ] && [ -t 1 ] && [ -n "$DISPLAY$WAYLAND_DISPLAY" ] && [ -f "$page.html" ] &&

@@ -442,9 +442,12 @@ void ppw_table_explain_marks(struct ppw_table *table)
 
             marks |= cell->type == PPW_TYPE_NULL ? 0 : cell->marks;
         }
+    /* The view may have had a better explanation. */
     for (uint32_t i = 0; i < ppw_table_notice_count(table); i++)
         if (g_str_equal(ppw_table_notice(table, i)->id, "estimated"))
-            marks &= ~(unsigned)PPW_MARK_ESTIMATED; /* the view had a better explanation */
+            marks &= ~(unsigned)PPW_MARK_ESTIMATED;
+        else if (g_str_equal(ppw_table_notice(table, i)->id, "throttled"))
+            marks &= ~(unsigned)PPW_MARK_LOWER_BOUND;
     if (marks & PPW_MARK_ESTIMATED)
         ppw_table_add_notice(
             table, "estimated",

@@ -15,6 +15,7 @@ struct field {
     unsigned width;
     bool is_text;
     bool shortened;
+    bool is_empty; /* no row has a value */
 };
 
 struct layout {
@@ -112,6 +113,7 @@ static void measure(struct layout *layout, const GArray *rows, GString *text)
     for (uint32_t column = 0; column < ppw_table_column_count(layout->table); column++) {
         const struct ppw_column *about = ppw_table_column(layout->table, column);
         struct field field = { .column = column,
+                               .is_empty = true,
                                .is_text = about->type == PPW_TYPE_TEXT ||
                                           about->type == PPW_TYPE_PATH ||
                                           about->type == PPW_TYPE_NULL };
@@ -122,6 +124,7 @@ static void measure(struct layout *layout, const GArray *rows, GString *text)
             format_field(text, layout->table,
                          i < rows->len ? g_array_index(rows, uint32_t, i) : PPW_NO_ROW, &field);
             field.width = MAX(field.width, ppw_text_width(text->str));
+            field.is_empty &= i == rows->len || g_str_equal(text->str, "-");
         }
         layout->fields[layout->count++] = field;
     }
@@ -138,12 +141,13 @@ static unsigned narrowest_line(const struct layout *layout)
 }
 
 /* Returns whether it dropped any. */
-static bool drop_minor_columns(struct layout *layout, unsigned width)
+static bool drop_minor_columns(struct layout *layout, unsigned width, bool only_empty)
 {
     unsigned all = layout->count;
 
     for (unsigned i = all; width > 0 && i-- > 0 && narrowest_line(layout) > width;)
-        if (ppw_table_is_minor(layout->table, layout->fields[i].column))
+        if (ppw_table_is_minor(layout->table, layout->fields[i].column) &&
+            (!only_empty || layout->fields[i].is_empty))
             memmove(&layout->fields[i], &layout->fields[i + 1],
                     (--layout->count - i) * sizeof *layout->fields);
     return layout->count < all;
@@ -235,15 +239,24 @@ static void write_paragraphs(FILE *out, const struct ppw_table *table, uint32_t 
     }
 }
 
-void ppw_write_notices(FILE *out, const struct ppw_table *table)
+static void write_notices(FILE *out, const struct ppw_table *table, const char *lead,
+                          GHashTable *told)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (uint32_t i = 0; i < ppw_table_notice_count(table); i++) {
+        if (told && !g_hash_table_add(told, g_strdup(ppw_table_notice(table, i)->text)))
+            continue;
         g_string_assign(text, "Note: ");
         ppw_format_text(text, ppw_table_notice(table, i)->text);
-        fprintf(out, "%s\n", text->str);
+        fprintf(out, "%s%s\n", lead, text->str);
+        lead = "";
     }
+}
+
+void ppw_write_notices(FILE *out, const struct ppw_table *table)
+{
+    write_notices(out, table, "", NULL);
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
@@ -261,8 +274,9 @@ void ppw_write_text(FILE *out, const struct ppw_table *table,
     if (options->top > 0 && all > options->top)
         ppw_keep_top_rows(table, rows, options->top);
     measure(&layout, rows, text);
+    drop_minor_columns(&layout, options->width, true);
 
-    bool narrowed = drop_minor_columns(&layout, options->width);
+    bool narrowed = drop_minor_columns(&layout, options->width, false);
 
     fit(&layout, options->width);
     if (rows->len || !layout.has_paragraphs)
@@ -278,8 +292,6 @@ void ppw_write_text(FILE *out, const struct ppw_table *table,
         fprintf(out, "Showing the top %u of %u rows; --top=0 shows all.\n", rows->len, all);
     if (narrowed)
         fputs("Some columns do not fit; --width=0 shows all.\n", out);
-    if (ppw_table_notice_count(table) > 0 && (rows->len || !layout.has_paragraphs))
-        fputc('\n', out);
-    ppw_write_notices(out, table);
+    write_notices(out, table, rows->len || !layout.has_paragraphs ? "\n" : "", options->told);
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */

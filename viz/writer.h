@@ -7,8 +7,9 @@
 
 struct ppw_write_options {
     const struct ppw_order *order;
-    uint32_t top;   /* text stops at this many rows and says so; 0 for all */
-    unsigned width; /* text shortens names to fit these columns; 0 for never */
+    uint32_t top;     /* text stops at this many rows and says so; 0 for all */
+    unsigned width;   /* text shortens names to fit these columns; 0 for never */
+    GHashTable *told; /* text skips the notices in this set, and adds the others; or NULL */
 };
 
 /* The caller finds a failed write with ferror(). */

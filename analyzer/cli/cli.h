@@ -17,13 +17,17 @@ enum status {
 
 /* Options beyond the query's enum ppw_option. */
 #define OPTION_CHART (UINT64_C(1) << 32) /* which one, and how large */
-#define OPTION_PAGE (UINT64_C(1) << 33)  /* a report's theme, rows and limit */
+#define OPTION_PAGE (UINT64_C(1) << 33)  /* a report's format, theme, rows and limit */
 #define OPTION_OUTPUT (UINT64_C(1) << 34)
 #define OPTION_TABLE (UINT64_C(1) << 35) /* how a table is written */
 #define OPTION_WORKSPACE (UINT64_C(1) << 36)
 #define OPTION_IMPORT (UINT64_C(1) << 37) /* how other tools' files are read */
 #define OPTION_EXPORT (UINT64_C(1) << 38)
 #define OPTION_SLICE (UINT64_C(1) << 44)
+/* What every view takes beside its own. */
+#define OPTIONS_OF_VIEWS                                                                      \
+    (PPW_OPTION_METRICS | PPW_OPTION_DRAW | OPTION_OUTPUT | OPTION_TABLE | OPTION_WORKSPACE | \
+     OPTION_CHART | OPTION_IMPORT)
 
 struct arguments {
     char **words; /* what is no option; the view or command is taken off the front */
@@ -36,6 +40,7 @@ struct arguments {
     int64_t top, width;                                          /* or PPW_ALL for the default */
     int64_t max_events;
     bool reverse, help, version;
+    bool names_format; /* through --format or the ending of --output */
 };
 
 /* A command is what is no view. It sets `error`, or reports for itself and returns a status. */
@@ -72,7 +77,8 @@ void print_option(const char *name, const char *value, const char *help,
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, GError **error);
 /* Fails if an option was given that is not among `allowed`. */
 bool check_options(const char *name, uint64_t allowed, GError **error);
-void print_help(void);
+/* Of one view, or with NULL of everything. */
+void print_help(const struct ppw_view *view);
 
 /* output.c */
 /* Sets the error that makes ppwprof exit with STATUS_USAGE, and returns false. */

@@ -17,7 +17,8 @@ static enum status run_misplaced_monitor(const struct arguments *arguments, GErr
 }
 
 const struct command commands[] = {
-    { "report", "INPUT... --output=R.html", "Write every view of a run or workspace as one page",
+    { "report", "INPUT... [--output=R.html]",
+      "Write every view of a run or workspace as one page, or on a terminal as text",
       OPTION_OUTPUT | OPTION_PAGE | OPTION_WORKSPACE | OPTION_IMPORT | PPW_OPTION_METRICS,
       run_report },
     { "source", "F.ppw [NAME]", "Print a source file as it was compiled, or list the files",
@@ -66,10 +67,8 @@ static enum status gate_status(const struct ppw_table *table)
 static enum status run_view(const struct ppw_view *view, const struct arguments *arguments,
                             GError **error)
 {
-    uint64_t options = view->options | PPW_OPTION_METRICS | PPW_OPTION_DRAW | OPTION_OUTPUT |
-                       OPTION_TABLE | OPTION_WORKSPACE | OPTION_CHART | OPTION_IMPORT;
-
-    if (!check_options(view->name, options, error) || !check_format(arguments, view, error))
+    if (!check_options(view->name, view->options | OPTIONS_OF_VIEWS, error) ||
+        !check_format(arguments, view, error))
         return STATUS_USAGE;
     if (view->lists && arguments->export.format < PPW_FORMAT_HTML)
         return stream_dump(view, arguments, error);
@@ -104,8 +103,8 @@ static enum status dispatch(const struct arguments *arguments, GError **error)
                             check_format(arguments, NULL, error))
                        ? command->run(&rest, error)
                        : STATUS_USAGE;
-    if (arguments->word_count > 1 && !g_file_test(word, G_FILE_TEST_EXISTS) &&
-        !strpbrk(word, "./")) {
+    if (*word && !g_file_test(word, G_FILE_TEST_EXISTS) && !strpbrk(word, "./") &&
+        (arguments->word_count > 1 || !arguments->workspace)) {
         fail_usage(error, "'%s' is no view, command or file", word);
         return STATUS_USAGE;
     }
@@ -127,7 +126,7 @@ enum status run_command_line(int argc, char **argv)
     else if (!parse_arguments(argc, argv, &arguments, &error))
         status = STATUS_USAGE;
     else if (arguments.help)
-        print_help();
+        print_help(arguments.word_count ? ppw_view_find(arguments.words[0]) : NULL);
     else if (arguments.version)
         puts("ppwprof " PACKAGE_VERSION);
     else

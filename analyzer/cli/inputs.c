@@ -3,6 +3,7 @@
 
 #include "analyzer/views/options.h"
 #include "format/foreign/foreign.h"
+#include "format/wire/hosts.h"
 
 /* Adds a revision and returns its runs, to be filled before seal(). */
 static GArray *begin_revision(inputs *opened, const char *name)
@@ -26,6 +27,26 @@ static void seal(inputs *opened)
         revisions[i].run_count = runs->len;
     }
     opened->input = (struct ppw_input){ revisions, opened->revisions->len };
+}
+
+/* A killed job leaves no file, and its data in a folder that ls does not show. */
+static void point_to_spools(const char *path, GError *failure)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    const char *name = NULL;
+
+    while (entries && (name = g_dir_read_name(entries)) &&
+           !g_str_has_prefix(name, PPW_SPOOL_FOLDER_PREFIX))
+        ;
+    if (!name)
+        return;
+
+    g_autofree char *message = failure->message;
+
+    failure->message = g_strdup_printf("%s. A run there was killed or is still going: try ppwrun "
+                                       "--recover %s, or ppwrun --snapshot",
+                                       message, path);
 }
 
 /* Adds the run even if it cannot be read. */
@@ -121,8 +142,11 @@ static bool add_files(inputs *opened, const struct ppw_view *view, char **paths,
             bare = begin_revision(opened, *paths);
         else if (!bare)
             bare = begin_revision(opened, PPW_DEFAULT_REVISION);
-        if (!add_run(opened, bare, *paths, *paths, error))
-            return false;
+        if (add_run(opened, bare, *paths, *paths, error))
+            continue;
+        if (error && !g_file_test(*paths, G_FILE_TEST_EXISTS))
+            point_to_spools(*paths, *error);
+        return false;
     }
     return true;
 }

@@ -43,7 +43,7 @@ static const struct {
     const char *value, *help; /* a flag has no value */
     const char *const *choices;
 } options[OPTION_COUNT] = {
-    [FORMAT] = { "format", 0, OPTION_TABLE, "FORMAT",
+    [FORMAT] = { "format", 0, OPTION_TABLE | OPTION_PAGE, "FORMAT",
                  "What to write (default: by --output, else text)", ppw_file_format_names },
     [OUTPUT] = { "output", 'o', OPTION_OUTPUT, "FILE",
                  "Write to FILE, replacing it only once all is written" },
@@ -56,7 +56,7 @@ static const struct {
                  "Only rows that hold TEXT, and the paths to them" },
     [TOP] = { "top", 0, OPTION_TABLE | OPTION_PAGE, "N",
               "Text and HTML stop at N rows (default 40 and 200; 0 for all)" },
-    [WIDTH] = { "width", 0, OPTION_TABLE, "N",
+    [WIDTH] = { "width", 0, OPTION_TABLE | OPTION_PAGE, "N",
                 "Text shortens names to fit N columns (0 for never)" },
     [CHART] = { "chart", 0, OPTION_CHART, "NAME",
                 "Which of the view's charts to draw (default: its first)" },
@@ -83,6 +83,7 @@ static const struct {
 static const char examples[] =
     "Examples:\n"
     "  ppwprof run.ppw                                 where the time went\n"
+    "  ppwprof waits --help                            the options of one view\n"
     "  ppwprof tree --callers --search=malloc run.ppw  who calls malloc\n"
     "  ppwprof --by=thread --output=p.csv run.ppw      every thread, for a spreadsheet\n"
     "  ppwprof flame --output=flame.svg run.ppw        a flame graph\n"
@@ -123,8 +124,43 @@ static void print_charts(void)
     }
 }
 
-void print_help(void)
+static void print_options(uint64_t groups)
 {
+    puts("\nOptions:");
+    for (const struct ppw_query_option *option = ppw_query_options;
+         option < ppw_query_options + ppw_query_option_count; option++)
+        if (option->group & groups)
+            print_option(option->name, option->value, option->help, option->names);
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (options[i].group & groups || groups == UINT64_MAX)
+            print_option(options[i].name, options[i].value, options[i].help, options[i].choices);
+}
+
+static void print_view_help(const struct ppw_view *view)
+{
+    static const char *const operands[] = {
+        [PPW_INPUT_ONE_RUN] = "F.ppw",
+        [PPW_INPUT_REVISIONS] = "F.ppw... | W.pbw",
+        [PPW_INPUT_TWO_SIDES] = "BASE.ppw NEW.ppw | --workspace=W.pbw BASE NEW",
+    };
+    g_autofree char *charts = ppw_chart_names(view->charts);
+
+    printf("Usage: ppwprof %s [OPTION...] %s\n%s.\n", view->name, operands[view->input],
+           view->help);
+    if (view->charts)
+        printf("\nCharts, for --chart: %s\n", charts);
+    print_options(view->options | (OPTIONS_OF_VIEWS & ~OPTION_IMPORT));
+    printf("\n'ppwprof --help' lists the other views, and 'ppwhelp --search=%s' finds this one in\n"
+           "the manual.\n",
+           view->name);
+}
+
+void print_help(const struct ppw_view *view)
+{
+    if (view) {
+        print_view_help(view);
+        return;
+    }
     puts("Usage: ppwprof [VIEW] [OPTION...] INPUT...\n"
          "       ppwprof COMMAND OPERAND...\n"
          "Analyses runs (.ppw) and workspaces (.pbw). The default view is profile.\n\nViews:");
@@ -137,12 +173,7 @@ void print_help(void)
     puts("\nFormats, for export --as:");
     for (const struct ppw_exporter *const *exporter = ppw_exporters; *exporter; exporter++)
         printf("  %-18s%s\n", (*exporter)->name, (*exporter)->title);
-    puts("\nOptions:");
-    for (uint32_t i = 0; i < ppw_query_option_count; i++)
-        print_option(ppw_query_options[i].name, ppw_query_options[i].value,
-                     ppw_query_options[i].help, ppw_query_options[i].names);
-    for (int i = 0; i < OPTION_COUNT; i++)
-        print_option(options[i].name, options[i].value, options[i].help, options[i].choices);
+    print_options(UINT64_MAX);
     printf("\n%s", examples);
 }
 
@@ -180,6 +211,7 @@ static bool parse_format(struct arguments *arguments, GError **error)
     if (!parse_choice(FORMAT, names, &format, error))
         return false;
     arguments->export.format = format;
+    arguments->names_format = format || values[FORMAT] || g_str_equal(suffix, "txt");
     return true;
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define DEFAULT_TOP 40
+#define TEXT_REPORT_TOP 10
 #define WIDTH_WITHOUT_TERMINAL 200
 
 void report_error(const GError *error)
@@ -39,6 +40,17 @@ static unsigned default_width(FILE *file)
     return WIDTH_WITHOUT_TERMINAL;
 }
 
+/* An id wins. People also type the title that they see. */
+static uint32_t find_column(const struct ppw_table *table, const char *name)
+{
+    uint32_t found = ppw_table_find_column(table, name);
+
+    for (uint32_t i = 0; found == PPW_NO_COLUMN && i < ppw_table_column_count(table); i++)
+        if (g_ascii_strcasecmp(ppw_table_column(table, i)->title, name) == 0)
+            found = i;
+    return found;
+}
+
 static struct ppw_order *arrange(const struct arguments *arguments, const struct ppw_table *table,
                                  GError **error)
 {
@@ -46,14 +58,15 @@ static struct ppw_order *arrange(const struct arguments *arguments, const struct
 
     if (!arguments->sort)
         return ppw_order_new(table, PPW_NO_COLUMN, true, arguments->search);
-    for (uint32_t i = 0; i < ppw_table_column_count(table); i++) {
-        const struct ppw_column *column = ppw_table_column(table, i);
 
-        if (g_str_equal(column->id, arguments->sort))
-            return ppw_order_new(table, i, ppw_sorts_downwards(table, i) != arguments->reverse,
-                                 arguments->search);
-        g_string_append_printf(ids, "%s%s", i ? ", " : "", column->id);
-    }
+    uint32_t column = find_column(table, arguments->sort);
+
+    if (column != PPW_NO_COLUMN)
+        return ppw_order_new(table, column,
+                             ppw_sorts_downwards(table, column) != arguments->reverse,
+                             arguments->search);
+    for (uint32_t i = 0; i < ppw_table_column_count(table); i++)
+        g_string_append_printf(ids, "%s%s", i ? ", " : "", ppw_table_column(table, i)->id);
     fail_usage(error, "--sort takes one of %s, not '%s'", ids->str, arguments->sort);
     return NULL;
 }
@@ -142,10 +155,15 @@ static bool check_report_output(const struct arguments *arguments, GError **erro
 {
     enum ppw_file_format format = arguments->export.format;
 
-    if (format != PPW_FORMAT_TEXT && format != PPW_FORMAT_HTML)
-        return fail_usage(error, "a report is html, not %s", ppw_file_format_names[format]);
-    return arguments->output || !isatty(STDOUT_FILENO) ||
-           fail_usage(error, "report needs --output=R.html");
+    return format == PPW_FORMAT_TEXT || format == PPW_FORMAT_HTML ||
+           fail_usage(error, "a report is html or text, not %s", ppw_file_format_names[format]);
+}
+
+static bool wants_text_report(const struct arguments *arguments)
+{
+    return arguments->names_format
+               ? arguments->export.format == PPW_FORMAT_TEXT
+               : ppw_is_standard_output(arguments->output) && isatty(STDOUT_FILENO);
 }
 
 enum status run_report(const struct arguments *arguments, GError **error)
@@ -155,6 +173,7 @@ enum status run_report(const struct arguments *arguments, GError **error)
         check_report_output(arguments, error) ? inputs_open(&all_runs, arguments, error) : NULL;
     struct ppw_export export = arguments->export;
     g_autofree char *title = g_strjoinv(", ", arguments->words);
+    bool as_text = wants_text_report(arguments);
     char *text = NULL;
     size_t size = 0;
 
@@ -162,12 +181,16 @@ enum status run_report(const struct arguments *arguments, GError **error)
         return STATUS_FAILURE;
     export.title = arguments->workspace ? arguments->workspace : title;
     export.subtitle = "A performance report by PPW";
-    export.table.top =
-        arguments->top == PPW_ALL ? PPW_USUAL_PAGE_ROWS : MIN(arguments->top, UINT32_MAX);
+    export.table.top = arguments->top != PPW_ALL ? MIN(arguments->top, UINT32_MAX)
+                       : as_text                 ? TEXT_REPORT_TOP
+                                                 : PPW_USUAL_PAGE_ROWS;
+    export.table.width = arguments->width != PPW_ALL                 ? arguments->width
+                         : ppw_is_standard_output(arguments->output) ? default_width(stdout)
+                                                                     : WIDTH_WITHOUT_TERMINAL;
 
     /* In memory first, so that Ctrl-C during a long view leaves no temporary file. */
     FILE *page = open_memstream(&text, &size);
-    struct ppw_report_work work = { arguments->max_events, NULL, watch_begin("report") };
+    struct ppw_report_work work = { arguments->max_events, NULL, watch_begin("report"), as_text };
     bool done = ppw_write_report(page, &opened->input, &opened->query, &export, &work, error);
 
     watch_end();

@@ -185,7 +185,7 @@ static bool write_to(FILE *out, struct writing *writing, const struct ppw_table 
     if (!table) {
         g_autofree struct ppw_input *input = ppw_result_input(writing->request);
         struct ppw_report_work work = { PPW_REPORT_MAX_EVENTS, writing->cancellable,
-                                        ppw_result_progress(writing->request) };
+                                        ppw_result_progress(writing->request), .as_text = false };
 
         return ppw_write_report(out, input, &writing->request->query, &writing->export, &work,
                                 &writing->error);

@@ -108,6 +108,16 @@ bool ppw_links_has_moment(const struct ppw_main_window *window)
     return moment_of(window) && ppw_view_that_shows(PPW_SHOWS_MOMENTS);
 }
 
+/* A step is followed in order to see it alone. */
+static void select_range(const struct ppw_main_window *window, struct selection selected)
+{
+    const struct ppw_moment *moment = ppw_table_moment(selected.result->table, selected.row);
+
+    if (moment && selected.result->view->shows & PPW_SHOWS_RANGES &&
+        moment->to_ns > moment->from_ns)
+        ppw_session_set_range(window->session, moment->from_ns, moment->to_ns);
+}
+
 /* The row's line comes along, to stand under its moment. */
 void ppw_links_show_moment(struct ppw_main_window *window)
 {
@@ -115,6 +125,7 @@ void ppw_links_show_moment(struct ppw_main_window *window)
 
     ppw_result_ref(selected.result);
     ppw_session_show_moment(window->session, moment_of(window));
+    select_range(window, selected);
     show_source_of(window, selected);
     ppw_result_unref(selected.result);
 }
@@ -143,9 +154,12 @@ void ppw_links_show_function(struct ppw_main_window *window)
     g_autofree char *name = g_strdup(function_of(window));
 
     g_assert(selected.result);
+    ppw_result_ref(selected.result);
+    select_range(window, selected);
     ppw_session_select_reader(window->session,
                               ppw_table_row(selected.result->table, selected.row)->source.origin);
     ppw_session_show_function(window->session, name);
+    ppw_result_unref(selected.result);
 }
 
 bool ppw_links_has_row_view(const struct ppw_main_window *window)

@@ -20,6 +20,8 @@ ppw_view_function ppw_fill_constraints, ppw_fill_findings;
 extern const struct ppw_chart ppw_constraint_charts[];
 /* Once the table has all its columns: whether the query's `shade` names one. */
 ppw_view_function ppw_check_shade;
+/* Adds a notice of the calls that a run's unfinished threads stood in. False if there are none. */
+bool ppw_note_stops(const struct ppw_view_job *job);
 
 ppw_view_function ppw_fill_distribution, ppw_fill_durations, ppw_fill_flame_diff, ppw_fill_sizes,
     ppw_fill_threads;

@@ -7,7 +7,8 @@
 
 /* With fewer, the other side's samples may well have missed the function by chance. */
 #define SAMPLES_THAT_SHOW_PRESENCE 8
-#define MAIN_CAUSE 0.75 /* of a change */
+#define NOTABLE_GROWTH 0.05 /* in calls */
+#define MAIN_CAUSE 0.75     /* of a change */
 
 /* What one run spent in one entry. The variances are what counting samples causes. */
 struct share {
@@ -156,6 +157,10 @@ static void explain(struct ppw_change *change)
     if (change->verdict == PPW_VERDICT_SLOWER || change->verdict == PPW_VERDICT_FASTER)
         change->cause = causes[change->verdict == PPW_VERDICT_SLOWER]
                               [(part > 1 - MAIN_CAUSE) + (part >= MAIN_CAUSE)];
+    /* Counts are exact, however noisy the times. */
+    else if (change->verdict == PPW_VERDICT_UNCLEAR && fabs(growth - 1) > NOTABLE_GROWTH &&
+             part >= MAIN_CAUSE)
+        change->cause = causes[growth > 1][2];
 }
 
 struct ppw_change ppw_change_of(const ppw_side *base, const ppw_side *changed, uint32_t entry,

@@ -119,6 +119,9 @@ bool ppw_fill_critical_path(const struct ppw_view_job *job, GError **error)
         return false;
     memcpy(shown, fields, sizeof fields);
     shown[THREAD].column.hidden = !ppw_nodes_have_threads(ppw_reader_records(reader));
+    /* Beside its chart a window has no room for these, and it shows the source anyway. */
+    shown[SOURCE].column.hidden = shown[IMBALANCE].column.hidden =
+        job->query->details && keys & PPW_KEY_PAIR;
     ppw_grouped_begin(&table, job->table, shown, FIELDS, keys);
     ppw_table_rank_by(job->table, table.columns[PATH]);
     ppw_add_sync_notices(job->table, &report);

@@ -235,7 +235,7 @@ bool ppw_fill_function_scaling(const struct ppw_view_job *job, GError **error)
     struct lacking lacking = { 0 };
     g_autoptr(GPtrArray) counters = ppw_counters_of_input(job->input, false);
 
-    ppw_table_add_columns(job->table, columns, job->query->paths ? G_N_ELEMENTS(columns) : PATH);
+    ppw_add_columns_across(job, columns, job->query->paths ? G_N_ELEMENTS(columns) : PATH);
     ppw_add_counter_columns(job->table, counters);
     ppw_table_make_minor(job->table, SPREAD);
     ppw_table_make_minor(job->table, CALLS);

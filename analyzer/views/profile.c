@@ -2,6 +2,10 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/cost_rows.h"
 #include "analyzer/views/window.h"
+#include "viz/cell_text.h"
+
+#define THROTTLED_NAMED 4
+#define NAME_COLUMNS 40
 
 static bool add_rows_by_location(struct ppw_cost_rows *rows, const GArray *locations,
                                  GError **error)
@@ -78,9 +82,36 @@ static bool fill(const struct ppw_view_job *job, enum ppw_buckets_kind kind, GEr
     return done;
 }
 
+/* They take little time as a rule, so their rows lie far down. */
+static void name_throttled(struct ppw_table *table)
+{
+    uint32_t flags = ppw_table_find_column(table, "throttled"), count = 0;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (uint32_t row = 0; row < ppw_table_row_count(table); row++) {
+        const char *name = ppw_table_function(table, row);
+
+        if (name && ppw_cell_number(ppw_table_cell(table, row, flags)) > 0 &&
+            g_hash_table_add(seen, (char *)name) && count++ < THROTTLED_NAMED)
+            ppw_format_name(g_string_append(names, count > 1 ? ", " : ""), name, NAME_COLUMNS);
+    }
+    if (count > THROTTLED_NAMED)
+        g_string_append_printf(names, " and %u more, which --sort=throttled lists",
+                               count - THROTTLED_NAMED);
+    if (count)
+        ppw_table_add_notice(table, "throttled",
+                             "Figures marked >= are lower bounds. Throttled: %s. ppwrun "
+                             "--disable-throttling times every call.",
+                             names->str);
+}
+
 bool ppw_fill_profile(const struct ppw_view_job *job, GError **error)
 {
-    return fill(job, PPW_BUCKETS_FLAT, error);
+    if (!fill(job, PPW_BUCKETS_FLAT, error))
+        return false;
+    name_throttled(job->table);
+    return true;
 }
 
 bool ppw_fill_tree(const struct ppw_view_job *job, GError **error)

@@ -71,6 +71,7 @@ const struct ppw_view ppw_views[] = {
       .group = PPW_GROUP_TRACE,
       .needs = "Record with ppwrun --trace.",
       .options = PPW_OPTION_LOCATION | PPW_OPTION_FUNCTION,
+      .shows = PPW_SHOWS_RANGES,
       .charts = ppw_steps_charts,
       .ranked = true,
       .replays = true,

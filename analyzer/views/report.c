@@ -67,6 +67,11 @@ static char *describe(const struct report *report, const struct ppw_view *view,
     return g_strdup(view->help);
 }
 
+static bool is_picture(const struct ppw_view *view)
+{
+    return view->charts && view->charts->place == PPW_CHART_MAIN;
+}
+
 static void write_table(struct report *report, const struct ppw_view *view,
                         const struct ppw_input *input, const struct ppw_table *table)
 {
@@ -74,8 +79,7 @@ static void write_table(struct report *report, const struct ppw_view *view,
     struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, true, NULL);
     struct ppw_export export = *report->export;
     g_autofree char *description = describe(report, view, input);
-    /* Where the picture is the point, its numbers wait behind a click. */
-    bool folded = view->charts && view->charts->place == PPW_CHART_MAIN;
+    bool folded = is_picture(view); /* its numbers wait behind a click */
 
     export.table.order = order;
     export.charts = view->charts;
@@ -89,6 +93,24 @@ static void write_table(struct report *report, const struct ppw_view *view,
     ppw_html_table(out, table, &export.table,
                    &(struct ppw_html_links){ ppw_report_sources_anchor, report->sources });
     fputs(folded ? "</details></section>\n" : "</section>\n", out);
+    ppw_order_free(order);
+}
+
+static void write_text(struct report *report, const struct ppw_view *view,
+                       const struct ppw_input *input, const struct ppw_table *table)
+{
+    struct ppw_order *order = ppw_order_new(table, PPW_NO_COLUMN, true, NULL);
+    struct ppw_write_options options = report->export->table;
+    g_autofree char *description = describe(report, view, input);
+    g_autoptr(GString) heading = g_string_new(NULL);
+
+    options.order = order;
+    options.told = report->told;
+    options.top = view->shows & PPW_SHOWS_FACTS ? 0 : options.top;
+    ppw_format_text(heading, description);
+    fprintf(report->sections, "%s== %s: %s\n\n", ftell(report->sections) ? "\n" : "", view->name,
+            heading->str);
+    ppw_write_text(report->sections, table, &options);
     ppw_order_free(order);
 }
 
@@ -108,6 +130,8 @@ static bool add_view(struct report *report, const struct ppw_view *view, GError 
     g_autoptr(GError) failure = NULL;
 
     ppw_progress_report(&progress, 0);
+    if (report->work->as_text && is_picture(view))
+        return true;
     if (!input.revision_count) {
         leave_out(report, view, view->needs);
         return true;
@@ -128,6 +152,8 @@ static bool add_view(struct report *report, const struct ppw_view *view, GError 
     }
     if (failure)
         leave_out(report, view, failure->message);
+    else if (report->work->as_text)
+        write_text(report, view, &input, table);
     else
         write_table(report, view, &input, table);
     ppw_table_free(table);
@@ -205,6 +231,46 @@ static void write_summary(const struct report *report)
     fputs("</section>\n", out);
 }
 
+static bool write_page(FILE *out, struct report *report, GError **error)
+{
+    char *sections = NULL, *contents = NULL;
+    size_t sections_size, contents_size;
+
+    report->sections = open_memstream(&sections, &sections_size);
+    report->contents = open_memstream(&contents, &contents_size);
+    write_summary(report);
+
+    bool done = add_views(report, error) && add_appendix(report, error);
+
+    fclose(report->sections);
+    fclose(report->contents);
+    if (done) {
+        ppw_html_begin(out, report->export);
+        fprintf(out, "<nav aria-label=\"Contents\">\n%s</nav>\n<main>\n", contents);
+        fwrite(sections, 1, sections_size, out);
+        fputs("</main>\n", out);
+        ppw_html_end(out);
+    }
+    free(sections);
+    free(contents);
+    return done;
+}
+
+static bool write_plainly(FILE *out, struct report *report, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    report->sections = out;
+    if (!add_views(report, error))
+        return false;
+    for (unsigned i = 0; i < report->left_out->len; i++) {
+        g_string_assign(text, i ? "" : "\n== Not shown\n\n");
+        ppw_format_text(text, report->left_out->pdata[i]);
+        fprintf(out, "%s\n", text->str);
+    }
+    return true;
+}
+
 bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw_query *query,
                       const struct ppw_export *export, const struct ppw_report_work *work,
                       GError **error)
@@ -219,30 +285,11 @@ bool ppw_write_report(FILE *out, const struct ppw_input *input, const struct ppw
                              .left_out = left_out,
                              .sources = sources,
                              .query = PPW_QUERY_INIT };
-    char *sections = NULL, *contents = NULL;
-    size_t sections_size, contents_size;
 
     if (!ppw_metrics_make_optional(query, &report.query.optional_metrics, error) ||
         !ppw_choose_run(input, export->title, &report.lone, error))
         return false;
     report.query.max_events = work->max_events;
     report.run = report.lone.runs;
-    report.sections = open_memstream(&sections, &sections_size);
-    report.contents = open_memstream(&contents, &contents_size);
-    write_summary(&report);
-
-    bool done = add_views(&report, error) && add_appendix(&report, error);
-
-    fclose(report.sections);
-    fclose(report.contents);
-    if (done) {
-        ppw_html_begin(out, export);
-        fprintf(out, "<nav aria-label=\"Contents\">\n%s</nav>\n<main>\n", contents);
-        fwrite(sections, 1, sections_size, out);
-        fputs("</main>\n", out);
-        ppw_html_end(out);
-    }
-    free(sections);
-    free(contents);
-    return done;
+    return work->as_text ? write_plainly(out, &report, error) : write_page(out, &report, error);
 }

@@ -1,8 +1,12 @@
 /* Answers what any view asks of its job and of one run. */
 #include "analyzer/views/runs.h"
 
+#include "viz/cell_text.h"
+
 #include <inttypes.h>
 #include <string.h>
+
+#define CALL_COLUMNS 60
 
 bool ppw_view_fail(GError **error, enum ppw_view_error code, const char *format, ...)
 {
@@ -153,4 +157,26 @@ bool ppw_choose_run(const struct ppw_input *input, const char *name,
             return true;
     }
     return ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "%s has no run to show: %s", name, problem);
+}
+
+void ppw_append_call(GString *text, const ppw_reader *reader, uint32_t site)
+{
+    const struct ppw_records *records = ppw_reader_records(reader);
+    struct ppw_source source = ppw_site_source(reader, &records->sites[site]);
+
+    ppw_format_name(text, records->regions[records->sites[site].region].name, CALL_COLUMNS);
+    if (source.origin && source.line)
+        g_string_append_printf(text, " (%s:%u)", ppw_path_tail(records->files[source.file].path, 1),
+                               source.line);
+}
+
+void ppw_add_columns_across(const struct ppw_view_job *job, const struct ppw_column *columns,
+                            uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct ppw_column column = columns[i];
+
+        column.hidden |= job->input->revision_count == 1 && g_str_equal(column.id, "revision");
+        ppw_table_add_columns(job->table, &column, 1);
+    }
 }

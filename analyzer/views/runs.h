@@ -22,6 +22,10 @@ GArray *ppw_job_select_locations(const struct ppw_view_job *job, GError **error)
 bool ppw_choose_run(const struct ppw_input *input, const char *name,
                     struct ppw_input_revision *chosen, GError **error);
 
+/* Adds the table's columns, and hides the one with the id "revision" if there is only one. */
+void ppw_add_columns_across(const struct ppw_view_job *job, const struct ppw_column *columns,
+                            uint32_t count);
+
 const struct ppw_records *ppw_run_records(const struct ppw_input_run *run);
 
 static inline uint32_t ppw_path_region_id(const struct ppw_records *records, uint32_t path)
@@ -62,6 +66,8 @@ struct ppw_source ppw_site_source(const ppw_reader *reader, const struct ppw_sit
 /* Sets a cell to "name.c:12", if there is a source. */
 void ppw_set_place(struct ppw_table *table, uint32_t row, uint32_t column,
                    struct ppw_source source);
+/* For a sentence: "MPI_Recv (ring.c:12)". */
+void ppw_append_call(GString *text, const ppw_reader *reader, uint32_t site);
 /* Sets two neighbouring cells to the whole path and the line, if there is a source. */
 void ppw_set_file_and_line(struct ppw_table *table, uint32_t row, uint32_t file_column,
                            struct ppw_source source);

@@ -234,7 +234,8 @@ static bool name_losing_paths(const struct ppw_view_job *job, const char *revisi
         g_string_append_c(text, ')');
     }
     ppw_table_add_notice(job->table, "time_lost", "At %u nodes, %s loses %s.",
-                         ppw_repeats_at(ends, 1)->nodes, revision, text->str);
+                         ppw_repeats_at(ends, 1)->nodes,
+                         job->input->revision_count > 1 ? revision : "the run", text->str);
     return true;
 }
 
@@ -285,7 +286,7 @@ bool ppw_fill_scaling(const struct ppw_view_job *job, GError **error)
 {
     g_autoptr(GPtrArray) counters = ppw_counters_of_input(job->input, true);
 
-    ppw_table_add_columns(job->table, columns, G_N_ELEMENTS(columns));
+    ppw_add_columns_across(job, columns, G_N_ELEMENTS(columns));
     ppw_add_counter_columns(job->table, counters);
     ppw_table_make_minor(job->table, SPREAD);
     ppw_table_make_minor(job->table, RIMS);

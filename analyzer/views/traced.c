@@ -120,7 +120,7 @@ void ppw_add_sync_notices(struct ppw_table *table, const struct ppw_sync_report 
     if (report->unmatched_sends || report->unmatched_receives)
         ppw_table_add_notice(table, "unmatched_messages",
                              "Sends that nothing received: %" PRId64
-                             ". Receives that nothing sent: "
+                             ". Finished receives that nothing sent: "
                              "%" PRId64 ". The view waits lists them.",
                              report->unmatched_sends, report->unmatched_receives);
     if (report->skewed)

@@ -177,7 +177,8 @@ extern const char *const ppw_group_titles[PPW_GROUP_COUNT];
 enum ppw_shows {
     PPW_SHOWS_FUNCTIONS = 1 << 0, /* a row for each function */
     PPW_SHOWS_MOMENTS = 1 << 1,
-    PPW_SHOWS_FACTS = 1 << 2, /* of a run, as keys and values */
+    PPW_SHOWS_FACTS = 1 << 2,  /* of a run, as keys and values */
+    PPW_SHOWS_RANGES = 1 << 3, /* following a row narrows the other views to its moment */
 };
 
 struct ppw_view {

@@ -2,10 +2,15 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/grouped.h"
 #include "analyzer/views/runs.h"
+#include "analyzer/views/timeline/picture.h"
 #include "analyzer/views/traced.h"
 #include "analyzer/views/wait_sums.h"
+#include "analyzer/views/window.h"
 #include "viz/cell_text.h"
 
+#include <inttypes.h>
+
+#define UNMATCHED_NAMED 3
 #define CLOCK_ERRORS_A_WAIT 10 /* a mean wait shorter than this is an estimate */
 
 enum field {
@@ -183,6 +188,9 @@ static void begin_table(struct rows *rows, unsigned keys)
     memcpy(shown, fields, sizeof fields);
     shown[THREAD].column.hidden = shown[CAUSE_THREAD].column.hidden =
         !ppw_nodes_have_threads(rows->records);
+    /* Detail rows have the two places, and a window has no room for all. */
+    shown[CAUSE_SOURCE].column.hidden = shown[PEER_CALLSITE].column.hidden =
+        shown[LONGEST].column.hidden = rows->job->query->details && keys & PPW_KEY_PAIR;
     ppw_grouped_begin(&rows->table, rows->job->table, shown, FIELDS, keys);
     ppw_table_rank_by(rows->job->table, rows->table.columns[WAIT]);
     for (size_t i = 0; i < G_N_ELEMENTS(minor); i++)
@@ -207,6 +215,63 @@ static void add_notices(struct ppw_table *table, const struct ppw_wait_sums *sum
                              "seen, and count as work.");
 }
 
+/* Their rows have no time, so they come last, where nobody looks for why a run hung. */
+static void name_unreceived(const struct rows *rows, const GArray *sums)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < sums->len; i++) {
+        const struct ppw_wait_sum *sum = &g_array_index(sums, struct ppw_wait_sum, i);
+
+        if (sum->key.pattern != PPW_UNMATCHED_SEND || count++ >= UNMATCHED_NAMED)
+            continue;
+        g_string_append_printf(
+            text, "%sfrom node %u to %u with tag %" PRIu64, text->len ? "; " : "",
+            rows->records->locations[sum->worst.location].node, sum->worst.peer, sum->worst.tag);
+        if (sum->key.site != PPW_NO_ID)
+            ppw_append_call(g_string_append(text, ", in "), rows->reader, sum->key.site);
+    }
+    if (count)
+        ppw_table_add_notice(rows->job->table, "never_received",
+                             "Never received: %s. Search for \"unmatched\" to see all.", text->str);
+}
+
+static uint32_t waiting_region(const struct ppw_records *records, const struct ppw_wait_sum *sum)
+{
+    return sum->key.site == PPW_NO_ID ? PPW_NO_ID : records->sites[sum->key.site].region;
+}
+
+/* Of the call in the first row. It needs every wait of every thread. */
+static void split_time(const struct rows *rows, const struct ppw_wait_sums *sums)
+{
+    const struct ppw_records *records = rows->records;
+    const struct ppw_wait_sum *all = (const struct ppw_wait_sum *)sums->sums->data;
+    const struct ppw_sync_report *report = &sums->report;
+    uint32_t region = sums->sums->len ? waiting_region(records, all) : PPW_NO_ID;
+    double wait_ns = 0, self_ns = 0;
+
+    if (region == PPW_NO_ID || report->unresolved || report->broken_nodes || report->left_out ||
+        report->skewed || report->unmatched_receives || report->polled_ns)
+        return;
+    for (unsigned i = 0; i < sums->sums->len; i++)
+        wait_ns += waiting_region(records, &all[i]) == region ? (double)all[i].wait_ns : 0;
+    for (uint32_t i = 0; i < records->total_cost_count; i++)
+        if (ppw_path_region_id(records, records->total_costs[i].path) == region)
+            self_ns += (double)records->total_costs[i].self_ns;
+    if (wait_ns <= 0 || wait_ns > self_ns || self_ns > (double)PPW_MAX_TIME_NS)
+        return;
+
+    g_autofree char *whole = ppw_duration_text((int64_t)self_ns);
+    g_autofree char *waiting = ppw_duration_text((int64_t)wait_ns);
+    g_autofree char *rest = ppw_duration_text((int64_t)(self_ns - wait_ns));
+
+    ppw_table_add_notice(rows->job->table, "waiting_share",
+                         "Of the %s in %s, %s is waiting for others, and %s is transfer and the "
+                         "runtime's own work.",
+                         whole, records->regions[region].name, waiting, rest);
+}
+
 bool ppw_fill_waits(const struct ppw_view_job *job, GError **error)
 {
     const ppw_reader *reader = ppw_job_reader(job);
@@ -224,6 +289,10 @@ bool ppw_fill_waits(const struct ppw_view_job *job, GError **error)
         return false;
     begin_table(&rows, keys);
     add_notices(job->table, &sums);
+    name_unreceived(&rows, sums.sums);
+    if (keys == PPW_KEY_LINE && locations->len == rows.records->location_count &&
+        !ppw_query_has_window(job->query))
+        split_time(&rows, &sums);
     for (unsigned i = 0; i < sums.sums->len; i++)
         add_row(&rows, &g_array_index(sums.sums, struct ppw_wait_sum, i));
     g_array_unref(sums.sums);

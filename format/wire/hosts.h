@@ -12,6 +12,8 @@
 /* ppwrun's option for a rank that was started on another host than the run's own ppwrun. */
 #define PPW_REMOTE_OPTION "remote-rank"
 
+#define PPW_SPOOL_FOLDER_PREFIX ".ppw-spool-"
+
 /* Files in a spool folder. */
 #define PPW_FILE_MANIFEST "manifest"
 #define PPW_FILE_MEETING "meeting"   /* holds the meeting folder's path */

@@ -13,7 +13,6 @@
 #include "record/launch/job.h"
 #include "record/launch/manifest.h"
 
-#define PPW_SPOOL_FOLDER_PREFIX ".ppw-spool-"
 #define PPW_STATUS_UNKNOWN (-1)
 #define PPW_FILE_OUTLIVED "outlived" /* a process was still alive after the program had ended */
 #define PPW_FILE_SETTLED "settled"   /* a launcher has done with the folder what could be done */

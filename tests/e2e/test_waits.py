@@ -146,7 +146,16 @@ def test_unmatched_messages_are_listed_and_the_rest_is_analysed():
             for row in view("waits", RUN)["rows"]} == {
         ("late_sender", 1, 0, None, 100), ("unmatched_send", 0, 1, 7, None),
         ("unmatched_send", 0, 5, 0, None), ("unmatched_receive", 1, 0, 9, None)}
-    assert list(notices("waits", RUN)) == ["unmatched_messages"]
+    told = notices("waits", RUN)
+    assert list(told) == ["unmatched_messages", "never_received"]
+    assert "from node 0 to 1 with tag 7, in Send (a.c:3)" in told["never_received"]
+
+
+def test_a_calls_time_is_split_into_waiting_and_transfer():
+    late_sender()
+    assert notices("waits", RUN, "--group=line")["waiting_share"].startswith(
+        "Of the 320 ns in Recv, 300 ns is waiting for others, and 20 ns is transfer")
+    assert not notices("waits", RUN, "--group=line", "--node=1")
 
 
 def test_a_receive_that_stays_open_for_long_is_matched():

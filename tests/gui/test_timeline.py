@@ -112,6 +112,16 @@ def test_a_step_leads_to_its_moment_and_its_node_among_many(ppw):
     wait_for(lambda: window.get("scroll bar", "Lanes").queryValue().maximumValue > 100)
 
 
+def test_following_a_step_narrows_the_tables_to_it(ppw):
+    window = ppw(stepping(), "--view=steps")
+    window.click_row("Steps", "7")
+    window.key("ctrl+p")
+    wait_for(lambda: dict(window.rows("Profile Table", "Name", "Calls")).get("solve"), "4")
+    window.show_view("Waits")
+    wait_for(lambda: "stall" in window.rows("Waits", "Late because of"))
+    assert "To reach" not in window.titles("Waits")
+
+
 def test_a_long_trace_is_refined_and_other_runs_follow(ppw):
     run(BUILD / "tests/bench/long-trace", "a.ppw", 1, 8_000_000, 25)
     scripted("b.ppw", "0 enter main; 5 leave", trace=False)

@@ -138,7 +138,7 @@ static void explain(ppw_survey *survey)
     struct ppw_table *table = survey->job->table;
     uint32_t first = ppw_table_notice_count(table), count = survey->findings->len;
 
-    if (!count)
+    if (!ppw_note_stops(survey->job) && !count)
         ppw_table_add_notice(
             table, "no_findings",
             "Nothing stands out: no one cause of waiting or overhead costs %.0f%% of the run. "

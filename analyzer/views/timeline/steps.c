@@ -7,6 +7,7 @@
 #include "viz/cell_text.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define NAME_COLUMNS 60
 #define MAX_ROWS 20000
@@ -371,11 +372,24 @@ static double judge(const GArray *rows, double *outlier_ns)
     return median_ns;
 }
 
+/* The table's times are too rounded to type in. */
+static void give_range(struct ppw_table *table, const struct step *step)
+{
+    ldiv_t from = ldiv(step->time.from_ns / 1000, 1000000);
+    ldiv_t to = ldiv((step->time.to_ns + 999) / 1000, 1000000);
+
+    ppw_table_add_notice(table, "slowest_step",
+                         "Step %" G_GINT64_FORMAT " is the slowest. Other views and slice take it "
+                         "as --from=%ld.%06ld --to=%ld.%06ld",
+                         step->number, from.quot, from.rem, to.quot, to.rem);
+}
+
 static void add_rows(const struct steps *steps, const struct ppw_region *region)
 {
     struct ppw_table *table = steps->job->table;
     ppw_reader *reader = ppw_job_reader(steps->job);
     double outlier_ns = 0, median_ns = steps->rows->len ? judge(steps->rows, &outlier_ns) : 0;
+    const struct step *slowest = NULL;
 
     ppw_table_set_fact(table, "median_ns", ppw_number(median_ns));
     for (unsigned i = 0; i < steps->rows->len; i++) {
@@ -383,6 +397,8 @@ static void add_rows(const struct steps *steps, const struct ppw_region *region)
 
         if (step->calls == 0)
             continue;
+        if (!slowest || is_slower(step, slowest))
+            slowest = step;
 
         uint32_t row = ppw_table_add_row(table, PPW_NO_ROW);
 
@@ -405,6 +421,8 @@ static void add_rows(const struct steps *steps, const struct ppw_region *region)
             table, row,
             (struct ppw_moment){ reader, step->worker, step->time.from_ns, step->time.to_ns });
     }
+    if (slowest && (double)slowest->longest_ns > outlier_ns)
+        give_range(table, slowest);
 }
 
 static void add_notices(const struct steps *steps, const struct ppw_region *region)
