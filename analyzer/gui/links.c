@@ -123,6 +123,7 @@ void ppw_links_show_moment(struct ppw_main_window *window)
 {
     struct selection selected = selection_of(window);
 
+    g_assert(selected.result);
     ppw_result_ref(selected.result);
     ppw_session_show_moment(window->session, moment_of(window));
     select_range(window, selected);
