@@ -64,5 +64,6 @@ def test_formats_agree(words):
     sheet = run("ppwprof", *arguments, "--format=csv").stdout
     assert list(csv.DictReader(io.StringIO(sheet.lower()))) == expected
     text = run("ppwprof", *arguments, "--top=0").stdout.lower().splitlines()
-    firsts = [next(iter(row.values())).split()[0] for row in expected]
+    first = "nodes" if words == "scaling" else next(iter(expected[0]))  # a lone revision is hidden
+    firsts = [row[first].split()[0] for row in expected]
     assert [line.split()[0] for line in text[1:len(expected) + 1]] == firsts
