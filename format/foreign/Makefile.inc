@@ -1,7 +1,7 @@
 noinst_LIBRARIES += libforeign.a
 libforeign_a_SOURCES = format/foreign/foreign.h format/foreign/foreign.c \
 	format/foreign/importer.h format/foreign/importer.c \
-	format/foreign/lines.h format/foreign/text.h format/foreign/text.c \
+	format/foreign/lines.h format/foreign/lines.c format/foreign/text.h format/foreign/text.c \
 	format/foreign/pmclog.h format/foreign/pmclog.c format/foreign/pmctrack.c \
 	format/foreign/pmctrack_heading.h format/foreign/pmctrack_heading.c \
 	format/foreign/pmctrack_run.h format/foreign/pmctrack_run.c \
