@@ -7,8 +7,8 @@
 #define AT(member) offsetof(ppw_monitor_settings, member)
 #define fail(error, ...) ppw_live_fail(error, PPW_LIVE_ERROR_SETTINGS, __VA_ARGS__)
 
-const char *const ppw_watch_names[] = { "command", "pid", "batch", "machine", NULL };
-const char *const ppw_keeping_names[] = { "disk", "ring", "connection", NULL };
+static const char *const watch_names[] = { "command", "pid", "batch", "machine", NULL };
+static const char *const keeping_names[] = { "disk", "ring", "connection", NULL };
 static const char *const domains[] = { "user", "kernel", "all", NULL };
 
 const struct ppw_setting_field ppw_setting_fields[] = {
@@ -54,7 +54,7 @@ const struct ppw_setting_field ppw_setting_fields[] = {
       .heading = "What to monitor, if not a COMMAND" },
     { "pid", 'p', "PID", "Attach to a running process", PPW_FIELD_WHOLE, .offset = AT(pid) },
     { "batch", 0, "FILE", "Run the file's commands in turn", PPW_FIELD_TEXT, .offset = AT(batch) },
-    { "target", 0, "KIND", NULL, PPW_FIELD_CHOICE, AT(target), .names = ppw_watch_names },
+    { "target", 0, "KIND", NULL, PPW_FIELD_CHOICE, AT(target), .names = watch_names },
     { "system-wide", 'S', NULL, "By CPU and not by thread; needs no command", PPW_FIELD_FLAG,
       .offset = AT(system_wide) },
     { "directory", 0, "FOLDER", "Run the program there", PPW_FIELD_TEXT, .offset = AT(directory) },
@@ -67,7 +67,7 @@ const struct ppw_setting_field ppw_setting_fields[] = {
     { "duration", 'N', "SECONDS", "Stop after this long", PPW_FIELD_SECONDS,
       .offset = AT(duration_ns) },
     { "storage", 0, "WHERE", "The agent keeps readings on disk, in a ring, or (connection) not",
-      PPW_FIELD_CHOICE, AT(keeping), .names = ppw_keeping_names },
+      PPW_FIELD_CHOICE, AT(keeping), .names = keeping_names },
     { "buffer", 'k', "BYTES", "The size of the ring, or of what waits for the connection",
       PPW_FIELD_BYTES, .offset = AT(buffer_bytes) },
     { "cpu-budget", 0, "PERCENT", "The agent slows down to stay within this share of a core",

@@ -28,9 +28,6 @@ enum ppw_keeping {
     PPW_KEEP_NOWHERE, /* readings only go down the connection */
 };
 
-/* The values' names, in order and ending with NULL. */
-extern const char *const ppw_watch_names[], *const ppw_keeping_names[];
-
 /* It owns its strings and arrays. A string may be NULL or "" for none; an array is never NULL, and
  * frees what is taken out of it. */
 typedef struct ppw_monitor_settings {
