@@ -11,6 +11,8 @@
 #define CHUNK_MARK 3 /* every file of an archive starts with it, and then has the byte order */
 #define MAGIC "OTF2"
 
+const char ppw_otf2_helper_path[] = PPW_PKGLIBDIR "/ppw-otf2";
+
 bool ppw_otf2_starts_as(const char *path, bool is_anchor)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -147,8 +149,8 @@ bool ppw_otf2_convert(const char *const *paths, const char *output, GError **err
     ppw_temporary_add(leftover);
 
     bool is_done = ppw_otf2_run_helper(
-        (const char *[]){ PPW_OTF2_HELPER, "import", anchor, output, staging, NULL }, anchor, -1,
-        &printed, g_cancellable_get_current(), error);
+        (const char *[]){ ppw_otf2_helper_path, "import", anchor, output, staging, NULL }, anchor,
+        -1, &printed, g_cancellable_get_current(), error);
 
     ppw_temporary_remove(leftover);
     return is_done;

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 
 #define PPW_OTF2_SUFFIX ".otf2"
-#define PPW_OTF2_HELPER PPW_PKGLIBDIR "/ppw-otf2"
+
+extern const char ppw_otf2_helper_path[];
 
 /* Whether the file starts as an archive's anchor does, or else as any of its files. */
 bool ppw_otf2_starts_as(const char *path, bool is_anchor);

@@ -116,8 +116,9 @@ static bool publish(const char *staging, const char *stem, bool *holds_old, GErr
 
 static bool write_staged(const struct ppw_exporting *exporting, const char *staging, GError **error)
 {
-    const char *words[] = { PPW_OTF2_HELPER, "export", ppw_reader_path(exporting->reader),
-                            staging,         "new",    NULL };
+    const char *words[] = {
+        ppw_otf2_helper_path, "export", ppw_reader_path(exporting->reader), staging, "new", NULL
+    };
     g_autofree char *printed = NULL;
 
     if (!ppw_otf2_run_helper(words, exporting->path, ppw_reader_descriptor(exporting->reader),
