@@ -143,7 +143,10 @@ struct ppw_dependency *ppw_depend(struct ppw_matcher *matcher, enum ppw_dependen
     const struct ppw_step *step = matcher->step;
     struct ppw_sync_point cause = ppw_tie(matcher, tie)->points[point];
 
-    if (matcher->replay_count)
+    if (matcher->replay_count && kind == PPW_DEPENDS_LOCK)
+        memcpy(matcher->unlocked, ppw_tie_clocks(matcher, tie, point),
+               matcher->replay_count * sizeof *matcher->unlocked);
+    else if (matcher->replay_count)
         ppw_depend_in_replays(matcher, tie, point);
     if (cause.location == matcher->location && kind != PPW_DEPENDS_MESSAGE)
         return NULL;
@@ -258,8 +261,27 @@ static inline struct ppw_dependency *decisive(const struct ppw_matcher *matcher)
                : latest;
 }
 
+/* A waiter that has gained on a lock's holder might now come first. Work that was dealt to a waiter
+ * might go to another that is free sooner. */
+static void replay_contest(struct ppw_matcher *matcher, bool is_for_lock, double wait)
+{
+    double *gains = gains_of(matcher), end = (double)matcher->step->start_ns + wait;
+
+    for (uint32_t i = 0; i < matcher->replay_count; i++) {
+        double gain = gains[i] + wait, holders = end - matcher->unlocked[i];
+
+        if (matcher->has_ready)
+            gain = matcher->may_reorder && matcher->is_dealt ? end - matcher->ready[i]
+                                                             : MIN(gain, end - matcher->ready[i]);
+        if (is_for_lock && (!matcher->may_reorder || holders >= gains[i]))
+            gain = MIN(gain, holders);
+        gains[i] = gain;
+    }
+}
+
 /* The step ends when its causes allow, and then takes as long as it did after its wait. */
-static void replay_wait(struct ppw_matcher *matcher, int64_t wait_ns)
+static void replay_wait(struct ppw_matcher *matcher, const struct ppw_dependency *cause,
+                        int64_t wait_ns)
 {
     const struct ppw_step *step = matcher->step;
     double *restrict gains = gains_of(matcher);
@@ -269,6 +291,8 @@ static void replay_wait(struct ppw_matcher *matcher, int64_t wait_ns)
     if (matcher->is_born && matcher->found.count)
         for (uint32_t i = 0; i < matcher->replay_count; i++)
             gains[i] = (double)matcher->found.items[0].cause.time_ns - ready[i];
+    else if (wait_ns && (cause->kind == PPW_DEPENDS_LOCK || matcher->is_dealt))
+        replay_contest(matcher, cause->kind == PPW_DEPENDS_LOCK, wait);
     else if (matcher->has_ready)
         for (uint32_t i = 0; i < matcher->replay_count; i++)
             gains[i] = wait + MIN(gains[i], start - ready[i]);
@@ -367,7 +391,7 @@ static inline void conclude(struct ppw_matcher *matcher)
     if (matcher->histories)
         note_meetings(matcher, cause);
     if (matcher->replay_count)
-        replay_wait(matcher, wait_ns);
+        replay_wait(matcher, cause, wait_ns);
     visit(matcher, wait_ns);
     if (step->start_ns + wait_ns < step->end_ns && matcher->decoding->wants_work)
         be_busy(matcher, step->start_ns + wait_ns, step->end_ns,
@@ -383,7 +407,7 @@ void ppw_match_end(struct ppw_matcher *matcher, const struct ppw_act *acts)
 
     matcher->found.count = 0;
     matcher->meeting.set = 0;
-    matcher->is_born = matcher->is_unresolved = false;
+    matcher->is_born = matcher->is_dealt = matcher->is_unresolved = false;
     if (G_UNLIKELY(step->flags & PPW_STEP_SPLIT))
         put_aside(matcher);
     else

@@ -129,10 +129,14 @@ struct ppw_matcher {
 
     const struct ppw_replay_plan *replays;
     uint32_t replay_count;
+    /* Replays are to give the most that can be gained. So where the order of locks, or the choice
+     * of a thread for some work, could come out otherwise, they take the best case. */
+    bool may_reorder;
     uint64_t *replays_by_region; /* a bit for each that takes it out */
     double *gains;               /* by location and replay: how much earlier it is there */
     double *clocks;              /* by tie, point and replay: when that happens there */
-    double *ready;               /* by replay: when the step in hand can end */
+    double *ready;               /* by replay: when the step in hand can end, but for a lock */
+    double *unlocked;            /* and when that is released */
     size_t clock_capacity;
 
     /* The step in hand. */
@@ -145,7 +149,8 @@ struct ppw_matcher {
         uint32_t size;
         int64_t time_ns; /* or PPW_TIME_MIN if the collective does not bring all together */
     } meeting;
-    bool is_born; /* the location starts with it */
+    bool is_born;  /* the location starts with it */
+    bool is_dealt; /* another location could have taken the work that follows */
     bool is_unresolved, has_ready;
 };
 

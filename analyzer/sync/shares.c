@@ -231,7 +231,8 @@ static GArray *study_path(struct study *study, struct ppw_sync_report *report, G
         .scope = &second,
         .matcher = { .hooks = { .busy = add_on_path, .data = study },
                      .replays = plans,
-                     .replay_count = is_whole && !own.broken_nodes ? count : 0 },
+                     .replay_count = is_whole && !own.broken_nodes ? count : 0,
+                     .may_reorder = true },
     };
 
     if (!ppw_sweep_run(&sweep, NULL, error) || !ppw_piles_check(study->segments, error))

@@ -11,6 +11,15 @@ static bool has_notice(const struct ppw_records *records, const char *id)
     return false;
 }
 
+static bool has_recorders_region(const struct ppw_records *records, const char *name)
+{
+    for (uint32_t i = 0; i < records->region_count; i++)
+        if (records->regions[i].class == PPW_CLASS_RECORDER &&
+            g_str_equal(records->regions[i].name, name))
+            return true;
+    return false;
+}
+
 static void break_node(struct ppw_matcher *matcher, uint32_t node)
 {
     if (!ppw_node_is_broken(matcher, node)) {
@@ -97,11 +106,13 @@ static void heed_slice(struct ppw_matcher *matcher)
         matcher->state.processes[i].is_broken = true;
 }
 
-/* A ring drops the first events, and a full disk may leave a thread none. */
+/* A ring drops the first events, and a full disk may leave a thread none. Triggers leave gaps,
+ * which spoil counting as a ring does. */
 static bool find_starts(struct ppw_matcher *matcher, int64_t *first_ns, GError **error)
 {
     const struct ppw_records *records = matcher->records;
-    bool is_ring = has_notice(records, "trace_ring") || has_notice(records, "trace_gaps");
+    bool is_ring =
+        has_notice(records, "trace_ring") || has_recorders_region(records, PPW_UNTRACED_REGION);
 
     for (uint32_t i = 0; i < records->location_count; i++) {
         const struct ppw_location *location = &records->locations[i];
@@ -133,14 +144,12 @@ bool ppw_matcher_init(struct ppw_matcher *matcher, const struct ppw_decoding *de
     matcher->group_checks = g_new0(uint32_t, records->group_count);
     matcher->gains = g_new0(double, (size_t)records->location_count * matcher->replay_count);
     matcher->ready = g_new0(double, matcher->replay_count);
+    matcher->unlocked = g_new0(double, matcher->replay_count);
     matcher->replays_by_region = g_new0(uint64_t, MAX(records->region_count, 1));
     for (uint32_t i = 0; i < matcher->replay_count; i++)
         if (matcher->replays[i].region != PPW_NO_ID)
             matcher->replays_by_region[matcher->replays[i].region] |= UINT64_C(1) << i;
-    for (uint32_t i = 0; i < records->region_count; i++)
-        matcher->report.has_pauses |= records->regions[i].class == PPW_CLASS_RECORDER &&
-                                      (g_str_equal(records->regions[i].name, "(paused)") ||
-                                       g_str_equal(records->regions[i].name, PPW_UNTRACED_REGION));
+    matcher->report.has_pauses = has_recorders_region(records, "(paused)");
     if (matcher->visitor.blame)
         matcher->histories = ppw_histories_new(records);
     ppw_map3_init(&matcher->state.map);
@@ -159,6 +168,7 @@ void ppw_matcher_clear(struct ppw_matcher *matcher)
     g_free(matcher->gains);
     g_free(matcher->clocks);
     g_free(matcher->ready);
+    g_free(matcher->unlocked);
     g_free(matcher->found.items);
 }
 

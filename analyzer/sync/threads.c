@@ -43,6 +43,8 @@ static bool unwatch(struct ppw_matcher *matcher, struct ppw_key3 key, enum ppw_d
     if (!id)
         return false;
     counts = counts && ppw_tie_is_late(matcher, id, 0) && ppw_depend(matcher, kind, id, 0);
+    matcher->is_dealt |=
+        counts && kind == PPW_DEPENDS_CONDITION && ppw_tie(matcher, id)->holders > 1;
     if (ppw_tie(matcher, id)->holders == 1)
         ppw_map3_remove(&matcher->state.map, entry);
     ppw_tie_release(matcher, id);
@@ -221,8 +223,9 @@ void ppw_subject_begin(struct ppw_matcher *matcher, const struct ppw_act *act)
                                                  ppw_tie(matcher, fork)->points[0].time_ns };
         return;
     }
-    matcher->is_born = act->detail != PPW_SUBJECT_TASK;
-    if (!matcher->is_born)
+    matcher->is_dealt = act->detail == PPW_SUBJECT_TASK;
+    matcher->is_born = !matcher->is_dealt;
+    if (matcher->is_dealt)
         depend_on_predecessor(matcher, fork);
     ppw_map3_remove(&matcher->state.map, entry);
     ppw_tie_release(matcher, fork);

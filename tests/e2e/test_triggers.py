@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support.product import info, notices, rows, run, view
+from support.otf2 import needs_otf2
+from support.product import ROOT, info, notices, rows, run, view
 
 PROGRAM = r"""
 #include <ppw.h>
@@ -226,3 +227,18 @@ def test_snapshots_of_a_busy_program_hold_together(start, option):
         calls = sum(row["calls"] or 0 for row in document["rows"])
         assert calls >= before
         before = calls
+
+
+@pytest.mark.parametrize("words", [
+    ["slice"], ["slice", "--anonymous"], ["slice", "--from=0.1"],
+    pytest.param(["export", "--as=otf2"], marks=needs_otf2), ["export", "--as=chrome"]], ids=str)
+def test_no_copy_of_a_trace_with_gaps_pairs_its_messages(words):
+    """Each is received a step after it was sent, so counting would pair all of them wrongly."""
+    run("ppwprof", words[0], ROOT / "tests/fixtures/version-1/gaps.ppw", *words[1:],
+        "--output=copy")
+    shown = view("waits", "copy")
+    assert {row["pattern"] for row in shown["rows"]} <= {"wait_at_barrier"}
+    assert not [row for row in view("constraints", "copy")["rows"]
+                if "message" in (row["after"] or "")]
+    said = {notice["id"] for notice in shown["notices"]}
+    assert "sync_left_out" in said and not said & {"paused", "skewed_messages"}

@@ -250,6 +250,47 @@ def test_a_condition_waits_for_its_signal_unless_it_times_out():
     assert waits() == {("wait_on_condition", 0, 1, "produce"): 100}
 
 
+def woken(start, end):
+    return call("cond_wait", start, end, [f"release {EXCLUSIVE} 64"],
+                [f"acquire {EXCLUSIVE} 64", f"acquire {CONDITION} 8"])
+
+
+def signal(time):
+    return call("signal", time, time, [f"release {CONDITION} 8"])
+
+
+def test_a_faster_thread_could_take_a_lock_first():
+    """Without produce, its thread has the lock at 1 and ends at 91. Its turn would come at 90."""
+    write_threads([call("produce", 0, 100), signal(100), lock(101, 110), call("produce", 110, 210),
+                   call("tail", 210, 300)],
+                  [call("setup", 0, 80), woken(80, 100), call("take", 100, 110), unlock(110)])
+    assert path(column="gain_ns")[0, "produce"] == path()[0, "produce"] == 200
+
+
+@pytest.mark.parametrize("idle, gain", [([], 110), ([[woken(0, 290)]], 200)])
+def test_an_idle_consumer_could_take_a_faster_producers_work(idle, gain):
+    write_threads([call("produce", 0, 100), signal(100), call("produce", 100, 200), signal(200)],
+                  [woken(0, 100), call("consume", 100, 190), woken(190, 200),
+                   call("consume", 200, 290), signal(290)], *idle)
+    assert path(column="gain_ns")[0, "produce"] == gain
+
+
+def test_an_idle_thread_could_take_a_task_that_is_made_sooner():
+    def task(start, number):
+        return call("task", start, start + 90, [f"begin {TASK} {number}"], [f"end {TASK} {number}"])
+
+    write_threads([call("make", 0, 100), f"100 fork {TASK} 7 1", call("make", 100, 200),
+                   f"200 fork {TASK} 8 1"],
+                  ["0 enter Barrier", task(100, 7), task(200, 8), "290 leave"])
+    assert path(column="gain_ns")[0, "make"] == 200
+
+
+def test_the_mutex_after_a_signal_costs_a_replay_nothing():
+    write_threads([call("produce", 0, 100), signal(100), unlock(105)],
+                  [woken(0, 110), call("consume", 110, 200)])
+    assert path(column="gain_ns")[1, "consume"] == 90
+
+
 def test_threads_start_meet_and_are_joined():
     def meet(start):
         return collective(start, 400, THREAD_BARRIER, request=8)
