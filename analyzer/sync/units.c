@@ -5,6 +5,12 @@
 
 #define STEPS_BETWEEN_STOPS 1024
 
+enum replay {
+    MOST,
+    LEAST,
+    REPLAYS
+};
+
 struct lane {
     struct ppw_unit unit; /* whose end is not known yet */
     int64_t region_ns;
@@ -15,7 +21,7 @@ struct lane {
 
 struct cutter {
     const struct ppw_unit_visitor *visitor;
-    const double *on_processor;
+    const struct ppw_on_processor *on_processor;
     struct ppw_sweep *sweep;
     struct lane *lanes;
     int64_t serial, now_ns;
@@ -76,9 +82,10 @@ static void take_busy(void *data, uint32_t location, int64_t from_ns, int64_t to
 {
     struct cutter *cutter = data;
     struct lane *lane = &cutter->lanes[location];
+    double *gains = cutter->sweep->matcher.gains + (size_t)location * REPLAYS;
 
-    cutter->sweep->matcher.gains[location] +=
-        (1 - cutter->on_processor[location]) * (double)(to_ns - from_ns);
+    gains[MOST] += (1 - cutter->on_processor[location].most) * (double)(to_ns - from_ns);
+    gains[LEAST] += (1 - cutter->on_processor[location].least) * (double)(to_ns - from_ns);
     for (uint32_t i = 0; to_ns > lane->unit.work_ns && i < count; i++)
         if (works[i].region == lane->unit.region) {
             lane->region_ns += works[i].ns;
@@ -137,8 +144,9 @@ bool ppw_sync_units(const struct ppw_sync_scope *scope, const struct ppw_unit_vi
                     GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(scope->reader);
-    /* It names no location, so all that this replay gains comes from take_busy(). */
-    const struct ppw_replay_plan plan = { records->location_count, 0 };
+    /* They name no location, so all that these replays gain comes from take_busy(). */
+    const struct ppw_replay_plan plans[REPLAYS] = { { records->location_count, 0 },
+                                                    { records->location_count, 0 } };
     struct ppw_sync_scope whole = ppw_scope_of_whole_run(scope);
     g_autofree struct lane *lanes = g_new0(struct lane, records->location_count);
     struct cutter cutter = { visitor, expectation->on_processor, .lanes = lanes,
@@ -147,8 +155,8 @@ bool ppw_sync_units(const struct ppw_sync_scope *scope, const struct ppw_unit_vi
         .scope = &whole,
         .matcher = { .visitor = { take_dependency, take_call, .data = &cutter },
                      .hooks = { .busy = take_busy, .data = &cutter },
-                     .replays = &plan,
-                     .replay_count = 1 },
+                     .replays = plans,
+                     .replay_count = REPLAYS },
         .pause = stop_if_unwanted,
         .pause_data = &cutter,
         .pause_steps = STEPS_BETWEEN_STOPS,
@@ -162,10 +170,11 @@ bool ppw_sync_units(const struct ppw_sync_scope *scope, const struct ppw_unit_vi
 
     if (is_done && sweep.stop_ns == PPW_TIME_MAX) {
         end_last_units(&cutter, records);
-        expectation->expected_ns = ppw_sweep_end_ns(&sweep, 0);
-        for (uint32_t i = 0; i < records->location_count; i++)
-            sweep.matcher.gains[i] = 0;
-        expectation->actual_ns = ppw_sweep_end_ns(&sweep, 0);
+        expectation->expected_ns = ppw_sweep_end_ns(&sweep, MOST);
+        expectation->doubt_ns = expectation->expected_ns - ppw_sweep_end_ns(&sweep, LEAST);
+        for (size_t i = 0; i < records->location_count; i++)
+            sweep.matcher.gains[i * REPLAYS + MOST] = 0;
+        expectation->actual_ns = ppw_sweep_end_ns(&sweep, MOST);
     }
     for (uint32_t i = 0; i < records->location_count; i++)
         g_free(lanes[i].causes.items);

@@ -36,11 +36,17 @@ struct ppw_unit_visitor {
     void *data;
 };
 
+/* The share of a location's work and overhead that had a processor, from 0 to 1. */
+struct ppw_on_processor {
+    double least, most;
+};
+
 /* The longest path through the units, if each took only its time on a processor, and the same by
  * the clock. */
 struct ppw_expectation {
-    const double *on_processor; /* by location: the share of its work and overhead, from 0 to 1 */
-    int64_t expected_ns, actual_ns; /* PPW_UNKNOWN if the visitor stopped the sweep */
+    const struct ppw_on_processor *on_processor; /* by location */
+    int64_t expected_ns, actual_ns;              /* PPW_UNKNOWN if the visitor stopped the sweep */
+    int64_t doubt_ns;                            /* by which the expected time may be less */
 };
 
 /* From the start of the run, whatever the scope's window. */

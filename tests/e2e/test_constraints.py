@@ -68,11 +68,28 @@ def test_labels_tell_every_thread_apart():
 
 @pytest.mark.parametrize("cpu, notice, text", [
     (("cpu=1000", "cpu=1000"), "as_expected", "1.00 us, actual 1.00 us: a difference of 0.0%"),
-    (("cpu=755", "cpu=1000"), "as_expected", "989 ns"),  # 1/77 of 600 and 20 and 80 and 100
-    (("cpu=385", "cpu=1000"), "slower_than_expected", "700 ns, actual 1.00 us"),
+    (("cpu=985", "cpu=1000"), "as_expected", "989 ns to 1.00 us"),  # up to 15/770 of 600
+    (("cpu=770", "cpu=1000"), "expected_time_unsure", "821 ns to 1.00 us"),  # 230/770 of that
+    (("cpu=385", "cpu=1000"), "slower_than_expected", " to 700 ns, actual 1.00 us"),
     (("", ""), "no_expected_time", "how long its threads had a processor")])
 def test_expected_against_actual_time(cpu, notice, text):
     write_pair(cpu)
+    assert text in notices("constraints", RUN)[notice]
+
+
+@pytest.mark.parametrize("spins, notice, text", [
+    (True, "slower_than_expected", "time 0 ns, actual 2.00 us"),
+    (False, "as_expected", "time 2.00 us, actual 2.00 us")])
+def test_samples_tell_a_sleep_at_work_from_a_sleep_in_a_wait(spins, notice, text):
+    """Two ranks take turns to work and to wait, and each has a processor for half of the time."""
+    def half(start, works):
+        samples = [f"{start + 10 * nth} sample 10 0" for nth in range(1, 100)] * (works != spins)
+        lines = [f"{start} enter solve" if works else f"{start} enter Barrier; {start} collective 0",
+                 *samples, f"{start + 1000} leave"]
+        return lines + [collective(start + 1000, start + 1000)] * works
+
+    write_ranks(*(["thread cpu=1000", *half(0, first), *half(1000, not first)]
+                  for first in (True, False)), head=HEAD)
     assert text in notices("constraints", RUN)[notice]
 
 

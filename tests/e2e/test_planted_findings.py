@@ -90,16 +90,17 @@ def expect_units_between(from_mark, to_mark, steps):
     for node, ns in own_times(SOLVE).items():
         assert sum(row["work_ns"] for row in units if row["node"] == node) == pytest.approx(
             ns, rel=0.1)
-    # They sleep at their work, which shows unless they use as much CPU time by spinning in waits.
+    # They sleep at their work, which spinning in their waits must not hide.
     busy = [row["share"] for row in view("sql", RUN, """
         SELECT 1.0 * cpu_ns / sum(self_ns) AS share FROM costs
         JOIN locations ON locations.id = location JOIN paths ON paths.id = path
         JOIN sites ON sites.id = site JOIN regions ON regions.id = region
         WHERE working AND class NOT BETWEEN 1 AND 5 GROUP BY location""")["rows"]]
-    verdicts = {"slower_than_expected", "as_expected"} & set(notices("constraints", RUN))
+    verdicts = {"slower_than_expected", "expected_time_unsure", "as_expected"} & set(
+        notices("constraints", RUN))
     assert len(verdicts) == 1
     assert max(busy) > 0.5 or verdicts == {"slower_than_expected"}
-    assert min(busy) < 1 or verdicts == {"as_expected"}
+    assert verdicts != {"as_expected"}
 
 
 @MODES

@@ -10,6 +10,8 @@
 #include <math.h>
 
 #define FLAGGED_GAP 0.05
+#define NEGLIGIBLE_DOUBT 0.005
+#define ENOUGH_SAMPLES 50
 
 /* The end's fields follow the start's, in the same order. */
 enum {
@@ -60,35 +62,56 @@ static const struct ppw_column columns[COLUMNS] = {
 
 /* What the profile tells of the locations. */
 struct outline {
-    double *on_processor;
+    struct ppw_on_processor *on_processor;
     uint32_t *routines; /* the outermost function with a source, or PPW_NO_ID */
     bool has_cpu_times;
 };
 
-/* Whether a wait spins or sleeps is unknown. Giving all the processor time to the work errs on the
- * side of flagging nothing. */
+struct usage {
+    double ns, samples;
+};
+
+/* Calls of a runtime may spin or sleep, so the work had what processor time they left, or all of
+ * it. Samples follow processor time, and enough of them tell how it was divided. */
+static struct ppw_on_processor judge_work(double cpu_ns, struct usage work, struct usage calls)
+{
+    if (cpu_ns < 0 || work.ns <= 0)
+        return (struct ppw_on_processor){ 1, 1 };
+
+    double samples = work.samples + calls.samples;
+    struct ppw_on_processor share = { CLAMP((cpu_ns - calls.ns) / work.ns, 0, 1),
+                                      MIN(cpu_ns / work.ns, 1) };
+
+    if (samples >= ENOUGH_SAMPLES)
+        share.least = share.most =
+            CLAMP(cpu_ns * work.samples / samples / work.ns, share.least, share.most);
+    return share;
+}
+
 static bool outline_location(ppw_reader *reader, uint32_t id, struct outline *outline,
                              GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(reader);
     g_autoptr(GArray) costs = ppw_reader_load_costs(reader, id, error);
-    double work_ns = 0, cpu_ns = (double)records->locations[id].cpu_ns;
+    double cpu_ns = (double)records->locations[id].cpu_ns;
+    struct usage work = { 0 }, calls = { 0 };
     int64_t longest_ns = -1;
 
     outline->routines[id] = PPW_NO_ID;
     for (unsigned i = 0; costs && i < costs->len; i++) {
         const struct ppw_cost *cost = &g_array_index(costs, struct ppw_cost, i);
         const struct ppw_region *region = ppw_path_region(records, cost->path);
+        struct usage *usage = ppw_is_runtime_call(region) ? &calls : &work;
 
-        if (!ppw_is_runtime_call(region))
-            work_ns += (double)cost->self_ns;
+        usage->ns += (double)cost->self_ns;
+        usage->samples += (double)cost->samples;
         if (region->file != PPW_NO_ID && cost->total_ns > longest_ns && cost->calls) {
             longest_ns = cost->total_ns;
             outline->routines[id] = ppw_path_region_id(records, cost->path);
         }
     }
     outline->has_cpu_times |= cpu_ns >= 0;
-    outline->on_processor[id] = cpu_ns >= 0 && cpu_ns < work_ns ? cpu_ns / work_ns : 1;
+    outline->on_processor[id] = judge_work(cpu_ns, work, calls);
     return costs;
 }
 
@@ -227,8 +250,11 @@ static void explain_expectation(struct ppw_table *table, const struct ppw_expect
 {
     double gap = fabs((double)(expectation->actual_ns - expectation->expected_ns)) /
                  (double)MAX(expectation->actual_ns, 1);
+    double doubt = (double)expectation->doubt_ns / (double)MAX(expectation->actual_ns, 1);
+    bool is_undecided = gap <= FLAGGED_GAP && gap + doubt > FLAGGED_GAP;
+    bool is_range = is_undecided || doubt > NEGLIGIBLE_DOUBT;
     g_autoptr(GString) text = g_string_new("Expected run time ");
-    struct ppw_cell share = ppw_ratio(gap);
+    struct ppw_cell share = ppw_ratio(gap), widest = ppw_ratio(gap + doubt);
 
     if (expectation->expected_ns != PPW_UNKNOWN && expectation->actual_ns == PPW_UNKNOWN) {
         ppw_format_duration(text, expectation->expected_ns);
@@ -244,10 +270,21 @@ static void explain_expectation(struct ppw_table *table, const struct ppw_expect
                 : "the run does not say how long its threads had a processor");
         return;
     }
+    if (is_range) {
+        ppw_format_duration(text, expectation->expected_ns - expectation->doubt_ns);
+        g_string_append(text, " to ");
+    }
     ppw_format_duration(text, expectation->expected_ns);
     ppw_format_duration(g_string_append(text, ", actual "), expectation->actual_ns);
     ppw_format_cell(g_string_append(text, ": a difference of "), &share);
-    if (gap > FLAGGED_GAP && expectation->actual_ns < expectation->expected_ns)
+    if (is_range)
+        ppw_format_cell(g_string_append(text, " to "), &widest);
+    if (is_undecided)
+        ppw_table_add_notice(table, "expected_time_unsure",
+                             "%s. There are too few samples to tell whether threads slept in "
+                             "their waits, or spun in those and lacked a processor at work.",
+                             text->str);
+    else if (gap > FLAGGED_GAP && expectation->actual_ns < expectation->expected_ns)
         ppw_table_add_notice(table, "faster_than_expected",
                              "%s, which is over 5%%. The cores may have run faster than the clock "
                              "of the timestamps.",
@@ -313,7 +350,7 @@ bool ppw_check_shade(const struct ppw_view_job *job, GError **error)
 bool ppw_fill_constraints(const struct ppw_view_job *job, GError **error)
 {
     uint32_t count = ppw_reader_records(ppw_job_reader(job))->location_count;
-    g_autofree double *on_processor = g_new(double, count);
+    g_autofree struct ppw_on_processor *on_processor = g_new(struct ppw_on_processor, count);
     g_autofree uint32_t *routines = g_new(uint32_t, count);
     struct outline outline = { on_processor, routines, false };
     struct ppw_expectation expectation = { .on_processor = on_processor };
