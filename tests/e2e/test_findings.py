@@ -139,6 +139,44 @@ def test_openmp_time_outside_regions_and_inside(trace):
                          ("openmp_imbalance", "solve", 1, 60, 20)]
 
 
+def hybrid_rank(load, end, is_inside=False):
+    """Three threads share 100 ms of setup. Then the main one solves, and meets the other rank."""
+    def team(*rest):
+        return [f"0 enter parallel; 0 begin {TEAM} 1", work("setup", 0, 100), *rest]
+
+    def closing(start, stop):
+        return call("TeamBarrier", start * MS, stop * MS,
+                    [f"collective {TEAM_BARRIER}", f"end {TEAM} 1"]) + f"; {stop * MS} leave"
+
+    met = call("Barrier@a.c:5", (100 + load) * MS, end * MS, ["collective 0 0 0"])
+    alone = [*[work("solve", 100, 100 + load)] * (load > 0), met]
+    main = team(*alone, closing(end, end)) if is_inside else team(closing(100, 100), *alone)
+    member = (team(closing(100, end)) if is_inside
+              else team(closing(100, 100), work("'omp idle'", 100, end)))
+    return ["0 enter main", f"0 fork {TEAM} 1 3", *main, *["thread", *member] * 2]
+
+
+HYBRID = HEAD + "region TeamBarrier class=global_sync kind=operation\n"
+
+
+@MODES
+def test_a_waiting_rank_loses_the_time_of_its_whole_team(trace):
+    write_ranks(hybrid_rank(60, 160), hybrid_rank(0, 160), head=HYBRID, trace=trace)
+    [(lost, stake, sentence)] = [row for row in found("lost_ns", "stake_ns", "finding")
+                                 if "waiting in" in row[2]]
+    assert (lost, stake) == (180, 30)
+    assert sentence.endswith("180 ms in all, 60.0 ms of it waiting in Barrier (a.c:5) and 120 ms "
+                             "on threads that idle meanwhile.")
+
+
+def test_a_call_that_idles_a_team_counts_each_thread_once():
+    write_ranks(*[hybrid_rank(0, 200)] * 2, head=HYBRID)
+    assert found("kind", "lost_ns", "stake_ns") == [("communication", 600, 100)]
+    assert found("finding")[0][0].endswith("Threads that idle meanwhile lose 400 ms more.")
+    write_ranks(*[hybrid_rank(0, 200, is_inside=True)] * 2, head=HYBRID)
+    assert found("kind", "lost_ns", "stake_ns") == [("communication", 600, 100)]
+
+
 def directed(*lives, setup=0):
     """A main thread that sets up, starts threads, and waits for them."""
     end = max(end for _, end in lives)

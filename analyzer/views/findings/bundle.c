@@ -40,7 +40,7 @@ struct ppw_finding *ppw_bundle_report(ppw_survey *survey, const char *kind,
     finding.stake_ns = ppw_stake_of(survey, bundle->idled_ns);
     if (!ppw_is_notable(survey, finding.stake_ns, least_share))
         return NULL;
-    finding.lost_ns = bundle->ns;
+    finding.lost_ns = bundle->ns + ppw_idled_beside(bundle->ns, bundle->idled_ns);
     finding.estimated = bundle->estimated;
     finding.region = survey->records->sites[bundle->top].region;
     finding.source = ppw_site_source(survey->reader, &survey->records->sites[bundle->top]);
@@ -54,11 +54,15 @@ const char *ppw_say_bundle(ppw_survey *survey, const struct ppw_bundle *bundle)
 {
     const char *time = ppw_say(survey, "%s%s", ppw_say_time(survey, bundle->ns),
                                survey->size > 1 ? " in all" : "");
+    int64_t beside_ns = ppw_idled_beside(bundle->ns, bundle->idled_ns);
+    const char *beside = beside_ns ? ppw_say(survey, ". Threads that idle meanwhile lose %s more",
+                                             ppw_say_time(survey, beside_ns))
+                                   : "";
 
     if (bundle->top_ns >= bundle->ns - bundle->ns / 50)
-        return ppw_say(survey, "%s, in %s", time, ppw_say_site(survey, bundle->top));
-    return ppw_say(survey, "%s, %s of it in %s", time, ppw_say_time(survey, bundle->top_ns),
-                   ppw_say_site(survey, bundle->top));
+        return ppw_say(survey, "%s, in %s%s", time, ppw_say_site(survey, bundle->top), beside);
+    return ppw_say(survey, "%s, %s of it in %s%s", time, ppw_say_time(survey, bundle->top_ns),
+                   ppw_say_site(survey, bundle->top), beside);
 }
 
 const char *ppw_say_calls(ppw_survey *survey, uint32_t site)

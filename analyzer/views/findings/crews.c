@@ -87,11 +87,6 @@ static int64_t time_alone(const ppw_survey *survey, const struct ppw_crew *crew,
     return alone_ns;
 }
 
-static bool is_construct(const struct ppw_region *region)
-{
-    return region->kind == PPW_REGION_OPERATION && region->class == PPW_CLASS_COMPUTE;
-}
-
 static bool is_own_work(const struct serial *serial, const struct ppw_region *region, uint32_t path)
 {
     return !serial->is_in_team[path] && !ppw_is_runtime_call(region) &&
@@ -111,9 +106,9 @@ static struct part part_of(const ppw_survey *survey, struct serial *serial, cons
 
         serial->is_in_team[cost->path] =
             parent != PPW_NO_ID &&
-            (serial->is_in_team[parent] || is_construct(region) ||
+            (serial->is_in_team[parent] || ppw_is_construct(region) ||
              (is_main && serial->is_routine[ppw_path_region_id(records, cost->path)]));
-        part.has_construct |= is_construct(region);
+        part.has_construct |= ppw_is_construct(region);
         if (is_own_work(serial, region, cost->path))
             part.own_ns += cost->self_ns;
         else if (serial->is_in_team[cost->path] && !ppw_is_runtime_call(region))

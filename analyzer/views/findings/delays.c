@@ -140,13 +140,17 @@ static bool find_path(const ppw_survey *survey, const struct group *group, uint3
 static const char *say_loss(ppw_survey *survey, const struct group *group)
 {
     bool is_exact = survey->is_traced || group->site.id == PPW_NO_ID;
-    const char *time =
-        ppw_say(survey, "%s%s%s", is_exact ? "" : "about ", ppw_say_time(survey, group->ns),
-                group->peers > 1 || group->culprit.others ? " in all" : "");
+    int64_t beside_ns = ppw_idled_beside(group->ns, group->idled_ns);
+    const char *time = ppw_say(
+        survey, "%s%s%s", is_exact ? "" : "about ", ppw_say_time(survey, group->ns + beside_ns),
+        group->peers > 1 || group->culprit.others || beside_ns ? " in all" : "");
     const char *how = group->site.id == PPW_NO_ID
                           ? "by ending early"
                           : ppw_say(survey, "waiting in %s", ppw_say_site(survey, group->site.id));
 
+    if (beside_ns)
+        return ppw_say(survey, "%s, %s of it %s and %s on threads that idle meanwhile", time,
+                       ppw_say_time(survey, group->site.ns), how, ppw_say_time(survey, beside_ns));
     if (group->site.ns >= group->ns - group->ns / 50)
         return ppw_say(survey, "%s %s", time, how);
     return ppw_say(survey, "%s, %s of it %s", time, ppw_say_time(survey, group->site.ns), how);
@@ -315,7 +319,7 @@ static bool report(ppw_survey *survey, struct group *group, GError **error)
     study(survey, group);
     for (size_t i = 0; i < group->count; i++)
         group->delays[i]->is_reported = true;
-    finding.lost_ns = group->ns;
+    finding.lost_ns = group->ns + ppw_idled_beside(group->ns, group->idled_ns);
     finding.stake_ns = stake_of(survey, group);
     if (!ppw_is_notable(survey, finding.stake_ns, PPW_LEAST_SHARE))
         return true;

@@ -104,6 +104,7 @@ static void report_lock(ppw_survey *survey, const struct ppw_bundle *bundle)
     int64_t sequel_ns = claim_sequel(survey, found.work, &idled_ns);
     bool is_contended = MAX(found.wait_ns, found.traced_ns) >= bundle->top_ns / 2;
 
+    sequel_ns += ppw_idled_beside(sequel_ns, idled_ns - bundle->idled_ns);
     finding->lost_ns += sequel_ns;
     finding->stake_ns = ppw_stake_of(survey, idled_ns);
     finding->other_site = found.holder.id == bundle->top ? PPW_NO_ID : found.holder.id;

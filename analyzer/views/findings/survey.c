@@ -96,13 +96,29 @@ bool ppw_is_beyond_help(const struct ppw_region *region)
            (ppw_is_runtime_call(region) && g_str_equal(region->name, "omp idle"));
 }
 
+bool ppw_is_construct(const struct ppw_region *region)
+{
+    return region->kind == PPW_REGION_OPERATION && region->class == PPW_CLASS_COMPUTE;
+}
+
+/* There the other threads work on, or have waits of their own. While a team forks, they do not. */
+static bool is_in_team(const struct ppw_records *records, uint32_t path)
+{
+    if (g_str_equal(ppw_path_region(records, path)->name, "omp fork"))
+        return false;
+    while ((path = records->paths[path].parent) != PPW_NO_ID)
+        if (ppw_is_construct(ppw_path_region(records, path)))
+            return true;
+    return false;
+}
+
 /* How many threads a wait of that location at that site keeps from working. */
 static uint32_t threads_idled(const ppw_survey *survey, uint32_t location, uint32_t site)
 {
     const struct ppw_crew *crew = &survey->crews[survey->workers[location].crew];
 
     return crew->has_teams && crew->main == location && site != PPW_NO_ID &&
-                   !survey->sums[site].by_members
+                   !survey->sums[site].by_members && !survey->sums[site].in_teams
                ? crew->width
                : 1;
 }
@@ -112,6 +128,7 @@ static void take_call(ppw_survey *survey, uint32_t location, const struct ppw_co
 {
     uint32_t site = survey->records->paths[cost->path].site;
     const struct ppw_location *thread = &survey->records->locations[location];
+    const struct ppw_crew *crew = &survey->crews[survey->workers[location].crew];
     struct ppw_call_sum *sum = &survey->sums[site];
 
     sum->ns += cost->self_ns;
@@ -120,7 +137,9 @@ static void take_call(ppw_survey *survey, uint32_t location, const struct ppw_co
     if (cost->path == thread->last_path && !survey->records->processes[thread->process].complete)
         sum->unreturned_ns += cost->max_ns == PPW_UNKNOWN ? cost->self_ns : cost->max_ns;
     sum->estimated |= cost->estimated;
-    sum->by_members |= survey->crews[survey->workers[location].crew].main != location;
+    sum->by_members |= crew->main != location;
+    if (crew->has_teams && !sum->by_members && !sum->in_teams)
+        sum->in_teams = is_in_team(survey->records, cost->path);
     sum->idled_ns += (double)cost->self_ns * (is_io ? 1 : threads_idled(survey, location, site));
     if (cost->max_ns >= sum->longest_ns) {
         sum->longest_ns = cost->max_ns;
@@ -165,6 +184,13 @@ void ppw_survey_take(ppw_survey *survey, uint32_t location, const GArray *costs,
 int64_t ppw_stake_of(const ppw_survey *survey, double idled_ns)
 {
     return (int64_t)MIN(idled_ns / survey->size + 0.5, (double)survey->records->summary.wall_ns);
+}
+
+int64_t ppw_idled_beside(int64_t ns, double idled_ns)
+{
+    int64_t beside_ns = (int64_t)MIN(idled_ns - (double)ns + 0.5, (double)PPW_MAX_TIME_NS);
+
+    return beside_ns > ns / 1000 ? beside_ns : 0;
 }
 
 bool ppw_is_notable(const ppw_survey *survey, int64_t stake_ns, double least_share)

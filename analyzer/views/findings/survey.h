@@ -47,6 +47,7 @@ struct ppw_call_sum {
     int64_t longest_ns;
     uint32_t longest_at; /* a location */
     bool by_members;     /* threads other than main ones make it */
+    bool in_teams;       /* the program makes it inside a parallel region */
     bool estimated;
 };
 
@@ -109,7 +110,11 @@ void ppw_survey_take(ppw_survey *survey, uint32_t location, const GArray *costs,
 int64_t ppw_spent_on(const GArray *list, uint32_t id);
 /* Starting a runtime up, and a pool's idling, which the serial phase accounts for. */
 bool ppw_is_beyond_help(const struct ppw_region *region);
+/* A parallel region or a task. */
+bool ppw_is_construct(const struct ppw_region *region);
 int64_t ppw_stake_of(const ppw_survey *survey, double idled_ns);
+/* What waits of `ns` cost other threads than the waiters, or 0 if that is not worth a word. */
+int64_t ppw_idled_beside(int64_t ns, double idled_ns);
 bool ppw_is_notable(const ppw_survey *survey, int64_t stake_ns, double least_share);
 /* Notes a share of a wait, and claims it from the site's sum unless it is for a lock. */
 void ppw_survey_delay(ppw_survey *survey, uint32_t waiter, struct ppw_delay delay);
