@@ -118,17 +118,41 @@ void ppw_mutex_unlock(struct ppw_mutex *mutex)
         PPW_SYSCALL(SYS_futex, &mutex->state, FUTEX_WAKE_PRIVATE, 1);
 }
 
+#ifdef __x86_64__
+/* Sets the trap flag or clears it, and returns what it was. A program that steps through its own
+ * instructions would be killed by the first trap that it is blocked from taking. */
+bool ppw_swap_stepping(bool is_on);
+__asm__(".pushsection .text\n"
+        ".type ppw_swap_stepping, @function\n"
+        "ppw_swap_stepping: .cfi_startproc\n"
+        "pushfq; .cfi_adjust_cfa_offset 8\n"
+        "movzbl 1(%rsp), %eax; andl $1, %eax\n"
+        "andb $~1, 1(%rsp); orb %dil, 1(%rsp)\n"
+        "popfq; .cfi_adjust_cfa_offset -8\n"
+        "ret; .cfi_endproc\n"
+        ".size ppw_swap_stepping, . - ppw_swap_stepping\n"
+        ".popsection");
+#else
+#define ppw_swap_stepping(is_on) ((void)(is_on), false)
+#endif
+
+/* SIGKILL is in no mask, so its bit is free to carry the trap flag. */
+#define WAS_STEPPING (UINT64_C(1) << (SIGKILL - 1))
+
 uint64_t ppw_signals_block(void)
 {
+    bool was_stepping = ppw_swap_stepping(false);
     uint64_t all = UINT64_MAX, before = 0;
 
     PPW_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
-    return before;
+    return before | (was_stepping ? WAS_STEPPING : 0);
 }
 
 void ppw_signals_restore(uint64_t mask)
 {
     PPW_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    if (mask & WAS_STEPPING)
+        (void)ppw_swap_stepping(true);
 }
 
 size_t ppw_file_read(const char *path, char *buffer, size_t size)

@@ -117,7 +117,6 @@ def test_a_handler_can_unwind_through_any_hook(route):
 @each_route
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_handler_can_unwind_from_every_instruction_of_a_call(route, level):
-    """A trap that is blocked is fatal, so the steps avoid all that makes the recorder block it."""
     build(route, r"""
         #include <execinfo.h>
         #define FLAGS(how) __asm__ volatile("pushfq; " how "; popfq" ::: "memory")
@@ -149,6 +148,28 @@ def test_a_handler_can_unwind_from_every_instruction_of_a_call(route, level):
     run("hooked/program")
     for recording in recordings(modes=[[], EVERY_EVENT], options=["--disable-sampling"]):
         recording.expect_calls({"leaf": 8})
+
+
+@x86_only
+def test_a_program_that_steps_itself_lives_through_the_recorders_heavy_work():
+    """A first call and its counters are handled with signals blocked, when a trap is fatal."""
+    build("gcc", r"""
+        #include <x86intrin.h>
+        volatile long steps;
+        __attribute__((no_instrument_function)) void step(int number) { steps++; }
+        FN void leaf(void) { WORK(); }
+        FN void stepped(void) {
+            __writeeflags(__readeflags() | 0x100);
+            leaf();
+            long before = steps;
+            WORK();
+            MUST(steps > before);
+            __writeeflags(__readeflags() & ~0x100);
+        }
+        int main(void) { signal(SIGTRAP, step); stepped(); MUST(!(__readeflags() & 0x100)); }""",
+          "-mno-red-zone")
+    for recording in recordings(modes=[["--trace", "--counters=page-faults"]]):
+        recording.expect_calls({"stepped": 1, "leaf": 1})
 
 
 @x86_only
