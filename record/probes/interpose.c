@@ -5,9 +5,9 @@ void ppw_reals_find_all(void)
 {
 }
 #else
-#include <dlfcn.h>
+#include "record/probes/dynamic_section.h"
+
 #include <errno.h>
-#include <link.h>
 #include <sys/types.h>
 
 extern __attribute__((visibility("hidden"))) struct ppw_real __start_ppw_reals[],
@@ -17,17 +17,15 @@ struct timespec;
 
 struct search {
     const char *name, *version;
-    const void *own_base; /* of the wrapper's library */
+    const struct link_map *own; /* the wrapper's library */
 };
 
 static void *look_in(void *handle, const struct search *search)
 {
     void *function = search->version ? dlvsym(handle, search->name, search->version)
                                      : dlsym(handle, search->name);
-    Dl_info home;
 
-    return function && dladdr(function, &home) && home.dli_fbase == search->own_base ? NULL
-                                                                                     : function;
+    return function && search->own && ppw_library_at(function) == search->own ? NULL : function;
 }
 
 /* In a loaded library and those that it needs. Callers keep the answer, so its library must stay.
@@ -36,10 +34,10 @@ static void *look_from(const char *library, const struct search *search)
 {
     void *handle = library && *library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     void *function = handle ? look_in(handle, search) : NULL;
-    Dl_info home;
+    const struct link_map *home = function ? ppw_library_at(function) : NULL;
 
-    if (function && dladdr(function, &home))
-        dlopen(home.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (home)
+        dlopen(home->l_name, RTLD_LAZY | RTLD_NOLOAD);
     if (handle)
         dlclose(handle);
     return function;
@@ -48,16 +46,12 @@ static void *look_from(const char *library, const struct search *search)
 void *ppw_probe_real(const char *name, const char *version, const void *wrapper, const void *caller)
 {
     int program_errno = errno;
-    Dl_info home;
-    struct link_map *library = NULL;
-    const struct search search = { name, version,
-                                   dladdr1(wrapper, &home, (void **)&library, RTLD_DL_LINKMAP)
-                                       ? home.dli_fbase
-                                       : NULL };
+    const struct link_map *library = ppw_library_at(wrapper), *home;
+    const struct search search = { name, version, library };
     void *function = look_in(RTLD_NEXT, &search);
 
-    if (!function && caller && dladdr(caller, &home))
-        function = look_from(home.dli_fname, &search);
+    if (!function && caller && (home = ppw_library_at(caller)))
+        function = look_from(home->l_name, &search);
     /* After a tail call the caller is no guide. */
     while (!function && library && (library = library->l_next))
         function = look_from(library->l_name, &search);

@@ -194,3 +194,12 @@ def test_a_program_finds_mpi_only_if_it_has_one():
     for libraries, answer in ([], "1 1 1 0 1 1\n"), (["./stub.so"], "0 0 0 1 0 0\n"):
         compile_c("gcc", ASKS, "-Wl,--no-as-needed", *libraries, "-o", "asks")
         assert run("./asks").stdout == run("ppwrun", f"--output={RUN}", "./asks").stdout == answer
+
+
+@pytest.mark.parametrize("mpirun", ["mpich"], indirect=True)
+def test_finding_the_real_functions_is_not_the_programs_work(mpirun):
+    run("ppwmpicc", "-O1", "-Wl,-z,now", "-x", "c", "-", "-o", "ring", "-DENTRY=main",
+        input=RING_C)
+    run("ppwrun", "--sample-rate=20000", f"--output={RUN}", *mpirun, "-n", 2, "./ring")
+    assert not [row["path"] for row in view("tree", RUN)["rows"]
+                if re.match(r"main;_*dl", row["path"])]

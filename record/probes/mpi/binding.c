@@ -21,10 +21,9 @@ static const struct {
 /* Empty if the library that holds `address` has none. */
 static const char *soname_at(const void *address)
 {
-    struct link_map *library;
-    Dl_info place;
+    const struct link_map *library = ppw_library_at(address);
 
-    if (!dladdr1(address, &place, (void **)&library, RTLD_DL_LINKMAP))
+    if (!library)
         return "";
     return (const char *)ppw_dynamic_address(library, DT_STRTAB) +
            ppw_dynamic_value(library, DT_SONAME);
@@ -34,10 +33,9 @@ static const char *soname_at(const void *address)
 static const struct ppw_mpi_shim *load_shim(const char *file)
 {
     char path[PATH_MAX] = "";
-    Dl_info recorder;
+    const struct link_map *recorder = ppw_library_at(known);
 
-    if (dladdr(known, &recorder))
-        ppw_text_append(path, sizeof path, recorder.dli_fname);
+    ppw_text_append(path, sizeof path, recorder ? recorder->l_name : "");
 
     char *slash = strrchr(path, '/');
 
@@ -64,11 +62,8 @@ static const struct ppw_mpi_shim *shim_for(const void *function)
     return NULL;
 }
 
-static void widen_to_module(struct ppw_lane *lane, void *argument)
+static void widen_to_module(struct ppw_mpi_binding *binding)
 {
-    struct ppw_mpi_binding *binding = argument;
-
-    (void)lane;
     ppw_mutex_lock(&ppw_process.lock);
 
     const struct ppw_module *module = ppw_module_at(binding->callers);
@@ -85,27 +80,46 @@ static bool is_fortran_library(const char *soname)
     return !strncmp(soname, "libmpi_", 7) || strstr(soname, "fort.so");
 }
 
+struct request {
+    const char *symbol;
+    uintptr_t caller;
+    bool is_recording;
+    struct ppw_mpi_binding binding;
+};
+
+static void find(struct ppw_lane *lane, void *argument)
+{
+    struct request *request = argument;
+    struct ppw_mpi_binding *binding = &request->binding;
+
+    (void)lane;
+    binding->real = ppw_probe_real(request->symbol, NULL, known, (const void *)request->caller);
+    /* Plugins that were loaded with RTLD_LOCAL may each have an MPI of their own. */
+    if (binding->real != dlsym(RTLD_NEXT, request->symbol)) {
+        binding->callers = request->caller;
+        binding->callers_size = 1;
+        if (request->is_recording)
+            widen_to_module(binding);
+    }
+    if (binding->real && request->symbol[0] == 'm')
+        binding->is_fortran = is_fortran_library(soname_at(binding->real));
+    else if (binding->real && request->is_recording)
+        binding->shim = shim_for(binding->real);
+    dlerror();
+}
+
+/* Aside, so that samples do not give the loader's work to the program. */
 struct ppw_mpi_binding ppw_mpi_bind(const char *symbol, uintptr_t caller)
 {
     int program_errno = errno;
-    bool is_recording = ppw_process_start();
-    struct ppw_mpi_binding binding = {
-        .real = ppw_probe_real(symbol, NULL, known, (const void *)caller),
-        .callers_size = UINTPTR_MAX,
+    struct request request = {
+        symbol, caller, ppw_process_start(), { .callers_size = UINTPTR_MAX }
     };
+    struct ppw_lane *lane = ppw_lane_open((uintptr_t)__builtin_frame_address(0));
 
-    /* Plugins that were loaded with RTLD_LOCAL may each have an MPI of their own. */
-    if (binding.real != dlsym(RTLD_NEXT, symbol)) {
-        binding.callers = caller;
-        binding.callers_size = 1;
-        if (is_recording)
-            ppw_aside(NULL, widen_to_module, &binding);
-    }
-    if (binding.real && symbol[0] == 'm')
-        binding.is_fortran = is_fortran_library(soname_at(binding.real));
-    else if (binding.real && is_recording)
-        binding.shim = shim_for(binding.real);
-    dlerror();
+    ppw_aside(lane, find, &request);
+    if (lane)
+        ppw_lane_close(lane);
     errno = program_errno;
-    return binding;
+    return request.binding;
 }
