@@ -431,29 +431,3 @@ struct ppw_cell ppw_marked(struct ppw_cell cell, unsigned marks)
     cell.marks |= marks;
     return cell;
 }
-
-void ppw_table_explain_marks(struct ppw_table *table)
-{
-    unsigned marks = 0;
-
-    for (uint32_t row = 0; row < ppw_table_row_count(table); row++)
-        for (uint32_t column = 0; column < ppw_table_column_count(table); column++) {
-            const struct ppw_cell *cell = cell_at(table, row, column);
-
-            marks |= cell->type == PPW_TYPE_NULL ? 0 : cell->marks;
-        }
-    /* The view may have had a better explanation. */
-    for (uint32_t i = 0; i < ppw_table_notice_count(table); i++)
-        if (g_str_equal(ppw_table_notice(table, i)->id, "estimated"))
-            marks &= ~(unsigned)PPW_MARK_ESTIMATED;
-        else if (g_str_equal(ppw_table_notice(table, i)->id, "throttled"))
-            marks &= ~(unsigned)PPW_MARK_LOWER_BOUND;
-    if (marks & PPW_MARK_ESTIMATED)
-        ppw_table_add_notice(
-            table, "estimated",
-            "Times marked ~ are estimates, from samples or of calls whose end was not seen.");
-    if (marks & PPW_MARK_LOWER_BOUND)
-        ppw_table_add_notice(
-            table, "throttled",
-            "Figures marked >= are lower bounds, as the calls of a throttled function are.");
-}

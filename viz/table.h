@@ -159,7 +159,5 @@ struct ppw_cell ppw_duration(int64_t ns);
 struct ppw_cell ppw_ratio(double ratio);
 struct ppw_cell ppw_number(double number);
 struct ppw_cell ppw_flag(bool flag);
-/* Adds a notice for each kind of mark that a cell has. */
-void ppw_table_explain_marks(struct ppw_table *table);
 
 struct ppw_cell ppw_marked(struct ppw_cell cell, unsigned marks);

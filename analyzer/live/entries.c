@@ -280,6 +280,8 @@ static void take_news(ppw_monitor *monitor, const ppw_message *entry)
                                    &run->period_ns))
             run->period_ns = INT64_MAX;
         run->readings->period_ns = run->period_ns;
+        if (monitor->settings->target == PPW_WATCH_BATCH && entry->rate.interval_ns > 0)
+            monitor->settings->period_ns = entry->rate.interval_ns; /* for its next commands */
         PPW_TELL(monitor, changed, run);
     }
 }

@@ -1,5 +1,6 @@
 /* Rows of readings as a table of the series view, whose columns and formulas it borrows. */
 #include "analyzer/live/model.h"
+#include "analyzer/views/counter_cells.h"
 #include "analyzer/views/metrics/plan.h"
 #include "analyzer/views/series.h"
 
@@ -271,6 +272,6 @@ struct ppw_table *ppw_readings_table(ppw_readings *readings, int64_t stream,
 
         ppw_table_add_notice(live.table, notice->id, "%s", notice->text);
     }
-    ppw_table_explain_marks(live.table);
+    ppw_explain_marks(live.table, false, true);
     return g_steal_pointer(&live.table);
 }

@@ -197,3 +197,48 @@ void ppw_counted_paths_clear(ppw_counted_paths *paths)
     g_clear_pointer(&paths->wholes, g_free);
     g_clear_pointer(&paths->owned, g_array_unref);
 }
+
+static unsigned marks_in(const struct ppw_table *table)
+{
+    uint32_t rows = ppw_table_row_count(table), columns = ppw_table_column_count(table);
+    unsigned marks = 0;
+
+    for (uint32_t row = 0; row < rows; row++)
+        for (uint32_t column = 0; column < columns; column++) {
+            const struct ppw_cell *cell = ppw_table_cell(table, row, column);
+
+            marks |= cell->type == PPW_TYPE_NULL ? 0 : cell->marks;
+        }
+    return marks;
+}
+
+void ppw_explain_marks(struct ppw_table *table, bool has_calls, bool has_counts)
+{
+    unsigned marks = marks_in(table);
+
+    /* The view may have had a better explanation. */
+    for (uint32_t i = 0; i < ppw_table_notice_count(table); i++)
+        if (g_str_equal(ppw_table_notice(table, i)->id, "estimated"))
+            marks &= ~(unsigned)PPW_MARK_ESTIMATED;
+        else if (g_str_equal(ppw_table_notice(table, i)->id, "throttled"))
+            marks &= ~(unsigned)PPW_MARK_LOWER_BOUND;
+    if (marks & PPW_MARK_ESTIMATED)
+        ppw_table_add_notice(
+            table, "estimated", "%s",
+            !has_counts ? "Times marked ~ are estimates, from samples or of calls whose end was "
+                          "not seen."
+            : has_calls ? "Figures marked ~ are estimates: from samples, of calls whose end was "
+                          "not seen, or of a counter that did not count all the time or whose "
+                          "reading a window cuts."
+                        : "Figures marked ~ are estimates: a counter did not count all the time, "
+                          "or a window cuts its reading.");
+    if (marks & PPW_MARK_LOWER_BOUND && has_counts && !has_calls)
+        ppw_table_add_notice(table, "lower_bounds",
+                             "Figures marked >= are lower bounds: they lack other experiments' "
+                             "turns, or a part of a thread's life that was not counted.");
+    else if (marks & PPW_MARK_LOWER_BOUND)
+        ppw_table_add_notice(
+            table, "throttled",
+            "Figures marked >= are lower bounds, as the calls of a throttled function are%s.",
+            has_counts ? ", and the counts of a counter that missed a part of the run" : "");
+}

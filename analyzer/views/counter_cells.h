@@ -63,3 +63,7 @@ typedef struct ppw_counted_paths {
 ppw_counted_paths ppw_counted_paths_of_run(const struct ppw_records *records);
 void ppw_counted_paths_clear(ppw_counted_paths *paths);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ppw_counted_paths, ppw_counted_paths_clear)
+
+/* Adds a notice for each kind of mark that a cell has, with the causes that it can have in a table
+ * of calls, of counts, or of both. */
+void ppw_explain_marks(struct ppw_table *table, bool has_calls, bool has_counts);

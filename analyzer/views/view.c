@@ -1,5 +1,6 @@
 /* Runs any view: checks its input, passes on the runs' notices, and adds metrics. */
 #include "analyzer/views/catalog.h"
+#include "analyzer/views/counter_cells.h"
 #include "analyzer/views/metrics/metrics.h"
 #include "analyzer/views/runs.h"
 #include "analyzer/views/traced.h"
@@ -129,6 +130,22 @@ bool ppw_view_begin(struct ppw_view_job *job, const struct ppw_view *view,
     return true;
 }
 
+static void explain_marks(const struct ppw_view *view, const struct ppw_view_job *job)
+{
+    bool has_calls = false, has_counts = false;
+
+    for (uint32_t i = 0; i < job->input->revision_count; i++)
+        for (uint32_t nth = 0; nth < job->input->revisions[i].run_count; nth++) {
+            const ppw_reader *reader = job->input->revisions[i].runs[nth].reader;
+            const struct ppw_records *records = reader ? ppw_reader_records(reader) : NULL;
+
+            has_calls |= records && records->location_count;
+            has_counts |= records && (records->counter_count || records->has_streams);
+        }
+    has_calls &= view->fill != ppw_fill_counters && view->fill != ppw_fill_series;
+    ppw_explain_marks(job->table, has_calls, has_counts);
+}
+
 struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_input *input,
                                const struct ppw_query *query, GCancellable *cancellable,
                                const struct ppw_progress *progress, GError **error)
@@ -143,7 +160,7 @@ struct ppw_table *ppw_view_run(const struct ppw_view *view, const struct ppw_inp
     if (view->fill(&job, error) && ppw_job_add_metrics(&job, error) &&
         (!(view->options & PPW_OPTION_SHADE) || ppw_check_shade(&job, error)) &&
         ppw_job_continues(&job, error)) {
-        ppw_table_explain_marks(job.table);
+        explain_marks(view, &job);
         return job.table;
     }
     ppw_table_free(job.table);

@@ -5,6 +5,8 @@
 #include <stdint.h>
 
 #define PPW_SELECTOR PPW_PKGLIBDIR "/select-functions"
+/* Its parent process takes this name, by which an agent knows that neither is the program's. */
+#define PPW_SELECTOR_PARENT "ppw-selecting"
 
 enum ppw_verdict {
     PPW_VERDICT_NONE,

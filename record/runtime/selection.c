@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -35,6 +36,7 @@ static int run_go_between(void *command)
 {
     static _Alignas(16) char stack[HELPER_STACK_BYTES];
 
+    PPW_SYSCALL(SYS_prctl, PR_SET_NAME, PPW_SELECTOR_PARENT);
     run_child(run_selector, command, stack);
     return 0;
 }

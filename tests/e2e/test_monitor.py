@@ -229,6 +229,15 @@ def test_a_recording_is_steered_by_further_commands():
     assert "net-received" in rows("counters", "sh.ppw")
 
 
+def test_a_retuned_period_holds_for_the_rest_of_a_batch():
+    Path("list").write_text("sh -c 'echo ready; read line < gate'\ntrue\n")
+    watching = Monitor("--interval=1000", "--batch=list", "-o", "b.ppw").until("ready\n")
+    monitor("--retune=1", "--interval=7")
+    release()
+    watching.finish()
+    assert int(info("b-2.ppw")["reading_interval_ns"]) == 7 * 10**9
+
+
 def test_the_keyboard():
     os.mkfifo("gate")
     terminal = Terminal("--interval=100", *WAITS).until("ready\r", then=" ").until("paused")

@@ -1,5 +1,6 @@
 """What a monitor's saved run gives to formulas, exports, comparisons and slices."""
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,22 @@ def test_a_client_that_joins_has_them_too():
 def test_a_trigger_that_names_no_function_is_told_at_the_end():
     said = monitor("-q", "--trigger=start:slove", "true").stderr
     assert "names no function of the program: slove" in said
+
+
+def test_the_helper_that_finds_a_triggers_function_is_not_the_program():
+    run("ppwcc", "-x", "c", "-", "-o", "lone", input="int main(void) { return 0; }")
+    monitor("-q", "-T", "1000", "-c", "page-faults", "--trigger=start:main", "-o", "a.ppw",
+            "sh", "-c", "./lone; exit")
+    counted = view("counters", "a.ppw", "--by=thread")["rows"]
+    assert [re.search(r"\((.*), tid", row["location"])[1] for row in counted] == ["sh", "lone"]
+    assert "main" in rows("profile", "a.ppw")
+
+
+def test_marks_are_explained_by_what_befalls_counters(saved):
+    said = notices("counters", saved)
+    assert "other experiments' turns" in said["lower_bounds"]
+    assert "did not count all the time" in said["estimated"]
+    assert not re.search("sample|throttl", " ".join(said.values()))
 
 
 def test_dump_selects_a_tracepoints_own_fields():

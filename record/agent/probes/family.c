@@ -1,5 +1,6 @@
 #include "record/agent/probes/family.h"
 
+#include "format/wire/selection.h"
 #include "record/agent/probes/files.h"
 
 #include <dirent.h>
@@ -22,12 +23,23 @@ struct ppw_family {
     int64_t rested_us;
 };
 
+/* It leaves the caller's text of another file as it is. */
+static bool is_recorders(int32_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/comm", pid), *name = NULL;
+
+    return g_file_get_contents(path, &name, NULL, NULL) &&
+           g_str_equal(name, PPW_SELECTOR_PARENT "\n");
+}
+
 static void adopt(struct ppw_family *family, int32_t pid, int32_t parent)
 {
     struct ppw_relative process = { pid, pid, parent };
 
-    if (g_hash_table_add(family->pids, GINT_TO_POINTER(pid)))
-        g_array_append_val(family->processes, process);
+    if (g_hash_table_contains(family->pids, GINT_TO_POINTER(pid)) || (parent && is_recorders(pid)))
+        return;
+    g_hash_table_add(family->pids, GINT_TO_POINTER(pid));
+    g_array_append_val(family->processes, process);
 }
 
 struct ppw_family *ppw_family_new(int32_t pid)

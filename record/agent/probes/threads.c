@@ -1,5 +1,6 @@
 #include "record/agent/probes/threads.h"
 
+#include "format/wire/selection.h"
 #include "record/agent/probes/family.h"
 #include "record/agent/probes/files.h"
 #include "record/agent/probes/ledger.h"
@@ -14,7 +15,8 @@ struct thread {
     int32_t pid, tid;
     char name[PPW_TASK_NAME_BYTES];
     bool is_founder; /* it was there before, so its own events miss nothing and no entry comes */
-    uint64_t ended_ns;
+    bool is_unannounced, is_recorders; /* neither has a stream */
+    uint64_t start_ns, ended_ns;
     unsigned survey; /* the last that saw it */
     struct ppw_counted counted;
     struct ppw_account account;
@@ -27,6 +29,8 @@ struct ppw_threads {
     struct ppw_ledger ledger;
     GHashTable *by_tid;
     GPtrArray *all;
+    /* New processes, in order, until they show whether they are helpers of the recorder. */
+    GQueue unannounced;
     unsigned survey;
     bool has_lost;      /* records, since the last survey */
     bool has_remainder; /* the ledger's total holds counts that no thread was given */
@@ -40,6 +44,28 @@ static struct thread *find(const struct ppw_threads *threads, int32_t tid)
     return g_hash_table_lookup(threads->by_tid, GINT_TO_POINTER(tid));
 }
 
+static void open_stream(struct ppw_threads *threads, struct thread *thread)
+{
+    thread->counted.stream = threads->host->open_stream(
+        threads->host, &(struct ppw_probe_stream){ .owner = PPW_PROBE_THREAD,
+                                                   .pid = thread->pid,
+                                                   .tid = thread->tid,
+                                                   .name = thread->name,
+                                                   .start_ns = thread->start_ns });
+}
+
+/* Those before it too, since the order of streams gives processes their numbers. */
+static void announce(struct ppw_threads *threads, const struct thread *last)
+{
+    while (last && last->is_unannounced) {
+        struct thread *thread = g_queue_pop_head(&threads->unannounced);
+
+        thread->is_unannounced = false;
+        open_stream(threads, thread);
+    }
+}
+
+/* `start_ns` is 0 unless its fork was seen. */
 static struct thread *add(struct ppw_threads *threads, int32_t pid, int32_t tid, const char *name,
                           uint64_t start_ns)
 {
@@ -49,12 +75,14 @@ static struct thread *add(struct ppw_threads *threads, int32_t pid, int32_t tid,
     thread->tid = tid;
     thread->survey = threads->survey;
     ppw_task_name_take(thread->name, name ? name : ppw_file_text("/proc/%d/comm", tid));
-    thread->counted.stream = threads->host->open_stream(
-        threads->host, &(struct ppw_probe_stream){ .owner = PPW_PROBE_THREAD,
-                                                   .pid = pid,
-                                                   .tid = tid,
-                                                   .name = thread->name,
-                                                   .start_ns = start_ns });
+    thread->start_ns = start_ns;
+    thread->counted.stream = -1;
+    thread->is_recorders = g_str_equal(thread->name, PPW_SELECTOR_PARENT);
+    thread->is_unannounced = start_ns && pid == tid && !thread->is_recorders;
+    if (thread->is_unannounced)
+        g_queue_push_tail(&threads->unannounced, thread);
+    else if (!thread->is_recorders)
+        open_stream(threads, thread);
     g_hash_table_insert(threads->by_tid, GINT_TO_POINTER(tid), thread);
     g_ptr_array_add(threads->all, thread);
     return thread;
@@ -99,14 +127,16 @@ static void open_others(struct ppw_threads *threads)
                                                        .name = "other threads" });
 }
 
-static void add_to_sums(struct ppw_threads *threads, const struct ppw_counted *counted)
+static void add_to_sums(struct ppw_threads *threads, const struct thread *thread)
 {
+    const struct ppw_counted *counted = &thread->counted;
+
     for (uint32_t i = 0; i < threads->census->plan.count; i++) {
         struct ppw_probe_value *other = &threads->others.values[i];
 
         threads->sums[i] += counted->reported[i];
         threads->sums_ns[i] += counted->values[i].running_ns;
-        if (counted->stream >= 0)
+        if (counted->stream >= 0 || thread->is_recorders)
             continue;
         open_others(threads);
         threads->others.known |= counted->known;
@@ -145,11 +175,12 @@ static void finish(struct ppw_threads *threads, struct thread *thread)
 {
     struct ppw_counted *counted = &thread->counted;
 
+    announce(threads, thread);
     ppw_counted_drain(counted, threads->census);
     ppw_counted_read(counted, threads->census);
     ppw_ledger_complete(&threads->ledger, &thread->account, counted);
     ppw_counted_report(counted, threads->census, threads->census->set, thread->ended_ns, true);
-    add_to_sums(threads, counted);
+    add_to_sums(threads, thread);
     if (thread->ended_ns && (thread->tid != threads->host->pid || !threads->host->is_before_exec))
         tell_of_stand_ins(threads);
     threads->has_remainder |= !is_settled(threads, thread);
@@ -169,18 +200,31 @@ static void take_fork(struct ppw_threads *threads, const struct ppw_task_record 
         finish(threads, namesake);
 
     const struct thread *parent = find(threads, task->parent_tid);
+
+    announce(threads, parent);
+
     struct thread *thread =
         add(threads, task->pid, task->tid, parent ? parent->name : NULL, time_ns);
 
     /* To save work it may wait for the next survey, as the ledger serves one that ends before. */
-    if (!threads->ledger.kept || (threads->host->slowdown == 1 && thread->counted.stream >= 0))
+    if (!threads->ledger.kept ||
+        (threads->host->slowdown == 1 && (thread->counted.stream >= 0 || thread->is_unannounced)))
         count(threads, thread);
 }
 
 static void rename_thread(struct ppw_threads *threads, struct thread *thread, const char *name)
 {
+    if (thread->is_recorders)
+        return;
     ppw_task_name_take(thread->name, name);
     threads->host->rename_stream(threads->host, thread->counted.stream, thread->name);
+    if (!g_str_equal(thread->name, PPW_SELECTOR_PARENT))
+        return;
+    g_queue_remove(&threads->unannounced, thread);
+    threads->host->close_stream(threads->host, thread->counted.stream);
+    thread->counted.stream = -1;
+    thread->is_unannounced = false;
+    thread->is_recorders = true;
 }
 
 /* The kernel starts the events at exec, even if a pause came before. */
@@ -362,6 +406,7 @@ void ppw_threads_free(struct ppw_threads *threads)
 {
     ppw_ledger_close(&threads->ledger);
     ppw_family_free(threads->family);
+    g_queue_clear(&threads->unannounced);
     g_hash_table_unref(threads->by_tid);
     g_ptr_array_unref(threads->all);
     g_free(threads);
@@ -375,6 +420,7 @@ void ppw_threads_follow(struct ppw_threads *threads)
 void ppw_threads_each(struct ppw_threads *threads,
                       void (*visit)(struct ppw_counted *counted, void *data), void *data)
 {
+    announce(threads, g_queue_peek_tail(&threads->unannounced));
     for (unsigned i = 0; i < threads->all->len; i++) {
         struct thread *thread = threads->all->pdata[i];
 
