@@ -9,11 +9,14 @@
 /* libxml2 checks a tag's attributes against each other, so its time grows with their square. */
 #define MAX_TAG_BYTES (64 << 10)
 #define FEED_BYTES 4096
+/* Of the tree, at up to 300 bytes each. A run takes two. */
+#define MAX_ITEMS 400000
 
 struct parse {
     bool rooted, ours; /* the root's name has been seen, and is a workspace's */
     bool at_end;       /* the parser knows that no more will come */
-    GError *error;     /* the first */
+    int items;
+    GError *error; /* the first */
 };
 
 G_GNUC_PRINTF(3, 4)
@@ -42,6 +45,37 @@ static void see_root(struct parse *parse, const xmlChar *name)
         fail_foreign(parse);
 }
 
+/* Stops the parser at any error so far. */
+static bool admit(xmlParserCtxt *parser, int items)
+{
+    struct parse *parse = parser->_private;
+
+    if ((parse->items += items) > MAX_ITEMS)
+        fail(parse, PPW_WORKSPACE_ERROR_TOO_LARGE,
+             "more than the limit of %d elements, attributes and comments", MAX_ITEMS);
+    if (parse->error)
+        xmlStopParser(parser);
+    return !parse->error;
+}
+
+static void on_comment(void *parser, const xmlChar *text)
+{
+    if (admit(parser, 1))
+        xmlSAX2Comment(parser, text);
+}
+
+static void on_instruction(void *parser, const xmlChar *target, const xmlChar *text)
+{
+    if (admit(parser, 1))
+        xmlSAX2ProcessingInstruction(parser, target, text);
+}
+
+static void on_cdata(void *parser, const xmlChar *text, int size)
+{
+    if (admit(parser, 1))
+        xmlSAX2CDataBlock(parser, text, size);
+}
+
 static void on_doctype(void *data, const xmlChar *name, G_GNUC_UNUSED const xmlChar *public_id,
                        G_GNUC_UNUSED const xmlChar *system_id)
 {
@@ -65,9 +99,7 @@ static void on_element(void *data, const xmlChar *name, const xmlChar *prefix, c
     if (parser->nodeNr >= PPW_WORKSPACE_MAX_DEPTH)
         fail(parse, PPW_WORKSPACE_ERROR_TOO_LARGE, "elements nest deeper than the limit of %d",
              PPW_WORKSPACE_MAX_DEPTH);
-    if (parse->error)
-        xmlStopParser(parser);
-    else
+    if (admit(parser, 1 + namespace_count + attribute_count))
         xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces,
                               attribute_count, defaulted_count, attributes);
 }
@@ -109,6 +141,9 @@ xmlDoc *ppw_workspace_parse(const char *text, size_t size, bool *ours, GError **
     xmlSAXVersion(&handler, 2);
     handler.internalSubset = on_doctype;
     handler.startElementNs = on_element;
+    handler.comment = on_comment;
+    handler.processingInstruction = on_instruction;
+    handler.cdataBlock = on_cdata;
     handler.serror = (xmlStructuredErrorFunc)on_error;
     xmlSetGenericErrorFunc(NULL, say_nothing);
 

@@ -139,7 +139,8 @@ static bool check_exit(GSubprocess *reader, GError **error)
     g_set_error_literal(error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED,
                         g_subprocess_get_if_exited(reader) && size
                             ? g_strchomp(words)
-                            : "it is damaged, so that libbabeltrace2 stopped");
+                            : "it is damaged, so that libbabeltrace2 stopped or passed its limit "
+                              "of memory or time");
     return false;
 }
 

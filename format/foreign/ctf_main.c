@@ -9,12 +9,17 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 
-/* The library makes room for a sequence of any length that a damaged stream claims. */
+/* The library makes room for a sequence or type of any size that a damaged trace claims, so it gets
+ * memory by the size of the files. It takes an object for each number in an event. */
+#define LEAST_MEMORY_BYTES (UINT64_C(96) << 20)
+#define MEMORY_A_BYTE 256
 #define MOST_MEMORY_BYTES (UINT64_C(2) << 30)
-/* It may also loop for ever. This much CPU time without progress ends it. */
-#define STALL_SECONDS 60
+/* It may also loop for ever. CPU time without progress ends it, by the same measure. */
+#define BYTES_A_STALL_SECOND 50000
+#define MOST_STALL_SECONDS 60
 #define BATCHES_A_RENEWAL 1024
 #define METADATA_MAGIC 0x75d11d57
 
@@ -34,9 +39,40 @@ static G_NORETURN void fail(const char *otherwise)
     exit(EXIT_FAILURE);
 }
 
+static struct itimerval patience;
+
 static void renew_patience(void)
 {
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_sec = STALL_SECONDS }, NULL);
+    setitimer(ITIMER_VIRTUAL, &patience, NULL);
+}
+
+static uint64_t size_of_files(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    uint64_t bytes = 0;
+    struct stat status;
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        bytes += stat(path, &status) == 0 ? MIN((uint64_t)status.st_size, MOST_MEMORY_BYTES) : 0;
+    }
+    return bytes;
+}
+
+static void set_limits(char **folders)
+{
+    uint64_t bytes = 0;
+
+    for (; *folders; folders++)
+        bytes += size_of_files(*folders);
+
+    rlim_t memory = MIN(LEAST_MEMORY_BYTES + MEMORY_A_BYTE * bytes, MOST_MEMORY_BYTES);
+
+    patience.it_value.tv_sec = (time_t)MIN(1 + bytes / BYTES_A_STALL_SECOND, MOST_STALL_SECONDS);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+    if (!__asan_init)
+        setrlimit(RLIMIT_DATA, &(struct rlimit){ memory, memory });
 }
 
 /* The library never returns from a packet of metadata that is cut short. */
@@ -121,9 +157,7 @@ static void add_trace(bt_graph *graph, const bt_component_class_source *class, c
 int main(int argc, char **argv)
 {
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-    if (!__asan_init)
-        setrlimit(RLIMIT_DATA, &(struct rlimit){ MOST_MEMORY_BYTES, MOST_MEMORY_BYTES });
+    set_limits(argv + 1);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setvbuf(stdout, NULL, _IONBF, 0);
 

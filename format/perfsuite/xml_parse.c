@@ -7,11 +7,12 @@
 
 #define PIECE_BYTES (1 << 20)
 #define MAX_ATTRIBUTES 64
+#define MAX_ITEMS 2000000 /* elements and attributes, at some 100 bytes each */
 
 struct parsing {
     XML_Parser parser;
     ppw_xml *root, *open;
-    unsigned depth;
+    unsigned depth, items;
     char *text; /* since the last tag */
     size_t length, room;
     const char *refusal;
@@ -36,6 +37,9 @@ static void begin_element(void *data, const char *name, const char **attributes)
         refuse(parsing, "elements are nested too deeply");
     } else if (XML_GetSpecifiedAttributeCount(parsing->parser) > 2 * MAX_ATTRIBUTES) {
         refuse(parsing, "an element has too many attributes");
+    } else if ((parsing->items += 1 + XML_GetSpecifiedAttributeCount(parsing->parser) / 2) >
+               MAX_ITEMS) {
+        refuse(parsing, "it has more than 2,000,000 elements and attributes");
     } else {
         for (int i = 0; i < XML_GetSpecifiedAttributeCount(parsing->parser); i += 2)
             ppw_xml_set(element, attributes[i], attributes[i + 1]);

@@ -1,6 +1,10 @@
 /* From a rank in a communicator to its group, to the paradigm's locations, to a world rank. */
 #include "format/foreign/otf2/reading.h"
 
+/* Each member of a communicator has events in it, unless its file is missing. Without a limit, a
+ * small archive could name one large group over and over. */
+#define SPARE_MEMBERS (1 << 24)
+
 uint32_t ppw_otf2_member(const struct ppw_otf2_reading *run, const struct ppw_otf2_group *group,
                          uint32_t index)
 {
@@ -52,6 +56,13 @@ struct ppw_otf2_circle *ppw_otf2_circle(struct ppw_otf2_reading *run, OTF2_CommR
         ppw_otf2_definition(run->archive, PPW_OTF2_GROUPS, comm->other_group);
     uint32_t count = group->count + (other ? other->count : 0);
 
+    if ((run->members += count) > SPARE_MEMBERS + run->stored_events) {
+        if (!run->error)
+            g_set_error_literal(&run->error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED,
+                                "its communicators have over 16 million more members than it has "
+                                "events");
+        return NULL;
+    }
     circle = g_malloc(sizeof *circle + count * sizeof *circle->nodes);
     *circle = (struct ppw_otf2_circle){
         .is_self = group->type == OTF2_GROUP_TYPE_COMM_SELF && !other,

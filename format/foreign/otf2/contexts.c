@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #define SAMPLE_SITES (PPW_EVENT_MAX_ARGS - 2)
+#define MOST_DEPTH (1 << 20) /* a record of a few bytes may open SAMPLE_SITES calls */
 
 static struct ppw_otf2_context *context_at(const struct ppw_otf2_reading *run, uint32_t id)
 {
@@ -49,7 +50,10 @@ struct ppw_otf2_callee *ppw_otf2_approach(struct ppw_otf2_lane *lane, OTF2_Calli
                                           sites, callees);
     struct ppw_otf2_callee *callee = ppw_otf2_callee(lane->run, context->region);
 
-    for (size_t i = 0; i < count; i++) {
+    if (lane->depth > MOST_DEPTH && !lane->run->error)
+        g_set_error_literal(&lane->run->error, PPW_STORE_ERROR, PPW_STORE_ERROR_DAMAGED,
+                            "calling contexts nest more than a million deep");
+    for (size_t i = 0; i < count && !lane->run->error; i++) {
         ppw_otf2_push(lane, callees[i], sites[i], PPW_EVENT_RESUME);
         lane->stack[lane->depth - 1].is_filler = true;
     }

@@ -21,6 +21,7 @@ static void survey(struct ppw_otf2_reading *run, struct ppw_otf2_location *locat
                                                     location->id, "start_ns", PPW_UNKNOWN) >= 0;
         return;
     }
+    run->stored_events += report->stored_events;
     location->has_events = true;
     location->first_ticks = first->ticks;
     *without_definitions += report->lacks_definitions;

@@ -296,6 +296,7 @@ static bool open_events(ppw_otf2_stream *stream, OTF2_LocationRef location)
     if (!(stream->events = OTF2_Reader_GetEvtReader(stream->reader, location)))
         return stop(stream, ppw_otf2_take_complaint());
     stream->most_events = safe_events;
+    stream->report.stored_events = stream->archive->folder ? safe_events : 0;
     return true;
 }
 

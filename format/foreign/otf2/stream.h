@@ -85,8 +85,9 @@ bool ppw_otf2_stream_fill(ppw_otf2_stream *stream, struct ppw_otf2_batch *batch,
 const struct ppw_otf2_record *ppw_otf2_stream_step(ppw_otf2_stream *stream);
 
 struct ppw_otf2_stream_report {
-    uint64_t events;                         /* so far, wanted or not */
-    const char *problem;                     /* why it ends early, or NULL */
+    uint64_t events;        /* so far, wanted or not */
+    uint64_t stored_events; /* as far as the size of its file bears out; 0 if that is unknown */
+    const char *problem;    /* why it ends early, or NULL */
     bool has_definitions, lacks_definitions; /* neither, if their file is there but empty */
 };
 
