@@ -95,6 +95,7 @@ int main(int argc, char **argv)
 
     g_signal_connect(application, "activate", G_CALLBACK(activate), &start);
     signal(SIGPIPE, SIG_IGN); /* the editor may go first */
+    signal(SIGXFSZ, SIG_IGN); /* a write past the limit on files fails, and is told */
     int status = g_application_run(G_APPLICATION(application), 0, NULL);
 
     if (start.tells_editor)

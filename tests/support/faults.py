@@ -108,20 +108,21 @@ class Stage:
             self.log.setdefault((thread, call), []).append(rest)
         return done
 
-    def faults(self, kinds, count):
+    def faults(self, kinds, count, most=None):
         """Plays each kind of fault at each moment. Yields the kind and how the command ended.
 
         A kind is an errno, with + if all later calls fail too, or a signal. Few calls are not
-        writes, so the seeded few are spread over the calls.
+        writes, so the seeded few are spread over the calls: `count` of each, and `most` in all.
         """
         by_call = {}
         for call, nth in self.moments:
             by_call.setdefault(call, []).extend(
                 (call, nth, kind) for kind in kinds
                 if kind.startswith("SIG") or call != "write" or not self.wakes)
-        for cases in by_call.values():
-            for call, nth, kind in some(cases, count, " ".join(map(str, self.command[:2]))):
-                what = f"signal={kind}" if kind.startswith("SIG") else f"error={kind.strip('+')}"
-                injection = f"--inject={call}:{what}:when={nth}{'+' * kind.endswith('+')}"
-                print(injection)
-                yield kind, self.play(injection)
+        seed = " ".join(map(str, self.command[:2]))
+        chosen = [case for cases in by_call.values() for case in some(cases, count, seed)]
+        for call, nth, kind in some(chosen, most, seed) if most else chosen:
+            what = f"signal={kind}" if kind.startswith("SIG") else f"error={kind.strip('+')}"
+            injection = f"--inject={call}:{what}:when={nth}{'+' * kind.endswith('+')}"
+            print(injection)
+            yield kind, self.play(injection)
