@@ -19,13 +19,13 @@ typedef void ppw_sweep_pause(void *data, const struct ppw_sweep *sweep, int64_t 
 
 /* The caller sets `scope`, the pause, and the matcher's visitor, hooks and replays. */
 struct ppw_sweep {
+    struct ppw_decoding decoding;
     const struct ppw_sync_scope *scope;
     struct ppw_matcher matcher;
     ppw_sweep_pause *pause;
     void *pause_data;
     int64_t pause_steps;
 
-    struct ppw_decoding decoding;
     ppw_feed *feed;
     struct ppw_runner *runners;
     struct ppw_due *tree; /* a tournament: each place holds the earlier of the two below it */

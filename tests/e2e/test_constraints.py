@@ -84,8 +84,8 @@ def test_samples_tell_a_sleep_at_work_from_a_sleep_in_a_wait(spins, notice, text
     """Two ranks take turns to work and to wait, and each has a processor for half of the time."""
     def half(start, works):
         samples = [f"{start + 10 * nth} sample 10 0" for nth in range(1, 100)] * (works != spins)
-        lines = [f"{start} enter solve" if works else f"{start} enter Barrier; {start} collective 0",
-                 *samples, f"{start + 1000} leave"]
+        entry = "solve" if works else f"Barrier; {start} collective 0"
+        lines = [f"{start} enter {entry}", *samples, f"{start + 1000} leave"]
         return lines + [collective(start + 1000, start + 1000)] * works
 
     write_ranks(*(["thread cpu=1000", *half(0, first), *half(1000, not first)]
