@@ -28,7 +28,7 @@ MAY_INCLUDE = {
     "record/launch": FORMAT + ["record/counters"],
     "record/agent": ["format/wire", "format/protocol", "format/request", "record/counters",
                      "record/launch"],
-    "record/agent/probes": ["format/request", "record/counters"],
+    "record/agent/probes": ["format/request", "format/wire", "record/counters"],
     "record/perfsuite": ["format/perfsuite", "record/runtime", "record/counters"],
     "packaging": [],
     "workspace": [],
