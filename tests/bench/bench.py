@@ -28,6 +28,8 @@ import probes
 import revisions
 import slicing
 import spreading
+import sweep
+import sweep_window
 import text_traces
 import timeline
 import waiting
@@ -66,6 +68,8 @@ SECTIONS = {
     "logs": logs.logs,
     "json": text_traces.json,
     "perf-script": text_traces.perf_script,
+    "sweep": sweep.sweep,
+    "sweep-window": sweep_window.sweep_window,
 }
 FULL = Plan(repeats=5, seconds=4, race_events=40_000_000, long_events=70_000_000,
             compilers=("gcc", "clang"))
