@@ -89,13 +89,15 @@ static void show_layout(void *data)
         update(canvas);
 }
 
-/* One layout at a time: a drag asks for far more than a large chart can give. */
+/* One layout at a time: a drag asks for far more than a large chart can give. A chart on another
+ * tab is resized with this one, and waits until it is seen. */
 static void update(struct ppw_canvas *canvas)
 {
     static const struct ppw_job_kind kind = { lay_out, show_layout, g_free };
 
     canvas->stale = true;
-    if (canvas->laying_out || !canvas->chart || !canvas->model || canvas->width <= 1)
+    if (canvas->laying_out || !canvas->chart || !canvas->model || canvas->width <= 1 ||
+        !gtk_widget_get_mapped(canvas->widget))
         return;
     struct layout *layout = g_new(struct layout, 1);
 
@@ -326,6 +328,12 @@ static void on_size(struct ppw_canvas *canvas, const GdkRectangle *size)
     update(canvas);
 }
 
+static void on_map(struct ppw_canvas *canvas)
+{
+    if (canvas->stale)
+        update(canvas);
+}
+
 struct ppw_canvas *ppw_canvas_new(struct ppw_canvas_events events)
 {
     struct ppw_canvas *canvas = g_new0(struct ppw_canvas, 1);
@@ -358,5 +366,6 @@ struct ppw_canvas *ppw_canvas_new(struct ppw_canvas_events events)
     gtk_viewport_set_shadow_type(GTK_VIEWPORT(gtk_bin_get_child(GTK_BIN(canvas->widget))),
                                  GTK_SHADOW_NONE);
     g_signal_connect_swapped(canvas->widget, "size-allocate", G_CALLBACK(on_size), canvas);
+    g_signal_connect_swapped(canvas->widget, "map", G_CALLBACK(on_map), canvas);
     return canvas;
 }

@@ -30,6 +30,8 @@ static void finish_with(struct ppw_page_states *states, GtkWidget *child)
 {
     g_clear_handle_id(&states->timer, g_source_remove);
     g_clear_pointer(&states->result, ppw_result_unref);
+    /* A bar that has pulsed asks for every frame until it is given a fraction, even unseen. */
+    ppw_progress_show(states->progress, 0);
     gtk_stack_set_visible_child(GTK_STACK(states->stack), child);
 }
 

@@ -239,9 +239,14 @@ static gboolean rewrap(void *data)
     int indent = column == gtk_tree_view_get_expander_column(view)
                      ? LEVEL_WIDTH * (int)(MIN(extents_of(view)->depth, PPW_UNFOLDED_LEVELS) + 1)
                      : 0;
-    int width = gtk_tree_view_column_get_width(column) - indent - 2 * CELL_PADDING - 4;
+    int room = gtk_tree_view_column_get_width(column) - indent - 2 * CELL_PADDING - 4;
+    int width = MAX(room, PROSE_WIDTH / 4), before;
 
-    g_object_set(cells->data, "wrap-width", MAX(width, PROSE_WIDTH / 4), NULL);
+    /* GTK announces a column's width at every layout, also at the one that is asked for here. */
+    g_object_get(cells->data, "wrap-width", &before, NULL);
+    if (width == before)
+        return G_SOURCE_REMOVE;
+    g_object_set(cells->data, "wrap-width", width, NULL);
     gtk_tree_view_column_queue_resize(column);
     return G_SOURCE_REMOVE;
 }

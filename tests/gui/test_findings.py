@@ -14,6 +14,7 @@ def write_run():
 def test_a_finding_leads_to_its_line_its_row_and_its_moment(ppw):
     window = ppw(write_run(), "--view=findings")
     window.wait_rows("Findings", ["At stake"], ["53.3 ms", "26.7 ms"])
+    window.wait_at_rest()  # wrapping the rows has come to an end
     window.click_row("Findings", "26.7 ms")
     wait_for(window.source_line, "/* line 20 */")
     window.key("ctrl+p")

@@ -220,6 +220,7 @@ def test_a_slow_disk_blocks_nothing_and_work_can_be_cancelled(ppw):
     Path("stall").unlink()
     window.click("push button", "Start Again")
     wait_for(lambda: "relax" in window.get("chart").description)
+    window.wait_at_rest()  # the bar that pulsed has stopped
 
     solver("b.ppw").rename("quick.ppw")  # so that nothing of it has been read
     window.turn_to("Experiment Info")

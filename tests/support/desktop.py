@@ -213,6 +213,17 @@ class Program:
         wait_for(lambda: [[window and window.getState() for window in application or ()]
                           for application in self.desktop.root] is not None)
 
+    def wait_at_rest(self):
+        """Waits for a quarter of a second in which the program does not run at all."""
+        clock = ~self.process.pid << 3 | 2  # as clock_getcpuclockid() gives it
+
+        def rests():
+            before = time.clock_gettime(clock)
+            time.sleep(0.25)
+            return time.clock_gettime(clock) == before
+
+        wait_for(rests)
+
     def screenshot(self, path):
         self.desktop.run("import", "-window", "root", path)
 
