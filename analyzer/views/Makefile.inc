@@ -34,7 +34,7 @@ libviews_a_SOURCES += analyzer/views/sql/sql.h analyzer/views/sql/sql.c \
 	analyzer/views/sql/virtual.h analyzer/views/sql/virtual.c \
 	analyzer/views/sql/event_table.c analyzer/views/sql/view_tables.c
 libviews_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(GIT2_CFLAGS)
-VIEWS_LIBS = libviews.a $(SYNC_LIBS) $(TABLE_LIBS) $(STORE_LIBS) $(GIT2_LIBS)
+VIEWS_LIBS = libviews.a $(SYNC_LIBS) $(TABLE_LIBS) $(STORE_LIBS)
 
 # The constraint graph, and findings
 libviews_a_SOURCES += \

@@ -1,6 +1,7 @@
 /* Diffs texts with libgit2, and finds a file's or function's counterpart in another run. */
 #include "analyzer/views/source_diff.h"
 
+#include <dlfcn.h>
 #include <git2.h>
 #include <string.h>
 
@@ -18,29 +19,45 @@ static int keep_hunk(const git_diff_delta *delta G_GNUC_UNUSED, const git_diff_h
     return 0;
 }
 
-/* Starting takes milliseconds, so only those who need a diff pay for it. */
-static void *start_library(void *unused G_GNUC_UNUSED)
+static struct {
+    typeof(git_libgit2_init) *libgit2_init;
+    typeof(git_diff_buffers) *diff_buffers;
+    typeof(git_error_last) *error_last;
+} git;
+
+/* It brings Kerberos, SSH and two TLS libraries along, which would be a third of every command's
+ * start. Returns why it failed, or NULL. */
+static void *load_library(void *unused G_GNUC_UNUSED)
 {
-    return GINT_TO_POINTER(git_libgit2_init());
+    void *library = dlopen("libgit2.so." LIBGIT2_SOVERSION, RTLD_LAZY);
+
+#define FIND(name) (git.name = dlsym(library, "git_" #name))
+    if (!library || !FIND(libgit2_init) || !FIND(diff_buffers) || !FIND(error_last))
+        return g_strdup(dlerror());
+#undef FIND
+    return git.libgit2_init() > 0 ? NULL : g_strdup("libgit2 does not start");
 }
 
 GArray *ppw_diff_texts(GBytes *base, GBytes *changed, GError **error)
 {
-    static GOnce started = G_ONCE_INIT;
+    static GOnce loaded = G_ONCE_INIT;
     g_autoptr(GArray) hunks = g_array_new(false, false, sizeof(struct ppw_hunk));
     git_diff_options options = { .version = GIT_DIFF_OPTIONS_VERSION };
 
     if (g_bytes_equal(base, changed))
         return g_steal_pointer(&hunks);
+
+    const char *problem = g_once(&loaded, load_library, NULL);
+
     options.flags =
         GIT_DIFF_FORCE_TEXT | GIT_DIFF_IGNORE_WHITESPACE_EOL | GIT_DIFF_INDENT_HEURISTIC;
-    if (GPOINTER_TO_INT(g_once(&started, start_library, NULL)) > 0 &&
-        git_diff_buffers(g_bytes_get_data(base, NULL), g_bytes_get_size(base), NULL,
-                         g_bytes_get_data(changed, NULL), g_bytes_get_size(changed), NULL, &options,
-                         NULL, NULL, keep_hunk, NULL, hunks) == 0)
+    if (!problem && git.diff_buffers(g_bytes_get_data(base, NULL), g_bytes_get_size(base), NULL,
+                                     g_bytes_get_data(changed, NULL), g_bytes_get_size(changed),
+                                     NULL, &options, NULL, NULL, keep_hunk, NULL, hunks) == 0)
         return g_steal_pointer(&hunks);
-    ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "the sources cannot be compared: %s",
-                  git_error_last() ? git_error_last()->message : "libgit2 does not start");
+    if (!problem)
+        problem = git.error_last() ? git.error_last()->message : "libgit2 failed";
+    ppw_view_fail(error, PPW_VIEW_ERROR_DATA, "the sources cannot be compared: %s", problem);
     return NULL;
 }
 

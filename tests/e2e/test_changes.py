@@ -99,6 +99,13 @@ def edits(*arguments):
             for row in view("diff", *arguments)["rows"] if row["mark"]]
 
 
+def test_libgit2_is_loaded_only_for_a_diff():
+    runs = [built(f"{name}.ppw", "/s.c", text, {"solve": (3, 100)})
+            for name, text in (("a", BEFORE), ("b", AFTER))]
+    assert ["libgit2" in run("ppwprof", *words, env={"LD_DEBUG": "libs"}).stderr
+            for words in (runs[:1], ["diff", *runs])] == [False, True]
+
+
 def test_the_edit_stands_beside_the_change():
     runs = [built("a.ppw", "/v1/s.c", BEFORE, {"keep": (2, 5), "solve": (3, 100)}),
             built("b.ppw", "/v2/s.c", AFTER, {"keep": (3, 5), "solve": (4, 400)})]
