@@ -10,13 +10,35 @@
 #define DEEPEST_BRACKETS_TRIED 3
 #define SHORTEST_WITH_END 12 /* columns; in fewer, a name keeps only its start */
 
+/* Writes backwards from `end`, and returns the start. */
+static char *put_digits(char *end, uint64_t number, int least)
+{
+    for (; number || least > 0; number /= 10, least--)
+        *--end = (char)('0' + number % 10);
+    return end;
+}
+
 /* A window runs in the user's locale, and must still show what the terminal shows. */
 static void append_fixed(GString *out, double value, int decimals)
 {
     static const char *const formats[] = { "%.0f", "%.1f", "%.2f" };
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    unsigned scale = decimals == 2 ? 100 : decimals == 1 ? 10 : 1;
+    double scaled = value * scale;
 
-    g_string_append(out, g_ascii_formatd(digits, sizeof digits, formats[decimals], value));
+    /* printf is slow, and needed only where the product's rounding could tip a half. */
+    if (signbit(value) || !(scaled < 1e9) || fabs(scaled - floor(scaled) - 0.5) < 1e-6) {
+        g_string_append(out, g_ascii_formatd(digits, sizeof digits, formats[decimals], value));
+        return;
+    }
+
+    uint32_t rounded = (uint32_t)lround(scaled);
+    char *end = digits + sizeof digits, *start = put_digits(end, rounded % scale, decimals);
+
+    if (decimals)
+        *--start = '.';
+    start = put_digits(start, rounded / scale, 1);
+    g_string_append_len(out, start, end - start);
 }
 
 void ppw_format_duration(GString *out, int64_t ns)
@@ -33,14 +55,26 @@ void ppw_format_duration(GString *out, int64_t ns)
 
 static void append_count(GString *out, int64_t count)
 {
-    char digits[24];
-    int length = g_snprintf(digits, sizeof digits, "%" PRId64, count);
+    char digits[32], *end = digits + sizeof digits, *start = end;
+    uint64_t left = count < 0 ? -(uint64_t)count : (uint64_t)count;
 
-    for (int i = 0; i < length; i++) {
-        if (i > (count < 0) && (length - i) % 3 == 0)
-            g_string_append_c(out, ',');
-        g_string_append_c(out, digits[i]);
+    for (; left >= 1000; left /= 1000) {
+        start = put_digits(start, left % 1000, 3);
+        *--start = ',';
     }
+    start = put_digits(start, left, 1);
+    if (count < 0)
+        *--start = '-';
+    g_string_append_len(out, start, end - start);
+}
+
+static size_t printable_length(const char *text)
+{
+    const char *at = text;
+
+    while (*at >= ' ' && *at <= '~')
+        at++;
+    return (size_t)(at - text);
 }
 
 /* Besides the controls, what breaks a line or turns the direction of its neighbours around. */
@@ -51,7 +85,13 @@ static bool disturbs_display(gunichar c)
 
 void ppw_format_text_keeping(GString *out, const char *text, const char *kept)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    size_t printable = printable_length(text);
+
+    g_string_append_len(out, text, (gssize)printable);
+    if (!text[printable])
+        return;
+
+    g_autofree char *valid = g_utf8_make_valid(text + printable, -1);
     const char *plain = valid;
 
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
@@ -86,9 +126,9 @@ static unsigned character_width(const char *at)
 
 unsigned ppw_text_width(const char *text)
 {
-    unsigned width = 0;
+    unsigned width = printable_length(text);
 
-    for (; *text; text = g_utf8_next_char(text))
+    for (text += width; *text; text = g_utf8_next_char(text))
         width += character_width(text);
     return width;
 }

@@ -17,6 +17,7 @@ struct ppw_row_writer {
     GString **leads; /* what comes before each column's value */
     GString *held;
     const char *row_lead; /* before the next row of JSON */
+    size_t row_bytes;     /* enough for a row of integers */
     bool has_failed;
 };
 
@@ -66,7 +67,7 @@ static void append_json_text(GString *line, const char *text)
     g_string_append_c(line, '"');
 }
 
-/* The commonest appends, which GString makes several times slower. */
+/* For writing through a pointer: GString's own appends are several times slower. */
 static inline char *make_room(GString *text, size_t size)
 {
     size_t length = text->len;
@@ -78,68 +79,84 @@ static inline char *make_room(GString *text, size_t size)
     return text->str + length;
 }
 
-static inline void append_bytes(GString *text, const char *bytes, size_t size)
-{
-    memcpy(make_room(text, size), bytes, size);
-    text->len += size;
-}
-
-static inline void append_integer(GString *text, int64_t value)
+/* Needs NUMBER_BYTES. Returns the end. */
+static inline char *put_integer(char *to, int64_t value)
 {
     static const char pairs[] = "00010203040506070809101112131415161718192021222324"
                                 "25262728293031323334353637383940414243444546474849"
                                 "50515253545556575859606162636465666768697071727374"
                                 "75767778798081828384858687888990919293949596979899";
     uint64_t left = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    char *start = make_room(text, NUMBER_BYTES), *at = start + (value < 0) + 1;
+    char *start = to + (value < 0), *end = start + 1, *at;
 
-    *start = '-';
+    *to = '-';
     for (uint64_t power = 10; power <= left; power *= 10)
-        at++;
-    text->len += (size_t)(at - start);
-    for (; left >= 10; left /= 100)
+        end++;
+    for (at = end; left >= 10; left /= 100)
         memcpy(at -= 2, &pairs[left % 100 * 2], 2);
-    if (at > start + (value < 0))
-        at[-1] = (char)('0' + left);
+    if (at > start)
+        *start = (char)('0' + left);
+    return end;
+}
+
+enum {
+    NEEDS_ESCAPE = 1,
+    IS_SPACE = 2,
+    IS_SEPARATOR = 4
+};
+
+static inline unsigned traits_of(const char *text, size_t length)
+{
+    static const uint8_t traits[256] = {
+        [0 ... ' ' - 1] = NEEDS_ESCAPE,
+        ['~' + 1 ... 255] = NEEDS_ESCAPE,
+        ['"'] = NEEDS_ESCAPE,
+        ['\\'] = NEEDS_ESCAPE,
+        [' '] = IS_SPACE,
+        [','] = IS_SEPARATOR,
+        [';'] = IS_SEPARATOR,
+    };
+    const uint8_t *at = (const uint8_t *)text, *end = at + length;
+    unsigned found = length ? 0 : IS_SPACE;
+
+    for (; end - at >= 4; at += 4)
+        found |= traits[at[0]] | traits[at[1]] | traits[at[2]] | traits[at[3]];
+    for (; at < end; at++)
+        found |= traits[*at];
+    return found;
 }
 
 /* Text that is printable ASCII needs at most quotes around it. False for any other. */
 static inline bool append_plain_text(ppw_row_writer *writer, const char *text)
 {
-    bool has_space = !*text, has_separator = false;
-    const char *at = text;
+    size_t length = strlen(text);
+    unsigned traits = traits_of(text, length);
 
-    while (*at >= ']' && *at <= '~') /* most of most names */
-        at++;
-    for (; *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\'; at++) {
-        has_space |= *at == ' ';
-        has_separator |= *at == ',' || *at == ';';
-    }
-    if (*at || (writer->form == PPW_ROWS_CSV && *text < 'A' && reads_as_formula(text)))
+    if (traits & NEEDS_ESCAPE ||
+        (writer->form == PPW_ROWS_CSV && *text < 'A' && reads_as_formula(text)))
         return false;
 
-    bool is_quoted =
-        writer->form == PPW_ROWS_JSON || (writer->form == PPW_ROWS_CSV ? has_separator : has_space);
-    size_t length = (size_t)(at - text);
+    bool is_quoted = writer->form == PPW_ROWS_JSON ||
+                     traits & (writer->form == PPW_ROWS_CSV ? IS_SEPARATOR : IS_SPACE);
     char *to = make_room(writer->held, length + 2);
 
-    to[0] = to[length + 1] = '"';
-    memcpy(to + is_quoted, text, length);
+    to[0] = '"';
+    memcpy(to + is_quoted, text, length + 1);
+    to[is_quoted + length] = '"';
     writer->held->len += length + (is_quoted ? 2 : 0);
     return true;
 }
 
 /* A copy of a fixed size needs no call. A lead has room for it, even from its second byte. */
-static inline void append_lead(GString *text, const GString *lead, bool lacks_first)
+static inline char *put_lead(char *to, const GString *lead, bool lacks_first)
 {
     size_t size = lead->len - lacks_first;
 
-    if (G_UNLIKELY(size > SHORT_LEAD_BYTES)) {
-        append_bytes(text, lead->str + lacks_first, size);
-        return;
-    }
-    memcpy(make_room(text, SHORT_LEAD_BYTES), lead->str + lacks_first, SHORT_LEAD_BYTES);
-    text->len += size;
+    if (G_UNLIKELY(size > SHORT_LEAD_BYTES))
+        memcpy(to, lead->str + lacks_first, size);
+    else
+        memcpy(to, lead->str + lacks_first, SHORT_LEAD_BYTES);
+    return to + size;
 }
 
 static void append_text(ppw_row_writer *writer, const char *text)
@@ -159,16 +176,15 @@ static void append_text(ppw_row_writer *writer, const char *text)
     }
 }
 
-static void append_value(ppw_row_writer *writer, const struct ppw_cell *cell)
+/* Whatever its size, room for the rest of the row follows it. Returns the end. */
+static char *put_other(ppw_row_writer *writer, const char *to, const struct ppw_cell *cell)
 {
-    if (cell->type == PPW_TYPE_COUNT || cell->type == PPW_TYPE_DURATION)
-        append_integer(writer->held, cell->integer);
-    else if (cell->type == PPW_TYPE_TEXT)
+    writer->held->len = (size_t)(to - writer->held->str);
+    if (cell->type == PPW_TYPE_TEXT)
         append_text(writer, cell->text);
-    else if (cell->type != PPW_TYPE_NULL)
+    else
         ppw_format_raw_number(writer->held, cell);
-    else if (writer->form == PPW_ROWS_JSON)
-        append_bytes(writer->held, "null", strlen("null"));
+    return make_room(writer->held, writer->row_bytes);
 }
 
 static void flush(ppw_row_writer *writer)
@@ -204,9 +220,12 @@ static ppw_row_writer *new_writer(FILE *out, const struct ppw_table *table, enum
                                 .columns = columns,
                                 .leads = g_new(GString *, columns),
                                 .row_lead = "\n  ",
+                                .row_bytes = SHORT_LEAD_BYTES,
                                 .held = g_string_new(NULL) };
-    for (uint32_t column = 0; column < columns; column++)
+    for (uint32_t column = 0; column < columns; column++) {
         writer->leads[column] = new_lead(form, ppw_table_column(table, column)->id, column == 0);
+        writer->row_bytes += writer->leads[column]->len + NUMBER_BYTES;
+    }
     return writer;
 }
 
@@ -268,21 +287,29 @@ ppw_row_writer *ppw_row_writer_new(FILE *out, const struct ppw_table *table, enu
 
 bool ppw_row_writer_add(ppw_row_writer *writer, const struct ppw_cell *cells)
 {
-    GString *held = writer->held;
-    bool is_named = writer->form == PPW_ROWS_NAMED, lacks_space = is_named;
+    GString *held = writer->held, *const *leads = writer->leads;
+    enum ppw_row_form form = writer->form;
+    bool lacks_space = form == PPW_ROWS_NAMED;
+    char *to = make_room(held, writer->row_bytes);
 
-    if (writer->form == PPW_ROWS_JSON)
-        append_bytes(held, writer->row_lead, strlen(writer->row_lead));
-    for (uint32_t column = 0; column < writer->columns; column++) {
-        const GString *lead = writer->leads[column];
+    if (form == PPW_ROWS_JSON)
+        to = stpcpy(to, writer->row_lead);
+    for (uint32_t column = 0, columns = writer->columns; column < columns; column++) {
+        enum ppw_type type = cells[column].type;
 
-        if (is_named && cells[column].type == PPW_TYPE_NULL)
+        if (form == PPW_ROWS_NAMED && type == PPW_TYPE_NULL)
             continue;
-        append_lead(held, lead, lacks_space);
+        to = put_lead(to, leads[column], lacks_space);
         lacks_space = false;
-        append_value(writer, &cells[column]);
+        if (type == PPW_TYPE_COUNT || type == PPW_TYPE_DURATION)
+            to = put_integer(to, cells[column].integer);
+        else if (type != PPW_TYPE_NULL)
+            to = put_other(writer, to, &cells[column]);
+        else if (form == PPW_ROWS_JSON)
+            to = stpcpy(to, "null");
     }
-    append_bytes(held, writer->form == PPW_ROWS_JSON ? "}" : "\n", 1);
+    *to++ = form == PPW_ROWS_JSON ? '}' : '\n';
+    held->len = (size_t)(to - held->str);
     writer->row_lead = ",\n  ";
     if (held->len > FLUSH_BYTES)
         flush(writer);
@@ -325,6 +352,7 @@ void ppw_write_json_rows(FILE *out, const struct ppw_table *table, const GArray 
     ppw_row_writer *writer = new_writer(out, table, PPW_ROWS_JSON);
 
     writer->row_lead = lead;
+    writer->row_bytes += strlen(lead);
     write_rows(writer, rows);
 }
 

@@ -127,8 +127,8 @@ const struct ppw_event_row *ppw_dump_next(struct ppw_dump *dump, GError **error)
                                !(dump->kinds >> ppw_event_name_place(row->event) & 1);)
         if (!++skipped && g_cancellable_set_error_if_cancelled(dump->cancellable, error))
             return NULL;
-    for (unsigned i = 0; row && i < dump->field_count; i++)
-        dump->cells[i] = ppw_event_row_cell(row, dump->fields[i]);
+    if (row)
+        ppw_event_row_cells(row, dump->fields, dump->field_count, dump->cells);
     for (unsigned i = 0; row && i < dump->part_count; i++) {
         struct ppw_cell *cell = &dump->cells[dump->parts[i].column];
 

@@ -243,7 +243,8 @@ static struct ppw_cell argument_cell(const struct ppw_event_row *row, enum ppw_e
     }
 }
 
-struct ppw_cell ppw_event_row_cell(const struct ppw_event_row *row, enum ppw_event_field field)
+static inline __attribute__((always_inline)) struct ppw_cell
+cell_of(const struct ppw_event_row *row, enum ppw_event_field field)
 {
     const struct ppw_event *event = row->event;
     const struct ppw_location *location = &row->records->locations[row->location];
@@ -296,6 +297,18 @@ struct ppw_cell ppw_event_row_cell(const struct ppw_event_row *row, enum ppw_eve
     case PPW_FIELD_TEXT:
         return text(event->text);
     default:
-        return argument_cell(row, field);
+        return arguments[event->kind][field] ? argument_cell(row, field) : NOTHING;
     }
+}
+
+void ppw_event_row_cells(const struct ppw_event_row *row, const enum ppw_event_field *fields,
+                         unsigned count, struct ppw_cell *restrict cells)
+{
+    for (unsigned i = 0; i < count; i++)
+        cells[i] = cell_of(row, fields[i]);
+}
+
+struct ppw_cell ppw_event_row_cell(const struct ppw_event_row *row, enum ppw_event_field field)
+{
+    return cell_of(row, field);
 }

@@ -34,7 +34,16 @@ struct writing {
 
 static void quote(ppw_chrome_out *out, GString *into, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+    const char *end = text = text ? text : "";
+
+    while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+        end++;
+    if (!*end) {
+        g_string_append_c(g_string_append_len(g_string_append_c(into, '"'), text, end - text), '"');
+        return;
+    }
+
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
     const unsigned char *quoted;
     size_t size;
 

@@ -234,6 +234,16 @@ bool ppw_xml_is_high_control(const unsigned char *at)
     return at[0] == 0x7f || (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0);
 }
 
+/* Of the ASCII at its start that needs no escape. */
+static size_t plain_length(const char *text)
+{
+    const char *at = text;
+
+    while (*at >= ' ' && *at <= '~' && *at != '&' && *at != '<' && *at != '>' && *at != '"')
+        at++;
+    return (size_t)(at - text);
+}
+
 static void put_escaped(struct output *output, const char *text)
 {
     static const char hex[] = "0123456789abcdef";
@@ -242,6 +252,12 @@ static void put_escaped(struct output *output, const char *text)
                                            "&#9;",  "&#10;", "&#13;" };
 
     while (*text) {
+        size_t plain = plain_length(text);
+
+        put_bytes(output, text, plain);
+        if (!*(text += plain))
+            break;
+
         const unsigned char *at = (const unsigned char *)text;
         const char *found = strchr(special, *text);
         unsigned length = ppw_xml_character_length(at);

@@ -128,12 +128,44 @@ static void test_any_name_fits_any_width(void)
     }
 }
 
+static void test_numbers_round_as_printf_does(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int trial = 0; trial < 20000; trial++) {
+        /* Many lie on a half, or a hair from one. */
+        double value = g_rand_int_range(random, 20, 199999) / (trial % 2 ? 200.0 : 200.3);
+        g_autofree char *wanted = g_strdup_printf("%.2f %.1f%%", value, value / 100 * 100);
+        g_autoptr(GString) shown = g_string_new(NULL);
+        struct ppw_cell number = ppw_number(value), ratio = ppw_ratio(value / 100);
+
+        if (value < 0.1 || value >= 999.995)
+            continue;
+        ppw_format_cell(shown, &number);
+        ppw_format_cell(g_string_append_c(shown, ' '), &ratio);
+        g_assert_cmpstr(shown->str, ==, wanted);
+    }
+}
+
+static void test_counts_have_commas(void)
+{
+    static const int64_t counts[] = { 0, -7, 999, -1000, 1000005, INT64_MIN };
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        ppw_format_cell(g_string_append_c(shown, ' '),
+                        &(struct ppw_cell){ .type = PPW_TYPE_COUNT, .integer = counts[i] });
+    g_assert_cmpstr(shown->str, ==, " 0 -7 999 -1,000 1,000,005 -9,223,372,036,854,775,808");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/order/siblings", test_siblings_sort_and_a_search_keeps_context);
     g_test_add_func("/order/many", test_many_rows_sort_and_filter);
     g_test_add_func("/text/units", test_units_turn_at_the_right_place);
+    g_test_add_func("/text/rounding", test_numbers_round_as_printf_does);
+    g_test_add_func("/text/counts", test_counts_have_commas);
     g_test_add_func("/text/names", test_any_name_fits_any_width);
     return g_test_run();
 }
