@@ -119,7 +119,8 @@ static uint32_t owner_of(const struct ppw_records *records, const struct ppw_cos
 static bool guess_shares(struct study *study, uint32_t id, GError **error)
 {
     const struct ppw_location *location = &study->records->locations[id];
-    g_autoptr(GArray) costs = ppw_reader_load_costs(study->scope->reader, id, error);
+    g_autoptr(GArray) costs =
+        ppw_reader_load_cost_parts(study->scope->reader, id, PPW_COST_SELF | PPW_COST_CALLS, error);
     double share =
         (double)study->lanes[id].path_ns / (double)MAX(location->end_ns - location->start_ns, 1);
 

@@ -2,6 +2,8 @@
  * the end of the file's path as keeps them apart in each run. */
 #include "analyzer/views/lineup.h"
 
+#include "format/store/id_map.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,46 +155,39 @@ static uint32_t function_of(struct namer *namer, const struct use *use)
     return number - 1;
 }
 
-/* GLib's own hash of a pointer would keep only the function. */
-static guint hash_key(const void *key)
-{
-    return (guint)(GPOINTER_TO_SIZE(key) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
-
-/* `entries` leads from a parent and a function to the entry, plus one. */
-static uint32_t *place_paths(ppw_lineup *lineup, GHashTable *entries, struct namer *namer,
+/* `entries` leads from a parent and a function to the entry. */
+static uint32_t *place_paths(ppw_lineup *lineup, ppw_id_map *entries, struct namer *namer,
                              const ppw_reader *reader, const struct use *uses)
 {
     const struct ppw_records *records = ppw_reader_records(reader);
     uint32_t *places = g_new(uint32_t, records->path_count + 1);
 
+    ppw_id_map_reserve(entries, lineup->by_path ? records->path_count : 0);
     for (uint32_t path = 0; path < records->path_count; path++) {
         uint32_t id = ppw_path_region_id(records, path), above = records->paths[path].parent;
         bool nested =
             lineup->by_path && above != PPW_NO_ID && records->paths[above].parent != PPW_NO_ID;
         uint32_t parent = nested ? places[above] : PPW_NO_ID;
-        void *key = GSIZE_TO_POINTER((uint64_t)parent << 32 | function_of(namer, &uses[id]));
-        uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(entries, key));
         const struct ppw_region *region = &records->regions[id];
 
-        if (number == 0) {
-            number = g_array_set_size(lineup->entries, lineup->entries->len + 1)->len;
-            g_hash_table_insert(entries, key, GUINT_TO_POINTER(number));
-        }
-        places[path] = number - 1;
-        g_array_index(lineup->entries, struct ppw_entry, number - 1) =
+        places[path] =
+            ppw_id_map_add(entries, parent, function_of(namer, &uses[id]), lineup->entries->len);
+        if (places[path] == lineup->entries->len)
+            g_array_set_size(lineup->entries, places[path] + 1);
+        g_array_index(lineup->entries, struct ppw_entry, places[path]) =
             (struct ppw_entry){ region->name, parent, region->class,
                                 ppw_source_at(reader, region->file, region->line) };
     }
     return places;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 ppw_lineup *ppw_lineup_new(const GPtrArray *runs, bool by_path)
 {
     g_autoptr(GArray) names = g_array_new(false, true, sizeof(struct name));
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_home = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) entries = g_hash_table_new(hash_key, NULL);
+    g_auto(ppw_id_map) entries = { 0 };
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1024);
     g_autoptr(GPtrArray) uses = g_ptr_array_new_with_free_func(g_free);
     struct namer namer = { names, by_name, by_home, strings, 0 };
@@ -207,10 +202,11 @@ ppw_lineup *ppw_lineup_new(const GPtrArray *runs, bool by_path)
         const struct ppw_input_run *run = runs->pdata[i];
 
         g_hash_table_insert(lineup->places, runs->pdata[i],
-                            place_paths(lineup, entries, &namer, run->reader, uses->pdata[i]));
+                            place_paths(lineup, &entries, &namer, run->reader, uses->pdata[i]));
     }
     return lineup;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 void ppw_lineup_free(ppw_lineup *lineup)
 {

@@ -37,8 +37,7 @@ static bool add_rows_by_location(struct ppw_cost_rows *rows, const GArray *locat
 static void add_rows_from_stored_sums(struct ppw_cost_rows *rows)
 {
     const struct ppw_records *records = rows->shape->records;
-    struct ppw_costs costs = { records->total_costs, records->paths, records->total_cost_count,
-                               records->path_count };
+    struct ppw_costs costs = PPW_COSTS_OF_RUN(records);
     g_autoptr(ppw_sheet) sheet = ppw_sheet_new();
     g_auto(ppw_counted_paths) counted = ppw_counted_paths_of_run(records);
 

@@ -4,22 +4,6 @@
 /* A tree of callers has up to a row for each level of each path, which is quadratic in depth. */
 #define MOST_CALLER_ROWS 1000000
 
-static guint hash_bucket(const void *key)
-{
-    const struct ppw_bucket *bucket = key;
-
-    return (bucket->parent * 2654435761u + bucket->region) * 40503u +
-           (bucket->by_site ? bucket->site : 0);
-}
-
-static gboolean same_bucket(const void *left, const void *right)
-{
-    const struct ppw_bucket *a = left, *b = right;
-
-    return a->parent == b->parent && a->region == b->region && a->detail == b->detail &&
-           a->by_site == b->by_site && (!a->by_site || a->site == b->site);
-}
-
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 static uint32_t caller_levels_that_fit(const struct ppw_records *records)
 {
@@ -50,8 +34,7 @@ ppw_buckets *ppw_buckets_new(enum ppw_buckets_kind kind, const struct ppw_record
         .records = records,
         .query = query,
         .most_levels = kind == PPW_BUCKETS_CALLERS ? caller_levels_that_fit(records) : UINT32_MAX,
-        .buckets = g_ptr_array_new_with_free_func(g_free),
-        .index = g_hash_table_new(hash_bucket, same_bucket),
+        .buckets = g_array_new(false, false, sizeof(struct ppw_bucket)),
         .targets = g_array_new(false, false, sizeof(struct ppw_target)),
     };
     return shape;
@@ -59,8 +42,9 @@ ppw_buckets *ppw_buckets_new(enum ppw_buckets_kind kind, const struct ppw_record
 
 void ppw_buckets_free(ppw_buckets *shape)
 {
-    g_hash_table_unref(shape->index);
-    g_ptr_array_unref(shape->buckets);
+    ppw_id_map_clear(&shape->ids);
+    ppw_id_map_clear(&shape->calls);
+    g_array_unref(shape->buckets);
     g_array_unref(shape->targets);
     g_free(shape);
 }
@@ -68,23 +52,22 @@ void ppw_buckets_free(ppw_buckets *shape)
 static uint32_t find_bucket(ppw_buckets *shape, uint32_t parent, uint32_t region, uint32_t site,
                             bool detail)
 {
-    struct ppw_bucket wanted = { .id = shape->buckets->len,
-                                 .parent = parent,
-                                 .region = region,
-                                 .site = site,
-                                 .by_site = detail || shape->query->by == PPW_BY_CALLSITE,
-                                 .detail = detail };
-    struct ppw_bucket *bucket = g_hash_table_lookup(shape->index, &wanted);
+    bool by_site = detail || shape->query->by == PPW_BY_CALLSITE;
+    /* Where there are details, only they go by site. */
+    uint32_t subject = by_site ? shape->records->region_count +
+                                     ppw_id_map_add(&shape->calls, region, site, shape->calls.count)
+                               : region;
+    uint32_t id = ppw_id_map_add(&shape->ids, parent, subject, shape->buckets->len);
 
-    if (!bucket) {
-        bucket = g_new(struct ppw_bucket, 1);
-        *bucket = wanted;
-        g_ptr_array_add(shape->buckets, bucket);
-        g_hash_table_add(shape->index, bucket);
-    }
+    if (id == shape->buckets->len)
+        g_array_append_vals(shape->buckets,
+                            &(struct ppw_bucket){ id, parent, region, site, by_site, detail }, 1);
+
+    struct ppw_bucket *bucket = &g_array_index(shape->buckets, struct ppw_bucket, id);
+
     if (bucket->site != site)
         bucket->site = PPW_NO_ID;
-    return bucket->id;
+    return id;
 }
 
 static bool has_caller(const struct ppw_path *paths, uint32_t path)
@@ -128,6 +111,8 @@ static struct ppw_target find_target(ppw_buckets *shape, const struct ppw_path *
 
 void ppw_buckets_extend(ppw_buckets *shape, const struct ppw_path *paths, uint32_t count)
 {
+    if (shape->kind == PPW_BUCKETS_TOP_DOWN)
+        ppw_id_map_reserve(&shape->ids, count);
     for (uint32_t path = shape->targets->len; path < count; path++) {
         struct ppw_target target = find_target(shape, paths, path);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/views/runs.h"
+#include "format/store/id_map.h"
 
 /* A row to be. A parent precedes its children. */
 struct ppw_bucket {
@@ -27,9 +28,9 @@ typedef struct ppw_buckets {
     const struct ppw_records *records;
     const struct ppw_query *query;
     uint32_t most_levels; /* of PPW_BUCKETS_CALLERS; UINT32_MAX if none are cut off */
-    GPtrArray *buckets;
-    GHashTable *index;
-    GArray *targets; /* struct ppw_target, by path */
+    GArray *buckets;
+    ppw_id_map ids, calls; /* of buckets, and of the regions that are told apart by site */
+    GArray *targets;       /* struct ppw_target, by path */
 } ppw_buckets;
 
 ppw_buckets *ppw_buckets_new(enum ppw_buckets_kind kind, const struct ppw_records *records,
@@ -40,7 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_buckets, ppw_buckets_free)
 /* Finds targets for the paths that earlier calls have not seen. */
 void ppw_buckets_extend(ppw_buckets *shape, const struct ppw_path *paths, uint32_t count);
 
+/* Until the next extension. */
 static inline const struct ppw_bucket *ppw_shape_bucket(const ppw_buckets *shape, uint32_t id)
 {
-    return shape->buckets->pdata[id];
+    return &g_array_index(shape->buckets, struct ppw_bucket, id);
 }

@@ -206,6 +206,8 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
     g_autoptr(GArray) seats = seat_threads(records, &workers);
     g_autoptr(GArray) touched = g_array_new(false, false, sizeof(uint32_t));
     g_autofree double *entry_ns = g_new0(double, lineup ? lineup->entries->len + 1 : 1);
+    unsigned parts =
+        PPW_COST_SELF | (lineup ? PPW_COST_CALLS | PPW_COST_ESTIMATED | PPW_COST_ENDED_UNSEEN : 0);
     struct ledger ledger = { .records = records,
                              .is_sampled = ppw_reader_fact(run->reader, PPW_FACT_SAMPLED),
                              .places = lineup ? ppw_lineup_places(lineup, run) : NULL,
@@ -225,8 +227,8 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
             return false;
         if (records->location_count == 1)
             add_thread(&ledger, seat, records->total_costs, records->total_cost_count);
-        else if ((costs = (lineup ? ppw_reader_load_costs : ppw_reader_load_self_times)(
-                      run->reader, seat->location - records->locations, error)))
+        else if ((costs = ppw_reader_load_cost_parts(
+                      run->reader, seat->location - records->locations, parts, error)))
             add_thread(&ledger, seat, (struct ppw_cost *)costs->data, costs->len);
         else
             return false;

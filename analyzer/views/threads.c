@@ -85,17 +85,31 @@ static int by_self_time(const void *left, const void *right, void *sheet)
     return (first[which] < second[which]) - (first[which] > second[which]);
 }
 
-/* The functions of that name, or for NULL those with the most self time. */
-static bool choose_functions(const struct breakdown *breakdown, const char *name, GError **error)
+/* The file has the sums over a whole run. */
+static bool sum_locations(const struct breakdown *breakdown, ppw_sheet *all, GError **error)
 {
+    const struct ppw_records *records = breakdown->records;
     g_autoptr(ppw_sheet) one = ppw_sheet_new();
-    g_autoptr(ppw_sheet) all = ppw_sheet_new();
 
+    if (!breakdown->window && breakdown->locations->len == records->location_count) {
+        ppw_sheet_fill(all, breakdown->buckets, &PPW_COSTS_OF_RUN(records));
+        return true;
+    }
     for (unsigned i = 0; i < breakdown->locations->len; i++) {
         if (!fill_sheet(breakdown, i, one, error))
             return false;
         ppw_sheet_combine(all, one, PPW_AGGREGATE_SUM);
     }
+    return true;
+}
+
+/* The functions of that name, or for NULL those with the most self time. */
+static bool choose_functions(const struct breakdown *breakdown, const char *name, GError **error)
+{
+    g_autoptr(ppw_sheet) all = ppw_sheet_new();
+
+    if (!sum_locations(breakdown, all, error))
+        return false;
     for (unsigned i = 0; i < all->reached->len; i++) {
         uint32_t bucket = g_array_index(all->reached, uint32_t, i);
         const struct ppw_region *region = region_of(breakdown, bucket);

@@ -110,6 +110,20 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* Where a good part of the buckets was reached, it is quicker to look at each than to sort. */
+static void sort_reached(ppw_sheet *sheet)
+{
+    uint32_t *reached = (uint32_t *)sheet->reached->data;
+
+    if (sheet->reached->len < sheet->totals->len / 8) {
+        g_array_sort(sheet->reached, compare_ids);
+        return;
+    }
+    for (uint32_t bucket = 0; bucket < sheet->totals->len; bucket++)
+        if (ppw_sheet_totals(sheet, bucket)->threads)
+            *reached++ = bucket;
+}
+
 void ppw_sheet_fill(ppw_sheet *sheet, ppw_buckets *shape, const struct ppw_costs *costs)
 {
     for (guint i = 0; i < sheet->reached->len; i++)
@@ -120,7 +134,7 @@ void ppw_sheet_fill(ppw_sheet *sheet, ppw_buckets *shape, const struct ppw_costs
 
     for (uint32_t i = 0; i < costs->count; i++)
         add_cost(sheet, shape, &costs->paths[costs->costs[i].path], &costs->costs[i]);
-    g_array_sort(sheet->reached, compare_ids);
+    sort_reached(sheet);
     for (guint i = 0; i < sheet->reached->len; i++) {
         struct ppw_totals *totals =
             ppw_sheet_totals(sheet, g_array_index(sheet->reached, uint32_t, i));

@@ -48,6 +48,10 @@ struct ppw_costs {
     uint32_t count, path_count;
 };
 
+#define PPW_COSTS_OF_RUN(records)                                                               \
+    ((struct ppw_costs){ (records)->total_costs, (records)->paths, (records)->total_cost_count, \
+                         (records)->path_count })
+
 /* Replaces what the sheet holds. */
 void ppw_sheet_fill(ppw_sheet *sheet, ppw_buckets *shape, const struct ppw_costs *costs);
 /* A mean is kept as a sum, to be divided by `threads`. */

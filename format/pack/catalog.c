@@ -29,11 +29,6 @@ static gboolean equal_sites(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct ppw_site)) == 0;
 }
 
-static unsigned hash_pair(const void *key)
-{
-    return (unsigned)(GPOINTER_TO_SIZE(key) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
-
 static void clear_module(void *argument)
 {
     struct ppw_catalog_module *module = argument;
@@ -64,7 +59,6 @@ struct ppw_catalog *ppw_catalog_new(ppw_writer *writer, GArray *notices)
         .system_files = g_hash_table_new(NULL, NULL),
         .region_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .site_ids = g_hash_table_new_full(hash_site, equal_sites, g_free, NULL),
-        .path_ids = g_hash_table_new(hash_pair, NULL),
         .paths_by_ending = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     g_array_set_clear_func(catalog->modules, clear_module);
@@ -141,7 +135,7 @@ void ppw_catalog_free(struct ppw_catalog *catalog)
     g_hash_table_unref(catalog->system_files);
     g_hash_table_unref(catalog->region_ids);
     g_hash_table_unref(catalog->site_ids);
-    g_hash_table_unref(catalog->path_ids);
+    ppw_id_map_clear(&catalog->path_ids);
     g_hash_table_unref(catalog->paths_by_ending);
     g_free(catalog);
 }
@@ -410,10 +404,9 @@ uint32_t ppw_catalog_path(struct ppw_catalog *catalog, uint32_t parent, uint32_t
 {
     parent = parent == PPW_NO_ID ? parent : PPW_CATALOG_PATH(catalog, parent)->scope;
 
-    void *key = GSIZE_TO_POINTER((uint64_t)parent << 32 | site);
-    uint32_t id = id_in(catalog->path_ids, key);
+    uint32_t id = ppw_id_map_add(&catalog->path_ids, parent, site, catalog->paths->len);
 
-    if (id != PPW_NO_ID)
+    if (id < catalog->paths->len)
         return id;
 
     struct ppw_catalog_path path = { { parent, site },
@@ -426,5 +419,5 @@ uint32_t ppw_catalog_path(struct ppw_catalog *catalog, uint32_t parent, uint32_t
             path.scope = above;
     ppw_writer_add_path(catalog->writer, &path.record);
     g_array_append_val(catalog->paths, path);
-    return remember(catalog->path_ids, key, catalog->paths->len - 1);
+    return id;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/pack/spool_reader.h"
+#include "format/store/id_map.h"
 #include "format/store/writer.h"
 #include "format/symbols/symbols.h"
 
@@ -23,7 +24,8 @@ struct ppw_catalog {
     ppw_writer *writer;
     GArray *notices;
     GArray *modules, *regions, *sites, *paths; /* by id: the structs above, and ppw_site */
-    GHashTable *module_ids, *file_ids, *region_ids, *site_ids, *path_ids;
+    GHashTable *module_ids, *file_ids, *region_ids, *site_ids;
+    ppw_id_map path_ids;         /* by parent and site */
     GHashTable *system_files;    /* the ids of the system's headers */
     GHashTable *paths_by_ending; /* see named_files.c */
 };

@@ -1,21 +1,8 @@
 #include "format/pack/totals.h"
 
-#include <stdlib.h>
+#include "format/store/cost_order.h"
 
 #define ROUNDING_NS 1000
-
-static int by_path(const void *a, const void *b)
-{
-    const struct ppw_cost *left = a, *right = b;
-
-    return (left->path > right->path) - (left->path < right->path);
-}
-
-static struct ppw_cost *cost_of(GArray *costs, uint32_t path)
-{
-    return bsearch(&(struct ppw_cost){ .path = path }, costs->data, costs->len,
-                   sizeof(struct ppw_cost), by_path);
-}
 
 /* Rounding, or a kill amid an event, leaves a few nanoseconds over. The largest takes them. */
 static void balance(struct ppw_cost *costs, size_t count, int64_t thread_ns)
@@ -42,13 +29,14 @@ static void sum_and_cap(const struct ppw_catalog *catalog, GArray *array, bool i
     }
     for (unsigned i = array->len; i-- > 1;) {
         struct ppw_cost *parent =
-            cost_of(array, PPW_CATALOG_PATH(catalog, costs[i].path)->record.parent);
+            ppw_costs_find(array, i, PPW_CATALOG_PATH(catalog, costs[i].path)->record.parent);
 
         parent->total_ns += costs[i].total_ns;
         bounds[parent - costs] = MIN(bounds[parent - costs], bounds[i]);
     }
     for (unsigned i = 0; i < array->len; i++) {
-        int64_t most_ns = is_tree_whole ? cost_of(array, bounds[i])->total_ns : costs[0].total_ns;
+        int64_t most_ns =
+            is_tree_whole ? ppw_costs_find(array, i, bounds[i])->total_ns : costs[0].total_ns;
 
         costs[i].outer_ns = CLAMP(costs[i].outer_ns, 0, most_ns);
         /* A call that ended unseen looked longer than it was; others differ only by rounding. */
@@ -97,7 +85,7 @@ static void fit_regions(const struct ppw_catalog *catalog, struct ppw_cost *cost
 void ppw_totals_settle(const struct ppw_catalog *catalog, GArray *costs, int64_t thread_ns,
                        bool is_tree_whole)
 {
-    g_array_sort(costs, by_path);
+    ppw_costs_sort(costs);
     balance((struct ppw_cost *)costs->data, costs->len, thread_ns);
     sum_and_cap(catalog, costs, is_tree_whole);
     fit_regions(catalog, (struct ppw_cost *)costs->data, costs->len);

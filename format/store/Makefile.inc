@@ -6,6 +6,8 @@ libstore_a_SOURCES = format/store/records.h format/store/monitor_facts.h format/
 	format/store/identify.h format/store/identify.c \
 	format/store/schema.h format/store/schema.c \
 	format/store/rows.h format/store/rows.c \
+	format/store/queries.h format/store/queries.c \
+	format/store/cost_order.h format/store/cost_order.c format/store/id_map.h \
 	format/store/staging.h format/store/staging.c \
 	format/store/output.h format/store/output.c \
 	format/store/writer.h format/store/writer.c \

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-#define CHUNKS_OF "SELECT id FROM chunks INDEXED BY " PPW_CHUNK_INDEX " WHERE location = %u"
+#define CHUNKS_OF "SELECT id FROM chunks INDEXED BY " PPW_CHUNK_INDEX " WHERE location = ?"
 
 struct ppw_events {
     ppw_reader *reader;
@@ -31,7 +31,7 @@ static bool fail_chunk(const ppw_events *events, GError **error)
                            events->chunk, events->location);
 }
 
-#define AT_AN_END "FROM chunks INDEXED BY " PPW_CHUNK_INDEX " WHERE location = %u ORDER BY "
+#define AT_AN_END "FROM chunks INDEXED BY " PPW_CHUNK_INDEX " WHERE location = ? ORDER BY "
 
 bool ppw_events_span(ppw_reader *reader, uint32_t location, int64_t *start_ns, int64_t *end_ns,
                      GError **error)
@@ -71,8 +71,7 @@ bool ppw_reader_next_chunk(ppw_reader *reader, uint32_t location, int64_t start_
     int64_t before = *id;
 
     return ppw_reader_query(reader, id, error,
-                            CHUNKS_OF " AND (start_ns, id) > (%" PRId64 ", %" PRId64 ")"
-                                      " ORDER BY start_ns, id LIMIT 1",
+                            CHUNKS_OF " AND (start_ns, id) > (?, ?) ORDER BY start_ns, id LIMIT 1",
                             location, start_ns, before) &&
            (*id == PPW_UNKNOWN || (*id > before && *id < PPW_NO_ID) ||
             ppw_reader_fail(reader, error, "chunk %" PRId64 " of location %u is invalid", *id,
@@ -171,7 +170,7 @@ static bool start_replay(ppw_events *events, GError **error)
 
     if (!ppw_reader_load_maps(events->reader, id, &process, events->site_map, error))
         return false;
-    events->replay = ppw_replay_new(&process, records->site_count);
+    events->replay = ppw_replay_new(&process, records->site_count, records->location_count);
     return true;
 }
 
@@ -186,7 +185,7 @@ static bool seek(ppw_events *events, int64_t from_ns, GError **error)
 
     if ((!events->supplier &&
          !ppw_reader_query(events->reader, &id, error,
-                           CHUNKS_OF " AND start_ns < %" PRId64 " AND depth <= %d"
+                           CHUNKS_OF " AND start_ns < ? AND depth <= ?"
                                      " ORDER BY start_ns DESC, id DESC LIMIT 1",
                            events->location, from_ns, PPW_CHUNK_MAX_STACK)) ||
         (id != PPW_UNKNOWN && !load_chunk(events, id, error)))
@@ -322,7 +321,7 @@ int64_t ppw_reader_verify(ppw_reader *reader, GError **error)
         if (!verify_location(reader, i, &total, error))
             return -1;
     if (!ppw_reader_query(reader, &stray, error,
-                          "SELECT location FROM chunks WHERE location >= %u LIMIT 1",
+                          "SELECT location FROM chunks WHERE location >= ? LIMIT 1",
                           records->location_count))
         return -1;
     if (stray != PPW_UNKNOWN) {

@@ -1,6 +1,7 @@
-/* Loads and checks a file's tables. One lock covers the connection; decoding happens outside it. */
+/* Loads and checks a file's tables. */
 #include "format/store/reader_private.h"
 
+#include "format/store/cost_order.h"
 #include "format/store/counts.h"
 #include "format/store/identify.h"
 #include "format/store/pages.h"
@@ -12,72 +13,21 @@
 #include <libdeflate.h>
 #include <unistd.h>
 
-#define ALL_ROWS (-1)
-
 struct ppw_reader {
     char *path;
     int fd;
     int64_t size;
     enum ppw_store_error blame;
-    GMutex lock;
-    sqlite3 *db;
+    ppw_queries *queries;
     GArray *loaded[PPW_STORE_LOADED_TABLES];
     GPtrArray *owned;
     struct ppw_records records, program; /* with the streams, and without */
 };
 
-static bool take_rows(ppw_reader *reader, sqlite3_stmt *statement, enum ppw_store_table table,
-                      int64_t key, GArray *rows, GPtrArray *owned, GError **error)
-{
-    const struct ppw_schema_table *shape = &ppw_schema[table];
-    /* Pages that point at each other could yield rows for ever. Honest ones fit in their file. */
-    int64_t budget = reader->size;
-    int code;
-
-    while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-        size_t row = rows->len;
-        const struct ppw_field *bad;
-
-        if (sqlite3_column_int64(statement, 0) != (key == ALL_ROWS ? (int64_t)row : key))
-            return ppw_reader_fail(reader, error, "table %s lacks row %zu", shape->name, row);
-        g_array_set_size(rows, row + 1);
-        bad = ppw_row_take(statement, table, rows->data + row * shape->record_size, owned, &budget);
-        if (bad)
-            return ppw_reader_fail(reader, error, "a value of %s.%s is invalid", shape->name,
-                                   bad->name);
-        if ((budget -= sqlite3_column_count(statement)) < 0)
-            return ppw_reader_fail(reader, error, "table %s is larger than the file", shape->name);
-    }
-    return code == SQLITE_DONE || ppw_pages_fail(reader->db, reader->path, error);
-}
-
-/* `columns` is "*", or the key and the table's first fields. The others stay zero. */
-static GArray *select_columns(ppw_reader *reader, const char *columns, enum ppw_store_table table,
-                              int64_t key, GPtrArray *owned, GError **error)
-{
-    const struct ppw_schema_table *shape = &ppw_schema[table];
-    g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s %s %s%s", columns, shape->name,
-                                           key == ALL_ROWS ? "ORDER BY" : "WHERE", shape->key,
-                                           key == ALL_ROWS ? "" : " = ?");
-    g_autoptr(GArray) rows = g_array_new(false, true, shape->record_size);
-    sqlite3_stmt *statement;
-    bool done;
-
-    g_mutex_lock(&reader->lock);
-    if (sqlite3_prepare_v2(reader->db, sql, -1, &statement, NULL) != SQLITE_OK ||
-        (key != ALL_ROWS && sqlite3_bind_int64(statement, 1, key) != SQLITE_OK))
-        done = ppw_pages_fail(reader->db, reader->path, error);
-    else
-        done = take_rows(reader, statement, table, key, rows, owned, error);
-    sqlite3_finalize(statement);
-    g_mutex_unlock(&reader->lock);
-    return done ? g_steal_pointer(&rows) : NULL;
-}
-
 static GArray *select_rows(ppw_reader *reader, enum ppw_store_table table, int64_t key,
                            GPtrArray *owned, GError **error)
 {
-    return select_columns(reader, "*", table, key, owned, error);
+    return ppw_queries_rows(reader->queries, table, key, PPW_ALL_FIELDS, owned, error);
 }
 
 bool ppw_reader_load_row(ppw_reader *reader, enum ppw_store_table table, uint32_t key, void *record,
@@ -93,37 +43,20 @@ bool ppw_reader_load_row(ppw_reader *reader, enum ppw_store_table table, uint32_
     return true;
 }
 
-bool ppw_reader_query(ppw_reader *reader, int64_t *answer, GError **error, const char *format, ...)
+ppw_queries *ppw_reader_queries(const ppw_reader *reader)
 {
-    g_autofree char *sql = NULL;
-    sqlite3_stmt *statement;
-    va_list arguments;
-    bool done;
-    int code;
-
-    va_start(arguments, format);
-    sql = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_mutex_lock(&reader->lock);
-    if ((code = sqlite3_prepare_v2(reader->db, sql, -1, &statement, NULL)) == SQLITE_OK)
-        code = sqlite3_step(statement);
-    *answer = code == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : PPW_UNKNOWN;
-    done = code == SQLITE_ROW || code == SQLITE_DONE ||
-           ppw_pages_fail(reader->db, reader->path, error);
-    sqlite3_finalize(statement);
-    g_mutex_unlock(&reader->lock);
-    return done;
+    return reader->queries;
 }
 
 /* Whatever else the file holds, only our own definition may bear one of our names. */
 static bool check_definition(ppw_reader *reader, const char *name, const char *sql, GError **error)
 {
+    g_autofree char *query = g_strdup_printf("SELECT count(*) = 1 AND sql = '%s' FROM sqlite_master"
+                                             " WHERE name = '%s' COLLATE NOCASE",
+                                             sql, name);
     int64_t same;
 
-    if (!ppw_reader_query(reader, &same, error,
-                          "SELECT count(*) = 1 AND sql = '%s' FROM sqlite_master"
-                          " WHERE name = '%s' COLLATE NOCASE",
-                          sql, name))
+    if (!ppw_reader_query(reader, &same, error, query))
         return false;
     return same == 1 || ppw_reader_fail(reader, error, "%s is missing or redefined", name);
 }
@@ -151,7 +84,7 @@ static bool check_ids(ppw_reader *reader, enum ppw_store_table table, const GArr
 GArray *ppw_reader_load_table(ppw_reader *reader, enum ppw_store_table table, GPtrArray *owned,
                               GError **error)
 {
-    g_autoptr(GArray) rows = select_rows(reader, table, ALL_ROWS, owned, error);
+    g_autoptr(GArray) rows = select_rows(reader, table, PPW_ALL_ROWS, owned, error);
 
     return rows && check_ids(reader, table, rows, error) ? g_steal_pointer(&rows) : NULL;
 }
@@ -279,7 +212,8 @@ static bool load_tables(ppw_reader *reader, GError **error)
     int64_t any;
 
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
-        if (!(reader->loaded[table] = select_rows(reader, table, ALL_ROWS, reader->owned, error)))
+        if (!(reader->loaded[table] =
+                  select_rows(reader, table, PPW_ALL_ROWS, reader->owned, error)))
             return false;
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
         if (!check_ids(reader, table, reader->loaded[table], error))
@@ -296,6 +230,7 @@ static bool load_tables(ppw_reader *reader, GError **error)
     return check_order(reader, error) && set_streams_apart(reader, error);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 /* Takes over `fd`, which is negative if the call that made it failed. */
 static ppw_reader *adopt(int fd, const char *path, enum ppw_store_error blame, GError **error)
 {
@@ -315,13 +250,13 @@ static ppw_reader *adopt(int fd, const char *path, enum ppw_store_error blame, G
         .blame = blame,
         .owned = g_ptr_array_new_with_free_func(g_free),
     };
-    g_mutex_init(&reader->lock);
     if ((reader->size = ppw_identify(fd, path, error)) < 0 ||
-        !(reader->db = ppw_pages_open(fd, path, error)) || !check_schema(reader, error) ||
-        !load_tables(reader, error))
+        !(reader->queries = ppw_queries_new(fd, reader->path, reader->size, blame, error)) ||
+        !check_schema(reader, error) || !load_tables(reader, error))
         return NULL;
     return g_steal_pointer(&reader);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 ppw_reader *ppw_reader_open(const char *path, GError **error)
 {
@@ -344,7 +279,6 @@ ppw_reader *ppw_reader_new_over(const struct ppw_records *records, const char *n
     };
     reader->records.first_stream = find_streams(reader);
     reader->program = reader->records;
-    g_mutex_init(&reader->lock);
     return reader;
 }
 
@@ -360,14 +294,13 @@ void ppw_reader_close(ppw_reader *reader)
 {
     if (!reader)
         return;
-    sqlite3_close(reader->db);
+    ppw_queries_free(reader->queries);
     if (reader->fd >= 0)
         close(reader->fd);
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
         if (reader->loaded[table])
             g_array_unref(reader->loaded[table]);
     g_ptr_array_unref(reader->owned);
-    g_mutex_clear(&reader->lock);
     g_free(reader->path);
     g_free(reader);
 }
@@ -446,10 +379,11 @@ GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **er
     return costs && check_tree(reader, costs, error) ? g_steal_pointer(&costs) : NULL;
 }
 
-GArray *ppw_reader_load_self_times(ppw_reader *reader, uint32_t location, GError **error)
+GArray *ppw_reader_load_cost_parts(ppw_reader *reader, uint32_t location, unsigned parts,
+                                   GError **error)
 {
     g_autoptr(GArray) costs =
-        select_columns(reader, "location, path, self_ns", PPW_STORE_COSTS, location, NULL, error);
+        ppw_queries_rows(reader->queries, PPW_STORE_COSTS, location, parts | 1, NULL, error);
 
     return costs && check_ids(reader, PPW_STORE_COSTS, costs, error) ? g_steal_pointer(&costs)
                                                                      : NULL;

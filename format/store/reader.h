@@ -76,8 +76,22 @@ int64_t ppw_reader_number(const ppw_reader *reader, const char *key);
 
 /* One location's costs: a new array of struct ppw_cost, in order of path. */
 GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error);
-/* The same with only `path` and `self_ns`, which is several times quicker. */
-GArray *ppw_reader_load_self_times(ppw_reader *reader, uint32_t location, GError **error);
+
+/* A bit for each of struct ppw_cost's fields, by its place in the schema. */
+enum ppw_cost_part {
+    PPW_COST_SELF = 1 << 1,
+    PPW_COST_TOTAL = 1 << 2,
+    PPW_COST_OUTER = 1 << 3,
+    PPW_COST_MAX = 1 << 5,
+    PPW_COST_CALLS = 1 << 6,
+    PPW_COST_ESTIMATED = 1 << 8,
+    PPW_COST_ENDED_UNSEEN = 1 << 9,
+};
+
+/* The same with only `path` and those parts, which is quicker by as much. Their order and their
+ * ancestors are not checked. */
+GArray *ppw_reader_load_cost_parts(ppw_reader *reader, uint32_t location, unsigned parts,
+                                   GError **error);
 
 /* Those that one location started: a new array of struct ppw_transfer_sum. */
 GArray *ppw_reader_load_transfers(ppw_reader *reader, uint32_t location, GError **error);

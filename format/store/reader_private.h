@@ -1,8 +1,8 @@
 /* What the rest of the store needs of a reader. */
 #pragma once
 
+#include "format/store/queries.h"
 #include "format/store/reader.h"
-#include "format/store/schema.h"
 
 /* Whether the file that a writer has just finished opens. Damage counts as invalid records. */
 bool ppw_reader_accepts(int fd, const char *path, GError **error);
@@ -15,9 +15,11 @@ bool ppw_reader_load_row(ppw_reader *reader, enum ppw_store_table table, uint32_
 GArray *ppw_reader_load_table(ppw_reader *reader, enum ppw_store_table table, GPtrArray *owned,
                               GError **error);
 
-/* Gives the first column of a query's first row, or PPW_UNKNOWN without one. */
-bool ppw_reader_query(ppw_reader *reader, int64_t *answer, GError **error, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+/* As ppw_queries_number(), with the query's parameters after it. */
+#define ppw_reader_query(reader, answer, error, sql, ...)              \
+    ppw_queries_number(ppw_reader_queries(reader), answer, error, sql, \
+                       (int64_t[]){ 0, __VA_ARGS__ } + 1)
+ppw_queries *ppw_reader_queries(const ppw_reader *reader);
 
 /* Gives a copy of process `id` its maps and shifts, which go to `owned`. */
 bool ppw_reader_load_maps(ppw_reader *reader, uint32_t id, struct ppw_process *process,

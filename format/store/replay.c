@@ -8,8 +8,11 @@
 
 /* Small enough to stay in the first-level cache until the caller has read it. */
 #define BATCH_EVENTS 512
-#define BATCH_ARGS (8 * PPW_EVENT_MAX_ARGS)
-#define BATCH_TEXT (4 * PPW_EVENT_MAX_TEXT)
+#define LEAST_BATCH_EVENTS 32
+#define ALL_BATCHES_EVENTS (1 << 19)
+/* Room for an event of a batch, beyond that for the largest. */
+#define USUAL_ARGS 4
+#define USUAL_TEXT 6
 #define FIRST_SAMPLE_SITE 2
 #define TRANSFER_GROUP 3
 #define COLLECTIVE_GROUP 1
@@ -18,7 +21,6 @@
 struct ppw_replay {
     struct ppw_process process;
     uint32_t site_count;
-    struct libdeflate_decompressor *decompressor;
     GByteArray *room;
 
     struct ppw_column_cursor columns[PPW_CHUNK_COLUMNS];
@@ -36,25 +38,30 @@ struct ppw_replay {
     GArray *opening;
     size_t to_suspend, resumed;
 
-    struct ppw_event batch[BATCH_EVENTS];
-    uint64_t args[BATCH_ARGS];
-    char text[BATCH_TEXT];
+    size_t batch_events;
+    struct ppw_event *batch;
+    uint64_t *args;
+    char *text;
     size_t args_used, text_used;
     uint64_t totals[PPW_CHUNK_RISING_COUNTERS]; /* by the process's own numbers */
     uint32_t read_counters; /* a bit for each that this chunk has given a total */
 };
 
-ppw_replay *ppw_replay_new(const struct ppw_process *process, uint32_t site_count)
+ppw_replay *ppw_replay_new(const struct ppw_process *process, uint32_t site_count,
+                           uint32_t locations)
 {
     ppw_replay *replay = g_new0(ppw_replay, 1);
+    size_t events = CLAMP(ALL_BATCHES_EVENTS / locations, LEAST_BATCH_EVENTS, BATCH_EVENTS);
 
+    replay->batch_events = events;
+    replay->batch = g_new(struct ppw_event, events);
+    replay->args = g_new(uint64_t, events * USUAL_ARGS + PPW_EVENT_MAX_ARGS);
+    replay->text = g_malloc(events * USUAL_TEXT + PPW_EVENT_MAX_TEXT + 1);
     replay->process = *process;
     replay->site_count = site_count;
     replay->room = g_byte_array_sized_new(1);
     replay->opening = g_array_new(false, false, sizeof(struct ppw_frame));
     replay->end_ns = PPW_TIME_MIN;
-    if (!(replay->decompressor = libdeflate_alloc_decompressor()))
-        g_error("out of memory");
     return replay;
 }
 
@@ -62,7 +69,9 @@ void ppw_replay_free(ppw_replay *replay)
 {
     if (!replay)
         return;
-    libdeflate_free_decompressor(replay->decompressor);
+    g_free(replay->batch);
+    g_free(replay->args);
+    g_free(replay->text);
     g_byte_array_unref(replay->room);
     g_array_unref(replay->opening);
     g_free(replay->stack);
@@ -129,6 +138,21 @@ static void plan_bridge(ppw_replay *replay, size_t depth, bool is_opening)
     replay->resumed = same;
 }
 
+static bool inflate(ppw_replay *replay, const uint8_t *chunk, const struct ppw_chunk_head *head)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+
+    if (!decompressor)
+        g_error("out of memory");
+    g_byte_array_set_size(replay->room, ppw_chunk_raw_size(head));
+
+    bool is_whole =
+        ppw_chunk_inflate(chunk, head, decompressor, replay->room->data, replay->columns);
+
+    libdeflate_free_decompressor(decompressor);
+    return is_whole;
+}
+
 bool ppw_replay_load(ppw_replay *replay, const struct ppw_chunk_row *row)
 {
     const struct ppw_process *process = &replay->process;
@@ -140,10 +164,7 @@ bool ppw_replay_load(ppw_replay *replay, const struct ppw_chunk_row *row)
         row->start_ns != ppw_ticks_to_ns(process, head.start_ticks) ||
         row->end_ns != ppw_ticks_to_ns(process, head.end_ticks) || row->start_ns < replay->end_ns)
         return false;
-    g_byte_array_set_size(replay->room, ppw_chunk_raw_size(&head));
-    if (!ppw_chunk_inflate(row->bytes, &head, replay->decompressor, replay->room->data,
-                           replay->columns) ||
-        !read_opening_stack(replay, &head))
+    if (!inflate(replay, row->bytes, &head) || !read_opening_stack(replay, &head))
         return false;
     replay->events_left = head.events;
     replay->read_counters = 0;
@@ -164,7 +185,7 @@ static enum ppw_replay_stop cross_bridge(ppw_replay *replay, int64_t limit_ns, i
 
         if (time_ns >= limit_ns)
             return PPW_REPLAY_LIMIT;
-        if (*count == BATCH_EVENTS)
+        if ((size_t)*count == replay->batch_events)
             return PPW_REPLAY_FULL;
         *event = (struct ppw_event){ .time_ns = time_ns, .inferred = true };
         if (replay->to_suspend) {
@@ -274,8 +295,8 @@ static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
 
 static bool has_room_for_arguments(const ppw_replay *replay)
 {
-    return replay->args_used + PPW_EVENT_MAX_ARGS <= BATCH_ARGS &&
-           replay->text_used + PPW_EVENT_MAX_TEXT < BATCH_TEXT;
+    return replay->args_used <= replay->batch_events * USUAL_ARGS &&
+           replay->text_used <= replay->batch_events * USUAL_TEXT;
 }
 
 /* The hot loop. It works on copies of the state, which the compiler can keep in registers. */
@@ -286,7 +307,8 @@ static enum ppw_replay_stop decode(ppw_replay *replay, int64_t limit_ns, int *co
     const struct ppw_process clock = replay->process;
     struct ppw_frame *const stack = replay->stack, *top = stack + replay->depth;
     struct ppw_event *event = replay->batch + *count;
-    uint32_t planned = MIN(replay->events_left, (uint32_t)(BATCH_EVENTS - *count)), left = planned;
+    uint32_t planned = MIN(replay->events_left, (uint32_t)(replay->batch_events - *count)),
+             left = planned;
     enum ppw_replay_stop stop = PPW_REPLAY_FULL;
     uint64_t ticks = replay->ticks;
 
@@ -352,8 +374,8 @@ enum ppw_replay_stop ppw_replay_take(ppw_replay *replay, int64_t limit_ns,
     if (replay->depth > PPW_MAX_DEPTH)
         return PPW_REPLAY_DAMAGED;
     /* An event pushes one frame at most, so the loops need not look for room. */
-    if (replay->depth + BATCH_EVENTS > replay->capacity) {
-        replay->capacity = 2 * (replay->depth + BATCH_EVENTS);
+    if (replay->depth + replay->batch_events > replay->capacity) {
+        replay->capacity = 2 * (replay->depth + replay->batch_events);
         replay->stack = g_renew(struct ppw_frame, replay->stack, replay->capacity);
     }
     if ((stop = cross_bridge(replay, limit_ns, count)) != PPW_REPLAY_DONE ||

@@ -7,8 +7,10 @@
 
 typedef struct ppw_replay ppw_replay;
 
-/* `process` comes with its `sites`, already checked against the run's `site_count`. */
-ppw_replay *ppw_replay_new(const struct ppw_process *process, uint32_t site_count);
+/* `process` comes with its `sites`, already checked against the run's `site_count`. All of
+ * a run's `locations` may be replayed at once, so the batches are smaller if they are many. */
+ppw_replay *ppw_replay_new(const struct ppw_process *process, uint32_t site_count,
+                           uint32_t locations);
 void ppw_replay_free(ppw_replay *replay);
 
 /* Moves on to the next chunk. False if it is damaged, or is not what its row says. */

@@ -106,14 +106,16 @@ static bool take_bytes(sqlite3_value *value, const struct ppw_field *field, char
     return size % field->element_size == 0;
 }
 
-const struct ppw_field *ppw_row_take(sqlite3_stmt *statement, enum ppw_store_table table,
-                                     void *record, GPtrArray *owned, int64_t *budget)
+const struct ppw_field *ppw_row_take(sqlite3_value **values, enum ppw_store_table table,
+                                     uint32_t fields, void *record, GPtrArray *owned,
+                                     int64_t *budget)
 {
-    int column = 1, columns = sqlite3_column_count(statement);
+    for (const struct ppw_field *field = ppw_schema[table].fields; field->name;
+         field++, fields >>= 1) {
+        if (!(fields & 1))
+            continue;
 
-    for (const struct ppw_field *field = ppw_schema[table].fields; field->name && column < columns;
-         field++) {
-        sqlite3_value *value = sqlite3_column_value(statement, column++);
+        sqlite3_value *value = *values++;
         void *member = (char *)record + field->offset;
         bool valid;
 
@@ -146,27 +148,4 @@ const struct ppw_field *ppw_rows_check_ids(enum ppw_store_table table, const GAr
         }
     }
     return NULL;
-}
-
-int ppw_cost_compare(const void *a, const void *b)
-{
-    uint32_t left = ((const struct ppw_cost *)a)->path, right = ((const struct ppw_cost *)b)->path;
-
-    return (left > right) - (left < right);
-}
-
-bool ppw_costs_form_a_tree(const GArray *costs, const GArray *paths)
-{
-    const struct ppw_cost *all = (const struct ppw_cost *)costs->data;
-
-    for (size_t i = 0; i < costs->len; i++) {
-        struct ppw_cost parent = { .path =
-                                       g_array_index(paths, struct ppw_path, all[i].path).parent };
-
-        if (i && all[i].path <= all[i - 1].path)
-            return false;
-        if (parent.path != PPW_NO_ID && !bsearch(&parent, all, i, sizeof *all, ppw_cost_compare))
-            return false;
-    }
-    return true;
 }

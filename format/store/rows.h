@@ -11,15 +11,12 @@
 const struct ppw_field *ppw_row_bind(sqlite3_stmt *statement, enum ppw_store_table table,
                                      const void *record);
 
-/* Fills a zeroed record from column 1 on. Copies of texts and arrays go to `owned`, and their
- * sizes come off `budget`. */
-const struct ppw_field *ppw_row_take(sqlite3_stmt *statement, enum ppw_store_table table,
-                                     void *record, GPtrArray *owned, int64_t *budget);
+/* Fills a zeroed record from `values`, which has one for each bit of `fields` that stands for a
+ * field. Copies of texts and arrays go to `owned`, and their sizes come off `budget`. */
+const struct ppw_field *ppw_row_take(sqlite3_value **values, enum ppw_store_table table,
+                                     uint32_t fields, void *record, GPtrArray *owned,
+                                     int64_t *budget);
 
 /* Checks the ids in `rows` against the number of rows in each loaded table. */
 const struct ppw_field *ppw_rows_check_ids(enum ppw_store_table table, const GArray *rows,
                                            GArray *const *loaded);
-
-/* Whether costs are in order of path, with a cost for each ancestor. The paths must exist. */
-bool ppw_costs_form_a_tree(const GArray *costs, const GArray *paths);
-int ppw_cost_compare(const void *a, const void *b);

@@ -1,6 +1,7 @@
 /* Inserts records as they come, in one transaction without a journal. */
 #include "format/store/writer.h"
 
+#include "format/store/cost_order.h"
 #include "format/store/pages.h"
 #include "format/store/reader_private.h"
 #include "format/store/rows.h"
@@ -373,7 +374,7 @@ void ppw_writer_add_costs(ppw_writer *writer, uint32_t location, const struct pp
         refuse(writer, "location %u has costs already", location);
     state->has_costs = true;
     g_array_append_vals(sorted, costs, count);
-    g_array_sort(sorted, ppw_cost_compare);
+    ppw_costs_sort(sorted);
     for (size_t i = 0; i < count; i++) {
         const struct ppw_cost *cost = &g_array_index(sorted, struct ppw_cost, i);
 

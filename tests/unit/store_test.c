@@ -1,4 +1,6 @@
 /* What a writer is given comes back from a reader, and a file appears whole or not at all. */
+#include "format/store/cost_order.h"
+#include "format/store/id_map.h"
 #include "format/wire/chunk.h"
 #include "tests/unit/store_fixture.h"
 
@@ -241,6 +243,43 @@ static void test_invalid_records(void)
     }
 }
 
+static void test_id_map_numbers_each_pair_once(void)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_auto(ppw_id_map) map = { 0 };
+
+    for (int i = 0; i < 30000; i++) {
+        /* A few parents have most of the children. */
+        uint32_t first = (uint32_t)g_rand_int_range(random, -1, i % 2 ? 2 : 3000);
+        uint32_t second = (uint32_t)g_rand_int_range(random, 0, i % 2 ? 3000 : 3);
+        void *key = GUINT_TO_POINTER(first << 16 | second), *id;
+        uint32_t next = g_hash_table_size(known);
+
+        if (!g_hash_table_lookup_extended(known, key, NULL, &id))
+            g_hash_table_insert(known, key, id = GUINT_TO_POINTER(next));
+        g_assert_cmpuint(ppw_id_map_add(&map, first, second, next), ==, GPOINTER_TO_UINT(id));
+    }
+}
+
+static void test_costs_are_found_among_any_paths(void)
+{
+    for (unsigned present = 1; present < 1 << 8; present++) {
+        g_autoptr(GArray) costs = g_array_new(false, false, sizeof(struct ppw_cost));
+
+        for (uint32_t path = 8; path-- > 0;)
+            if (present >> path & 1)
+                g_array_append_vals(costs, &(struct ppw_cost){ .path = path }, 1);
+        ppw_costs_sort(costs);
+        for (uint32_t path = 0; path < 9; path++) {
+            const struct ppw_cost *found = ppw_costs_find(costs, costs->len - 1, path);
+
+            g_assert_cmpuint(found ? found->path : PPW_NO_ID, ==,
+                             present >> path & 1 ? path : PPW_NO_ID);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -253,5 +292,7 @@ int main(int argc, char **argv)
     g_test_add_func("/store/every-failed-write", test_every_failed_write);
     g_test_add_func("/store/invalid-records", test_invalid_records);
     g_test_add_func("/store/events-name-the-runs-groups", test_events_name_the_runs_groups);
+    g_test_add_func("/store/id-map", test_id_map_numbers_each_pair_once);
+    g_test_add_func("/store/cost-order", test_costs_are_found_among_any_paths);
     return fixture_run_tests();
 }

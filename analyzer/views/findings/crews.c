@@ -6,6 +6,9 @@
 
 /* A main thread that works for this share of its members' time counts as one of them. */
 #define TAKING_PART 0.5
+/* What this file and ppw_survey_take() read of a cost. */
+#define SURVEYED \
+    (PPW_COST_SELF | PPW_COST_TOTAL | PPW_COST_MAX | PPW_COST_CALLS | PPW_COST_ESTIMATED)
 
 /* The serial phases of all processes. */
 struct serial {
@@ -147,7 +150,7 @@ static bool take_members(ppw_survey *survey, struct ppw_crew *crew, struct seria
     crew->has_teams = crew->members->len > 0 && crew->main != PPW_NO_ID;
     for (unsigned i = 0; i < crew->members->len; i++) {
         uint32_t id = g_array_index(crew->members, uint32_t, i);
-        g_autoptr(GArray) costs = ppw_reader_load_costs(survey->reader, id, error);
+        g_autoptr(GArray) costs = ppw_reader_load_cost_parts(survey->reader, id, SURVEYED, error);
 
         if (!costs || !ppw_job_continues(survey->job, error))
             return false;
@@ -191,7 +194,8 @@ static bool take_main(ppw_survey *survey, struct ppw_crew *crew, struct serial *
                       GError **error)
 {
     const struct ppw_records *records = survey->records;
-    g_autoptr(GArray) costs = ppw_reader_load_costs(survey->reader, crew->main, error);
+    g_autoptr(GArray) costs =
+        ppw_reader_load_cost_parts(survey->reader, crew->main, SURVEYED, error);
 
     if (!costs || !ppw_job_continues(survey->job, error))
         return false;

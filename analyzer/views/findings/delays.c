@@ -114,7 +114,8 @@ static bool find_path(const ppw_survey *survey, const struct group *group, uint3
                       GError **error)
 {
     const struct ppw_records *records = survey->records;
-    g_autoptr(GArray) costs = ppw_reader_load_costs(survey->reader, group->culprit.id, error);
+    g_autoptr(GArray) costs =
+        ppw_reader_load_cost_parts(survey->reader, group->culprit.id, PPW_COST_SELF, error);
     const struct ppw_cost *total = records->total_costs, *end = total + records->total_cost_count;
     int64_t most_ns = INT64_MIN;
 

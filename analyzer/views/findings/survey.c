@@ -63,13 +63,36 @@ static int by_id(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* A million call paths may have a few functions between them, which are not worth a sort. */
+static void put_in_order(GArray *parts)
+{
+    struct ppw_spent *part = (struct ppw_spent *)parts->data;
+    uint32_t highest = 0;
+
+    for (unsigned i = 0; i < parts->len; i++)
+        highest = MAX(highest, part[i].id);
+    if (highest >= parts->len) {
+        g_array_sort(parts, by_id);
+        return;
+    }
+
+    int64_t *sums = g_new0(int64_t, highest + 1);
+
+    for (unsigned i = 0; i < parts->len; i++)
+        sums[part[i].id] += part[i].ns;
+    for (uint32_t id = 0; id <= highest; id++)
+        part[id] = (struct ppw_spent){ id, sums[id] };
+    g_array_set_size(parts, highest + 1);
+    g_free(sums);
+}
+
 /* Replaces a list with a compact one that has each id once. */
 static void add_up(GArray **list, int64_t least_ns)
 {
     g_autoptr(GArray) parts = *list;
     const struct ppw_spent *part = (const struct ppw_spent *)parts->data;
 
-    g_array_sort(parts, by_id);
+    put_in_order(parts);
     *list = g_array_new(false, false, sizeof *part);
     for (unsigned i = 0; i < parts->len;) {
         struct ppw_spent sum = part[i++];

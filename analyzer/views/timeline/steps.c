@@ -268,8 +268,9 @@ static struct use *survey(const struct steps *steps, unsigned count, GError **er
     g_autofree struct use *here = g_new0(struct use, records->region_count);
 
     for (unsigned i = 0; i < MIN(count, steps->locations->len); i++) {
-        g_autoptr(GArray) costs = ppw_reader_load_costs(
-            ppw_job_reader(steps->job), g_array_index(steps->locations, uint32_t, i), error);
+        g_autoptr(GArray) costs = ppw_reader_load_cost_parts(
+            ppw_job_reader(steps->job), g_array_index(steps->locations, uint32_t, i),
+            PPW_COST_OUTER | PPW_COST_CALLS, error);
 
         if (!costs)
             return NULL;
