@@ -151,7 +151,8 @@ struct ppw_order *ppw_order_new(const struct ppw_table *table, uint32_t column, 
     for (uint32_t slot = 0; slot <= count; slot++) {
         struct sort_key *siblings = keys + order->first[slot];
 
-        qsort(siblings, filled[slot], sizeof *siblings, compare_keys);
+        if (filled[slot] > 1)
+            qsort(siblings, filled[slot], sizeof *siblings, compare_keys);
         for (uint32_t nth = 0; nth < filled[slot]; nth++) {
             order->children[order->first[slot] + nth] = siblings[nth].row;
             order->position[siblings[nth].row] = nth;

@@ -4,14 +4,28 @@
 #include <math.h>
 #include <string.h>
 
+#define RECENT_TEXT_BITS 12
+#define ROWS_WORTH_A_CACHE 1000
+
+struct kept_moment {
+    struct ppw_moment moment;
+    bool is_set;
+};
+
+struct kept_source {
+    struct ppw_source source;
+    bool is_set;
+};
+
 struct ppw_table {
     const char *name;
     GStringChunk *strings;
+    const char **recent_texts; /* copies, by the address of the original; or NULL */
     GArray *columns, *rows, *notices;
     GArray *cells;         /* of the early columns, row after row */
     GPtrArray *late_cells; /* an array for each late column */
     GHashTable *notice_texts;
-    GHashTable *moments, *base_sources; /* by row; most tables have none */
+    GArray *moments, *base_sources; /* by row, up to the last that has one */
     GHashTable *facts;
     void *attachment;
     GDestroyNotify destroy_attachment;
@@ -32,8 +46,8 @@ struct ppw_table *ppw_table_new(const char *name)
     table->notices = g_array_new(false, false, sizeof(struct ppw_notice));
     table->cells = g_array_new(false, true, sizeof(struct ppw_cell));
     table->notice_texts = g_hash_table_new(g_str_hash, g_str_equal);
-    table->moments = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    table->base_sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    table->moments = g_array_new(false, true, sizeof(struct kept_moment));
+    table->base_sources = g_array_new(false, true, sizeof(struct kept_source));
     table->facts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     table->sort_columns = g_hash_table_new(NULL, NULL);
     table->late_cells = g_ptr_array_new_with_free_func(g_free);
@@ -53,8 +67,9 @@ void ppw_table_free(struct ppw_table *table)
     g_array_unref(table->cells);
     g_ptr_array_unref(table->late_cells);
     g_hash_table_unref(table->notice_texts);
-    g_hash_table_unref(table->moments);
-    g_hash_table_unref(table->base_sources);
+    g_array_unref(table->moments);
+    g_array_unref(table->base_sources);
+    g_free(table->recent_texts);
     g_hash_table_unref(table->facts);
     if (table->attachment)
         table->destroy_attachment(table->attachment);
@@ -161,11 +176,30 @@ static struct ppw_cell *cell_at(const struct ppw_table *table, uint32_t row, uin
     return &g_array_index(table->cells, struct ppw_cell, (size_t)row * early + column);
 }
 
+/* A large table is given the same names and paths again and again, and comparing one is several
+ * times quicker than hashing it. */
+static const char *copy_once(struct ppw_table *table, const char *text)
+{
+    if (table->rows->len < ROWS_WORTH_A_CACHE)
+        return g_string_chunk_insert_const(table->strings, text);
+    if (!table->recent_texts)
+        table->recent_texts = g_new0(const char *, 1 << RECENT_TEXT_BITS);
+
+    const char **copy = &table->recent_texts[(uintptr_t)text * UINT64_C(0x9e3779b97f4a7c15) >>
+                                             (64 - RECENT_TEXT_BITS)];
+
+    if (!*copy || strcmp(*copy, text) != 0)
+        *copy = g_string_chunk_insert_const(table->strings, text);
+    return *copy;
+}
+
 void ppw_table_set(struct ppw_table *table, uint32_t row, uint32_t column, struct ppw_cell cell)
 {
+    struct ppw_cell *kept = cell_at(table, row, column);
+
+    *kept = cell;
     if (cell.type == PPW_TYPE_TEXT)
-        cell.text = g_string_chunk_insert_const(table->strings, cell.text);
-    *cell_at(table, row, column) = cell;
+        kept->text = copy_once(table, cell.text);
 }
 
 void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_source source)
@@ -176,23 +210,29 @@ void ppw_table_set_source(struct ppw_table *table, uint32_t row, struct ppw_sour
 
 void ppw_table_set_moment(struct ppw_table *table, uint32_t row, struct ppw_moment moment)
 {
-    g_hash_table_insert(table->moments, GUINT_TO_POINTER(row), g_memdup2(&moment, sizeof moment));
+    g_array_set_size(table->moments, MAX(table->moments->len, row + 1));
+    g_array_index(table->moments, struct kept_moment, row) = (struct kept_moment){ moment, true };
 }
 
 const struct ppw_moment *ppw_table_moment(const struct ppw_table *table, uint32_t row)
 {
-    return g_hash_table_lookup(table->moments, GUINT_TO_POINTER(row));
+    const struct kept_moment *all = (const struct kept_moment *)table->moments->data;
+
+    return row < table->moments->len && all[row].is_set ? &all[row].moment : NULL;
 }
 
 void ppw_table_set_base_source(struct ppw_table *table, uint32_t row, struct ppw_source source)
 {
-    g_hash_table_insert(table->base_sources, GUINT_TO_POINTER(row),
-                        g_memdup2(&source, sizeof source));
+    g_array_set_size(table->base_sources, MAX(table->base_sources->len, row + 1));
+    g_array_index(table->base_sources, struct kept_source, row) =
+        (struct kept_source){ source, true };
 }
 
 const struct ppw_source *ppw_table_base_source(const struct ppw_table *table, uint32_t row)
 {
-    return g_hash_table_lookup(table->base_sources, GUINT_TO_POINTER(row));
+    const struct kept_source *all = (const struct kept_source *)table->base_sources->data;
+
+    return row < table->base_sources->len && all[row].is_set ? &all[row].source : NULL;
 }
 
 void ppw_table_make_prose(struct ppw_table *table, uint32_t column)

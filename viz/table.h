@@ -27,14 +27,15 @@ enum ppw_mark {
     PPW_MARK_LOWER_BOUND = 1 << 1, /* shown as >= */
 };
 
-struct ppw_cell {
-    enum ppw_type type;
-    unsigned marks;
+/* Packed, since a table may have tens of millions. */
+struct __attribute__((packed)) ppw_cell {
     union {
         const char *text; /* any bytes */
         int64_t integer;  /* count, duration, flag */
         double real;      /* ratio, number */
     };
+    enum ppw_type type : 8;
+    unsigned marks : 8;
 };
 
 struct ppw_column {

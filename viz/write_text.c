@@ -39,20 +39,27 @@ static void keep_heaviest(const struct ppw_table *table, GArray *rows, uint32_t 
     g_autofree double *weights = g_new0(double, ppw_table_row_count(table));
     g_autofree double *ranked = g_new(double, rows->len);
     uint32_t kept = 0, ties = 0;
+    double lightest = -1;
+    size_t count = 0;
 
     /* A row weighs as much as any below it, so that whatever is kept has its ancestors. */
     for (guint i = rows->len; i-- > 0;) {
         uint32_t row = g_array_index(rows, uint32_t, i), parent = ppw_table_row(table, row)->parent;
         double own = ppw_cell_number(ppw_table_cell(table, row, ppw_table_rank_column(table)));
 
-        ranked[i] = weights[row] = fmax(weights[row], own);
+        weights[row] = fmax(weights[row], own);
         if (parent != PPW_NO_ROW)
             weights[parent] = fmax(weights[parent], weights[row]);
+        if (weights[row] > lightest)
+            ranked[count++] = weights[row];
+        if (count == 2 * (size_t)top) { /* the lighter half is out of the running */
+            qsort(ranked, count, sizeof *ranked, compare_descending);
+            count = top;
+            lightest = ranked[top - 1];
+        }
     }
-    qsort(ranked, rows->len, sizeof *ranked, compare_descending);
-
-    double lightest = ranked[top - 1];
-
+    qsort(ranked, count, sizeof *ranked, compare_descending);
+    lightest = ranked[top - 1];
     for (uint32_t i = 0; i < top; i++)
         ties += ranked[i] == lightest;
     for (guint i = 0; i < rows->len; i++) {

@@ -69,11 +69,16 @@ static const struct ppw_column columns[] = {
     [TOTAL_VERDICT] = { "total_verdict", "Total verdict", PPW_TYPE_TEXT, false },
 };
 
+/* Of one function. */
+struct versions {
+    struct ppw_source sides[PPW_SIDES];
+};
+
 struct listing {
     const struct ppw_view_job *job;
     const ppw_comparison *comparison;
     ppw_library *library;
-    GPtrArray *edits; /* each entry's summary, once it is known */
+    GHashTable *edits; /* summaries by struct versions, since a function may have many paths */
     bool any_edit;
     bool lacks_time; /* a run has only samples that tell none */
     ppw_compared_counters *counters;
@@ -142,27 +147,45 @@ static void set_totals(struct ppw_table *table, uint32_t row, const struct ppw_c
                   ppw_rounded(fmax(fabs(new_ns - base_ns), fabs(change->change_ns))));
 }
 
-static bool set_sources(struct listing *listing, uint32_t row, uint32_t entry,
-                        const struct ppw_change *change, GError **error)
+static guint hash_versions(const void *key)
+{
+    const struct ppw_source *sides = ((const struct versions *)key)->sides;
+
+    return ((sides[PPW_BASE].file * 2654435761u + sides[PPW_BASE].line) * 2654435761u +
+            sides[PPW_NEW].file) *
+               2654435761u +
+           sides[PPW_NEW].line;
+}
+
+static gboolean same_versions(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct versions)) == 0;
+}
+
+static bool set_sources(struct listing *listing, uint32_t row, const struct ppw_change *change,
+                        GError **error)
 {
     struct ppw_source base = change->sides[PPW_BASE]->source,
                       changed = change->sides[PPW_NEW]->source;
     struct ppw_source shown = changed.origin ? changed : base;
     struct ppw_table *table = listing->job->table;
+    struct versions versions = { { base, changed } };
     g_auto(ppw_edit) edit = { 0 };
+    void *summary;
 
     ppw_set_place(table, row, PLACE, shown);
     ppw_set_file_and_line(table, row, FILE_PATH, shown);
     ppw_table_set_source(table, row, shown);
     if (base.origin && changed.origin)
         ppw_table_set_base_source(table, row, base);
-    if (!listing->edits->pdata[entry]) {
+    if (!g_hash_table_lookup_extended(listing->edits, &versions, NULL, &summary)) {
         if (!ppw_find_edit(listing->library, base, changed, false, &edit, error))
             return false;
-        listing->edits->pdata[entry] = ppw_sum_up_edit(&edit);
+        summary = ppw_sum_up_edit(&edit);
+        g_hash_table_insert(listing->edits, g_memdup2(&versions, sizeof versions), summary);
         listing->any_edit |= edit.hunks && edit.hunks->len > 0;
     }
-    ppw_table_set(table, row, EDIT, ppw_text(listing->edits->pdata[entry]));
+    ppw_table_set(table, row, EDIT, ppw_text(summary));
     return true;
 }
 
@@ -209,7 +232,7 @@ static bool add_pair(struct listing *listing, const struct ppw_pair *pair, GErro
         for (uint32_t column = 0; listing->lacks_time && column < column_count(job); column++)
             if (is_about_time(column))
                 ppw_table_set(job->table, rows[id], column, ppw_text(NULL));
-        if (!set_sources(listing, rows[id], id, &change, error))
+        if (!set_sources(listing, rows[id], &change, error))
             return false;
     }
     ppw_compared_counters_fill(listing->counters, job, lineup, pair, rows);
@@ -222,7 +245,8 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
     static const uint32_t minor[] = { PLACE, RATIO, CAUSE, BASE_CALLS, NEW_CALLS, EDIT };
     g_autoptr(ppw_comparison) comparison = ppw_comparison_new(job, error);
     g_autoptr(ppw_library) library = ppw_library_new(job->cancellable);
-    g_autoptr(GPtrArray) edits = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) edits =
+        g_hash_table_new_full(hash_versions, same_versions, g_free, g_free);
     g_auto(ppw_compared_counters) counters = { 0 };
     struct listing listing = { .job = job,
                                .comparison = comparison,
@@ -233,7 +257,6 @@ bool ppw_fill_compare(const struct ppw_view_job *job, GError **error)
 
     if (!comparison)
         return false;
-    g_ptr_array_set_size(edits, (int)comparison->lineup->entries->len);
     for (uint32_t i = 0; i < column_count(job); i++) {
         struct ppw_column column = columns[i];
 

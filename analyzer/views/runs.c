@@ -106,9 +106,19 @@ void ppw_set_place(struct ppw_table *table, uint32_t row, uint32_t column, struc
         return;
 
     const char *name = ppw_path_tail(source_path(source), 1);
-    g_autofree char *place =
-        source.line ? g_strdup_printf("%s:%" PRIu32, name, source.line) : g_strdup(name);
+    size_t length = strlen(name);
+    char digits[16], *first = digits + sizeof digits;
 
+    /* With printf, this took a sixth of the time of a large tree. */
+    *--first = '\0';
+    for (uint32_t left = source.line; left; left /= 10)
+        *--first = (char)('0' + left % 10);
+    if (source.line)
+        *--first = ':';
+
+    g_autofree char *place = g_malloc(length + sizeof digits);
+
+    g_strlcpy(mempcpy(place, name, length), first, sizeof digits);
     ppw_table_set(table, row, column, ppw_text(place));
 }
 
