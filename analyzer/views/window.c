@@ -10,6 +10,7 @@ struct ppw_window {
     ppw_window_helpers *helpers; /* or NULL */
     struct ppw_tally_run run;    /* for its paths alone */
     struct ppw_replayed last;    /* with those paths */
+    uint32_t replayed, expected; /* locations. A view may go through them again */
 };
 
 bool ppw_query_has_window(const struct ppw_query *query)
@@ -59,13 +60,13 @@ ppw_window *ppw_window_new(const struct ppw_view_job *job, GError **error)
     ppw_tally_run_init(&window->run);
     ppw_replayer_init(&window->replayer, ppw_job_reader(job), from_ns, to_ns);
     window->replayer.cancellable = job->cancellable;
-    if (!ppw_run_is_shared(ppw_job_reader(job)))
-        return window;
 
-    GArray *expected = ppw_job_select_locations(job, error);
+    g_autoptr(GArray) expected = ppw_job_select_locations(job, error);
 
-    if (!expected ||
-        !(window->helpers = ppw_window_helpers_new(&window->replayer, expected, error)))
+    window->expected = expected ? MAX(expected->len, 1) : 1;
+    if (!expected || (ppw_run_is_shared(ppw_job_reader(job)) &&
+                      !(window->helpers = ppw_window_helpers_new(&window->replayer,
+                                                                 g_array_ref(expected), error))))
         g_clear_pointer(&window, ppw_window_free);
     return window;
 }
@@ -123,7 +124,11 @@ static void join_paths(ppw_window *window)
 static bool window_costs(ppw_window *window, uint32_t id, struct ppw_costs *costs, GError **error)
 {
     struct ppw_replayed *last = &window->last;
+    double done = window->replayed++ % window->expected;
 
+    window->replayer.progress = ppw_progress_part(window->job->progress, done / window->expected,
+                                                  (done + 1) / window->expected);
+    ppw_progress_report(&window->replayer.progress, 0);
     ppw_replayed_clear(last);
     *costs = (struct ppw_costs){ 0 };
     if (!(window->helpers ? ppw_window_helpers_replay(window->helpers, id, last, error)

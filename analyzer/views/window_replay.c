@@ -132,6 +132,9 @@ static bool replay_location(struct ppw_replayer *window, uint32_t id, uint32_t r
         for (int i = 0; i < count; i++)
             replay_event(&replay, &batch[i], start_ns);
         now_ns = batch[count - 1].time_ns;
+        if (now_ns < end_ns)
+            ppw_progress_report(&window->progress,
+                                (double)(now_ns - start_ns) / (double)(end_ns - start_ns));
     }
     open_frames(&replay);
     ppw_tally_advance(replay.tally, MAX(now_ns, end_ns));

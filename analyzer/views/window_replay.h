@@ -1,13 +1,15 @@
 /* One location's costs in a window, which depend on no other location and need no view's job. */
 #pragma once
 
+#include "analyzer/sync/progress.h"
 #include "format/store/tally.h"
 
 #include <gio/gio.h>
 
 struct ppw_replayer {
     ppw_reader *reader;
-    GCancellable *cancellable; /* or NULL */
+    GCancellable *cancellable;    /* or NULL */
+    struct ppw_progress progress; /* of the location in hand */
     int64_t from_ns, to_ns;
     struct ppw_tally_run run;
 };

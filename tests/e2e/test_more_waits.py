@@ -80,7 +80,8 @@ long g_get_monotonic_time(void)
 
 
 @pytest.mark.parametrize("is_interrupted", [False, True])
-def test_a_terminal_shows_progress_and_is_left_clean(is_interrupted):
+@pytest.mark.parametrize("command", [["waits"], ["profile", "--from=1e-9"], ["dump"]], ids=str)
+def test_a_terminal_shows_progress_and_is_left_clean(command, is_interrupted):
     write_ranks(*([collective(time + late, time + 2) for time in range(0, 20000, 2)]
                   for late in (0, 1)))
     run("cc", "-shared", "-fPIC", f"-DLAST_LOOK={3 * is_interrupted}", "-xc", "-", "-o", "clock.so",
@@ -89,7 +90,7 @@ def test_a_terminal_shows_progress_and_is_left_clean(is_interrupted):
     if not child:
         try:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
-            os.execvpe("ppwprof", ["ppwprof", "waits", RUN, "--output=waits.csv"],
+            os.execvpe("ppwprof", ["ppwprof", *command, RUN, "--output=waits.csv"],
                        {**os.environ, "TERM": "xterm", "LD_PRELOAD": "./clock.so"})
         finally:
             os._exit(127)
@@ -98,5 +99,5 @@ def test_a_terminal_shows_progress_and_is_left_clean(is_interrupted):
         while part := screen.read(4096):
             shown += part
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGINT * is_interrupted
-    assert shown.startswith(b"\r\033[Kwaits: ") and shown.endswith(b"%\r\033[K")
+    assert shown.startswith(f"\r\033[K{command[0]}: ".encode()) and shown.endswith(b"%\r\033[K")
     assert Path("waits.csv").exists() != is_interrupted
