@@ -27,7 +27,8 @@ struct reading {
     GArray *ends; /* of the member */
     ppw_meetings *meetings;
     /* Of the present thread. */
-    GArray *sites; /* of its open frames */
+    uint32_t *sites; /* of its open frames. A GArray would treble the time of an event */
+    unsigned depth, capacity;
     struct ppw_collective_call call;
     unsigned call_depth; /* of that call's frame; 0 if there is none */
 };
@@ -107,12 +108,12 @@ static void take_transfer(struct reading *reading, const uint64_t *args, uint64_
 static void take_collective(struct reading *reading, const uint64_t *args, uint64_t ticks)
 {
     if (args[PPW_COLLECTIVE_ARG_REQUEST] ||
-        args[PPW_COLLECTIVE_ARG_KIND] > PPW_COLLECTIVE_ALL_TO_ALL || !reading->sites->len)
+        args[PPW_COLLECTIVE_ARG_KIND] > PPW_COLLECTIVE_ALL_TO_ALL || !reading->depth)
         return;
-    reading->call_depth = reading->sites->len;
+    reading->call_depth = reading->depth;
     reading->call = (struct ppw_collective_call){
         .member = reading->member,
-        .site = g_array_index(reading->sites, uint32_t, reading->call_depth - 1),
+        .site = reading->sites[reading->depth - 1],
         .kind = args[PPW_COLLECTIVE_ARG_KIND],
         .group = args[PPW_COLLECTIVE_ARG_GROUP],
         .root = args[PPW_COLLECTIVE_ARG_ROOT],
@@ -124,20 +125,20 @@ static void take_collective(struct reading *reading, const uint64_t *args, uint6
 
 static void follow_frames(struct reading *reading, uint64_t op, uint64_t ticks)
 {
-    GArray *sites = reading->sites;
-
+    if (reading->depth == reading->capacity) {
+        reading->capacity = 2 * reading->capacity + 64;
+        reading->sites = g_renew(uint32_t, reading->sites, reading->capacity);
+    }
     if (op >= PPW_EVENT_ENTER || op == PPW_EVENT_RESUME)
-        g_array_append_vals(
-            sites, &(uint32_t){ op == PPW_EVENT_RESUME ? PPW_SPOOL_NONE : op - PPW_EVENT_ENTER },
-            1);
-    if (op > PPW_EVENT_SUSPEND || !sites->len)
+        reading->sites[reading->depth++] =
+            op == PPW_EVENT_RESUME ? PPW_SPOOL_NONE : op - PPW_EVENT_ENTER;
+    if (op > PPW_EVENT_SUSPEND || !reading->depth)
         return;
-    if (sites->len == reading->call_depth) {
+    if (reading->depth-- == reading->call_depth) {
         reading->call.left_ns = op == PPW_EVENT_LEAVE ? host_ns(reading->member, ticks) : INT64_MAX;
         reading->call_depth = 0;
         ppw_meetings_add(reading->meetings, &reading->call);
     }
-    g_array_set_size(sites, sites->len - 1);
 }
 
 static void read_chunk(void *argument, const uint8_t *bytes, size_t size)
@@ -243,7 +244,6 @@ ppw_message_scan *ppw_message_scan_new(const GArray *hosts)
     scan->reading = (struct reading){ .hosts = g_hash_table_new(NULL, NULL),
                                       .decompressor = libdeflate_alloc_decompressor(),
                                       .ends = g_array_new(false, false, sizeof(struct end)),
-                                      .sites = g_array_new(false, false, sizeof(uint32_t)),
                                       .meetings = ppw_meetings_new() };
     scan->sends = g_array_new(false, false, sizeof(struct end));
     scan->receives = g_array_new(false, false, sizeof(struct end));
@@ -261,7 +261,7 @@ void ppw_message_scan_free(ppw_message_scan *scan)
     g_hash_table_unref(scan->reading.hosts);
     libdeflate_free_decompressor(scan->reading.decompressor);
     g_array_unref(scan->reading.ends);
-    g_array_unref(scan->reading.sites);
+    g_free(scan->reading.sites);
     ppw_meetings_free(scan->reading.meetings);
     g_array_unref(scan->sends);
     g_array_unref(scan->receives);
@@ -275,8 +275,7 @@ void ppw_message_scan_read(ppw_message_scan *scan, const struct ppw_member *memb
     reading->member = member;
     g_array_set_size(reading->ends, 0);
     for (unsigned t = 0; reading->decompressor && t < member->spool->threads->len; t++) {
-        reading->call_depth = 0;
-        g_array_set_size(reading->sites, 0);
+        reading->call_depth = reading->depth = 0;
         ppw_chunks_visit(member, ppw_spool_thread(member->spool, t), &scan->deflater,
                          &(struct ppw_chunk_visitor){ read_chunk, reading });
     }
@@ -300,16 +299,31 @@ void ppw_message_scan_receive(ppw_message_scan *scan, struct ppw_parcel *message
     ppw_parcel_take_array(message, ppw_meetings_parts(scan->reading.meetings));
 }
 
+/* A run may have a second host only for its launcher. */
+static bool are_several(const GArray *hosts)
+{
+    const struct ppw_rank_host *all = (const struct ppw_rank_host *)hosts->data;
+
+    for (unsigned i = 1; i < hosts->len; i++)
+        if (all[i].host != all->host)
+            return true;
+    return false;
+}
+
 struct ppw_messages ppw_messages_between_hosts(const GPtrArray *members)
 {
     struct ppw_member *const *all = (struct ppw_member *const *)members->pdata;
     g_autoptr(GArray) hosts = g_array_new(false, false, sizeof(struct ppw_rank_host));
-    ppw_errand **errands = g_new0(ppw_errand *, members->len);
 
     for (unsigned i = 0; i < members->len; i++)
         if (has_whole_start(all[i]))
             g_array_append_vals(hosts,
                                 &(struct ppw_rank_host){ all[i]->process.rank, all[i]->host }, 1);
+    if (!are_several(hosts))
+        return ppw_messages_new();
+
+    ppw_errand **errands = g_new0(ppw_errand *, members->len);
+
     for (unsigned i = 0; i < members->len; i++)
         if (has_whole_start(all[i]) && all[i]->spool->far.all)
             errands[i] = ppw_far_spool_ask_scan(all[i], hosts);

@@ -18,6 +18,8 @@
 #define RUNNING "running"
 #define LAUNCHER "launcher-"
 #define POLL_US 5000
+#define FILES_A_THREAD 16
+#define REMOVING_THREADS 32
 
 /* Rewritten in place, so that a full disk at worst leaves the one before. */
 struct heartbeat {
@@ -152,15 +154,30 @@ ppw_spool_folder *ppw_spool_folder_open(const char *path, GError **error)
     return folder->manifest ? g_steal_pointer(&folder) : NULL;
 }
 
+/* Takes paths from the queue until it is empty. */
+static void *remove_files(void *queue)
+{
+    for (char *path; (path = g_async_queue_try_pop(queue)); g_free(path))
+        unlink(path);
+    return NULL;
+}
+
+/* Each removal may wait milliseconds for a disk or server, and a job has thousands of spools. */
 void ppw_remove_flat_folder(const char *path)
 {
     g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    g_autoptr(GAsyncQueue) queue = g_async_queue_new();
+    GThread *helpers[REMOVING_THREADS];
+    int count = 0;
 
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
-
-        unlink(file);
-    }
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        g_async_queue_push(queue, g_build_filename(path, name, NULL));
+    while (count < MIN(g_async_queue_length(queue) / FILES_A_THREAD, REMOVING_THREADS) &&
+           (helpers[count] = g_thread_try_new("remove", remove_files, queue, NULL)))
+        count++;
+    remove_files(queue);
+    while (count)
+        g_thread_join(helpers[--count]);
     rmdir(path);
 }
 
