@@ -26,6 +26,7 @@ import monitor
 import packing
 import probes
 import revisions
+import scale
 import slicing
 import spreading
 import sweep
@@ -61,6 +62,7 @@ SECTIONS = {
     "revisions": revisions.revisions,
     "waits": waiting.waits,
     "spread": spreading.spread,
+    "scale": scale.scale,
     "slices": slicing.slices,
     "window": window.window,
     "live-window": live_window.live_window,
