@@ -22,6 +22,26 @@ static void print_notices(const ppw_reader *reader)
         print_note(records->notices[i].text);
 }
 
+static bool pass_on(void *progress, double share)
+{
+    ppw_progress_report(progress, share);
+    return true;
+}
+
+static bool import_watched(const struct arguments *arguments, GError **error)
+{
+    struct ppw_progress progress = watch_begin("import");
+
+    ppw_import_follow(progress.report ? pass_on : NULL, &progress);
+
+    bool done = ppw_import((const char *const *)arguments->words, &arguments->import,
+                           arguments->output, error);
+
+    ppw_import_follow(NULL, NULL);
+    watch_end();
+    return done;
+}
+
 enum status run_import(const struct arguments *arguments, GError **error)
 {
     const char *output = arguments->output;
@@ -34,10 +54,9 @@ enum status run_import(const struct arguments *arguments, GError **error)
         fail_usage(error, "--output would overwrite the measurements or workspace in %s", output);
         return STATUS_USAGE;
     }
-    if (!ppw_import((const char *const *)arguments->words, &arguments->import, output, error))
-        return STATUS_FAILURE;
 
-    g_autoptr(ppw_reader) reader = ppw_reader_open(output, error);
+    g_autoptr(ppw_reader) reader =
+        import_watched(arguments, error) ? ppw_reader_open(output, error) : NULL;
 
     if (!reader)
         return STATUS_FAILURE;

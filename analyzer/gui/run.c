@@ -2,7 +2,6 @@
 #include "analyzer/gui/run.h"
 
 #include "format/foreign/foreign.h"
-#include "format/foreign/text.h"
 
 struct opening {
     struct ppw_open_run *run;
@@ -37,9 +36,9 @@ static void open_reader(void *data, G_GNUC_UNUSED void *pool_data)
     struct opening *opening = data;
 
     g_cancellable_push_current(opening->run->closing);
-    ppw_text_follow(note_progress, opening->run);
+    ppw_import_follow(note_progress, opening->run);
     opening->reader = ppw_open_run(opening->run->path, &opening->error);
-    ppw_text_follow(NULL, NULL);
+    ppw_import_follow(NULL, NULL);
     g_cancellable_pop_current(opening->run->closing);
     g_idle_add_full(G_PRIORITY_DEFAULT, hand_over, opening, g_free);
 }

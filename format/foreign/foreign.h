@@ -19,6 +19,12 @@ ppw_reader *ppw_open_run_with(const char *path, const struct ppw_import_options 
 /* Raises the limit on descriptors: an open run holds one, and a workspace may list thousands. */
 void ppw_allow_many_runs(void);
 
+/* This thread's imports of text and OTF2 from now on report what share of the file is read. One of
+ * text fails once `report` says false. NULL ends that. */
+void ppw_import_follow(bool (*report)(void *data, double share), void *data);
+/* For an importer that reads no text. */
+void ppw_import_tell_follower(double share);
+
 /* One of PPW's own, if perhaps of a later release. */
 bool ppw_is_run(const char *path);
 bool ppw_is_foreign(const char *path);

@@ -6,10 +6,12 @@
 #include "format/store/temporaries.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define CHUNK_MARK 3 /* every file of an archive starts with it, and then has the byte order */
 #define MAGIC "OTF2"
+#define GAUGE_MS 100
 
 const char ppw_otf2_helper_path[] = PPW_PKGLIBDIR "/ppw-otf2";
 
@@ -50,6 +52,40 @@ static bool recognise(const char *path, const char *head, size_t size)
                             !memcmp(head + 2, MAGIC, sizeof MAGIC));
 }
 
+static gboolean read_gauge(void *gauge)
+{
+    off_t thousandths = lseek(*(int *)gauge, 0, SEEK_CUR);
+
+    if (thousandths > 0)
+        ppw_import_tell_follower((double)thousandths / 1000);
+    return G_SOURCE_CONTINUE;
+}
+
+static void keep_result(G_GNUC_UNUSED GObject *helper, GAsyncResult *result, void *kept)
+{
+    *(GAsyncResult **)kept = g_object_ref(result);
+}
+
+/* As g_subprocess_communicate(), with a look at the gauge now and then unless that is -1. */
+static bool await_helper(GSubprocess *helper, int gauge, GCancellable *cancellable,
+                         GBytes **printed, GBytes **complained, GError **error)
+{
+    g_autoptr(GMainContext) context = g_main_context_new();
+    g_autoptr(GSource) timer = g_timeout_source_new(GAUGE_MS);
+    g_autoptr(GAsyncResult) result = NULL;
+
+    g_source_set_callback(timer, read_gauge, &gauge, NULL);
+    g_source_attach(timer, context);
+    g_main_context_push_thread_default(context);
+    g_subprocess_communicate_async(helper, NULL, cancellable, keep_result, &result);
+    while (!result)
+        g_main_context_iteration(context, true);
+    g_main_context_pop_thread_default(context);
+    g_source_destroy(timer);
+    read_gauge(&gauge);
+    return g_subprocess_communicate_finish(helper, result, printed, complained, error);
+}
+
 bool ppw_otf2_run_helper(const char *const *words, const char *subject, int input, char **output,
                          GCancellable *cancellable, GError **error)
 {
@@ -64,8 +100,10 @@ bool ppw_otf2_run_helper(const char *const *words, const char *subject, int inpu
     g_autoptr(GBytes) printed = NULL;
     g_autoptr(GBytes) complained = NULL;
 
-    if (input >= 0)
-        g_subprocess_launcher_take_stdin_fd(launcher, fcntl(input, F_DUPFD_CLOEXEC, 0));
+    /* The launcher closes it. */
+    int given = input >= 0 ? fcntl(input, F_DUPFD_CLOEXEC, 0) : memfd_create("gauge", MFD_CLOEXEC);
+
+    g_subprocess_launcher_take_stdin_fd(launcher, given);
 
     sigset_t before = ppw_hold_endings();
     g_autoptr(GSubprocess) helper = g_subprocess_launcher_spawnv(launcher, words, error);
@@ -77,7 +115,7 @@ bool ppw_otf2_run_helper(const char *const *words, const char *subject, int inpu
         return false;
 
     bool has_ended =
-        g_subprocess_communicate(helper, NULL, cancellable, &printed, &complained, error);
+        await_helper(helper, input < 0 ? given : -1, cancellable, &printed, &complained, error);
 
     ppw_temporaries_set_writer(0);
     if (!has_ended) {

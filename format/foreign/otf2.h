@@ -10,7 +10,8 @@ extern const char ppw_otf2_helper_path[];
 
 /* Whether the file starts as an archive's anchor does, or else as any of its files. */
 bool ppw_otf2_starts_as(const char *path, bool is_anchor);
-/* It reads `input` if that is a descriptor, and `output` gets what it prints. */
+/* It reads `input` if that is a descriptor; else this thread's follower is told of its progress.
+ * `output` gets what it prints. */
 bool ppw_otf2_run_helper(const char *const *words, const char *subject, int input, char **output,
                          GCancellable *cancellable, GError **error);
 /* Returns false. */

@@ -28,9 +28,15 @@ struct ppw_text {
     char raw[WIDE_BYTES];
 };
 
-void ppw_text_follow(bool (*report)(void *data, double share), void *data)
+void ppw_import_follow(bool (*report)(void *data, double share), void *data)
 {
     follower = (struct follower){ report, data };
+}
+
+void ppw_import_tell_follower(double share)
+{
+    if (follower.report)
+        follower.report(follower.data, share);
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */

@@ -14,9 +14,5 @@ long ppw_text_read(ppw_text *text, char *buffer, unsigned size, GError **error);
 void ppw_text_close(ppw_text *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_text, ppw_text_close)
 
-/* Each text that this thread opens from now on reports what share of its file is read, and fails
- * once `report` says false. NULL ends that. */
-void ppw_text_follow(bool (*report)(void *data, double share), void *data);
-
 /* Fills `head` as far as the file goes or can be read, and gives the number of bytes. */
 size_t ppw_text_head(const char *path, char *head, size_t size);

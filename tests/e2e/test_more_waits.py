@@ -1,17 +1,14 @@
 """Waits between chosen peers, for released tasks and in a run that was cut off; and the meter."""
-import os
-import pty
-import signal
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from support.mpi import NEIGHBOURS, SEND
-from support.product import notices, run
+from support.product import notices
 from support.synchronising import (
     ACCESSED, EXPECT, EXPOSED, HEED, NEIGHBOUR, NOTIFY, RUN, TASK, TEAM, TEAM_BARRIER, THREAD, call,
     collective, path, transfer, waits, write_ranks, write_threads)
+from support.terminal import shown_by_ppwprof
 
 
 @pytest.mark.parametrize("started", [1, 100], ids=["lazy", "eager"])
@@ -68,36 +65,11 @@ def test_every_call_that_a_kill_cut_off_is_counted():
     assert ": 2, which took 180 ns" in notices("waits", RUN)["unknown_causes"]
 
 
-# Each look at the clock finds a second gone. The last one stands for the user's Ctrl-C.
-SLOW_CLOCK = """#include <signal.h>
-long g_get_monotonic_time(void)
-{
-    static long looks;
-    if (++looks == LAST_LOOK)
-        raise(SIGINT);
-    return looks * 1000000;
-}"""
-
-
 @pytest.mark.parametrize("is_interrupted", [False, True])
 @pytest.mark.parametrize("command", [["waits"], ["profile", "--from=1e-9"], ["dump"]], ids=str)
 def test_a_terminal_shows_progress_and_is_left_clean(command, is_interrupted):
     write_ranks(*([collective(time + late, time + 2) for time in range(0, 20000, 2)]
                   for late in (0, 1)))
-    run("cc", "-shared", "-fPIC", f"-DLAST_LOOK={3 * is_interrupted}", "-xc", "-", "-o", "clock.so",
-        input=SLOW_CLOCK)
-    child, terminal = pty.fork()
-    if not child:
-        try:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-            os.execvpe("ppwprof", ["ppwprof", *command, RUN, "--output=waits.csv"],
-                       {**os.environ, "TERM": "xterm", "LD_PRELOAD": "./clock.so"})
-        finally:
-            os._exit(127)
-    shown = b""
-    with suppress(OSError), open(terminal, "rb", buffering=0) as screen:
-        while part := screen.read(4096):
-            shown += part
-    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGINT * is_interrupted
+    shown = shown_by_ppwprof(*command, RUN, "--output=waits.csv", is_interrupted=is_interrupted)
     assert shown.startswith(f"\r\033[K{command[0]}: ".encode()) and shown.endswith(b"%\r\033[K")
     assert Path("waits.csv").exists() != is_interrupted

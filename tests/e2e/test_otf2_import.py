@@ -12,9 +12,10 @@ from support.building import need
 from support.mpi import MPIRUN, ON_ONE_SMALL_MACHINE
 from support.otf2 import (CHUNK_BYTES, DOUBLE, INT64, LOCATIONS, METRICS, NONE, OPENMP, RANKS, SELF,
                           STREAM, USER, Archive, needs_otf2, printed)
-from support.product import info, notices, rows, run, view
+from support.product import BUILD, info, notices, rows, run, view
 from support.samples import samples
 from support.synchronising import RUN, path, waits
+from support.terminal import shown_by_ppwprof
 
 pytestmark = needs_otf2
 WORKER = 2**32
@@ -483,3 +484,10 @@ def test_eztrace_gives_what_otf2_print_shows():
         assert (column("calls")[name], column("total_ns")[name]) == (calls[name], ticks[name])
     assert list(sends.values()) == [80] and matrix() == {(0, 1): [5, 80]}
     assert not any(pattern.startswith("unmatched") for pattern, _ in wait_sums())
+
+
+def test_an_import_shows_its_progress_on_a_terminal():
+    run(BUILD / "tests/bench/otf2-trace", "archive", "functions", 2, 100_000)
+    run("ppwprof", "export", "archive", "--as=chrome", "--output=trace.json")
+    for source in ("archive", "trace.json"):
+        assert b"import: 100%\r\033[K" in shown_by_ppwprof("import", source, f"--output={RUN}")

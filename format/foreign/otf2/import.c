@@ -154,9 +154,13 @@ static bool read_all(struct ppw_otf2_reading *run, GError **error)
     take_own_texts(run);
     ppw_otf2_choose_interval(run);
     for (unsigned i = 0; i < run->crews->len; i++) {
-        struct ppw_process process = ppw_otf2_describe_process(run, run->crews->pdata[i]);
+        struct ppw_otf2_crew *crew = run->crews->pdata[i];
+        struct ppw_process process = ppw_otf2_describe_process(run, crew);
 
         ppw_builder_add_process(run->builder, &process);
+        for (unsigned j = 0; j < crew->locations->len; j++)
+            run->records_declared +=
+                (double)((struct ppw_otf2_location *)crew->locations->pdata[j])->declared_events;
     }
     for (unsigned i = 0; i < run->crews->len; i++) {
         struct ppw_otf2_crew *crew = run->crews->pdata[i];

@@ -254,10 +254,13 @@ void ppw_otf2_read_location(struct ppw_otf2_reading *run, struct ppw_otf2_crew *
     ppw_otf2_ahead *ahead = ppw_otf2_ahead_new(stream);
 
     for (const struct ppw_otf2_batch *batch;
-         !run->error && (batch = ppw_otf2_ahead_next(ahead))->count;)
+         !run->error && (batch = ppw_otf2_ahead_next(ahead))->count;) {
         for (ppw_otf2_record *record = batch->records, *end = record + batch->count; record < end;
              record++)
             take(&lane, record);
+        run->records_read += (double)batch->count;
+        ppw_import_tell_follower(MIN(run->records_read / MAX(run->records_declared, 1), 1));
+    }
     ppw_otf2_ahead_free(ahead);
     if (report->problem) {
         ppw_otf2_note_damage(run, location, report->problem);

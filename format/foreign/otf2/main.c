@@ -1,9 +1,10 @@
 /* ppw-otf2: the only program that links libotf2, which aborts or crashes on some damaged files.
  *
- *     ppw-otf2 import ANCHOR OUTPUT STAGING-NAME
+ *     ppw-otf2 import ANCHOR OUTPUT STAGING-NAME < GAUGE
  *     ppw-otf2 export RUN-NAME FOLDER ARCHIVE-NAME < RUN
  *
- * An export prints "COUNT KIND" for each kind of thing that it leaves out. */
+ * An import moves the offset of GAUGE, which its parent shares, to the thousandths that it has
+ * read. An export prints "COUNT KIND" for each kind of thing that it leaves out. */
 #include "format/foreign/otf2/reading.h"
 #include "format/foreign/otf2/writing.h"
 
@@ -11,12 +12,23 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+static bool move_gauge(G_GNUC_UNUSED void *unused, double share)
+{
+    static off_t shown;
+
+    if (shown != (off_t)(share * 1000))
+        lseek(STDIN_FILENO, shown = (off_t)(share * 1000), SEEK_SET);
+    return true;
+}
 
 static bool import(char **words, GError **error)
 {
     static const struct ppw_importer importer = { .name = "OTF2", .read = ppw_otf2_read };
     g_autoptr(ppw_writer) writer = ppw_writer_new_staged(words[1], words[2], true, error);
 
+    ppw_import_follow(move_gauge, NULL);
     return writer && ppw_importer_run(&importer, (const char *[]){ words[0], NULL },
                                       &(struct ppw_import_options){ 0 }, writer, error);
 }

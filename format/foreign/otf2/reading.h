@@ -63,6 +63,7 @@ struct ppw_otf2_reading {
     unsigned shift;
     GPtrArray *crews;
     uint32_t world_size, locations_read;
+    double records_declared, records_read;
     uint64_t stored_events, members; /* in all files, and of the communicators used so far */
     bool has_world_group, has_file_io;
     char *program, *command;
