@@ -5,7 +5,7 @@
 #include "analyzer/views/together.h"
 #include "format/store/events.h"
 
-#define LEAST_PIECES 64
+#define WANTED_PIECES 64
 
 struct open_call {
     struct ppw_frame frame;
@@ -31,7 +31,17 @@ struct walk {
     unsigned done;
 };
 
-static void cut_location(const struct walk *walk, uint32_t location, unsigned count)
+static void add_piece(const struct walk *walk, uint32_t location, int64_t from_ns, int64_t to_ns)
+{
+    struct piece piece = { location, from_ns, to_ns,
+                           g_array_new(false, false, sizeof(struct ppw_whole_call)),
+                           g_array_new(false, false, sizeof(struct ppw_whole_call)) };
+
+    g_array_append_val(walk->pieces, piece);
+}
+
+/* Into `count` pieces at most, and only where the next need not replay what came before. */
+static bool cut_location(const struct walk *walk, uint32_t location, unsigned count, GError **error)
 {
     const struct ppw_query *query = walk->job->query;
     const struct ppw_location *life =
@@ -41,14 +51,18 @@ static void cut_location(const struct walk *walk, uint32_t location, unsigned co
     int64_t first_ns = MAX(from_ns, life->start_ns), last_ns = MIN(to_ns, life->end_ns);
     int64_t step_ns = last_ns > first_ns ? (last_ns - first_ns) / count : 0;
 
-    for (unsigned left = step_ns ? count : 1; left--;) {
-        struct piece piece = { location, from_ns, left ? last_ns - left * step_ns : to_ns,
-                               g_array_new(false, false, sizeof(struct ppw_whole_call)),
-                               g_array_new(false, false, sizeof(struct ppw_whole_call)) };
+    for (unsigned left = step_ns ? count : 1; --left;) {
+        int64_t wanted_ns = last_ns - left * step_ns, cut_ns;
 
-        g_array_append_val(walk->pieces, piece);
-        from_ns = piece.to_ns;
+        if (!ppw_events_quick_start(ppw_job_reader(walk->job), location, wanted_ns, &cut_ns, error))
+            return false;
+        if (cut_ns > MAX(from_ns, first_ns) && cut_ns <= wanted_ns) {
+            add_piece(walk, location, from_ns, cut_ns);
+            from_ns = cut_ns;
+        }
     }
+    add_piece(walk, location, from_ns, to_ns);
+    return true;
 }
 
 static void clear_piece(void *data)
@@ -180,8 +194,9 @@ bool ppw_count_whole_calls(const struct ppw_view_job *job, const GArray *locatio
 
     g_array_set_clear_func(pieces, clear_piece);
     for (unsigned i = 0; i < locations->len; i++)
-        cut_location(&walk, g_array_index(locations, uint32_t, i),
-                     (LEAST_PIECES - 1) / locations->len + 1);
+        if (!cut_location(&walk, g_array_index(locations, uint32_t, i),
+                          (WANTED_PIECES - 1) / locations->len + 1, error))
+            return false;
     g_mutex_init(&walk.lock);
 
     bool done = ppw_take_steps(job, pieces->len, take_piece, &walk, error);

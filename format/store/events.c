@@ -42,6 +42,16 @@ bool ppw_events_span(ppw_reader *reader, uint32_t location, int64_t *start_ns, i
                             "SELECT end_ns " AT_AN_END "start_ns DESC, id DESC LIMIT 1", location);
 }
 
+bool ppw_events_quick_start(ppw_reader *reader, uint32_t location, int64_t time_ns,
+                            int64_t *from_ns, GError **error)
+{
+    return ppw_reader_query(reader, from_ns, error,
+                            "SELECT start_ns + 1 FROM chunks INDEXED BY " PPW_CHUNK_INDEX
+                            " WHERE location = ? AND start_ns < ? AND depth <= ?"
+                            " ORDER BY start_ns DESC LIMIT 1",
+                            location, time_ns, PPW_CHUNK_MAX_STACK);
+}
+
 static bool replay_chunk(ppw_events *events, const struct ppw_chunk_row *row, GError **error)
 {
     if (row->location != events->location || !ppw_replay_load(events->replay, row))

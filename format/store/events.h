@@ -47,6 +47,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_events, ppw_events_close)
 bool ppw_events_span(ppw_reader *reader, uint32_t location, int64_t *start_ns, int64_t *end_ns,
                      GError **error);
 
+/* The latest time up to `time_ns` at which a window opens with next to nothing to replay, or
+ * PPW_UNKNOWN. Under a very deep stack that may be long before. */
+bool ppw_events_quick_start(ppw_reader *reader, uint32_t location, int64_t time_ns,
+                            int64_t *from_ns, GError **error);
+
 /* The frames open as the window begins, outermost first, without the thread's root. */
 const struct ppw_frame *ppw_events_opening_stack(const ppw_events *events, size_t *depth);
 

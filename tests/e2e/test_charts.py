@@ -231,11 +231,21 @@ def test_charts_of_one_view_agree_in_their_series():
         assert legend == ["solve", "setup"]
 
 
-def test_durations_leave_out_calls_that_were_set_aside():
+@pytest.mark.parametrize("chunk_events", [2, 1000])
+def test_durations_leave_out_calls_that_were_set_aside(chunk_events):
     scripted("a.ppw", """0 enter main; 0 enter main; 100 enter fiber; 200 suspend; 5000 resume fiber
-                         9000 leave; 9000 enter fiber; 30000 leave; 40000 leave; 64000 leave""")
+                         9000 leave; 9000 enter fiber; 30000 leave; 40000 leave; 64000 leave""",
+             chunk_events=chunk_events)
     assert cells("name calls total_ns", "durations", "a.ppw") == [
         ("main", 1, 40000), ("main", 1, 64000), ("fiber", 1, 21000)]
+
+
+def test_durations_under_a_stack_that_chunks_cannot_name():
+    depth = 5000
+    scripted("a.ppw", "".join(f"{ns} enter down\n" for ns in range(depth)) + "".join(
+        f"{depth + ns} leave\n" for ns in range(depth)), chunk_events=500)
+    bins = cells("calls total_ns", "durations", "a.ppw")
+    assert [sum(column) for column in zip(*bins)] == [depth, depth * depth]
 
 
 def test_too_many_pairs_are_summed_in_blocks():
