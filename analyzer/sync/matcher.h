@@ -180,6 +180,9 @@ void ppw_visit_dependency(struct ppw_matcher *matcher, const struct ppw_dependen
 
 /* messages.c */
 void ppw_message_send(struct ppw_matcher *matcher, const struct ppw_act *act);
+/* Brings in what a party will soon look up for an act, if that is of a message. */
+void ppw_message_prefetch(const struct ppw_matcher *matcher, const struct ppw_party *party,
+                          const struct ppw_act *act);
 void ppw_message_post(struct ppw_matcher *matcher, const struct ppw_act *act);
 bool ppw_message_is_sent(const struct ppw_matcher *matcher, const struct ppw_act *receive);
 void ppw_message_receive(struct ppw_matcher *matcher, const struct ppw_act *act);

@@ -7,13 +7,30 @@ enum end {
     POSTED
 };
 
+static inline struct ppw_key3 channel_of(uint32_t own, const struct ppw_act *act, enum end end)
+{
+    return (struct ppw_key3){ end == SENT ? ppw_pair(own, act->peer) : ppw_pair(act->peer, own),
+                              act->key, act->group, PPW_KEY_CHANNEL };
+}
+
 static inline struct ppw_key3 channel(const struct ppw_matcher *matcher, const struct ppw_act *act,
                                       enum end end)
 {
-    uint32_t own = matcher->party->address;
+    return channel_of(matcher->party->address, act, end);
+}
 
-    return (struct ppw_key3){ end == SENT ? ppw_pair(own, act->peer) : ppw_pair(act->peer, own),
-                              act->key, act->group, PPW_KEY_CHANNEL };
+void ppw_message_prefetch(const struct ppw_matcher *matcher, const struct ppw_party *party,
+                          const struct ppw_act *act)
+{
+    const struct ppw_map3 *map = &matcher->state.map;
+    struct ppw_key3 request = { act->request, 0, party->node, PPW_KEY_REQUEST };
+    enum end end = act->kind == PPW_ACT_SEND ? SENT : POSTED;
+
+    if (act->kind == PPW_ACT_SEND || act->kind == PPW_ACT_POST)
+        __builtin_prefetch(
+            &map->entries[ppw_key3_hash(channel_of(party->address, act, end)) & map->mask]);
+    if (act->request)
+        __builtin_prefetch(&map->entries[ppw_key3_hash(request) & map->mask]);
 }
 
 static inline uint32_t new_message(struct ppw_matcher *matcher)

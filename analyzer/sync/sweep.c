@@ -9,6 +9,7 @@
 #define STEPS_A_TICK 4096        /* what a tick's events cost to decode */
 #define STARTS_AHEAD 16
 #define MANY_LOCATIONS 128
+#define PREFETCHED_ACTS 8
 
 struct ppw_due {
     int64_t order;
@@ -237,20 +238,22 @@ static bool look_up(struct ppw_sweep *sweep, int64_t time_ns, GError **error)
            !has_left_window(sweep, time_ns);
 }
 
-/* With many locations, each one's state has left the cache by its next turn. The winner of a 16th
- * of the tournament is due in some 16 turns, and that of a quarter in 4. The parts that held the
- * last winner have just got new ones. */
+/* With many locations, each one's state has left the cache by its next turn, and one part of it
+ * leads to the next. The winner of a 64th of the tournament is due in some 64 turns, that of a 16th
+ * in 16, and so on. The parts that held the last winner have just got new ones. */
 static inline void prefetch_next(const struct ppw_sweep *sweep, uint64_t last)
 {
-    const ppw_histories *histories = sweep->matcher.histories;
-    size_t sixteenth = (sweep->leaves + last) >> (__builtin_ctzll(sweep->leaves) - 4);
-    struct ppw_due later = sweep->tree[sixteenth], soon = sweep->tree[sixteenth / 4];
+    const struct ppw_matcher *matcher = &sweep->matcher;
+    const ppw_histories *histories = matcher->histories;
+    size_t part = (sweep->leaves + last) >> (__builtin_ctzll(sweep->leaves) - 6);
+    struct ppw_due later = sweep->tree[part], soon = sweep->tree[part / 4],
+                   next = sweep->tree[part / 16];
 
     if (later.order == NEVER)
         return;
     __builtin_prefetch(&sweep->runners[later.location]);
     __builtin_prefetch(&sweep->runners[later.location].is_forced);
-    __builtin_prefetch(&sweep->matcher.state.parties[later.location]);
+    __builtin_prefetch(&matcher->state.parties[later.location]);
 
     const struct ppw_runner *runner = &sweep->runners[soon.location];
 
@@ -259,6 +262,8 @@ static inline void prefetch_next(const struct ppw_sweep *sweep, uint64_t last)
     __builtin_prefetch(runner->acts);
     __builtin_prefetch(&runner->acts->kind);
     __builtin_prefetch(runner->works);
+    for (uint32_t i = 0; i < matcher->replay_count; i += 8)
+        __builtin_prefetch(matcher->gains + soon.location * matcher->replay_count + i);
     if (histories) {
         const struct history *history = &histories->of[soon.location];
 
@@ -267,6 +272,9 @@ static inline void prefetch_next(const struct ppw_sweep *sweep, uint64_t last)
         __builtin_prefetch(history->spells.items + history->spells.count, true);
         __builtin_prefetch(history->spells.items + history->spells.count + 2, true);
     }
+    runner = &sweep->runners[next.location];
+    for (uint32_t i = 0; runner->step && i < MIN(runner->step->acts, PREFETCHED_ACTS); i++)
+        ppw_message_prefetch(matcher, &matcher->state.parties[next.location], &runner->acts[i]);
 }
 
 static bool run(struct ppw_sweep *sweep, GError **error)
