@@ -18,7 +18,9 @@ AS_CASE([$host], [x86_64-*linux*], [ppw_arch=x86_64], [aarch64-*linux*], [ppw_ar
 AM_CONDITIONAL([X86_64], [test "$ppw_arch" = x86_64])
 
 dnl Flags for the code that runs inside the user's process, where the compiler has them.
-for flag in -fno-tree-loop-distribute-patterns -mno-outline-atomics --noinst; do
+dnl A program loses its branch protection if it is linked with code that has none. Return addresses
+dnl stay unsigned, since libgcc cannot always unwind through signed ones from a signal handler.
+for flag in -fno-tree-loop-distribute-patterns -mno-outline-atomics -mbranch-protection=bti --noinst; do
     AC_MSG_CHECKING([whether $CC accepts $flag])
     ppw_saved_CFLAGS=$CFLAGS
     CFLAGS="$CFLAGS -Werror $flag"

@@ -108,7 +108,8 @@ static void summarise(ppw_pack *pack)
 
             pack->cost_ns += ppw_member_duration_ns(
                 member,
-                (int64_t)(thread->events * spool->head.event_cost_ticks + thread->recorder_ticks));
+                (int64_t)((thread->events * spool->head.event_cost + thread->recorder_cost) /
+                          PPW_SPOOL_COST_PER_TICK));
         }
     }
     pack->program_name = g_path_get_basename(

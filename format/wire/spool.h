@@ -11,6 +11,9 @@
 #include <string.h>
 
 #define PPW_SPOOL_MAGIC UINT64_C(0x314c4f4f50535750) /* "PWSPOOL1" */
+/* The recorder's costs are in parts of a tick, since an AArch64 counter may tick less often than
+ * events come. */
+#define PPW_SPOOL_COST_PER_TICK 256
 #define PPW_SPOOL_NONE UINT32_MAX
 
 struct ppw_spool_array {
@@ -179,8 +182,8 @@ struct ppw_spool_head {
     uint32_t host, command, executable; /* strings */
     uint32_t invoked;                   /* the path that exec was given */
     uint32_t sample_period_ns;          /* 0 when not sampling */
-    uint32_t event_cost_ticks;
-    uint32_t is_instrumented; /* a module of it was built with ppwcc */
+    uint32_t event_cost;                /* see PPW_SPOOL_COST_PER_TICK */
+    uint32_t is_instrumented;           /* a module of it was built with ppwcc */
     struct ppw_clock_mark start, latest;
     int64_t start_realtime_ns;
     uint64_t end_ticks;  /* 0 until the process exits of its own accord */
@@ -315,7 +318,7 @@ struct ppw_spool_thread {
     uint64_t created_ticks, start_ticks;
     uint64_t end_ticks; /* 0 if it lived as long as the process */
     int64_t cpu_ns;
-    uint64_t recorder_ticks; /* spent in the recorder, beyond the cost of each event */
+    uint64_t recorder_cost; /* beyond that of each event */
 
     /* While threads or processes that it started were not yet joined: its time outside creating
      * and joining them. These tell a worker from a thread that only waits for workers. */

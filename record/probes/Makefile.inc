@@ -25,6 +25,8 @@ if X86_64
 RECORDER_FILES += record/probes/functions_x86_64.c record/probes/hooks_x86_64.S \
 	record/probes/hot_x86_64.S record/probes/hot_layout.h record/probes/hot_layout.c \
 	record/probes/jump_x86_64.c record/probes/sleds_x86_64.c
+else
+RECORDER_FILES += record/runtime/bare_frames_aarch64.c
 endif
 RECORDER_CFLAGS = $(AM_CFLAGS) $(GUEST_CFLAGS) $(DEFLATE_CFLAGS)
 

@@ -11,6 +11,10 @@
  * a millisecond. */
 #define SHARE_WORTH_UNWINDING 4
 
+/* Just below the caller's stack pointer, and so above all frames that have ended. On AArch64 the
+ * return address lies deeper. */
+#define TOP_OF_FRAME ((const uintptr_t *)__builtin_dwarf_cfa() - 1)
+
 struct wait {
     uintptr_t slot;
     uint64_t ticks, sampled_ns; /* at its start */
@@ -70,14 +74,14 @@ static void end_wait(struct wait *wait)
     ppw_operation_end((const uintptr_t *)wait->slot);
 }
 
-#define BLOCKING(type, name, parameters, arguments)     \
-    PPW_INTERPOSE(type, name, parameters)               \
-    {                                                   \
-        struct wait wait = begin_wait(PPW_RETURN_SLOT); \
-        type result = PPW_CALL_REAL(name, arguments);   \
-                                                        \
-        end_wait(&wait);                                \
-        return result;                                  \
+#define BLOCKING(type, name, parameters, arguments)   \
+    PPW_INTERPOSE(type, name, parameters)             \
+    {                                                 \
+        struct wait wait = begin_wait(TOP_OF_FRAME);  \
+        type result = PPW_CALL_REAL(name, arguments); \
+                                                      \
+        end_wait(&wait);                              \
+        return result;                                \
     }
 
 /* Pointers pass through untouched, so their types do not matter. */

@@ -47,7 +47,7 @@ static void handle_entry(struct ppw_lane *lane, const struct ppw_hook_event *eve
 
 void ppw_portable_enter(uintptr_t function, uintptr_t caller, uintptr_t stack, uintptr_t site)
 {
-    struct ppw_lane *lane = ppw_lane_try(stack);
+    struct ppw_lane *lane = ppw_lane_try(stack | PPW_BY_HOOK);
     uint32_t flags = PPW_FRAME_INEXACT | (uint32_t)site * PPW_FRAME_SITE;
 
     if (PPW_LIKELY(lane)) {
@@ -91,7 +91,7 @@ static void handle_exit(struct ppw_lane *lane, const struct ppw_hook_event *even
 
 void ppw_portable_leave(uintptr_t function, uintptr_t caller, uintptr_t stack)
 {
-    struct ppw_lane *lane = ppw_lane_try(stack);
+    struct ppw_lane *lane = ppw_lane_try(stack | PPW_BY_HOOK);
 
     if (PPW_LIKELY(lane)) {
         bool is_top = is_call_of(lane, lane->thread.depth, function, caller) &&

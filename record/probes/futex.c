@@ -22,7 +22,8 @@ static long (*next_syscall(void))(WORDS);
 /* The program's call that led here, perhaps through libraries; NULL for a runtime's own. */
 static const uintptr_t *programs_call(const uintptr_t *slot)
 {
-    struct ppw_lane *lane = ppw_locks_is_runtime_code(*slot) ? NULL : ppw_operation_open(slot);
+    struct ppw_lane *lane =
+        ppw_locks_is_runtime_code(ppw_return_address(slot)) ? NULL : ppw_operation_open(slot);
 
     if (!lane)
         return NULL;

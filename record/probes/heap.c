@@ -9,7 +9,7 @@
 #define MAX_BLOCK_BYTES ((UINT64_C(1) << 42) - 1)
 #define SPINS 2000
 #define CALLS_PER_TIMED_ONE 61
-#define LONGEST_PLAIN_CALL_TICKS 50000
+#define PLAIN_CALLS_PER_MS 50 /* at least */
 
 static struct heap {
     struct ppw_spool_head *owner; /* differs after a fork: inherited blocks are the parent's */
@@ -47,10 +47,12 @@ static uint64_t begin_cost(void)
 static void end_cost(uint64_t begin_ticks)
 {
     uint64_t ticks = PPW_UNLIKELY(begin_ticks) ? ppw_ticks() - begin_ticks : 0;
+    uint64_t cost = ticks * PPW_SPOOL_COST_PER_TICK;
 
-    if (ticks > 0 && ticks < LONGEST_PLAIN_CALL_TICKS && ticks > heap.owner->event_cost_ticks)
-        ppw_current_lane->thread.recorder_ticks +=
-            (ticks - heap.owner->event_cost_ticks) * CALLS_PER_TIMED_ONE;
+    if (ticks > 0 && ticks < ppw_process.long_ticks / PLAIN_CALLS_PER_MS &&
+        cost > heap.owner->event_cost)
+        ppw_current_lane->thread.recorder_cost +=
+            (cost - heap.owner->event_cost) * CALLS_PER_TIMED_ONE;
 }
 
 /* `sign` is 1 or -1. */
@@ -101,7 +103,7 @@ struct site_request {
 static void define_site(struct ppw_lane *lane, void *argument)
 {
     struct site_request *request = argument;
-    uintptr_t return_address = *request->origin->slot;
+    uintptr_t return_address = ppw_return_address(request->origin->slot);
     const struct ppw_label *operation = ppw_origin_operation(lane);
     const char *allocator =
         operation && request->origin->entry ? operation->name : request->allocator;
@@ -131,8 +133,10 @@ static uint32_t site_of(struct ppw_lane *lane, const struct ppw_origin *origin,
         ppw_map_forget(&heap.site_ids, gone->begin, gone->end);
     heap.unloaded_seen = newest;
 
-    struct site_request request = { origin, allocator,
-                                    (uint32_t)ppw_map_get(&heap.site_ids, *origin->slot, 0) - 1 };
+    struct site_request request = {
+        origin, allocator,
+        (uint32_t)ppw_map_get(&heap.site_ids, ppw_return_address(origin->slot), 0) - 1
+    };
 
     if (PPW_UNLIKELY(request.id == PPW_SPOOL_NONE))
         ppw_aside(lane, define_site, &request);

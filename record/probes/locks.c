@@ -31,7 +31,7 @@ static void classify(struct ppw_lane *lane, void *caller)
 /* MPI also takes locks as it is loaded, and in the calls that are not timed. */
 static bool is_runtimes_call(const uintptr_t *slot)
 {
-    if (ppw_locks_is_runtime_code(*slot))
+    if (ppw_locks_is_runtime_code(ppw_return_address(slot)))
         return true;
 
     struct ppw_lane *lane = ppw_lane_try((uintptr_t)slot);
@@ -39,11 +39,11 @@ static bool is_runtimes_call(const uintptr_t *slot)
     if (!lane && !(lane = ppw_lane_open((uintptr_t)slot)))
         return false;
 
-    uintptr_t known = ppw_map_get(&lane->lock_callers, *slot, 0);
+    uintptr_t known = ppw_map_get(&lane->lock_callers, ppw_return_address(slot), 0);
 
     if (!known) {
-        ppw_aside(lane, classify, (void *)*slot);
-        known = ppw_map_get(&lane->lock_callers, *slot, 0);
+        ppw_aside(lane, classify, (void *)ppw_return_address(slot));
+        known = ppw_map_get(&lane->lock_callers, ppw_return_address(slot), 0);
     }
     ppw_lane_close(lane);
     return known == 1 + PPW_CODE_RUNTIME;

@@ -56,7 +56,7 @@ static inline struct ppw_held_lock *ppw_lock_entry(const struct ppw_lane *lane, 
 static inline struct ppw_lock_site *ppw_lock_site(const struct ppw_lane *lane,
                                                   const uintptr_t *slot)
 {
-    return &lane->scratch->lock_sites[ppw_lock_place((uintptr_t)slot + *slot)];
+    return &lane->scratch->lock_sites[ppw_lock_place((uintptr_t)slot + ppw_return_address(slot))];
 }
 
 /* A call that did not wait, and that took `lock` unless that is NULL. It reads no clock. */
@@ -72,7 +72,7 @@ static inline __attribute__((always_inline)) void ppw_lock_count(const struct pp
         struct ppw_spool_node *node = &lane->nodes[known->node];
 
         if (PPW_LIKELY(known->slot == slot && known->under == ppw_lane_top(lane)->node &&
-                       node->key == (uintptr_t)label && node->caller == *slot)) {
+                       node->key == (uintptr_t)label && node->caller == ppw_return_address(slot))) {
             node->calls++;
             if (lock)
                 *ppw_lock_entry(lane, lock) =

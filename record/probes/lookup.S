@@ -1,4 +1,6 @@
 /* dlsym: see lookups.c. It ends in a jump, since RTLD_NEXT and RTLD_DEFAULT go by who calls. */
+#include "record/runtime/branch_protection.h"
+
     .text
     .globl dlsym
     .type dlsym, %function
@@ -15,6 +17,8 @@ dlsym:
     mov %rax, %rdi
     jmp *ppw_real_dlsym(%rip)
 #else
+    PPW_NOTE_BRANCH_PROTECTION
+    PPW_BTI_C
     stp x1, x30, [sp, -16]!
     .cfi_def_cfa_offset 16
     .cfi_offset x30, -8

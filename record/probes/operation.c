@@ -10,7 +10,7 @@ static bool is_tail_called(const struct ppw_lane *lane, const uintptr_t *slot)
     while (frame->flags & PPW_FRAME_PHASE)
         frame--;
     return frame->flags & PPW_FRAME_JUMPED && frame->stack == (uintptr_t)slot &&
-           frame->return_address == *slot;
+           frame->return_address == ppw_return_address(slot);
 }
 
 struct ppw_lane *ppw_operation_open(const uintptr_t *slot)
@@ -32,9 +32,9 @@ struct ppw_call ppw_operation_call(const struct ppw_lane *lane, uintptr_t key,
 {
     return (struct ppw_call){
         .key = key,
-        .caller = is_tail_called(lane, slot) ? lane->jump_site + 1 : *slot,
+        .caller = is_tail_called(lane, slot) ? lane->jump_site + 1 : ppw_return_address(slot),
         .stack = (uintptr_t)slot,
-        .return_address = *slot,
+        .return_address = ppw_return_address(slot),
         .label = label,
     };
 }

@@ -60,8 +60,9 @@ static __attribute__((noinline)) void walk(struct ppw_lane *lane, struct ppw_ori
 
 struct ppw_origin ppw_origin_find(struct ppw_lane *lane, const uintptr_t *slot, uintptr_t limit)
 {
-    struct ppw_origin origin = { .slot = slot,
-                                 .is_found = code_at(lane, *slot - 1) == PPW_CODE_PROGRAM };
+    struct ppw_origin origin = {
+        .slot = slot, .is_found = code_at(lane, ppw_return_address(slot) - 1) == PPW_CODE_PROGRAM
+    };
 
     if (!origin.is_found)
         walk(lane, &origin, limit);

@@ -34,7 +34,7 @@ INLINE bool is_settled(const struct ppw_lane *lane, const uintptr_t *slot)
 
     return top->stack == PPW_STACK_FLOOR ||
            (top->stack > (uintptr_t)slot && !top->flags && ppw_lane_owns_stack(lane, top->stack) &&
-            *(const uintptr_t *)top->stack == top->return_address);
+            ppw_return_address((const uintptr_t *)top->stack) == top->return_address);
 }
 
 /* The lane, claimed, if nothing has to be settled first. */
@@ -68,10 +68,12 @@ INLINE bool is_nested(const struct ppw_lane *lane, const uintptr_t *slot)
 INLINE uint32_t find_quickly(struct ppw_lane *lane, uintptr_t key, const uintptr_t *slot)
 {
     uint32_t scope = lane->nodes[ppw_lane_top(lane)->node].scope;
-    uint32_t id = ppw_lane_recent(lane, *slot);
+    uintptr_t caller = ppw_return_address(slot);
+    uint32_t id = ppw_lane_recent(lane, caller);
 
-    if (PPW_UNLIKELY(!ppw_node_is(&lane->nodes[id], scope, key, *slot)))
-        id = lane->recent[*slot % PPW_RECENT_SITES] = ppw_tree_find(lane, scope, key, *slot);
+    if (PPW_UNLIKELY(!ppw_node_is(&lane->nodes[id], scope, key, caller)))
+        id = lane->recent[ppw_return_place(caller, PPW_RECENT_SITES)] =
+            ppw_tree_find(lane, scope, key, caller);
 
     uint32_t route = lane->nodes[id].route;
 
@@ -128,7 +130,7 @@ INLINE enum ppw_probe_status place(struct ppw_operation *operation, const struct
         ppw_lane_close(lane);
         return PPW_UNRECORDED;
     }
-    lane->recent[*slot % PPW_RECENT_SITES] = id;
+    lane->recent[ppw_return_place(ppw_return_address(slot), PPW_RECENT_SITES)] = id;
     assign(operation, lane, id);
     *claimed = lane;
     return PPW_RECORDED;
@@ -141,11 +143,11 @@ INLINE void open_frame(struct ppw_lane *lane, struct ppw_operation *operation, u
     if (PPW_UNLIKELY(ppw_process.settings.triggers))
         ppw_triggers_call(lane, lane->tallies[node->tally].callee->triggers, now);
     node->calls++;
-    operation->begin_ticks = operation->ticks =
-        ppw_open_frame(lane, operation->node, node->op,
-                       (struct ppw_spool_frame){ .stack = (uintptr_t)operation->slot,
-                                                 .return_address = *operation->slot,
-                                                 .enter_ticks = now });
+    operation->begin_ticks = operation->ticks = ppw_open_frame(
+        lane, operation->node, node->op,
+        (struct ppw_spool_frame){ .stack = (uintptr_t)operation->slot,
+                                  .return_address = ppw_return_address(operation->slot),
+                                  .enter_ticks = now });
     ppw_trace_check(lane);
 }
 
@@ -245,9 +247,10 @@ attempt_anew(struct ppw_operation *operation, const struct ppw_label *label, con
     enum ppw_probe_status status = place(operation, label, slot, &lane);
 
     if (status == PPW_RECORDED) {
-        lane->attempt = (struct ppw_attempt){ (uintptr_t)slot, *slot, lane->thread.depth };
+        lane->attempt =
+            (struct ppw_attempt){ (uintptr_t)slot, ppw_return_address(slot), lane->thread.depth };
         if (!label->code)
-            *ppw_known_attempt(lane, *slot) =
+            *ppw_known_attempt(lane, ppw_return_address(slot)) =
                 (struct ppw_known_attempt){ label, slot, lane->thread.events, operation->node };
         ppw_lane_close(lane);
     }

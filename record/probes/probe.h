@@ -18,9 +18,11 @@
 
 #include "format/wire/spool.h"
 #include "record/runtime/label.h"
+#include "record/runtime/return_address.h"
 #include "record/runtime/system.h"
 
-/* In a wrapper: where its return address lies. */
+/* In a wrapper: where its return address lies, for ppw_return_address(). On AArch64 that is inside
+ * its frame, so it is gone after a tail call. */
 #define PPW_RETURN_SLOT ((const uintptr_t *)__builtin_frame_address(0) + 1)
 
 enum ppw_probe_status {

@@ -92,6 +92,7 @@ __asm__(".pushsection .text; .globl " VFORK "; .type " VFORK ", %function; .p2al
         "endbr64; push %rax; .cfi_adjust_cfa_offset 8; call ppw_prepare_vfork\n"
         "pop %rcx; .cfi_adjust_cfa_offset -8; jmp *%rax\n"
 #else
+        "hint 34 /* bti c */\n"
         "stp x29, x30, [sp, -16]!; .cfi_adjust_cfa_offset 16; .cfi_offset x30, -8\n"
         "bl ppw_prepare_vfork; mov x16, x0\n"
         "ldp x29, x30, [sp], 16; .cfi_adjust_cfa_offset -16; .cfi_restore x30; br x16\n"

@@ -74,11 +74,12 @@ static bool next_handler_interrupts(const ucontext_t *context)
     return false;
 }
 
-void ppw_sample_undo_restart(ucontext_t *context)
+void ppw_sample_undo_restart(ucontext_t *context, bool may_end_wait)
 {
 #ifdef __x86_64__
     greg_t *registers = context->uc_mcontext.gregs;
 
+    (void)may_end_wait;
     /* The instruction leaves its own end in rcx, and a restart steps back over its two bytes. */
     if (registers[REG_RCX] == registers[REG_RIP] + 2 &&
         obeys_restart_flag(registers[REG_RAX], registers[REG_RSI]) &&
@@ -91,7 +92,8 @@ void ppw_sample_undo_restart(ucontext_t *context)
     const uint32_t svc = 0xd4000001;
     mcontext_t *machine = &context->uc_mcontext;
 
-    if (obeys_restart_flag(machine->regs[8], machine->regs[1]) &&
+    /* The registers are the same before a call that has not begun, and that may never wait. */
+    if (may_end_wait && obeys_restart_flag(machine->regs[8], machine->regs[1]) &&
         *(const uint32_t *)machine->pc == svc && next_handler_interrupts(context)) {
         machine->pc += sizeof svc;
         machine->regs[0] = -EINTR;

@@ -153,7 +153,7 @@ static void take(struct ppw_lane *lane, void *argument)
 {
     struct ppw_sample *sample = argument;
 
-    ppw_lane_catch_up(lane, lane->busy);
+    ppw_lane_catch_up(lane, sample->start.registers[PPW_REGISTER_STACK]);
     if (lane->meter)
         ppw_meter_catch_up(lane, false);
     sample->ticks = ppw_ticks();
@@ -170,9 +170,13 @@ static void on_signal(int number, siginfo_t *info, void *argument)
     struct ppw_lane *lane = ppw_lane_peek();
 
     (void)number;
-    ppw_sample_undo_restart(argument);
-    if (!lane)
+    if (!lane) {
+        ppw_sample_undo_restart(argument, false);
         return;
+    }
+
+    const struct ppw_sampler before = lane->sampler;
+
     if (info->si_code == SI_TIMER) {
         sample.weight_ns = weigh_tick(lane);
         sample.stalled_ns = stalled_ns(lane);
@@ -181,8 +185,12 @@ static void on_signal(int number, siginfo_t *info, void *argument)
         sample.stalled_ns = lane->sampler.timer ? 0 : stalled_ns(lane);
     }
     sample.weight_ns += sample.stalled_ns;
-    /* A hook's time stays with the timed frame. */
-    if (ppw_lane_claim(lane, sample.start.registers[PPW_REGISTER_STACK])) {
+    ppw_sample_undo_restart(argument, info->si_code == SI_TIMER &&
+                                          lane->sampler.kernel_ns > before.kernel_ns &&
+                                          lane->sampler.waits != before.waits);
+    /* A hook's time stays with the timed frame. It is claimed as any other handler would. */
+    if (ppw_lane_claim(lane, sample.start.registers[PPW_REGISTER_STACK] -
+                                 (lane->busy & PPW_BY_HOOK ? PPW_LEAST_SIGNAL_FRAME : 0))) {
         ppw_aside(lane, take, &sample);
         ppw_lane_close(lane);
     }

@@ -17,9 +17,10 @@ void ppw_samples_stop(void);
 /* Installs the handler unless the program has one. */
 bool ppw_sample_signal_take(void (*handler)(int, siginfo_t *, void *));
 bool ppw_sample_signal_is_borrowed(void);
-/* First in the handler. Our SA_RESTART may have restarted a call that a signal of the program's
- * should have ended with EINTR, and the program would then block for ever. */
-void ppw_sample_undo_restart(ucontext_t *context);
+/* In the handler. Our SA_RESTART may have restarted a call that a signal of the program's should
+ * have ended with EINTR, and the program would then block for ever. `may_end_wait` says that since
+ * its last sample the thread has met a tick in the kernel, and has waited. */
+void ppw_sample_undo_restart(ucontext_t *context, bool may_end_wait);
 /* Gives the handler a stack, since the program's may be nearly full; or takes it away. */
 void ppw_sample_signal_stack(void *memory, size_t size);
 /* Whether the program believes that this thread blocks the signal. */

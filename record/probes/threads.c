@@ -216,19 +216,20 @@ static void end_join(pthread_t thread, int result, const uintptr_t *slot)
     ppw_child_operation_end(slot);
 }
 
-#define JOIN(name, parameters, arguments)                                                         \
-    LABEL(name);                                                                                  \
-    PPW_INTERPOSE(int, name, parameters)                                                          \
-    {                                                                                             \
-        if (!*ppw_process.is_recording)                                                           \
-            return PPW_CALL_REAL(name, arguments);                                                \
-        ppw_child_operation_begin(                                                                \
-            ppw_locks_is_runtime_code(*PPW_RETURN_SLOT) ? NULL : &name##_label, PPW_RETURN_SLOT); \
-                                                                                                  \
-        int result = PPW_CALL_REAL(name, arguments);                                              \
-                                                                                                  \
-        end_join(thread, result, PPW_RETURN_SLOT);                                                \
-        return result;                                                                            \
+#define JOIN(name, parameters, arguments)                                                          \
+    LABEL(name);                                                                                   \
+    PPW_INTERPOSE(int, name, parameters)                                                           \
+    {                                                                                              \
+        if (!*ppw_process.is_recording)                                                            \
+            return PPW_CALL_REAL(name, arguments);                                                 \
+        ppw_child_operation_begin(                                                                 \
+            ppw_locks_is_runtime_code(ppw_return_address(PPW_RETURN_SLOT)) ? NULL : &name##_label, \
+            PPW_RETURN_SLOT);                                                                      \
+                                                                                                   \
+        int result = PPW_CALL_REAL(name, arguments);                                               \
+                                                                                                   \
+        end_join(thread, result, PPW_RETURN_SLOT);                                                 \
+        return result;                                                                             \
     }
 
 JOIN(pthread_join, (pthread_t thread, void *value), (thread, value))

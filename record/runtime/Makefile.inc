@@ -17,6 +17,7 @@ RUNTIME_FILES = format/wire/chunk_seal.c format/wire/deflate.c format/wire/huffm
 	record/runtime/named_lines.c record/runtime/named_lines.h \
 	record/runtime/pause.c record/runtime/pause.h \
 	record/runtime/process.c record/runtime/process.h \
+	record/runtime/return_address.h record/runtime/bare_frames.h record/runtime/branch_protection.h \
 	record/runtime/route.c record/runtime/route.h \
 	record/runtime/sample.c record/runtime/sample.h record/runtime/settings.c \
 	record/runtime/selection.c record/runtime/selection.h format/wire/selection.h \

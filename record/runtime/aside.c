@@ -46,8 +46,9 @@ void ppw_aside(struct ppw_lane *lane, ppw_lane_work *work, void *argument)
         /* No work here takes long, so more is time without a processor. */
         uint64_t spent = ppw_ticks() - start;
 
-        lane->thread.recorder_ticks +=
-            spent < ppw_process.long_ticks ? spent : ppw_process.long_ticks;
+        lane->thread.recorder_cost +=
+            (spent < ppw_process.long_ticks ? spent : ppw_process.long_ticks) *
+            PPW_SPOOL_COST_PER_TICK;
     } else {
         ppw_call_on_stack(run, &job, NULL);
     }

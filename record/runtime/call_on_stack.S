@@ -1,4 +1,6 @@
 /* void ppw_call_on_stack(function, argument, stack_end): see aside.c. */
+#include "record/runtime/branch_protection.h"
+
     .text
     .globl ppw_call_on_stack
     .hidden ppw_call_on_stack
@@ -42,6 +44,8 @@ ppw_call_on_stack:
     ret
 #else
 /* Every hook here is an ordinary call, so the compiler has saved what is live. */
+    PPW_NOTE_BRANCH_PROTECTION
+    PPW_BTI_C
     stp x29, x30, [sp, -16]!
     .cfi_def_cfa_offset 16
     .cfi_offset x29, -16

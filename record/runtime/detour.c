@@ -133,7 +133,7 @@ static void catch_up(struct ppw_lane *lane, void *stack)
 void ppw_lane_catch_up(struct ppw_lane *lane, uintptr_t stack)
 {
     if (lane->detour & ~PPW_DETOUR_PAUSED || ppw_lane_has_samples(lane))
-        ppw_aside(lane, catch_up, (void *)stack);
+        ppw_aside(lane, catch_up, (void *)(stack & ~PPW_BY_HOOK));
 }
 
 /* A handler may leave by siglongjmp or exit, and the hook that it interrupted never finishes. */
@@ -141,7 +141,8 @@ static bool is_abandoned(const struct ppw_lane *lane, uintptr_t stack)
 {
     stack_t handlers = { 0 };
 
-    if (lane->is_aside || stack < lane->busy)
+    if (lane->is_aside ||
+        stack + (lane->busy & PPW_BY_HOOK ? PPW_LEAST_SIGNAL_FRAME : 0) < lane->busy)
         return false;
     PPW_SYSCALL(SYS_sigaltstack, NULL, &handlers);
     return stack - (uintptr_t)handlers.ss_sp > handlers.ss_size;
@@ -206,7 +207,7 @@ struct ppw_lane *ppw_lane_open(uintptr_t stack)
 
 void ppw_lane_submit(struct ppw_hook_event *event)
 {
-    struct ppw_lane *lane = ppw_lane_open(event->stack);
+    struct ppw_lane *lane = ppw_lane_open(event->stack | PPW_BY_HOOK);
 
     if (lane) {
         event->ticks = ppw_ticks();

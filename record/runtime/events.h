@@ -41,8 +41,7 @@ static inline void ppw_emit(struct ppw_lane *lane, uint32_t op, uint64_t delta)
     } else {
         length = (uint64_t)(ppw_varint_put(time, delta) - time);
     }
-    PPW_ORDER();
-    lane->thread.fill = fill + (op >> 24) + (length << 32);
+    __atomic_store_n(&lane->thread.fill, fill + (op >> 24) + (length << 32), __ATOMIC_RELEASE);
 }
 
 /* Opens a frame for node `id`, and returns the time that it took for the event's. The meter must
@@ -61,8 +60,7 @@ static inline uint64_t ppw_open_frame(struct ppw_lane *lane, uint32_t id, uint32
     opened.node = id;
     top[1] = opened;
     tally->outer -= tally->active++ ? 0 : opened.enter_ticks;
-    PPW_ORDER();
-    lane->thread.depth = depth + 1;
+    __atomic_store_n(&lane->thread.depth, depth + 1, __ATOMIC_RELEASE);
     ppw_emit(lane, op, delta);
     return opened.enter_ticks;
 }

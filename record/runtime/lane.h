@@ -8,6 +8,7 @@
 #include "record/runtime/definitions.h"
 #include "record/runtime/map.h"
 #include "record/runtime/process.h"
+#include "record/runtime/return_address.h"
 #include "record/runtime/spool_file.h"
 #include "record/runtime/unwind.h"
 
@@ -17,6 +18,15 @@
 #define PPW_DEFERRED_BLOCKS 256
 #define PPW_LOCK_TABLE_BITS 6
 #define PPW_MAX_CHAIN (PPW_EVENT_MAX_ARGS - 2)
+
+/* Set in the stack address with which a hook claims its lane. A hook calls no library, so only a
+ * signal leads from it to another event, and that takes at least so many bytes of the stack. */
+#define PPW_BY_HOOK 2
+#ifdef __x86_64__
+#define PPW_LEAST_SIGNAL_FRAME 1024
+#else
+#define PPW_LEAST_SIGNAL_FRAME 4096
+#endif
 
 /* Reasons to leave the fast path, which other threads and signal handlers may set. */
 enum ppw_detour {
@@ -224,7 +234,7 @@ static inline struct ppw_tally *ppw_frame_tally(const struct ppw_lane *lane, uin
 /* A guess at the node of the operation that was last called from `caller`. */
 static inline uint32_t ppw_lane_recent(const struct ppw_lane *lane, uintptr_t caller)
 {
-    uint32_t id = lane->recent[caller % PPW_RECENT_SITES];
+    uint32_t id = lane->recent[ppw_return_place(caller, PPW_RECENT_SITES)];
 
     return PPW_LIKELY(id < lane->thread.nodes.count) ? id : 0;
 }

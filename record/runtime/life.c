@@ -131,7 +131,7 @@ static void begin(struct ppw_lane *none, void *argument)
     thread->start_ticks = thread->last_ticks = thread->chunk_start_ticks = ppw_ticks();
     thread->created_ticks = birth->created_ticks ? birth->created_ticks : thread->start_ticks;
     lane->frames[0] = (struct ppw_spool_frame){ .stack = PPW_STACK_FLOOR };
-    PPW_ORDER();
+    PPW_ORDER_STORES();
     thread->is_occupied = true;
     ppw_current_lane = lane;
     ppw_probes_thread_ready(lane);

@@ -54,11 +54,11 @@ static bool line_holds(struct search *search, const char *at, struct ppw_mapped 
     return true;
 }
 
-bool ppw_mappings_find(uintptr_t address, struct ppw_mapped *found)
+static bool find_in(const char *path, uintptr_t address, struct ppw_mapped *found)
 {
     static char buffer[2 * PATH_MAX];
     struct search search = { .address = address };
-    long file = PPW_SYSCALL(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    long file = PPW_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     size_t held = 0;
     bool is_found = false;
     long got;
@@ -77,4 +77,12 @@ bool ppw_mappings_find(uintptr_t address, struct ppw_mapped *found)
     }
     PPW_SYSCALL(SYS_close, file);
     return is_found;
+}
+
+/* The first list is empty once the main thread has ended. An emulator such as qemu-user gives the
+ * program's view of memory in that one only. */
+bool ppw_mappings_find(uintptr_t address, struct ppw_mapped *found)
+{
+    return find_in("/proc/self/maps", address, found) ||
+           find_in("/proc/thread-self/maps", address, found);
 }

@@ -26,7 +26,11 @@
 #define LARGEST_MAIN_STACK (UINT64_C(1) << 36)
 /* The kernel maps nothing this close to it, so a program can raise its limit as it runs. */
 #define LEAST_MAIN_STACK (120u << 20)
+#ifdef __x86_64__
 #define CALIBRATION_READS 32
+#else
+#define CALIBRATION_READS 512 /* so that they take many ticks, even at 25 MHz */
+#endif
 #define LONG_NS 1000000
 
 static uint8_t not_recording;
@@ -80,7 +84,7 @@ static bool is_counter_trusted(void)
 /* An event costs little more than its reading of the clock. */
 static uint32_t measure_event_cost(void)
 {
-    uint64_t best = UINT32_MAX;
+    uint64_t best = UINT32_MAX / PPW_SPOOL_COST_PER_TICK;
 
     for (int round = 0; round < 4; round++) {
         uint64_t start = ppw_ticks(), end = start;
@@ -89,7 +93,7 @@ static uint32_t measure_event_cost(void)
             end = ppw_ticks();
         best = end - start < best ? end - start : best;
     }
-    return (uint32_t)(best / CALIBRATION_READS);
+    return (uint32_t)(best * PPW_SPOOL_COST_PER_TICK / CALIBRATION_READS);
 }
 
 static void describe_process(struct ppw_spool_head *head)
@@ -138,7 +142,7 @@ static bool open_spool(bool is_fork)
     head->has_trace = ppw_process.settings.trace;
     head->sample_period_ns = ppw_process.settings.sample_period_ns;
     head->interval_ns = ppw_process.settings.interval_ns;
-    head->event_cost_ticks = measure_event_cost();
+    head->event_cost = measure_event_cost();
     head->start = head->latest = ppw_clock_mark_now();
     head->start_realtime_ns = ppw_clock_ns(CLOCK_REALTIME);
     ppw_process.pause.paused_ticks = ppw_ticks();

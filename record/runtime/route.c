@@ -15,8 +15,8 @@ uint32_t ppw_route_keep(struct ppw_lane *lane, const struct ppw_call *call, unsi
 
     for (const struct ppw_chain_link *link = lane->scratch->chain; count--; link++)
         if (link->caller && link->slot > call->stack)
-            *++step =
-                (struct ppw_route_step){ link->slot - call->stack, *(const uintptr_t *)link->slot };
+            *++step = (struct ppw_route_step){ link->slot - call->stack,
+                                               ppw_return_address((const uintptr_t *)link->slot) };
     *head = (struct ppw_route_step){ ppw_lane_top(lane)->stack - call->stack, step - head };
     lane->route_steps += 1 + (uint32_t)head->value;
     return first + 1;

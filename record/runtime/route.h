@@ -22,7 +22,7 @@ static inline bool ppw_route_holds(const struct ppw_lane *lane, uint32_t route, 
     if (head->distance != ppw_lane_top(lane)->stack - stack)
         return false;
     for (const struct ppw_route_step *step = head + 1; step <= head + head->value; step++)
-        if (*(const uintptr_t *)(stack + step->distance) != step->value)
+        if (ppw_return_address((const uintptr_t *)(stack + step->distance)) != step->value)
             return false;
     return true;
 }

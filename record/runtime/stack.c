@@ -111,7 +111,8 @@ bool ppw_stack_may_hold(const struct ppw_lane *lane, uintptr_t stack, uintptr_t 
                         unsigned flags)
 {
     return flags & (PPW_FRAME_INEXACT | PPW_FRAME_PHASE) || lane->is_replaying ||
-           !ppw_lane_owns_stack(lane, stack) || *(const uintptr_t *)stack == return_address;
+           !ppw_lane_owns_stack(lane, stack) ||
+           ppw_return_address((const uintptr_t *)stack) == return_address;
 }
 
 static bool lies_in(const stack_t *stack, uintptr_t address)

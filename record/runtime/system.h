@@ -15,6 +15,12 @@
 /* Keeps the compiler from moving memory accesses across, for a signal handler or a reader of the
  * spool after SIGKILL. */
 #define PPW_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+/* Also for a reader on another processor, as of a running program's spool. */
+#ifdef __x86_64__
+#define PPW_ORDER_STORES() PPW_ORDER()
+#else
+#define PPW_ORDER_STORES() __asm__ volatile("dmb ishst" ::: "memory")
+#endif
 
 /* A system call that touches neither errno nor vector registers. Fails with -errno. */
 long ppw_syscall(long number, long a, long b, long c, long d, long e, long f);

@@ -86,7 +86,7 @@ static void start_chunk(struct ppw_lane *lane, uint32_t sequence, uint32_t open)
     thread->chunk_start_ticks = thread->last_ticks;
     thread->fill = thread->args_bytes = 0;
     lane->full_mask = full_mask();
-    PPW_ORDER();
+    PPW_ORDER_STORES();
     thread->live_sequence = sequence;
 }
 
@@ -184,7 +184,7 @@ static bool seal(struct ppw_lane *lane, uint32_t open)
         return false;
     }
     thread->last_chunk = offset;
-    PPW_ORDER();
+    PPW_ORDER_STORES();
     start_chunk(lane, thread->live_sequence + 1, open);
     if (settings->ring_ns)
         turn_ring(lane, (struct kept_chunk){ offset, raw.end_ticks, size });

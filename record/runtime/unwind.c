@@ -1,11 +1,16 @@
 #include "record/runtime/unwind.h"
 
+#include "record/runtime/bare_frames.h"
 #include "record/runtime/map.h"
 #include "record/runtime/modules.h"
 #include "record/runtime/process.h"
+#include "record/runtime/return_address.h"
 
 #include <dwarf.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #define EXPRESSION_DEPTH 8
 #define SMALLEST_PAGE 4096
@@ -21,18 +26,24 @@ const struct ppw_frame_rules *ppw_unwind_rules(struct ppw_rule_cache *cache, uin
 
         ppw_mutex_unlock(&ppw_process.lock);
         ppw_frame_rules_find(module ? module->frame_index : NULL, address, &entry->rules);
+#ifdef __aarch64__
+        if (!entry->rules.function)
+            ppw_bare_frame_rules(address, &entry->rules);
+#endif
         entry->address = address;
     }
     return &entry->rules;
 }
 
-/* One entry, which computes its frame from the address alone, covers all of a PLT's stubs. */
+/* On x86-64 one entry, which computes its frame from the address alone, covers all of a PLT's
+ * stubs. On AArch64 such an entry is a function's that keeps SVE vectors on its stack. */
 static uintptr_t function_of(const struct ppw_frame_rules *rules, uintptr_t address)
 {
-    bool is_stub =
-        rules->frame.kind == PPW_RULE_EXPRESSION && rules->followed[1].kind == PPW_RULE_SAME;
-
-    return rules->function && !is_stub ? rules->function : address;
+#ifdef __x86_64__
+    if (rules->frame.kind == PPW_RULE_EXPRESSION && rules->followed[1].kind == PPW_RULE_SAME)
+        return address;
+#endif
+    return rules->function ? rules->function : address;
 }
 
 uintptr_t ppw_unwind_function(struct ppw_rule_cache *cache, uintptr_t address)
@@ -110,6 +121,9 @@ static bool combine(uint8_t operation, uintptr_t *left, uintptr_t right)
     case DW_OP_plus:
         *left += right;
         return true;
+    case DW_OP_mul:
+        *left *= right;
+        return true;
     case DW_OP_and:
         *left &= right;
         return true;
@@ -124,7 +138,18 @@ static bool combine(uint8_t operation, uintptr_t *left, uintptr_t right)
     }
 }
 
-/* Enough of DWARF's expressions for PLT stubs, signal frames and realigned stacks. */
+#ifdef __aarch64__
+#define REGISTER_VECTOR_WORDS 46
+
+static uintptr_t vector_words(void)
+{
+    long setting = PPW_SYSCALL(SYS_prctl, PR_SVE_GET_VL);
+
+    return setting < 0 ? 0 : (setting & PR_SVE_VL_LEN_MASK) / sizeof(uint64_t);
+}
+#endif
+
+/* Enough of DWARF's expressions for PLT stubs, signal frames, realigned stacks and SVE. */
 static bool evaluate(struct ppw_unwinder *unwinder, const uint8_t *at, uintptr_t *value)
 {
     uintptr_t stack[EXPRESSION_DEPTH] = { *value }, *top = stack;
@@ -143,6 +168,16 @@ static bool evaluate(struct ppw_unwinder *unwinder, const uint8_t *at, uintptr_t
             *++top = operation - DW_OP_lit0;
         } else if (operation >= DW_OP_breg0 && operation - DW_OP_breg0 < PPW_REGISTERS) {
             *++top = unwinder->registers[operation - DW_OP_breg0] + ppw_take_signed(&at);
+#ifdef __aarch64__
+        } else if (operation == DW_OP_bregx && ppw_take_unsigned(&at) == REGISTER_VECTOR_WORDS) {
+            *++top = vector_words() + ppw_take_signed(&at);
+#endif
+        } else if (operation == DW_OP_constu) {
+            *++top = ppw_take_unsigned(&at);
+        } else if (operation == DW_OP_consts) {
+            *++top = ppw_take_signed(&at);
+        } else if (operation == DW_OP_const1u) {
+            *++top = *at++;
         } else if (operation == DW_OP_plus_uconst) {
             *top += ppw_take_unsigned(&at);
         } else if (operation == DW_OP_deref) {
@@ -178,17 +213,19 @@ static bool apply(struct ppw_unwinder *unwinder, uintptr_t function, struct ppw_
     }
 }
 
-static uintptr_t without_signature(uintptr_t return_address)
-{
 #ifdef __aarch64__
-    register uintptr_t link __asm__("x30") = return_address;
+/* The kernel has put the signal's information on the stack, and then its context. */
+static void step_over_trampoline(struct ppw_unwinder *unwinder, struct ppw_stack_frame *frame)
+{
+    uintptr_t saved = frame->begin + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs);
 
-    __asm__("hint 7" : "+r"(link)); /* xpaclri */
-    return link;
-#else
-    return return_address;
-#endif
+    for (int i = 0; i < PPW_REGISTERS; i++) /* which `sp` and `pc` follow, in DWARF's order */
+        if (!load(unwinder, saved + i * sizeof saved, &unwinder->registers[i]))
+            return;
+    frame->end = unwinder->registers[PPW_REGISTER_STACK];
+    frame->return_address = unwinder->address = unwinder->registers[PPW_REGISTERS - 1];
 }
+#endif
 
 bool ppw_unwind_step(struct ppw_unwinder *unwinder, struct ppw_stack_frame *frame)
 {
@@ -210,6 +247,12 @@ bool ppw_unwind_step(struct ppw_unwinder *unwinder, struct ppw_stack_frame *fram
         .is_first = rules->followed[0].kind == PPW_RULE_UNDEFINED,
         .is_signal = rules->is_signal,
     };
+#ifdef __aarch64__
+    if (rules->is_signal && !rules->function) {
+        step_over_trampoline(unwinder, frame);
+        return true;
+    }
+#endif
     if (frame->is_first || !apply(unwinder, rules->function, rules->frame, false, &end) ||
         (end < pointer && !rules->is_signal))
         return true;
@@ -224,7 +267,7 @@ bool ppw_unwind_step(struct ppw_unwinder *unwinder, struct ppw_stack_frame *fram
         else if (!apply(unwinder, rules->function, rule, true, &values[i]))
             values[i] = 0;
     }
-    values[0] = without_signature(values[0]);
+    values[0] = ppw_without_signature(values[0]);
     for (int i = 0; i < PPW_FOLLOWED; i++)
         unwinder->registers[followed[i]] = values[i];
     unwinder->registers[PPW_REGISTER_STACK] = end;

@@ -55,7 +55,7 @@ bind(unsigned entry, const char *symbol, uintptr_t caller, struct ppw_mpi_bindin
 static bool is_inside_outer(const struct ppw_mpi_call *call)
 {
     return outer.slot > call->slot && outer.function == call->function &&
-           *outer.slot == outer.return_address;
+           ppw_return_address(outer.slot) == outer.return_address;
 }
 
 /* A layer that is built with hooks has a timed frame of its own, and is then the caller. */
@@ -80,7 +80,8 @@ static __attribute__((noinline)) uintptr_t pass_on(struct ppw_mpi_call *call, bo
 
     struct outer_call enclosing = outer;
 
-    outer = (struct outer_call){ call->slot, *call->slot, call->function, false };
+    outer =
+        (struct outer_call){ call->slot, ppw_return_address(call->slot), call->function, false };
 
     uintptr_t result = ppw_mpi_forward(call);
     const struct ppw_mpi_shim *shim = __atomic_load_n(&shim_in_use, __ATOMIC_ACQUIRE);
@@ -98,13 +99,13 @@ static __attribute__((noinline)) uintptr_t pass_on(struct ppw_mpi_call *call, bo
 uintptr_t ppw_mpi_gate(uintptr_t *args, unsigned count, unsigned entry, const char *symbol,
                        const uintptr_t *slot, const struct ppw_mpi_outcome *outcome)
 {
-    const struct ppw_mpi_binding *binding = ppw_mpi_binding_for(entry, *slot);
+    const struct ppw_mpi_binding *binding = ppw_mpi_binding_for(entry, ppw_return_address(slot));
     enum ppw_mpi_spelling spelling = entry % PPW_MPI_SPELLINGS;
     struct ppw_mpi_binding fresh;
     struct ppw_mpi_call call;
 
     if (PPW_UNLIKELY(!binding))
-        binding = bind(entry, symbol, *slot, &fresh);
+        binding = bind(entry, symbol, ppw_return_address(slot), &fresh);
     call.args = args;
     call.real = binding->real;
     call.outcome = outcome;

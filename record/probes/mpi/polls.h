@@ -22,7 +22,7 @@ static inline __attribute__((always_inline)) uintptr_t
 ppw_mpi_poll_gate(uintptr_t *args, unsigned count, unsigned entry, const char *symbol,
                   const uintptr_t *slot, enum ppw_mpi_requests form, unsigned found_at)
 {
-    const struct ppw_mpi_binding *binding = ppw_mpi_binding_for(entry, *slot);
+    const struct ppw_mpi_binding *binding = ppw_mpi_binding_for(entry, ppw_return_address(slot));
     bool is_many = form == PPW_MPI_MANY_REQUESTS;
     unsigned request_count = is_many ? (unsigned)args[0] : form == PPW_MPI_ONE_REQUEST;
     uint32_t node = binding && request_count <= PPW_MPI_FEW_REQUESTS && (!form || args[is_many])

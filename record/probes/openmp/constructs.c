@@ -468,7 +468,8 @@ void ppw_task_begin(const struct ppw_task *task, const uintptr_t *slot)
     struct ppw_lane *lane = ppw_operation_open(slot);
     struct ppw_call call = { .caller = task->caller,
                              .stack = (uintptr_t)slot,
-                             .return_address = task->outlives_call ? task->id : *slot,
+                             .return_address =
+                                 task->outlives_call ? task->id : ppw_return_address(slot),
                              .flags = task->outlives_call ? PPW_FRAME_PHASE : 0,
                              .is_resumed = task->is_resumed };
 

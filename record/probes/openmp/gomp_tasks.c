@@ -110,7 +110,7 @@ ppw_gomp_make_task(const struct ppw_gomp_library *library, uintptr_t (*real)(PPW
                    const uintptr_t *slot, PPW_WORDS_10)
 {
     struct making making = { a, b, c, d, e };
-    struct header header = { .library = library, .caller = *slot };
+    struct header header = { .library = library, .caller = ppw_return_address(slot) };
 
     header.is_awaited = !(uint8_t)f && g & FLAG_DEPEND;
     if (g & FLAG_DETACH && b) {
@@ -137,7 +137,9 @@ ppw_gomp_make_loop(const struct ppw_gomp_library *library, uintptr_t (*real)(PPW
                    const uintptr_t *slot, PPW_WORDS_11)
 {
     struct making making = { a, b, c, d, e };
-    struct header header = { .written_words = 2, .library = library, .caller = *slot };
+    struct header header = { .written_words = 2,
+                             .library = library,
+                             .caller = ppw_return_address(slot) };
 
     if (f & FLAG_REDUCTION)
         header.words[2] = ((const uintptr_t *)b)[2];

@@ -225,9 +225,9 @@ static const struct {
 /* The kind as it should have been reported, or 0 for one that we do not know. */
 static enum ompt_mutex true_kind(enum ompt_mutex kind, const uintptr_t *own)
 {
-    if (*own - lock_tests[0].begin < lock_tests[0].bytes)
+    if (ppw_return_address(own) - lock_tests[0].begin < lock_tests[0].bytes)
         return OMPT_TEST_LOCK;
-    if (*own - lock_tests[1].begin < lock_tests[1].bytes)
+    if (ppw_return_address(own) - lock_tests[1].begin < lock_tests[1].bytes)
         return OMPT_TEST_NESTED_LOCK;
     return kind < PPW_LENGTH(mutex_labels) ? kind : 0;
 }

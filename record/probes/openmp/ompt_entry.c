@@ -46,9 +46,9 @@ static void unwind(struct ppw_lane *lane, void *argument)
 
     uint64_t words = (uint64_t)(search->found - search->own);
 
-    if (!(words >> (64 - ADDRESS_BITS)) && !(*search->found >> ADDRESS_BITS))
-        ppw_map_set(&lane->runtime_entries, *search->own, search->code,
-                    words << ADDRESS_BITS | *search->found);
+    if (!(words >> (64 - ADDRESS_BITS)) && !(ppw_return_address(search->found) >> ADDRESS_BITS))
+        ppw_map_set(&lane->runtime_entries, ppw_return_address(search->own), search->code,
+                    words << ADDRESS_BITS | ppw_return_address(search->found));
 }
 
 const uintptr_t *ppw_ompt_entry(const uintptr_t *own, const void *code)
@@ -59,12 +59,12 @@ const uintptr_t *ppw_ompt_entry(const uintptr_t *own, const void *code)
     if (!lane && !(lane = ppw_lane_open((uintptr_t)own)))
         return own;
 
-    uint64_t known = ppw_map_get(&lane->runtime_entries, *own, search.code);
+    uint64_t known = ppw_map_get(&lane->runtime_entries, ppw_return_address(own), search.code);
     const uintptr_t *slot = own + (known >> ADDRESS_BITS);
 
     if (known && ppw_lane_owns_stack(lane, (uintptr_t)own) &&
         ppw_lane_owns_stack(lane, (uintptr_t)slot) &&
-        *slot == (known & ((UINT64_C(1) << ADDRESS_BITS) - 1)))
+        ppw_return_address(slot) == (known & ((UINT64_C(1) << ADDRESS_BITS) - 1)))
         search.found = slot;
     else
         ppw_aside(lane, unwind, &search);

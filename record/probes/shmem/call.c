@@ -34,7 +34,7 @@ static struct {
 
 static void *find(const char *name, const uintptr_t *slot)
 {
-    return ppw_probe_real(name, NULL, &job, (const void *)*slot);
+    return ppw_probe_real(name, NULL, &job, (const void *)ppw_return_address(slot));
 }
 
 /* For a program that found a function only because the recorder defines it. */
