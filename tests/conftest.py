@@ -5,9 +5,10 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support import emulation  # noqa: E402
 from support.building import need  # noqa: E402
 from support.mpi import MPIRUN, ON_ONE_SMALL_MACHINE  # noqa: E402
-from support.product import PREFIX  # noqa: E402
+from support.product import IS_EMULATED, PREFIX  # noqa: E402
 
 os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
@@ -35,6 +36,11 @@ def oshrun(monkeypatch):
     for name, value in ON_ONE_SMALL_MACHINE.items():
         monkeypatch.setenv(name, value)
     return ["oshrun", "--mca", "memory", "^patcher"]
+
+
+def pytest_collection_modifyitems(config, items):
+    if IS_EMULATED:
+        emulation.choose(config, items)
 
 
 def pytest_unconfigure(config):

@@ -5,6 +5,7 @@ import pytest
 
 from support.building import COMPILERS, CXX, calls, need, ppwcc, record, write
 from support.product import info, rows, run, view
+from support.unruly import makes_tail_calls
 
 PRELUDE = """\
 #include <pthread.h>
@@ -233,6 +234,7 @@ def test_standard_threads_and_demangled_names(compiler):
     assert info("run.ppw")["threads"] == 2
 
 
+@makes_tail_calls
 @pytest.mark.parametrize("options", [["--trace"], ["--trace", "--disable-sampling"]])
 def test_a_call_that_ends_unseen_is_an_estimate_in_every_view(options):
     build("""

@@ -17,11 +17,12 @@ WAITS = r"""
 #include <sys/syscall.h>
 std::atomic<int> stage;
 FN void see_asleep(int wanted) {
-    char text[512];
+    char path[64], text[512];
+    sprintf(path, "/proc/self/task/%d/stat", getpid());
     do {
         usleep(200);
         bool is_due = stage == wanted;
-        FILE *file = fopen("/proc/self/stat", "r");
+        FILE *file = fopen(path, "r");
         if (!fgets(text, sizeof text, file) || fclose(file) || !is_due) strcpy(text, "");
     } while (!strstr(text, ") S "));
     nap(20);

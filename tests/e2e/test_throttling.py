@@ -1,12 +1,11 @@
 """Throttling, the selective file, and the samples that fill in for untimed code."""
 import os
-import platform
 from pathlib import Path
 
 import pytest
 
 from support.building import COMPILERS, calls, need, ppwcc, record, write
-from support.product import info, notices, rows, run, view
+from support.product import IS_X86, info, notices, rows, run, view
 
 PRELUDE = """\
 #include <stdio.h>
@@ -18,7 +17,7 @@ volatile long sink;
 #define SPIN(steps) { long x = sink; for (long n = (steps) / 4; n; n--) x = x * x + 1; sink = x; }
 """
 ROUTES = [["gcc"], ["clang"], ["gcc", "--inst-portable"]]
-patches_code = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is patched")
+patches_code = pytest.mark.skipif(not IS_X86, reason="only x86-64 is patched")
 
 
 def build(source, compiler="gcc", *flags):

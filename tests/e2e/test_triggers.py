@@ -193,7 +193,7 @@ def snapshot():
 
 
 def test_a_snapshot_has_the_calls_so_far_though_no_chunk_is_sealed(start):
-    child = start("wait", "--trace")
+    child = start("wait", "--trace", "--disable-sampling")
     for calls in 1, 2:
         step(child)
         assert rows(snapshot())["solve"]["calls"] == entered("now.ppw").count("solve") == calls

@@ -2,7 +2,7 @@
 import pytest
 
 from support import counting
-from support.product import run
+from support.product import IS_X86, run
 from support.unruly import (
     EVERY_EVENT, PRELUDE, Recording, build, check, each_route, recordings, told, x86_only)
 
@@ -91,6 +91,8 @@ def test_a_handler_that_interrupts_a_hook_may_work_long_and_exit(route):
 
 @each_route
 def test_a_handler_can_unwind_through_any_hook(route):
+    if route == "clang" and not IS_X86:
+        pytest.skip("Clang calls through the PLT despite -fno-plt")
     build(route, STORM + r"""
         #include <execinfo.h>
         void *frames[64], *outermost;
@@ -107,7 +109,7 @@ def test_a_handler_can_unwind_through_any_hook(route):
             while (handled < 500) branch();
             CALM();
             TELL("handled", handled);
-        }""", "-O0")
+        }""", "-O0", "-fno-plt")  # AArch64's PLT has no unwinding data
     run("hooked/program")
     for recording in recordings(modes=[[], EVERY_EVENT], options=["--trace-buffer=8K"]):
         recording.expect_calls({"handler": told("handled")})
@@ -265,7 +267,7 @@ def test_sampling_restarts_no_call_that_the_programs_signal_interrupts():
             ({ char text[256] = ""; pread(status, text, 255, 0); strstr(text, ") S") != NULL; })
         int main(void) {
             volatile int *reading = mmap(0, 4, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-            int status = open("/proc/self/stat", O_RDONLY), child;
+            int status = open("/proc/thread-self/stat", O_RDONLY), child;
             static struct iovec parts[1024]; /* keeps the kernel busy before it blocks */
             char byte;
             TIMES(1024) parts[turn] = (struct iovec){ &byte, 1 };

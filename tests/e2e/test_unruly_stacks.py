@@ -1,7 +1,8 @@
 """Programs that leave frames without returning, switch stacks, or go very deep."""
 import pytest
 
-from support.unruly import EVERY_EVENT, MS, ROUTES, build, check, each_route, recordings, x86_only
+from support.unruly import (
+    EVERY_EVENT, MS, ROUTES, build, check, each_route, makes_tail_calls, recordings)
 
 
 @each_route
@@ -122,14 +123,25 @@ def test_a_fiber_moves_between_threads(route):
                "carrier;body;inner": 1, "carrier;body;inner;leaf": 20, "carrier;body;leaf": 1})
 
 
-@x86_only
 @each_route
 def test_a_hand_written_stack_switch_keeps_the_counts(route):
     build(route, r"""
         void hop(void **from, void *to);
+        #ifdef __aarch64__
+        #define FIRST_WORD 8178
+        #define RETURN_WORD 8189
+        __asm__(".text; hop: sub sp, sp, 96\n"
+                ".irp r, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30\n"
+                "str x\\r, [sp, 8 * (\\r - 19)]; .endr; mov x2, sp; str x2, [x0]; mov sp, x1\n"
+                ".irp r, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30\n"
+                "ldr x\\r, [sp, 8 * (\\r - 19)]; .endr; add sp, sp, 96; ret");
+        #else
+        #define FIRST_WORD 8184
+        #define RETURN_WORD 8190
         __asm__(".text; hop: .irp r, rbp, rbx, r12, r13, r14, r15; push %\\r; .endr\n"
                 "mov %rsp, (%rdi); mov %rsi, %rsp\n"
                 ".irp r, r15, r14, r13, r12, rbx, rbp; pop %\\r; .endr; ret");
+        #endif
         void *home, *away;
         _Alignas(16) void *stack[8192];
         FN void leaf(void) { WORK(); }
@@ -138,8 +150,8 @@ def test_a_hand_written_stack_switch_keeps_the_counts(route):
         FN void resume(void) { hop(&home, away); WORK(); }
         FN void after(void) { WORK(); }
         int main(void) {
-            stack[8190] = body;
-            away = &stack[8184];
+            stack[RETURN_WORD] = body;
+            away = &stack[FIRST_WORD];
             TIMES(500) { resume(); after(); }
             printf("%ld\n", sink);
         }""")
@@ -192,6 +204,7 @@ def test_the_main_stack_may_grow_past_its_first_limit(route):
                "main;down;after": 1}, launcher=["prlimit", "--stack=2000000:"])
 
 
+@makes_tail_calls
 @pytest.mark.parametrize("route", ["gcc", "clang"])
 def test_a_loop_of_tail_calls_takes_no_room(route):
     build(route, r"""

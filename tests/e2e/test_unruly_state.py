@@ -3,11 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from support.product import run
-from support.unruly import build, check, each_route, recordings, told, x86_only
-
-# Flushes, reviews, patches and samples then all happen amid live values.
-RESTLESS = ["--sample-rate=20000", "--trace-buffer=8K"]
+from support.product import IS_X86, run
+from support.unruly import RESTLESS, build, check, each_route, recordings, told, x86_only
 
 
 @each_route
@@ -130,7 +127,8 @@ def test_an_instrumented_allocator_is_never_entered_by_a_hook(route):
         }""", "-fno-builtin")
     for recording in recordings(options=RESTLESS):
         # GCC's portable hooks leave out what a system header declares as built in.
-        path = "user;carve" if route == "gcc-portable" else "user;malloc;carve"
+        is_gcc_portable = route == "gcc-portable" or (route == "gcc" and not IS_X86)
+        path = "user;carve" if is_gcc_portable else "user;malloc;carve"
         assert recording.tree[path] == 4000
         assert not recording.notices
 

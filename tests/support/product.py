@@ -7,6 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PPW_TEST_BUILD", ROOT / "build"))
 PREFIX = BUILD / "prefix"
+IS_EMULATED = bool(os.environ.get("PPW_TEST_EMULATED"))  # AArch64, by `./dev aarch64`
+IS_X86 = os.uname().machine == "x86_64" and not IS_EMULATED
 
 
 def run(*command, status=0, env=None, timeout=120, **options):

@@ -1,16 +1,18 @@
 """Runs a program plainly and under the recorder, and holds the two against each other."""
-import os
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from support.building import CXX, need, ppwcc
-from support.product import run, view
+from support.product import IS_X86, run, view
 
 ROUTES = ["gcc", "clang", "gcc-portable"]
 MODES = [[], ["--disable-throttling"], ["--trace"]]
 EVERY_EVENT = ["--trace", "--disable-throttling"]
+# Flushes, reviews, patches and samples then all happen amid live values.
+RESTLESS = ["--sample-rate=20000", "--trace-buffer=8K"]
+SIGNED = "-mbranch-protection=standard"
 THROTTLING_COUNT = 10000
 MS = 1_000_000
 OPERATIONS = {"sem_wait", "sem_post",
@@ -21,7 +23,8 @@ OPERATIONS = {"sem_wait", "sem_post",
 ROUTINE_NOTICES = {"throttled", "estimated", "recorder_cost"}
 
 each_route = pytest.mark.parametrize("route", ROUTES)
-x86_only = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs x86-64")
+x86_only = pytest.mark.skipif(not IS_X86, reason="needs x86-64")
+makes_tail_calls = pytest.mark.skipif(not IS_X86, reason="the portable route makes no tail calls")
 
 PRELUDE = r"""
 #ifndef _GNU_SOURCE
@@ -71,6 +74,8 @@ def build(route, source, *flags, name="program", suffix=".c"):
     need(plain)
     Path(name + suffix).write_text(PRELUDE + source)
     words = ["-O2", "-w", "-pthread", name + suffix, *flags, "-o"]
+    if portable and not IS_X86:  # where every route is portable, so this one differs otherwise
+        words.insert(0, SIGNED)
     for folder in "plain", "hooked":
         Path(folder).mkdir(exist_ok=True)
     run(plain, *words, f"plain/{name}")
