@@ -495,3 +495,36 @@ def test_a_lock_is_released_before_the_next_thread_takes_it():
     assert len(taken) == len(released) == 60
     # A thread may yet lose its processor between reading the clock and telling the other.
     assert sum(later < earlier for earlier, later in zip(released, taken[1:])) <= 2
+
+
+@pytest.mark.parametrize("runtime", ["libomp", "gcc-on-libomp"])
+def test_counts_hold_while_another_thread_leaves_critical_sections(runtime):
+    """As it leaves one, libomp takes away the return address that the first thread has noted."""
+    build(runtime, r"""
+        omp_lock_t lock; volatile int is_done; int sum;
+        FN void tested(void) { TIMES(100000) if (omp_test_lock(&lock)) omp_unset_lock(&lock); }
+        FN void shared(void) {
+            #pragma omp for schedule(static, 1)
+            for (int i = 0; i < 2; i++)
+                TIMES(i * 20) {
+                    #pragma omp critical
+                    sum++;
+                }
+        }
+        int main(void) {
+            omp_init_lock(&lock);
+            #pragma omp parallel num_threads(2)
+            {
+                if (ME == 0) { tested(); is_done = 1; }
+                while (!is_done) {
+                    #pragma omp critical
+                    sum++;
+                }
+                TIMES(2000) shared();
+                STAY();
+            }
+        }""", wrapped=False)
+    record()
+    first = Profile("--node=0")
+    assert [first.calls(name) for name in ("omp_test_lock", "omp barrier", "omp implicit barrier")
+            ] == [100000, 2000, 1]

@@ -115,7 +115,7 @@ static bool closes_region(enum ompt_sync kind, const union ompt_data *task, cons
 
     return team && (kind == OMPT_BARRIER_IMPLICIT_PARALLEL || kind == OMPT_BARRIER_TEAMS ||
                     (kind == OMPT_BARRIER_IMPLICIT &&
-                     (!code || (team != WORKER && code == team->runtime_code))));
+                     code == (team == WORKER ? NULL : team->runtime_code)));
 }
 
 static void on_wait(enum ompt_sync kind, enum ompt_endpoint endpoint, union ompt_data *parallel,
@@ -237,6 +237,13 @@ static bool is_test(enum ompt_mutex kind)
     return kind == OMPT_TEST_LOCK || kind == OMPT_TEST_NESTED_LOCK;
 }
 
+/* A thread that leaves a critical section clears the return address that libomp has noted for the
+ * first thread, whose call is then reported as the runtime's own. */
+static const uintptr_t *lock_call(const uintptr_t *own, const void *code)
+{
+    return ppw_ompt_entry(own, ppw_locks_is_runtime_code((uintptr_t)code) ? NULL : code);
+}
+
 static void on_acquire(enum ompt_mutex kind, unsigned hint, unsigned implementation, uint64_t lock,
                        const void *code)
 {
@@ -245,7 +252,7 @@ static void on_acquire(enum ompt_mutex kind, unsigned hint, unsigned implementat
     (void)lock;
     acquiring.spool = NULL;
     if ((kind = true_kind(kind, OWN)) && !is_test(kind))
-        ppw_probe_begin(&acquiring, mutex_labels[kind].take, ppw_ompt_entry(OWN, code));
+        ppw_probe_begin(&acquiring, mutex_labels[kind].take, lock_call(OWN, code));
 }
 
 /* OMPT reports a release only afterwards, when a waiter may have the lock already. The trace would
@@ -286,7 +293,7 @@ static void acquired(enum ompt_mutex kind, uint64_t lock, const void *code, cons
         note_handover(lock);
     if (is_test(kind))
         ppw_lock_count(mutex_labels[kind].take, (void *)lock, PPW_LOCK_EXCLUSIVE,
-                       ppw_ompt_entry(own, code));
+                       lock_call(own, code));
     else
         ppw_lock_end_blind(&acquiring, (void *)lock);
     acquiring.spool = NULL;
@@ -297,7 +304,7 @@ static void released(enum ompt_mutex kind, uint64_t lock, const void *code, cons
     struct ppw_operation operation = { 0 };
 
     if (ppw_process.settings.trace && (kind = true_kind(kind, own)))
-        ppw_probe_begin_at(&operation, mutex_labels[kind].release, ppw_ompt_entry(own, code),
+        ppw_probe_begin_at(&operation, mutex_labels[kind].release, lock_call(own, code),
                            release_ticks(lock));
     operation.has_returned = true;
     ppw_lock_released(&operation, (void *)lock, PPW_LOCK_EXCLUSIVE);
