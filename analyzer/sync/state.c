@@ -107,12 +107,12 @@ static void heed_slice(struct ppw_matcher *matcher)
 }
 
 /* A ring drops the first events, and a full disk may leave a thread none. Triggers leave gaps,
- * which spoil counting as a ring does. */
+ * which spoil counting as a ring does, and so do losses whose place an export has not kept. */
 static bool find_starts(struct ppw_matcher *matcher, int64_t *first_ns, GError **error)
 {
     const struct ppw_records *records = matcher->records;
-    bool is_ring =
-        has_notice(records, "trace_ring") || has_recorders_region(records, PPW_UNTRACED_REGION);
+    bool is_ring = has_notice(records, "trace_ring") || has_notice(records, "exported_losses") ||
+                   has_recorders_region(records, PPW_UNTRACED_REGION);
 
     for (uint32_t i = 0; i < records->location_count; i++) {
         const struct ppw_location *location = &records->locations[i];

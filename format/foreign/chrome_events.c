@@ -523,6 +523,23 @@ static void on_frame(void *data, const struct ppw_chrome_event *frame)
                  parent.text ? frame_of(collector, 0, parent) : PPW_NO_ID);
 }
 
+static void keep_fact(struct ppw_chrome_trace *trace, const char *key, const char *text)
+{
+    ppw_writer *writer = trace->import->writer;
+    g_autofree char *foreign = g_strconcat("trace.", key, NULL);
+
+    if (g_str_has_prefix(key, PPW_CHROME_NOTICE)) {
+        ppw_import_add_notice(writer, true, key + strlen(PPW_CHROME_NOTICE), text);
+    } else if (g_str_equal(key, "program")) {
+        trace->has_program = true;
+        ppw_writer_add_fact(writer, &(struct ppw_fact){ key, text });
+    } else {
+        bool is_command = g_str_equal(key, "command_line") || g_str_equal(key, "command");
+
+        ppw_writer_add_fact(writer, &(struct ppw_fact){ is_command ? "command" : foreign, text });
+    }
+}
+
 static void on_fact(void *data, bool is_nested, ppw_span key, ppw_span value)
 {
     struct collector *collector = data;
@@ -539,15 +556,10 @@ static void on_fact(void *data, bool is_nested, ppw_span key, ppw_span value)
         if (ppw_span_decimal(value, 0, &rank) && rank >= 0 && rank < INT32_MAX)
             collector->file->rank = rank;
     } else if (collector->file_id == 0 && value.size && collector->facts++ < MOST_FACTS) {
-        bool is_program = ppw_span_is(key, "program");
+        g_autofree char *name = g_strndup(key.text, key.size);
         g_autofree char *text = g_strndup(value.text, value.size);
-        g_autofree char *name =
-            ppw_span_is(key, "command_line") || ppw_span_is(key, "command")
-                ? g_strdup("command")
-                : g_strdup_printf("%s%.*s", is_program ? "" : "trace.", (int)key.size, key.text);
 
-        collector->trace->has_program |= is_program;
-        ppw_writer_add_fact(import->writer, &(struct ppw_fact){ name, text });
+        keep_fact(collector->trace, name, text);
     }
 }
 

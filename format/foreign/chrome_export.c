@@ -18,6 +18,7 @@ struct ppw_chrome_out {
     GString **places;  /* by location: its pid and tid */
     ppw_words *frames; /* of samples; the tag is the parent plus 1, and the region */
     int64_t flows, left_out[PPW_EVENT_ENTER];
+    bool has_losses;
 };
 
 /* One location's. */
@@ -286,8 +287,11 @@ static void put_event(struct writing *writing, const struct ppw_event *event)
     case PPW_EVENT_SAMPLE:
         put_sample(writing, event);
         break;
-    case PPW_EVENT_MARK:
     case PPW_EVENT_LOSS:
+        writing->out->has_losses |= !event->arg_count || event->args[0] != PPW_LOSS_REENTRY;
+        put_mark(writing, event);
+        break;
+    case PPW_EVENT_MARK:
         put_mark(writing, event);
         break;
     case PPW_EVENT_TRANSFER:
@@ -485,6 +489,30 @@ static void count_losses(const ppw_chrome_out *out)
             ppw_skip(out->exporting->skipped, 1, "untimed calls of throttled functions");
 }
 
+static void put_notice(ppw_chrome_out *out, const char *id, const char *text)
+{
+    g_string_append(PUT(out, ",\"" PPW_CHROME_NOTICE), id);
+    quote(out, PUT(out, "\":"), text);
+}
+
+/* Without these, the messages of a trace that lacks some would be paired wrongly. */
+static void put_notices(ppw_chrome_out *out)
+{
+    static const char *const kept[] = { "trace_ring",
+                                        "exported_losses",
+                                        PPW_NOTICE_SLICE_OF_TIME,
+                                        PPW_NOTICE_SLICE_OF_NODES,
+                                        PPW_NOTICE_SLICE_OF_THREADS,
+                                        NULL };
+
+    for (uint32_t i = 0; i < out->records->notice_count; i++)
+        if (g_strv_contains(kept, out->records->notices[i].id))
+            put_notice(out, out->records->notices[i].id, out->records->notices[i].text);
+    if (out->has_losses)
+        put_notice(out, "exported_losses",
+                   "The trace that this one was exported from had lost events.");
+}
+
 void ppw_chrome_out_end(ppw_chrome_out *out)
 {
     const char *program = ppw_reader_fact(out->exporting->reader, "program");
@@ -504,6 +532,7 @@ void ppw_chrome_out_end(ppw_chrome_out *out)
     }
     quote(out, PUT(out, "},\n\"otherData\":{\"program\":"), program);
     quote(out, PUT(out, ",\"command\":"), command);
+    put_notices(out);
     PUT(out, "}}\n");
     flush(out);
     count_losses(out);

@@ -7,6 +7,7 @@
 #include "format/foreign/words.h"
 #include "format/store/builder.h"
 
+#define PPW_CHROME_NOTICE "notice."     /* starts the key of one, in otherData */
 #define PPW_CHROME_UNFINISHED INT64_MAX /* as a span's end */
 #define PPW_CHROME_ALONE UINT32_MAX     /* as the place of a span that came whole */
 

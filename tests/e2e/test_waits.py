@@ -209,6 +209,17 @@ def test_a_ring_matches_barriers_by_time_and_leaves_messages_out():
     assert "sync_left_out" in notices("waits", RUN)
 
 
+@pytest.mark.parametrize("head, first", [("notice trace_ring 'Only the end'", []),
+                                         ("", ["5 loss 0"])], ids=["ring", "loss"])
+def test_a_chrome_copy_pairs_no_messages_that_the_trace_could_not(head, first):
+    write_ranks([*first, receive(10, 50, 1)], [send(2, 2, 0), send(40, 40, 0)], head=head)
+    run("ppwprof", "export", RUN, "--as=chrome", "--output=copy.json")
+    for name in (RUN, "copy.json"):
+        assert not view("waits", name)["rows"]
+        assert not {"never_received"} & set(notices("waits", name))
+        assert "sync_left_out" in notices("waits", name)
+
+
 def test_a_barrier_that_a_crashed_rank_never_reached_blames_nobody():
     hang = "enter Barrier; {0} collective 0; 900 unwind"
     write_ranks(["0 " + hang.format(0)], ["500 " + hang.format(500)], [call("f", 0, 600)])
