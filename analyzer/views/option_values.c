@@ -84,18 +84,18 @@ bool ppw_parse_seconds(const char *name, const char *text, int64_t *time_ns, GEr
 static bool set_bytes(const struct ppw_query_option *option, const char *text, int64_t *bytes,
                       GError **error)
 {
-    static const char units[] = "KMG";
-    g_autofree char *digits = g_ascii_strup(text, -1);
-    char *last = digits + MAX(strlen(digits), 1) - 1;
-    const char *unit = *last ? strchr(units, *last) : NULL;
-    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    static const char units[] = "KMGT";
+    char *suffix;
+    double number = g_ascii_strtod(text, &suffix);
+    const char *unit = *suffix ? strchr(units, g_ascii_toupper(*suffix)) : NULL;
 
-    if (unit)
-        *last = '\0';
-    if (!g_ascii_string_to_signed(digits, 10, 0, INT64_MAX >> shift, bytes, NULL))
+    number = ldexp(number, unit ? 10 * (int)(unit - units + 1) : 0);
+    if (!g_regex_match_simple("^([0-9]+B?|[0-9]+(\\.[0-9]+)?[KMGT](i?B)?)\\z", text,
+                              G_REGEX_CASELESS, 0) ||
+        number >= 0x1p63)
         return fail_usage(error, "--%s takes a number of bytes, perhaps with K, M or G, not '%s'",
                           option->name, text);
-    *bytes <<= shift;
+    *bytes = llround(number);
     return true;
 }
 

@@ -29,6 +29,7 @@ def test_a_message_counts_once_for_its_initiator(trace):
     ("--node=1", "from bytes", [(1, 8)]),
     ("--min-size=64 --max-size=4095", "bytes", [(220,)]),
     ("--min-size=4k", "bytes", [(4096,)]),
+    ("--min-size=0.0625KiB --max-size=4095B", "bytes", [(220,)]),
     ("--max-size=0", "operations bytes", [(1, 0)])])
 def test_transfers_are_grouped_and_filtered(options, columns, expected):
     assert cells(columns, "transfers", exchanges(), *options.split()) == expected
@@ -56,7 +57,7 @@ def test_empty_views_say_why():
 
 @pytest.mark.parametrize("words, cause", [
     ("transfers --group=peer", "pair, operation"), ("transfers --group=", "pair, operation"),
-    ("transfers --operation=receive", "send, put"), ("transfers --min-size=1.5K", "bytes"),
+    ("transfers --operation=receive", "send, put"), ("transfers --min-size=1.5", "bytes"),
     ("transfers --max-size=", "bytes"), ("transfers --max-size=9999999999G", "bytes"),
     ("transfers --min-size=2 --max-size=1", "larger"), ("transfers --line=12", "file's name"),
     ("locks --group=size", "pair, line"), ("locks --min-size=1", "does not apply")])
