@@ -165,7 +165,7 @@ static bool is_a_thread(const struct definition *definition)
     return definition->kind == PPW_STREAM_THREAD && definition->number;
 }
 
-/* As the stored run will name it. */
+/* As the stored run will name it, which also puts the node in front if there are several. */
 static char *name_of(const struct definition *definition)
 {
     if (definition->kind == PPW_STREAM_HOST)

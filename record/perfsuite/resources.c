@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -92,6 +93,7 @@ static _Noreturn void end_like(int status)
     if (WIFEXITED(status))
         exit(WEXITSTATUS(status));
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+    prctl(PR_SET_DUMPABLE, 0); /* a handler of cores behind a pipe ignores the limit */
     signal(WTERMSIG(status), SIG_DFL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
