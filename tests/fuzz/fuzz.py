@@ -4,9 +4,11 @@ import os
 import random
 import re
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 from pathlib import Path
@@ -17,7 +19,8 @@ from support.product import BUILD, PREFIX, ROOT
 HOME = BUILD / "fuzz"
 QUICK_MUTATIONS = 300
 LIMITS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=1024", "-max_len=4096",
-          "-entropic=0", "-print_funcs=0"]  # these would take half the time
+          "-print_final_stats=1",
+          "-entropic=0", "-print_funcs=0", "-purge_allocator_interval=-1"]  # these halve the rate
 
 
 def cpu_seconds():
@@ -42,9 +45,21 @@ def with_mutations(name, seeds):
     return seeds + [mutated(chance.choice(seeds)) for _ in range(count)]
 
 
+def wait_for(fuzzer, seconds):
+    """Returns its status, having asked it to stop after `seconds` of CPU time. libFuzzer's own
+    limit is of the wall's time, of which a busy machine gives it only a part."""
+    while seconds and fuzzer.poll() is None:
+        user, system = Path(f"/proc/{fuzzer.pid}/stat").read_text().split()[13:15]
+        if int(user) + int(system) >= seconds * os.sysconf("SC_CLK_TCK"):
+            fuzzer.send_signal(signal.SIGUSR1)
+            break
+        time.sleep(1)
+    return fuzzer.wait()
+
+
 def fuzz(name, seconds, bases):
     """Returns whether it found nothing, and what to print. Without seconds it is the quick run."""
-    start, runs = cpu_seconds(), 0
+    start = cpu_seconds()
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         seeds, corpus = Path(scratch, "seeds"), HOME / "corpus" / name
         seeds.mkdir()
@@ -53,20 +68,20 @@ def fuzz(name, seconds, bases):
         for number, seed in enumerate(inputs):
             (seeds / str(number)).write_bytes(seed)
         env = {"G_SLICE": "always-malloc", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+               "ASAN_OPTIONS": "quarantine_size_mb=32:allocator_release_to_os_interval_ms=-1",
                "LSAN_OPTIONS": f"suppressions={ROOT}/tests/fuzz/leaks.txt:print_suppressions=0",
                **os.environ, "PPW_FUZZ": name, "PPW_FUZZ_BASES": bases, "TMPDIR": scratch}
-        # libFuzzer's limit is of the wall's time, of which a busy machine gives it only a part.
-        while not runs or cpu_seconds() - start < seconds:
-            left = max(int(seconds - cpu_seconds() + start), seconds // 5, 1)
-            length = [f"-max_total_time={left}", corpus] if seconds else ["-runs=0"]
-            done = subprocess.run(
-                [HOME / "tests/fuzz/ppw-fuzz", *LIMITS, f"-artifact_prefix={HOME}/{name}-", *length,
-                 seeds], cwd=scratch, env=env, stderr=subprocess.PIPE, text=True, errors="replace")
-            remarks = re.sub(r"(?m)^(#\d|INFO:|\tNEW_FUNC).*\n", "", done.stderr)
-            if done.returncode:
-                return False, f"{name}: FAILED\n{remarks}"
-            runs += int(re.search(r"Done (\d+) runs", remarks)[1])
-    edges = re.findall(r"cov: (\d+)", done.stderr)[-1]
+        command = [HOME / "tests/fuzz/ppw-fuzz", *LIMITS, f"-artifact_prefix={HOME}/{name}-",
+                   corpus if seconds else "-runs=0", seeds]
+        with open(Path(scratch, "log"), "w+", errors="replace") as log:
+            status = wait_for(subprocess.Popen(command, cwd=scratch, env=env, stderr=log), seconds)
+            log.seek(0)
+            said = log.read()
+    remarks = re.sub(r"(?m)^(#\d|INFO:|\tNEW_FUNC).*\n", "", said)
+    if status:
+        return False, f"{name}: FAILED\n{remarks}"
+    runs = re.search(r"executed_units: (\d+)", said)[1]
+    edges = re.findall(r"cov: (\d+)", said)[-1]
     return True, (f"{name}: {runs} inputs in {cpu_seconds() - start:.0f} s of CPU, {edges} edges"
                   + "".join(f"\n{line}" for line in re.findall(r".*runtime error.*", remarks)))
 
