@@ -12,6 +12,10 @@
 
 int64_t ppw_member_ns(const struct ppw_member *member, uint64_t ticks)
 {
+    if (fabs(ppw_ticks_offset_ns(&member->process, ticks)) > (double)PPW_SPOOL_LONGEST_NS) {
+        member->spool->is_damaged |= ticks != 0; /* which stands for no time */
+        ticks = member->process.origin_ticks;
+    }
     return ppw_ticks_to_ns(&member->process, ticks);
 }
 

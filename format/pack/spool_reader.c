@@ -167,6 +167,20 @@ void ppw_spool_load_table(struct ppw_spool *spool, int table)
         place->count = 0;
 }
 
+/* The program's stray writes can reach the head, and a whole host's clock is made from these. */
+static void drop_wild_times(struct ppw_spool *spool)
+{
+    struct ppw_spool_head *head = &spool->head;
+    int64_t *times[] = { &head->start.ns, &head->latest.ns, &head->start_realtime_ns };
+    const int64_t limits[] = { PPW_SPOOL_LONGEST_NS, PPW_SPOOL_LONGEST_NS, INT64_MAX / 2 };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        if (*times[i] < 0 || *times[i] > limits[i]) {
+            *times[i] = 0;
+            spool->is_damaged = true;
+        }
+}
+
 struct ppw_spool *ppw_spool_open(const char *path, bool is_live)
 {
     struct ppw_spool *spool = g_new0(struct ppw_spool, 1);
@@ -179,6 +193,7 @@ struct ppw_spool *ppw_spool_open(const char *path, bool is_live)
         ppw_spool_free(spool);
         return NULL;
     }
+    drop_wild_times(spool);
     if (is_live) {
         spool->frozen = g_byte_array_sized_new(4096);
         read_running_threads(spool);

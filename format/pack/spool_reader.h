@@ -7,6 +7,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define PPW_SPOOL_LONGEST_NS (INT64_C(1) << 58) /* nine years, of a run or since a boot */
+
 struct ppw_extent {
     uint64_t offset, size;
 };

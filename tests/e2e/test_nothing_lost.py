@@ -256,6 +256,22 @@ def test_a_file_size_limit_raises_no_signal(route, limit):
     Recording().expect(long_tree(2000000), ["disk_full"])
 
 
+def test_a_stray_write_into_the_date_costs_no_count():
+    build("gcc", r"""
+        FN void leaf(void) { WORK(); }
+        int main(void) { leaf(); leaf(); }""")
+    run("ppwrun", "--pack-later", "--output=run.ppw", "hooked/program")
+    spool, = Path().glob(".ppw-spool-*/**/*.spool")
+    with open(spool, "r+b") as file:
+        head = memoryview(file.read(256)).cast("q")
+        file.seek(8 * min(range(len(head)), key=lambda word: abs(head[word] - time.time_ns())))
+        file.write(bytes(7) + b"\x80")
+    run("ppwrun", "--recover")
+    shown = view("profile", "run.ppw")
+    assert {row["name"]: row["calls"] for row in shown["rows"]}["leaf"] == 2
+    assert "damaged_spool" in {notice["id"] for notice in shown["notices"]}
+
+
 def test_a_child_that_may_write_no_file_is_said_to_be_missing():
     build("gcc", r"""
         FN void leaf(void) { WORK(); }
