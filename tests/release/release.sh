@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # ./dev release [CHECK...]: builds and installs the last commit in each way that users do.
-# Each check runs in a mount namespace where /usr, /etc and /var are overlays, so nothing stays.
+# Each check runs in a mount namespace, with overlays or a root of its own, so nothing stays.
 set -euo pipefail
 
-all_checks=(distcheck deb tarball clone bare)
+all_checks=(distcheck deb tarball clone bare fresh)
 root=$(cd "$(dirname "$0")/../.." && pwd)
 export PPW_RELEASE_FOLDER=${PPW_RELEASE_FOLDER:-$root/build/release/$(git -C "$root" rev-parse --short HEAD)}
 results=$PPW_RELEASE_FOLDER
@@ -122,6 +122,8 @@ if [[ ${1:-} == --inside ]]; then
     work=$3
     if [[ $2 == dist ]]; then
         make_tarball
+    elif [[ $2 == fresh ]]; then
+        "$root/tests/release/fresh.sh" "$root" "$work/tree"
     else
         enter_sandbox
         "check_$2"
@@ -136,7 +138,7 @@ run_check() {
     chmod 755 "$work"
     SECONDS=0
     unshare --mount "$0" --inside "$1" "$work" >"$results/$1.log" 2>&1 || status=$?
-    rm -rf "$work"
+    rm -rf --one-file-system "$work"
     if ((status)); then
         tail -n 20 "$results/$1.log"
         echo "FAILED $1; see $results/$1.log"
