@@ -109,17 +109,26 @@ static const uint8_t first_sites[KINDS] = {
     [PPW_EVENT_INHERIT] = ARG(0),
 };
 
-#define NOTHING ((struct ppw_cell){ .type = PPW_TYPE_NULL })
+/* A cell that stays in registers. Putting a packed one together in steps stalls the processor. */
+struct value {
+    union {
+        const char *text;
+        int64_t integer;
+    };
+    enum ppw_type type;
+};
 
-static struct ppw_cell number(enum ppw_event_field field, bool is_known, int64_t value)
+#define NOTHING ((struct value){ .type = PPW_TYPE_NULL })
+
+static struct value number(enum ppw_event_field field, bool is_known, int64_t value)
 {
-    return is_known ? (struct ppw_cell){ .type = ppw_event_fields[field].type, .integer = value }
+    return is_known ? (struct value){ .type = ppw_event_fields[field].type, .integer = value }
                     : NOTHING;
 }
 
-static struct ppw_cell text(const char *value)
+static struct value text(const char *value)
 {
-    return value ? (struct ppw_cell){ .type = PPW_TYPE_TEXT, .text = value } : NOTHING;
+    return value ? (struct value){ .type = PPW_TYPE_TEXT, .text = value } : NOTHING;
 }
 
 static bool has_frame(const struct ppw_event_row *row)
@@ -160,7 +169,7 @@ uint32_t ppw_event_row_site(const struct ppw_event_row *row)
     return row->depth > ended ? row->stack[row->depth - ended - 1].site : PPW_NO_ID;
 }
 
-static struct ppw_cell site_cell(const struct ppw_event_row *row, enum ppw_event_field field)
+static struct value site_cell(const struct ppw_event_row *row, enum ppw_event_field field)
 {
     uint32_t id = ppw_event_row_site(row);
 
@@ -182,7 +191,7 @@ static struct ppw_cell site_cell(const struct ppw_event_row *row, enum ppw_event
     return text(file == PPW_NO_ID ? NULL : row->records->files[file].path);
 }
 
-static struct ppw_cell frames_cell(const struct ppw_event_row *row)
+static struct value frames_cell(const struct ppw_event_row *row)
 {
     const struct ppw_event *event = row->event;
 
@@ -197,7 +206,7 @@ static struct ppw_cell frames_cell(const struct ppw_event_row *row)
     return text(row->scratch->len ? row->scratch->str : NULL);
 }
 
-static struct ppw_cell kind_cell(const struct ppw_event *event)
+static struct value kind_cell(const struct ppw_event *event)
 {
     const char *const *name = kind_names[event->kind];
 
@@ -207,7 +216,7 @@ static struct ppw_cell kind_cell(const struct ppw_event *event)
 }
 
 /* Some arguments hold 0 for "none". */
-static struct ppw_cell argument_cell(const struct ppw_event_row *row, enum ppw_event_field field)
+static struct value argument_cell(const struct ppw_event_row *row, enum ppw_event_field field)
 {
     const struct ppw_event *event = row->event;
     unsigned place = arguments[event->kind][field];
@@ -243,8 +252,8 @@ static struct ppw_cell argument_cell(const struct ppw_event_row *row, enum ppw_e
     }
 }
 
-static inline __attribute__((always_inline)) struct ppw_cell
-cell_of(const struct ppw_event_row *row, enum ppw_event_field field)
+static inline __attribute__((always_inline)) struct value cell_of(const struct ppw_event_row *row,
+                                                                  enum ppw_event_field field)
 {
     const struct ppw_event *event = row->event;
     const struct ppw_location *location = &row->records->locations[row->location];
@@ -304,11 +313,16 @@ cell_of(const struct ppw_event_row *row, enum ppw_event_field field)
 void ppw_event_row_cells(const struct ppw_event_row *row, const enum ppw_event_field *fields,
                          unsigned count, struct ppw_cell *restrict cells)
 {
-    for (unsigned i = 0; i < count; i++)
-        cells[i] = cell_of(row, fields[i]);
+    for (unsigned i = 0; i < count; i++) {
+        struct value value = cell_of(row, fields[i]);
+
+        cells[i] = (struct ppw_cell){ .integer = value.integer, .type = value.type };
+    }
 }
 
 struct ppw_cell ppw_event_row_cell(const struct ppw_event_row *row, enum ppw_event_field field)
 {
-    return cell_of(row, field);
+    struct value value = cell_of(row, field);
+
+    return (struct ppw_cell){ .integer = value.integer, .type = value.type };
 }

@@ -69,7 +69,7 @@ struct ppw_event_row {
 
 /* Its text lasts as long as the row, but that of PPW_FIELD_FRAMES only until it is asked again. */
 struct ppw_cell ppw_event_row_cell(const struct ppw_event_row *row, enum ppw_event_field field);
-/* The same for several fields, in half the time. */
+/* The same for several fields, without a call for each. */
 void ppw_event_row_cells(const struct ppw_event_row *row, const enum ppw_event_field *fields,
                          unsigned count, struct ppw_cell *restrict cells);
 /* The call, mark or sampled function that it is about, or PPW_NO_ID. */
