@@ -69,17 +69,19 @@ class Sweep:
         self.untimed: list[str] = []
         self.turn = 0
 
-    def time(self, task: Task, pair: Pair) -> str:
-        """Returns why the task was refused, if it was."""
-        name = re.sub(r"^ppwprof | (run.ppw|--output=\S+|--workspace=.*)|out/", "", " ".join(task))
-        if not self.wanted.search(f"{name} {pair[1].shape}"):
+    def time(self, chain: Sequence[Task], pair: Pair) -> str:
+        """Each task may need the one before it. Returns why one was refused, if it was."""
+        small, large = pair
+        names = [re.sub(r"^ppwprof | (run.ppw|--output=\S+|--workspace=.*)|out/", "",
+                        " ".join(task)) for task in chain]
+        if not any(self.wanted.search(f"{name} {large.shape}") for name in names):
             return ""
-        large = measure(task, pair[1].folder)
-        if not large.refusal:
-            self.results.append(Result(name, pair[1].shape, pair[1].events,
-                                       pair[1].events / pair[0].events,
-                                       measure(task, pair[0].folder), large))
-        return large.refusal
+        for name, task in zip(names, chain):
+            if (cost := measure(task, large.folder)).refusal:
+                return cost.refusal
+            self.results.append(Result(name, large.shape, large.events, large.events / small.events,
+                                       measure(task, small.folder), cost))
+        return ""
 
     def clear(self) -> None:
         for pair in self.pairs:
@@ -93,7 +95,7 @@ class Sweep:
             refusals = []
             for step in range(len(pairs)):
                 pair = pairs[(self.turn + step) % len(pairs)]
-                refusals.append(next(filter(None, (self.time(task, pair) for task in chain)), ""))
+                refusals.append(self.time(chain, pair))
                 self.clear()
                 if not refusals[-1] and not self.is_thorough:
                     break
@@ -109,7 +111,7 @@ class Sweep:
         for view in listed("Views"):
             served = [pair for pair in self.pairs if self.has_rows(view, pair)]
             for pair in served:
-                self.time(sweep_tasks.view_task(view), pair)
+                self.time([sweep_tasks.view_task(view)], pair)
             self.deal(([task] for task in sweep_tasks.view_variants(view)), served or self.pairs)
 
     def importers(self) -> None:
