@@ -244,13 +244,15 @@ static bool parse_look(struct ppw_export *export, GError **error)
 
 static bool parse_query(struct arguments *arguments, GError **error)
 {
+    static char *nodes;
     struct ppw_query *query = &arguments->query;
 
     for (uint32_t i = 0; i < ppw_query_option_count; i++) {
         /* A slice takes a list there. */
         if (given[i].values && ppw_query_options[i].group == PPW_OPTION_SIZE &&
             g_strcmp0(*arguments->words, "slice") == 0) {
-            arguments->slicing.nodes = g_strjoinv(",", given[i].values);
+            g_free(nodes);
+            arguments->slicing.nodes = nodes = g_strjoinv(",", given[i].values);
             continue;
         }
         if (given[i].flag && !ppw_query_set(query, &ppw_query_options[i], NULL, error))

@@ -260,7 +260,7 @@ static inline void prefetch_next(const struct ppw_sweep *sweep, uint64_t last)
     __builtin_prefetch(runner->step);
     __builtin_prefetch(runner->step + 1);
     __builtin_prefetch(runner->acts);
-    __builtin_prefetch(&runner->acts->kind);
+    __builtin_prefetch((void *)((uintptr_t)runner->acts + offsetof(struct ppw_act, kind)));
     __builtin_prefetch(runner->works);
     for (uint32_t i = 0; i < matcher->replay_count; i += 8)
         __builtin_prefetch(matcher->gains + soon.location * matcher->replay_count + i);

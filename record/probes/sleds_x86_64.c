@@ -9,7 +9,8 @@
 #define CALL_BYTES 5
 #define FIRST_RELATIVE_VERSION 2
 
-struct sled {
+/* Clang does not align their section. */
+struct __attribute__((packed)) sled {
     int64_t address; /* from this field */
     int64_t function;
     uint8_t kind, always, version;
