@@ -11,4 +11,4 @@ installcheck-local:
 	PATH="$(bindir):$$PATH" $(srcdir)/tests/release/main_job.sh
 
 EXTRA_DIST += tests/fixtures tests/bench/workloads tests/support/upc \
-	$(call in_tree,tests/*.py tests/*/*.py tests/*/*.sh tests/*/*.txt tests/*/*.[ch])
+	$(call in_tree,tests/*.py tests/*/*.py tests/*/*.sh tests/*/*.txt tests/*/*.mk tests/*/*.[ch])

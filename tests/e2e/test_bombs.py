@@ -11,6 +11,7 @@ from support.building import need
 from support.exchanging import exchanges
 from support.otf2 import LOCATIONS, NONE, RANKS, Archive, needs_otf2
 from support.product import PREFIX, rows, run
+from support.sanitizers import SANITIZER
 
 MIB = 1 << 20
 CAP = 1024 * MIB  # of address space
@@ -57,12 +58,13 @@ def bomb(head, filling, wbits):
 
 def assert_refused(command, path, *more, cause=""):
     need("time")
-    done = run("prlimit", f"--as={CAP}", "--cpu=30", "time", "-f", "%M %U %S", "-o", "usage",
+    caps = [] if SANITIZER else [f"--as={CAP}"]  # a sanitizer reserves terabytes
+    done = run("prlimit", *caps, "--cpu=30", "time", "-f", "%M %U %S", "-o", "usage",
                "ppwprof", command, path, *more, status=1)
     peak_kb, user, system = map(float, Path("usage").read_text().splitlines()[-1].split())
     print(f"{peak_kb / 1024:.0f} MiB, {user + system:.2f} s: {done.stderr[:150]}")
     assert path in done.stderr and cause in done.stderr
-    assert peak_kb < 200 * 1024 and user + system < 10
+    assert SANITIZER or peak_kb < 200 * 1024 and user + system < 10
 
 
 def craft(statement, *values):

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support.product import notices, run, view
+from support.sanitizers import SANITIZER
 from support.scripted import scripted
 
 SCRIPT = """
@@ -126,7 +127,8 @@ def test_a_long_trace_streams_and_a_table_stops():
     scripted("long.ppw", "generate functions=10 threads=2 rounds=25000")
 
     def limit():
-        resource.setrlimit(resource.RLIMIT_DATA, (40 << 20, 40 << 20))
+        if not SANITIZER:  # whose shadow memory would count
+            resource.setrlimit(resource.RLIMIT_DATA, (40 << 20, 40 << 20))
 
     lines = run("sh", "-c", "ppwprof dump long.ppw | wc -l", preexec_fn=limit).stdout
     assert int(lines) == view("check", "long.ppw")["rows"][0]["events"] >= 1_000_000

@@ -3,7 +3,10 @@ import re
 import socket
 from pathlib import Path
 
+import pytest
+
 from support.product import cells, rows, run, view
+from support.sanitizers import SANITIZER
 from support.scripted import scripted
 
 # One long trace among many spools.
@@ -32,7 +35,8 @@ def test_many_locations_are_replayed_at_once_whole_and_in_little_memory():
     marks = "\n".join(f"{nth} mark m 'text={text}'" for nth, text in enumerate(texts))
     scripted("a.ppw", f"generate functions=3 processes=4095\nprocess\n{marks}")
     assert cells("text", "dump", "a.ppw", "--node=4095") == [(text,) for text in texts]
-    assert peak_kb("dump", "a.ppw", "--output=a.csv") - peak_kb("info", "a.ppw") < 30 * 4096
+    dumping_kb = peak_kb("dump", "a.ppw", "--output=a.csv")
+    assert SANITIZER or dumping_kb - peak_kb("info", "a.ppw") < 30 * 4096
     assert Path("a.csv").read_text().count(",enter,") == 3 * 4095
 
 
@@ -46,6 +50,7 @@ def test_a_large_tree_has_each_path_once_and_shows_the_heaviest():
     assert sorted(totals[name] for name in shown) == sorted(totals.values())[-70:]
 
 
+@pytest.mark.skipif(bool(SANITIZER), reason="a sanitizer pads blocks and holds freed ones back")
 def test_a_row_of_a_tree_takes_little_memory():
     scripted("a.ppw", "generate functions=100 paths=100000", trace=False)
     assert peak_kb("tree", "a.ppw") - peak_kb("info", "a.ppw") < 0.39 * 100000

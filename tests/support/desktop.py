@@ -36,7 +36,7 @@ class Desktop:
         self.log = Path(home, "desktop.log").open("w")
         self.processes = []
         self.env = {
-            **{key: os.environ[key] for key in ("PATH", "ASAN_OPTIONS") if key in os.environ},
+            **{key: os.environ[key] for key in ("PATH", "G_SLICE") if key in os.environ},
             "HOME": str(home),
             "XDG_RUNTIME_DIR": str(home),
             "LC_ALL": "C.UTF-8",
@@ -89,7 +89,8 @@ class Program:
         self.atspi = desktop.atspi
         self.process = subprocess.Popen(
             [str(word) for word in command],
-            env={**desktop.env, "G_DEBUG": "fatal-warnings", **(env or {})}, stdout=stdout)
+            env={**desktop.env, "G_DEBUG": "fatal-warnings", **(env or {}),
+                 "PYTEST_CURRENT_TEST": os.environ.get("PYTEST_CURRENT_TEST", "")}, stdout=stdout)
 
     def close(self):
         """Ends the program, and returns its exit status if it had ended by itself."""

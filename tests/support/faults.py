@@ -17,6 +17,7 @@ from support.product import run
 LONG = bool(os.environ.get("PPW_TEST_LONG"))
 WRITES = ("write", "pwrite64", "pwritev", "fallocate", "ftruncate", "fsync", "fdatasync", "rename",
           "renameat", "renameat2", "mkdir", "mkdirat")
+TRACED = {"LSAN_OPTIONS": "detect_leaks=0"}  # a leak check would need ptrace for itself
 # What follows each command's name. A command that reads no run has no entry in its list.
 COMMANDS = {
     "report": [["RUN", "--output=out/r.html"]],
@@ -101,7 +102,7 @@ class Stage:
         calls = ",".join(f"?{call}" for call in self.calls)
         done = run("env", "--default-signal", "strace", "-fqqy", "-s0", "-o", "../calls.log",
                    f"--trace={calls}", *injection, *self.command, cwd="now", status=None,
-                   env={"TMPDIR": os.path.abspath("now/tmp")}, timeout=60)
+                   env={"TMPDIR": os.path.abspath("now/tmp"), **TRACED}, timeout=60)
         self.log = {}
         for thread, call, rest in re.findall(r"^(\d+) +(\w+)\((.*)", Path("calls.log").read_text(),
                                              re.MULTILINE):

@@ -196,6 +196,10 @@ static void fault(size_t pages)
 
 static bool plan_faults(void)
 {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    g_test_skip("a sanitizer's shadow memory adds page faults");
+    return false;
+#endif
     use_empty_sysfs();
     ppw_plan_add(&plan, "page-faults,task-clock", PPW_DOMAIN_USER, 0);
     if (plan.counters->source != PPW_SOURCE_PERF)
