@@ -20,6 +20,8 @@ const char *__tsan_default_suppressions(void)
     return "called_from_lib:libglib-2.0.so\n"
            "called_from_lib:libgobject-2.0.so\n"
            "called_from_lib:libgio-2.0.so\n"
+           "called_from_lib:libgtk-3.so\n"
+           "mutex:libgdk-3.so\n"
            "race:libfontconfig.so\n"
            "mutex:libpango-1.0.so\n"
            "deadlock:mca_btl_tcp.so\n"; /* Open MPI ends in another order than it starts */
