@@ -15,6 +15,7 @@ struct ppw_ledger {
     GArray *places;   /* for each path, 1 + its index in `costs`, or 0 */
     GArray *lines;    /* struct line_sum for each site */
     GArray *counters; /* of the present thread */
+    bool is_waiting;
 };
 
 /* One thread's tree, and what is known of each node so far. */
@@ -32,10 +33,12 @@ struct ppw_ledger *ppw_ledger_new(struct ppw_catalog *catalog)
 {
     struct ppw_ledger *ledger = g_new(struct ppw_ledger, 1);
 
-    *ledger = (struct ppw_ledger){ catalog, g_array_new(false, false, sizeof(struct ppw_cost)),
+    *ledger = (struct ppw_ledger){ catalog,
+                                   g_array_new(false, false, sizeof(struct ppw_cost)),
                                    g_array_new(false, true, sizeof(uint32_t)),
                                    g_array_new(false, true, sizeof(struct line_sum)),
-                                   g_array_new(false, false, sizeof(struct ppw_spool_counter)) };
+                                   g_array_new(false, false, sizeof(struct ppw_spool_counter)),
+                                   false };
     return ledger;
 }
 
@@ -345,6 +348,21 @@ static void read_last_counts(struct ppw_ledger *ledger, const struct tree *tree,
     }
 }
 
+static bool is_waiting(const struct tree *tree, const struct ppw_spool_waiting *waiting,
+                       uint32_t innermost)
+{
+    uint32_t node = innermost;
+
+    while (node && node != waiting->node)
+        node = tree->nodes[node].parent;
+    return node && tree->nodes[node].calls == waiting->calls;
+}
+
+bool ppw_ledger_is_waiting(const struct ppw_ledger *ledger)
+{
+    return ledger->is_waiting;
+}
+
 const GArray *ppw_ledger_counters(const struct ppw_ledger *ledger)
 {
     return ledger->counters;
@@ -365,6 +383,7 @@ const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_
 
     uint32_t innermost = close_frames(&tree, thread);
 
+    ledger->is_waiting = is_waiting(&tree, &thread->waiting, innermost);
     if (thread->seen_ticks)
         ppw_running_nodes_reconcile(tree.nodes, tree.count);
     tree.states = g_new0(struct node_state, tree.count);

@@ -14,6 +14,8 @@ void ppw_ledger_free(struct ppw_ledger *ledger);
  * stood. The member has its sites by now. NULL if the thread's tree is damaged. */
 const GArray *ppw_ledger_add_thread(struct ppw_ledger *ledger, const struct ppw_member *member,
                                     const struct ppw_spool_thread *thread, uint32_t *last_path);
+/* Whether that thread was still in the call that its `waiting` describes. */
+bool ppw_ledger_is_waiting(const struct ppw_ledger *ledger);
 /* That thread's struct ppw_spool_counter, each with the run's path as its `node`. Keys may repeat.
  * A line is the run's site, and the last counts come last. */
 const GArray *ppw_ledger_counters(const struct ppw_ledger *ledger);

@@ -1,5 +1,6 @@
 #include "format/pack/exchanges.h"
 
+#include "format/store/awaited.h"
 #include "format/store/transfers.h"
 
 #define MAX_GROUP_NODES (1u << 24)
@@ -163,6 +164,30 @@ void ppw_exchanges_add_thread(struct ppw_exchanges *exchanges,
             add_lock_waits(exchanges, id, counter);
     }
     ppw_writer_add_transfers(exchanges->writer, id, exchanges->transfers);
+}
+
+G_STATIC_ASSERT(PPW_AWAIT_ANY == PPW_NO_ID);
+
+void ppw_exchanges_add_waiting(struct ppw_exchanges *exchanges, uint32_t id,
+                               const struct ppw_spool_waiting *waiting)
+{
+    for (uint32_t i = 0; i < MIN(waiting->count, PPW_SPOOL_AWAITED); i++) {
+        const struct ppw_spool_awaited *noted = &waiting->first[i];
+        enum ppw_await kind = noted->kind < PPW_AWAIT_KINDS ? noted->kind : PPW_AWAIT_OTHER;
+        bool has_peer = kind == PPW_AWAIT_SENDER || kind == PPW_AWAIT_RECEIVER;
+        const char *name = ppw_spool_string(exchanges->member->spool, noted->communicator - 1);
+        struct ppw_awaited awaited = {
+            .location = id,
+            .kind = kind,
+            .peer = has_peer ? noted->peer : PPW_NO_ID,
+            .tag = has_peer ? noted->tag : PPW_NO_ID,
+            .communicator = kind != PPW_AWAIT_OTHER && *name ? name : NULL,
+            .among = waiting->count,
+            .needs_all = waiting->needs_all,
+        };
+
+        ppw_writer_add_awaited(exchanges->writer, &awaited);
+    }
 }
 
 void ppw_exchanges_end(struct ppw_exchanges *exchanges)

@@ -15,5 +15,8 @@ void ppw_exchanges_begin(struct ppw_exchanges *exchanges, struct ppw_member *mem
 void ppw_exchanges_add_thread(struct ppw_exchanges *exchanges,
                               const struct ppw_spool_thread *thread, uint32_t id, uint32_t node,
                               const GArray *counters);
+/* For a location whose record ends in the call that `waiting` describes. */
+void ppw_exchanges_add_waiting(struct ppw_exchanges *exchanges, uint32_t id,
+                               const struct ppw_spool_waiting *waiting);
 /* After the member's last thread, while it still has its sites. */
 void ppw_exchanges_end(struct ppw_exchanges *exchanges);

@@ -228,6 +228,8 @@ static void write_thread(struct packing *packing, uint32_t process, const struct
     ppw_writer_add_costs(packing->writer, id, (const struct ppw_cost *)costs->data, costs->len);
     ppw_exchanges_add_thread(packing->exchanges, thread, id, location.node,
                              ppw_ledger_counters(packing->ledger));
+    if (ppw_ledger_is_waiting(packing->ledger))
+        ppw_exchanges_add_waiting(packing->exchanges, id, &thread->waiting);
     ppw_resources_write_files(packing->writer, member, id, ppw_ledger_counters(packing->ledger));
     ppw_meters_add_thread(packing->meters, id, &location, thread->end_ticks != 0,
                           ppw_ledger_counters(packing->ledger));

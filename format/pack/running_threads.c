@@ -53,6 +53,13 @@ static uint64_t oldest_ended(const struct copy *copy, const struct ppw_spool_fra
     return 0;
 }
 
+/* One reading may have caught it half written. */
+static bool is_same_waiting(const struct ppw_spool_waiting *a, const struct ppw_spool_waiting *b)
+{
+    return a->calls == b->calls && a->node == b->node && a->count == b->count &&
+           a->needs_all == b->needs_all && memcmp(a->first, b->first, sizeof a->first) == 0;
+}
+
 /* Returns whether the copy is good; one that is not is still sound. */
 static bool copy_profile(struct copy *copy)
 {
@@ -87,6 +94,8 @@ static bool copy_profile(struct copy *copy)
 
     g_free(copy->frames);
     copy->frames = read_frames(spool, last);
+    if (!is_same_waiting(&copy->first.waiting, &last->waiting))
+        last->waiting.count = 0;
     last->counters = counters;
     last->nodes = nodes;
     last->seen_ticks = MAX(now, last->last_ticks);

@@ -1,6 +1,6 @@
 noinst_LIBRARIES += libstore.a
 libstore_a_SOURCES = format/store/records.h format/store/monitor_facts.h format/store/stated_units.h format/store/ticks.h \
-	format/store/imported.h \
+	format/store/awaited.h format/store/imported.h \
 	format/store/error.h format/store/error.c \
 	format/store/pages.h format/store/pages.c \
 	format/store/identify.h format/store/identify.c \

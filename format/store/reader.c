@@ -1,6 +1,7 @@
 /* Loads and checks a file's tables. */
 #include "format/store/reader_private.h"
 
+#include "format/store/awaited.h"
 #include "format/store/cost_order.h"
 #include "format/store/counts.h"
 #include "format/store/identify.h"
@@ -61,11 +62,29 @@ static bool check_definition(ppw_reader *reader, const char *name, const char *s
     return same == 1 || ppw_reader_fail(reader, error, "%s is missing or redefined", name);
 }
 
+static bool load_if_absent(ppw_reader *reader, enum ppw_store_table table, GError **error)
+{
+    g_autofree char *query =
+        g_strdup_printf("SELECT count(*) FROM sqlite_master WHERE name = '%s' COLLATE NOCASE",
+                        ppw_schema[table].name);
+    int64_t count;
+
+    if (!ppw_reader_query(reader, &count, error, query))
+        return false;
+    if (!count)
+        reader->loaded[table] = g_array_new(false, false, ppw_schema[table].record_size);
+    return true;
+}
+
 static bool check_schema(ppw_reader *reader, GError **error)
 {
     for (int table = 0; table < PPW_STORE_TABLES; table++) {
         g_autofree char *sql = ppw_schema_create_sql(table);
 
+        if (ppw_schema[table].may_be_absent && !load_if_absent(reader, table, error))
+            return false;
+        if (table < PPW_STORE_LOADED_TABLES && reader->loaded[table])
+            continue;
         if (!check_definition(reader, ppw_schema[table].name, sql, error))
             return false;
     }
@@ -131,9 +150,15 @@ static void lend_records(ppw_reader *reader)
             records->files[i].snapshot != PPW_NO_ID;
 }
 
+static uint32_t awaiter(const GArray *awaited, uint32_t row)
+{
+    return g_array_index(awaited, struct ppw_awaited, row).location;
+}
+
 static bool check_order(ppw_reader *reader, GError **error)
 {
     const struct ppw_records *records = &reader->records;
+    const GArray *awaited = reader->loaded[PPW_STORE_AWAITED];
 
     for (uint32_t i = 0; i < records->path_count; i++) {
         const struct ppw_path *path = &records->paths[i];
@@ -153,6 +178,9 @@ static bool check_order(ppw_reader *reader, GError **error)
     for (uint32_t i = 1; i < records->counter_sum_count; i++)
         if (ppw_counter_sum_compare(&records->counter_sums[i - 1], &records->counter_sums[i]) >= 0)
             return ppw_reader_fail(reader, error, "counter sum %u is out of order", i);
+    for (uint32_t i = 1; i < awaited->len; i++)
+        if (awaiter(awaited, i - 1) > awaiter(awaited, i))
+            return ppw_reader_fail(reader, error, "row %u of awaited is out of order", i);
     return check_tree(reader, reader->loaded[PPW_STORE_TOTAL_COSTS], error);
 }
 
@@ -212,8 +240,8 @@ static bool load_tables(ppw_reader *reader, GError **error)
     int64_t any;
 
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
-        if (!(reader->loaded[table] =
-                  select_rows(reader, table, PPW_ALL_ROWS, reader->owned, error)))
+        if (!reader->loaded[table] && !(reader->loaded[table] = select_rows(
+                                            reader, table, PPW_ALL_ROWS, reader->owned, error)))
             return false;
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
         if (!check_ids(reader, table, reader->loaded[table], error))
@@ -351,6 +379,26 @@ int64_t ppw_reader_number(const ppw_reader *reader, const char *key)
     if (text)
         g_ascii_string_to_signed(text, 10, 0, PPW_MAX_TIME_NS, &number, NULL);
     return number;
+}
+
+const struct ppw_awaited *ppw_reader_awaited(const ppw_reader *reader, uint32_t location,
+                                             uint32_t *count)
+{
+    const GArray *rows = reader->loaded[PPW_STORE_AWAITED];
+    uint32_t total = rows ? rows->len : 0, first = 0;
+
+    for (uint32_t end = total; first < end;) {
+        uint32_t middle = first + (end - first) / 2;
+
+        if (awaiter(rows, middle) < location)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    *count = 0;
+    while (first + *count < total && awaiter(rows, first + *count) == location)
+        ++*count;
+    return *count ? &g_array_index(rows, struct ppw_awaited, first) : NULL;
 }
 
 static GArray *load_for_location(ppw_reader *reader, enum ppw_store_table table, uint32_t location,

@@ -1,6 +1,8 @@
 /* Every table and column of format version 1. */
 #include "format/store/schema.h"
 
+#include "format/store/awaited.h"
+
 /* Each list below defines RECORD as the struct that it describes. */
 #define FIELD(member, ...)                                               \
     {                                                                    \
@@ -274,6 +276,19 @@ static const struct ppw_field arrays[] = {
 };
 #undef RECORD
 
+#define RECORD struct ppw_awaited
+static const struct ppw_field awaited[] = {
+    FIELD(location, ID(LOCATIONS)),
+    FIELD(kind, BELOW(PPW_AWAIT_KINDS)),
+    FIELD(peer, BELOW(PPW_NO_ID), OPTIONAL),
+    FIELD(tag, BELOW(PPW_NO_ID), OPTIONAL),
+    FIELD(communicator, TEXT, OPTIONAL),
+    FIELD(among, NUMBER, .min = 1),
+    FIELD(needs_all, BOOL),
+    END,
+};
+#undef RECORD
+
 #define RECORD struct ppw_packed_snapshot
 static const struct ppw_field snapshots[] = {
     FIELD(sha256, TEXT),
@@ -346,6 +361,8 @@ const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES] = {
                                .key = "id" },
     [PPW_STORE_FILE_USES] = { "file_uses", sizeof(struct ppw_file_use), file_uses, .key = "id" },
     [PPW_STORE_ARRAYS] = { "arrays", sizeof(struct ppw_array), arrays, .key = "id" },
+    [PPW_STORE_AWAITED] = { "awaited", sizeof(struct ppw_awaited), awaited, .key = "id",
+                            .may_be_absent = true },
     [PPW_STORE_COSTS] = { "costs", sizeof(struct ppw_cost), costs, "location", "path" },
     [PPW_STORE_TRANSFERS] = { "transfers", sizeof(struct ppw_transfer_sum), transfers, "location",
                               "initiator, peer, path, kind, size_range" },

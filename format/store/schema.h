@@ -29,6 +29,7 @@ enum ppw_store_table {
     PPW_STORE_HEAP_SITES,
     PPW_STORE_FILE_USES,
     PPW_STORE_ARRAYS,
+    PPW_STORE_AWAITED,
     /* These are read by key when needed. */
     PPW_STORE_COSTS,
     PPW_STORE_TRANSFERS,
@@ -92,6 +93,7 @@ struct ppw_schema_table {
     const struct ppw_field *fields;
     const char *key;      /* the first column, which is in no field */
     const char *more_key; /* fields that tell rows of one key apart, or NULL */
+    bool may_be_absent;   /* which reads as empty; only for one that opening loads */
 };
 
 extern const struct ppw_schema_table ppw_schema[PPW_STORE_TABLES];

@@ -1,6 +1,7 @@
 /* Inserts records as they come, in one transaction without a journal. */
 #include "format/store/writer.h"
 
+#include "format/store/awaited.h"
 #include "format/store/cost_order.h"
 #include "format/store/pages.h"
 #include "format/store/reader_private.h"
@@ -498,6 +499,11 @@ void ppw_writer_add_file_use(ppw_writer *writer, const struct ppw_file_use *use)
 void ppw_writer_add_array(ppw_writer *writer, const struct ppw_array *array)
 {
     append(writer, PPW_STORE_ARRAYS, array);
+}
+
+void ppw_writer_add_awaited(ppw_writer *writer, const struct ppw_awaited *awaited)
+{
+    append(writer, PPW_STORE_AWAITED, awaited);
 }
 
 void ppw_writer_add_line_cost(ppw_writer *writer, const struct ppw_line_cost *cost)

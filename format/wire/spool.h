@@ -5,6 +5,7 @@
  * whole. Numbers are in the machine's byte order; only the release that wrote a spool reads it. */
 #pragma once
 
+#include "format/wire/awaited.h"
 #include "format/wire/chunk.h"
 #include "format/wire/ticks.h"
 
@@ -296,6 +297,24 @@ struct ppw_spool_chunk {
     uint32_t sequence, size;
 };
 
+#define PPW_SPOOL_AWAITED 4
+
+struct ppw_spool_awaited {
+    uint32_t kind; /* enum ppw_await */
+    uint32_t peer, tag;
+    uint32_t communicator; /* 1 + the string of its name, or 0 */
+};
+
+/* What one call waits for. It is never cleared: it holds while a frame of `node` is open and that
+ * node still has so many calls. */
+struct ppw_spool_waiting {
+    uint64_t calls;
+    uint32_t node;
+    uint32_t count;     /* 0 while the rest is being written; `first` has the first few */
+    uint32_t needs_all; /* so some may have come about since the call began */
+    struct ppw_spool_awaited first[PPW_SPOOL_AWAITED];
+};
+
 #define PPW_SPOOL_SEATED UINT64_MAX
 
 struct ppw_spool_thread {
@@ -345,13 +364,15 @@ struct ppw_spool_thread {
     uint32_t team_size;            /* the most threads in its teams at once, nested ones included */
     uint32_t has_worked;           /* as a worker in another thread's team */
 
+    struct ppw_spool_waiting waiting;
+
     int32_t tid;
     uint64_t seen_ticks; /* for a reader: when it copied a thread that still runs */
 };
 
 /* Where a mapped thread's lane has the 32 bits that send it on a detour, and the one that has it
  * look at the head's `tracing`. */
-#define PPW_SPOOL_DETOUR_OFFSET 392
+#define PPW_SPOOL_DETOUR_OFFSET 456
 #define PPW_SPOOL_DETOUR_TRACING 64
 
 /* The events in an ops column: each ends in a byte under 0x80. */

@@ -362,6 +362,23 @@ void ppw_probe_transfer(const struct ppw_operation *operation,
     ppw_lane_close(lane);
 }
 
+struct ppw_spool_waiting *ppw_probe_waiting(const struct ppw_operation *operation)
+{
+    struct ppw_lane *lane = claim_for(operation);
+
+    if (!lane)
+        return NULL;
+
+    struct ppw_spool_waiting *waiting = &lane->thread.waiting;
+
+    waiting->count = 0;
+    PPW_ORDER_STORES();
+    waiting->node = operation->node;
+    waiting->calls = lane->nodes[operation->node].calls;
+    ppw_lane_close(lane);
+    return waiting;
+}
+
 void ppw_probe_add(const struct ppw_operation *operation, enum ppw_counter_kind kind, uint64_t key,
                    uint64_t subkey, const struct ppw_amounts *amounts)
 {

@@ -87,6 +87,10 @@ struct ppw_probe_transfer {
 PPW_EXPORT void ppw_probe_transfer(const struct ppw_operation *operation,
                                    const struct ppw_probe_transfer *transfer);
 
+/* Where to say what the operation is about to wait for, or NULL. It is empty, and the caller sets
+ * its count last. */
+PPW_EXPORT struct ppw_spool_waiting *ppw_probe_waiting(const struct ppw_operation *operation);
+
 /* Names the thread and site of an operation that took a lock, in one word that is not 0. */
 static inline uint64_t ppw_probe_holder(const struct ppw_operation *operation)
 {

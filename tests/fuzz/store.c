@@ -45,7 +45,10 @@ static void edit_row(sqlite3 *db, struct fuzz_input *input)
             sql,
             " WHERE (%s) IN (SELECT %s FROM %s LIMIT 1 OFFSET %u %% (SELECT count(*) FROM %s))",
             key, key, table->name, row, table->name);
-    g_assert(sqlite3_prepare_v2(db, sql->str, -1, &statement, NULL) == SQLITE_OK);
+    if (sqlite3_prepare_v2(db, sql->str, -1, &statement, NULL) != SQLITE_OK) {
+        g_assert(table->may_be_absent);
+        return;
+    }
     if (edit <= ADD_NUMBER)
         sqlite3_bind_int64(statement, 1, fuzz_number(input));
     else if (edit == SET_TEXT)

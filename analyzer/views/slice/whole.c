@@ -1,6 +1,7 @@
 /* Copies whole locations, with their tables and chunks as they are stored. */
 #include "analyzer/views/slice/cutting.h"
 
+#include "format/store/awaited.h"
 #include "format/store/copy.h"
 
 static GArray *sums_of(const struct ppw_records *records, uint32_t location)
@@ -14,6 +15,20 @@ static GArray *sums_of(const struct ppw_records *records, uint32_t location)
             g_array_append_vals(sums, sum, 1);
     }
     return sums;
+}
+
+static void copy_awaited(const struct ppw_cutting *cutting, uint32_t id, uint32_t copy)
+{
+    uint32_t count;
+    const struct ppw_awaited *rows = ppw_reader_awaited(cutting->reader, id, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct ppw_awaited awaited = rows[i];
+
+        awaited.location = copy;
+        awaited.communicator = ppw_disguise_sentence(cutting->disguise, awaited.communicator);
+        ppw_writer_add_awaited(cutting->writer, &awaited);
+    }
 }
 
 static bool copy_location(const struct ppw_cutting *cutting, uint32_t id, GError **error)
@@ -35,6 +50,7 @@ static bool copy_location(const struct ppw_cutting *cutting, uint32_t id, GError
     ppw_writer_add_costs(cutting->writer, copy, (struct ppw_cost *)costs->data, costs->len);
     ppw_writer_add_transfers(cutting->writer, copy, transfers);
     ppw_writer_add_counts(cutting->writer, copy, &counts);
+    copy_awaited(cutting, id, copy);
     return cutting->slicing->profile_only ||
            ppw_copy_chunks(reader, id, cutting->writer, copy,
                            cutting->disguise ? ppw_disguise_event_text : NULL, cutting->disguise,

@@ -12,7 +12,7 @@ MPI_SHIM_FILES = record/probes/mpi/shim.c record/probes/mpi/shim.h record/probes
 	record/probes/mpi/handles.c record/probes/mpi/handles.h record/probes/mpi/messages.c \
 	record/probes/mpi/requests.c record/probes/mpi/requests.h record/probes/mpi/windows.c
 MPI_SHIM_FILES += record/probes/mpi/gather.c record/probes/mpi/job.c record/probes/mpi/job.h \
-	record/probes/mpi/roll_call.c
+	record/probes/mpi/roll_call.c record/probes/mpi/waiting.c record/probes/mpi/waiting.h
 MPI_SHIM_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt -fno-tree-vectorize $(LTO_CFLAGS)
 MPI_SHIM_LDFLAGS = -module -avoid-version -shared -Wl,-z,now
 

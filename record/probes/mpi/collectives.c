@@ -123,10 +123,23 @@ static struct side settle(const struct ppw_mpi_call *call, struct side side, str
     return other;
 }
 
+/* A request still needs a record, for a wait to say what it is. */
+static int launch_untraced(struct ppw_mpi_call *call)
+{
+    if (ppw_mpi_form(call) == PPW_MPI_BLOCKING)
+        return ppw_mpi_real(call);
+
+    MPI_Comm communicator = PPW_MPI_ARG(MPI_Comm, call, shape_of(call)->communicator);
+    struct ppw_mpi_work work = { .kind = PPW_MPI_WORK_COLLECTIVE,
+                                 .context = ppw_mpi_communicator(communicator) };
+
+    return ppw_mpi_launch(call, ppw_mpi_form(call), &work);
+}
+
 PPW_MPI_HOT int ppw_mpi_collective(struct ppw_mpi_call *call)
 {
     if (!ppw_mpi.is_tracing)
-        return ppw_mpi_real(call);
+        return launch_untraced(call);
 
     const struct shape *shape = shape_of(call);
     struct ppw_mpi_work work = {
@@ -218,7 +231,9 @@ int ppw_mpi_neighbours(struct ppw_mpi_call *call)
     const struct ppw_mpi_members *members = work.context.members;
     struct blocks in, out;
 
-    if (!ppw_mpi.is_tracing || !members)
+    if (!ppw_mpi.is_tracing)
+        return launch_untraced(call);
+    if (!members)
         return ppw_mpi_real(call);
     find_neighbours(communicator, members->rank, &in, &out);
     work.collective.sent = side_bytes(call, shape->send, members, out);

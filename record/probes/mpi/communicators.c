@@ -13,6 +13,7 @@
 #define NO_PARENT 1 /* the world's identity is 0 */
 
 struct ppw_mpi_members ppw_mpi_world;
+uint32_t ppw_mpi_world_name;
 static struct ppw_mpi_handles communicators, known_members, known_peers, births;
 
 /* The finaliser of SplitMix64. */
@@ -24,8 +25,30 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 31;
 }
 
+/* Keeps the name that a valid communicator has now. */
+static void learn_name(MPI_Comm communicator)
+{
+    char text[MPI_MAX_OBJECT_NAME] = "";
+    int length = 0;
+
+    PMPI_Comm_get_name(communicator, text, &length);
+
+    uint32_t name = length ? ppw_probe_string(text) + 1 : 0;
+
+    ppw_mpi_hold();
+
+    struct ppw_mpi_scope *scope = ppw_mpi_handle_get(&communicators, (uintptr_t)communicator);
+
+    if (communicator == MPI_COMM_WORLD)
+        ppw_mpi_world_name = name;
+    else if (scope)
+        scope->context.name = name;
+    ppw_mpi_release();
+}
+
 void ppw_mpi_communicators_start(int world_size)
 {
+    learn_name(MPI_COMM_WORLD);
     ppw_mpi_world.rank = ppw_mpi.rank;
     ppw_mpi_world.size = ppw_mpi_world.peer_count = world_size;
 }
@@ -293,22 +316,24 @@ static void forget(struct ppw_mpi_handles *table, uintptr_t handle)
     free(scope);
 }
 
-static __attribute__((noinline)) void adopt(MPI_Comm communicator, uint64_t origin)
+static __attribute__((noinline)) bool adopt(MPI_Comm communicator, uint64_t origin)
 {
-    add(&communicators, (uintptr_t)communicator, members_of(communicator), origin, COMMUNICATOR);
+    return add(&communicators, (uintptr_t)communicator, members_of(communicator), origin,
+               COMMUNICATOR);
 }
 
 /* One whose making we did not see, such as MPI_COMM_SELF, is adopted at its first use. */
 struct ppw_mpi_scope ppw_mpi_communicator_scope(MPI_Comm communicator)
 {
     if (communicator == MPI_COMM_WORLD)
-        return (struct ppw_mpi_scope){ .context.members = &ppw_mpi_world };
+        return (struct ppw_mpi_scope){ .context = { &ppw_mpi_world, 0, ppw_mpi_world_name } };
 
     struct ppw_mpi_scope scope = ppw_mpi_scope_get(&communicators, (uintptr_t)communicator);
 
     if (PPW_LIKELY(scope.context.members))
         return scope;
-    adopt(communicator, NO_PARENT);
+    if (adopt(communicator, NO_PARENT))
+        learn_name(communicator);
     return ppw_mpi_scope_get(&communicators, (uintptr_t)communicator);
 }
 
@@ -377,6 +402,15 @@ int ppw_mpi_duplicate(struct ppw_mpi_call *call)
         ppw_mpi_scope_add(&communicators,
                           (uintptr_t)*PPW_MPI_ARG(MPI_Comm *, call, call->count - 2), &parent,
                           COMMUNICATOR);
+    return result;
+}
+
+int ppw_mpi_name_communicator(struct ppw_mpi_call *call)
+{
+    int result = ppw_mpi_real(call);
+
+    if (result == MPI_SUCCESS)
+        learn_name(PPW_MPI_ARG(MPI_Comm, call, 0));
     return result;
 }
 

@@ -19,6 +19,7 @@ struct ppw_mpi_members {
 struct ppw_mpi_context {
     const struct ppw_mpi_members *members; /* NULL for a handle that is not valid */
     uint32_t group;                        /* for events */
+    uint32_t name;                         /* 1 + a string of the spool, or 0 */
 };
 
 enum ppw_mpi_way {
@@ -40,13 +41,15 @@ struct ppw_mpi_scope {
 void ppw_mpi_communicators_start(int world_size);
 
 extern __attribute__((visibility("hidden"))) struct ppw_mpi_members ppw_mpi_world;
+extern __attribute__((visibility("hidden"))) uint32_t ppw_mpi_world_name;
 
 struct ppw_mpi_scope ppw_mpi_communicator_scope(MPI_Comm communicator);
 
 static inline struct ppw_mpi_context ppw_mpi_communicator(MPI_Comm communicator)
 {
-    return communicator == MPI_COMM_WORLD ? (struct ppw_mpi_context){ &ppw_mpi_world, 0 }
-                                          : ppw_mpi_communicator_scope(communicator).context;
+    return communicator == MPI_COMM_WORLD
+               ? (struct ppw_mpi_context){ &ppw_mpi_world, 0, ppw_mpi_world_name }
+               : ppw_mpi_communicator_scope(communicator).context;
 }
 
 /* Keeps a window or file that all of `parent` have just made. NULL if memory is short. */

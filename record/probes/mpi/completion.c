@@ -1,7 +1,8 @@
 /* Starting persistent requests, and every form of waiting and testing. */
-#include "record/probes/mpi/requests.h"
+#include "record/probes/mpi/waiting.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The requests of one call as they were before it, since MPI clears those that complete. */
 struct batch {
@@ -41,18 +42,25 @@ static inline bool copy_handles(struct batch *batch, const struct ppw_mpi_call *
         batch->serial = call->outcome->serial;
         requests = call->outcome->requests;
     }
-    for (int i = 0; i < count; i++)
-        batch->before[i] = requests[i];
+    if (batch->memory)
+        memcpy(batch->before, requests, (size_t)count * sizeof(MPI_Request));
+    else
+        for (int i = 0; i < count; i++)
+            batch->before[i] = requests[i];
     return true;
 }
 
-/* In both MPIs, MPI_STATUSES_IGNORE is the same as MPI_STATUS_IGNORE. */
+/* Only a trace needs the statuses. In both MPIs, MPI_STATUSES_IGNORE is the same as
+ * MPI_STATUS_IGNORE. */
 static inline bool prepare(struct batch *batch, struct ppw_mpi_call *call, int count,
                            const MPI_Request *requests, bool has_many_statuses)
 {
+    if (!(call->detail & PPW_MPI_POLL))
+        ppw_mpi_await_requests(call, requests, count);
     if (!copy_handles(batch, call, count, requests, has_many_statuses ? count : 1))
         return false;
-    batch->statuses = ppw_mpi_status(call, batch->statuses);
+    if (ppw_mpi.is_tracing)
+        batch->statuses = ppw_mpi_status(call, batch->statuses);
     return true;
 }
 
@@ -75,7 +83,7 @@ static void complete(const struct ppw_mpi_call *call, const struct batch *batch,
 
     if (!request || !(is_freed || request->is_persistent))
         return;
-    if (request->is_active)
+    if (request->is_active && ppw_mpi.is_tracing)
         ppw_mpi_note_end(call, &request->work, request->id, status);
     request->is_active = false;
     if (is_freed)
@@ -145,7 +153,8 @@ PPW_MPI_HOT int ppw_mpi_complete_all(struct ppw_mpi_call *call)
     if (ppw_mpi_returned(call, result))
         for (int i = 0; i < batch.count; i++)
             if (result == MPI_SUCCESS || batch.after[i] == MPI_REQUEST_NULL ||
-                (has_statuses(result) && batch.statuses[i].MPI_ERROR != MPI_ERR_PENDING))
+                (has_statuses(result) &&
+                 (!ppw_mpi.is_tracing || batch.statuses[i].MPI_ERROR != MPI_ERR_PENDING)))
                 complete(call, &batch, i, &batch.statuses[i]);
     return conclude(&batch, result);
 }
@@ -217,7 +226,7 @@ int ppw_mpi_free_request(struct ppw_mpi_call *call)
         handle ? ppw_mpi_request_find(&ppw_mpi_requests, (uintptr_t)*handle, UINT64_MAX, true)
                : NULL;
 
-    if (request && request->is_active)
+    if (request && request->is_active && ppw_mpi.is_tracing)
         ppw_mpi_note_end(call, &request->work, request->id, NULL);
     if (request)
         ppw_mpi_request_free(request);

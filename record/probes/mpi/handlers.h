@@ -39,12 +39,12 @@ enum ppw_mpi_shape {
 typedef int ppw_mpi_handler(struct ppw_mpi_call *call);
 
 ppw_mpi_handler ppw_mpi_send, ppw_mpi_receive, ppw_mpi_exchange, ppw_mpi_partitioned_send,
-    ppw_mpi_partitioned_receive, ppw_mpi_match, ppw_mpi_receive_matched;
+    ppw_mpi_partitioned_receive, ppw_mpi_probe, ppw_mpi_match, ppw_mpi_receive_matched;
 ppw_mpi_handler ppw_mpi_start, ppw_mpi_poll, ppw_mpi_complete_one, ppw_mpi_complete_any,
     ppw_mpi_complete_all, ppw_mpi_complete_some, ppw_mpi_cancel, ppw_mpi_free_request;
 ppw_mpi_handler ppw_mpi_collective, ppw_mpi_neighbours;
 ppw_mpi_handler ppw_mpi_derive, ppw_mpi_derive_group, ppw_mpi_duplicate, ppw_mpi_connect,
-    ppw_mpi_free_communicator;
+    ppw_mpi_name_communicator, ppw_mpi_free_communicator;
 ppw_mpi_handler ppw_mpi_create_window, ppw_mpi_free_window, ppw_mpi_put, ppw_mpi_get,
     ppw_mpi_accumulate, ppw_mpi_get_accumulate, ppw_mpi_atomic, ppw_mpi_fence, ppw_mpi_lock,
     ppw_mpi_unlock, ppw_mpi_open_epoch, ppw_mpi_end_access, ppw_mpi_end_exposure;
@@ -117,6 +117,14 @@ static inline bool ppw_mpi_status_is_cancelled(const MPI_Status *status)
 {
     return status->_cancelled;
 }
+
+extern struct ompi_request_t ompi_request_empty __attribute__((weak));
+
+/* Whether it is a handle that stands for any request that was complete at once. */
+static inline bool ppw_mpi_is_born_complete(MPI_Request handle)
+{
+    return handle == &ompi_request_empty;
+}
 #else
 static inline uint64_t ppw_mpi_status_bytes(const MPI_Status *status)
 {
@@ -127,5 +135,11 @@ static inline uint64_t ppw_mpi_status_bytes(const MPI_Status *status)
 static inline bool ppw_mpi_status_is_cancelled(const MPI_Status *status)
 {
     return status->count_hi_and_cancelled & 1;
+}
+
+/* The top two bits mark MPICH's built-in objects. */
+static inline bool ppw_mpi_is_born_complete(MPI_Request handle)
+{
+    return (uintptr_t)(unsigned)handle >> 30 == 1;
 }
 #endif

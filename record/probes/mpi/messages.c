@@ -1,5 +1,5 @@
 /* Point-to-point calls. */
-#include "record/probes/mpi/requests.h"
+#include "record/probes/mpi/waiting.h"
 
 /* The messages that a probe has matched, and that are yet to be received. */
 static struct ppw_mpi_handles matched;
@@ -22,34 +22,48 @@ message(const struct ppw_mpi_call *call, struct ppw_mpi_context context, int64_t
 
     return (struct ppw_mpi_work){
         .kind = is_sent ? PPW_MPI_WORK_TRANSFER : PPW_MPI_WORK_NONE,
+        .is_with_nobody = PPW_MPI_ARG(int, call, at + 1) == MPI_PROC_NULL,
         .context = context,
         .transfer = { PPW_TRANSFER_SEND, peer, ppw_mpi_bytes(count, type), (uint64_t)tag },
     };
 }
 
-static inline struct ppw_mpi_work receipt(struct ppw_mpi_context context, int source)
+/* The source and tag are the arguments from `at` on. A process of another job cannot be named. */
+static inline struct ppw_mpi_work receipt(const struct ppw_mpi_call *call,
+                                          struct ppw_mpi_context context, unsigned at)
 {
+    int source = PPW_MPI_ARG(int, call, at), tag = PPW_MPI_ARG(int, call, at + 1);
+    uint32_t peer = source == MPI_ANY_SOURCE ? PPW_AWAIT_ANY : ppw_mpi_node(context, source);
+    bool is_known = source == MPI_ANY_SOURCE || peer != PPW_MPI_NO_NODE;
+
     return (struct ppw_mpi_work){
         .kind = source == MPI_PROC_NULL ? PPW_MPI_WORK_NONE : PPW_MPI_WORK_RECEIVE,
+        .is_with_nobody = source == MPI_PROC_NULL,
         .context = context,
+        .transfer = { is_known ? PPW_TRANSFER_RECEIVE : PPW_TRANSFER_POST, peer, 0,
+                      tag == MPI_ANY_TAG ? PPW_AWAIT_ANY : (uint32_t)tag },
     };
+}
+
+static inline int launch(struct ppw_mpi_call *call, const struct ppw_mpi_work *work)
+{
+    if (ppw_mpi_form(call) == PPW_MPI_BLOCKING)
+        ppw_mpi_await_work(call, work, 1);
+    return ppw_mpi_launch(call, ppw_mpi_form(call), work);
 }
 
 PPW_MPI_HOT int ppw_mpi_send(struct ppw_mpi_call *call)
 {
     struct ppw_mpi_work work = message(call, context_at(call, 5), ppw_mpi_count(call, 1), 2);
 
-    return ppw_mpi_launch(call, ppw_mpi_form(call), &work);
+    return launch(call, &work);
 }
 
 PPW_MPI_HOT int ppw_mpi_receive(struct ppw_mpi_call *call)
 {
-    if (!ppw_mpi.is_tracing)
-        return ppw_mpi_real(call);
+    struct ppw_mpi_work work = receipt(call, context_at(call, 5), 3);
 
-    struct ppw_mpi_work work = receipt(context_at(call, 5), PPW_MPI_ARG(int, call, 3));
-
-    return ppw_mpi_launch(call, ppw_mpi_form(call), &work);
+    return launch(call, &work);
 }
 
 /* All partitions together are one message. */
@@ -63,7 +77,7 @@ int ppw_mpi_partitioned_send(struct ppw_mpi_call *call)
 
 int ppw_mpi_partitioned_receive(struct ppw_mpi_call *call)
 {
-    struct ppw_mpi_work work = receipt(context_at(call, 6), PPW_MPI_ARG(int, call, 4));
+    struct ppw_mpi_work work = receipt(call, context_at(call, 6), 4);
 
     return ppw_mpi_launch(call, PPW_MPI_PERSISTENT, &work);
 }
@@ -92,19 +106,30 @@ int ppw_mpi_exchange(struct ppw_mpi_call *call)
 {
     unsigned source_at = call->count - 4;
     struct ppw_mpi_context context = context_at(call, source_at + 2);
-    struct ppw_mpi_work work = message(call, context, ppw_mpi_count(call, 1), 2);
+    bool is_blocking = ppw_mpi_form(call) == PPW_MPI_BLOCKING;
+    const struct ppw_mpi_work works[] = {
+        is_blocking ? receipt(call, context, source_at) : posted_receipt(call, context, source_at),
+        message(call, context, ppw_mpi_count(call, 1), 2),
+    };
 
-    ppw_mpi_note_start(call, &work, 0);
-    work = ppw_mpi_form(call) == PPW_MPI_BLOCKING
-               ? receipt(context, PPW_MPI_ARG(int, call, source_at))
-               : posted_receipt(call, context, source_at);
-    return ppw_mpi_launch(call, ppw_mpi_form(call), &work);
+    ppw_mpi_note_start(call, &works[1], 0);
+    if (is_blocking)
+        ppw_mpi_await_work(call, works, PPW_LENGTH(works));
+    return ppw_mpi_launch(call, ppw_mpi_form(call), &works[0]);
+}
+
+int ppw_mpi_probe(struct ppw_mpi_call *call)
+{
+    struct ppw_mpi_work work = receipt(call, context_at(call, 2), 0);
+
+    ppw_mpi_await_work(call, &work, 1);
+    return ppw_mpi_real(call);
 }
 
 /* The probe is what takes the message's place in the order of matching, so it posts the receive. */
 int ppw_mpi_match(struct ppw_mpi_call *call)
 {
-    int result = ppw_mpi_real(call);
+    int result = call->detail & PPW_MPI_POLL ? ppw_mpi_real(call) : ppw_mpi_probe(call);
 
     if (!ppw_mpi_returned(call, result) || result != MPI_SUCCESS || !ppw_mpi.is_tracing)
         return result;

@@ -16,6 +16,7 @@ static void copy_work(struct ppw_mpi_work *copy, const struct ppw_mpi_work *work
     copy->kind = work->kind;
     copy->context.members = work->context.members;
     copy->context.group = work->context.group;
+    copy->context.name = work->context.name;
     copy->transfer.kind = work->transfer.kind;
     copy->transfer.peer = work->transfer.peer;
     copy->transfer.bytes = work->transfer.bytes;
@@ -210,8 +211,12 @@ int ppw_mpi_launch_request(struct ppw_mpi_call *call, struct ppw_mpi_request *re
     int result = ppw_mpi_real(call);
 
     if (result == MPI_SUCCESS) {
-        ppw_mpi_request_keep(&ppw_mpi_requests, (uintptr_t)*PPW_MPI_LAST(MPI_Request *, call),
-                             request);
+        MPI_Request handle = *PPW_MPI_LAST(MPI_Request *, call);
+
+        if (ppw_mpi.is_tracing || request->is_persistent || !ppw_mpi_is_born_complete(handle))
+            ppw_mpi_request_keep(&ppw_mpi_requests, (uintptr_t)handle, request);
+        else
+            ppw_mpi_request_free(request);
         return result;
     }
     if (request->is_active && request->work.kind != PPW_MPI_WORK_NONE)
@@ -244,18 +249,14 @@ int ppw_mpi_finish(struct ppw_mpi_call *call, const struct ppw_mpi_work *work, u
 int ppw_mpi_launch(struct ppw_mpi_call *call, enum ppw_mpi_form form,
                    const struct ppw_mpi_work *work)
 {
-    /* Without a trace, only what the profile counts later needs a record. */
-    bool is_counted_later = form == PPW_MPI_PERSISTENT && work->kind == PPW_MPI_WORK_TRANSFER;
-
-    if (form != PPW_MPI_BLOCKING && (ppw_mpi.is_tracing || is_counted_later)) {
+    if (form != PPW_MPI_BLOCKING) {
         struct ppw_mpi_request *request = ppw_mpi_request_new(work);
 
         if (request)
             request->is_persistent = form == PPW_MPI_PERSISTENT;
         return ppw_mpi_launch_request(call, request);
     }
-    if (form != PPW_MPI_PERSISTENT)
-        ppw_mpi_note_start(call, work, 0);
+    ppw_mpi_note_start(call, work, 0);
     if (ppw_mpi.is_tracing && (work->kind == PPW_MPI_WORK_RECEIVE || is_file_work(work)))
         return ppw_mpi_finish(call, work, 0);
     return ppw_mpi_real(call);

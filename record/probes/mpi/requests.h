@@ -16,8 +16,10 @@ enum ppw_mpi_work_kind {
 
 struct ppw_mpi_work {
     enum ppw_mpi_work_kind kind;
+    bool is_with_nobody; /* a send or receive with MPI_PROC_NULL; not kept with a request */
     struct ppw_mpi_context context;
     union {
+        /* For a receive this is what was asked for, if its kind is PPW_TRANSFER_RECEIVE. */
         struct {
             enum ppw_transfer kind;
             uint32_t peer;

@@ -39,7 +39,7 @@
     PLAIN(Pready_range, pready_range, 3, OUTBOUND, timed, 0) \
     PLAIN(Pready_list, pready_list, 3, OUTBOUND, timed, 0) \
     POLL(Parrived, parrived, 3, INBOUND, poll, 2) \
-    PLAIN(Probe, probe, 4, INBOUND, timed, 0) \
+    PLAIN(Probe, probe, 4, INBOUND, probe, 0) \
     POLL(Iprobe, iprobe, 5, INBOUND, poll, 3) \
     PLAIN(Mprobe, mprobe, 5, INBOUND, match, 0) \
     POLL(Improbe, improbe, 6, INBOUND, match, 3) \
@@ -148,6 +148,7 @@
     PLAIN(Comm_join, comm_join, 2, GLOBAL_SYNC, connect, 0) \
     PLAIN(Comm_spawn, comm_spawn, 8, GLOBAL_SYNC, timed, 0) \
     PLAIN(Comm_spawn_multiple, comm_spawn_multiple, 9, GLOBAL_SYNC, timed, 0) \
+    PLAIN(Comm_set_name, comm_set_name, 2, COMPUTE, name_communicator, 0) \
     PLAIN(Comm_free, comm_free, 1, GLOBAL_SYNC, free_communicator, 0) \
     PLAIN(Comm_disconnect, comm_disconnect, 1, GLOBAL_SYNC, free_communicator, 0) \
     /* One-sided */ \
