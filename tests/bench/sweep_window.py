@@ -1,6 +1,7 @@
 """Times each tab of the analyzer's window and what can be done there, and lists the worst first."""
 import os
 import re
+import shutil
 import time
 import zlib
 from collections.abc import Sequence
@@ -29,7 +30,9 @@ IN_A_TAB: list[dict[str, str]] = [
 ]
 ANYWHERE = {"dark theme": "key ctrl+d", "light theme": "key ctrl+d", "hide the source": "key F9",
             "show the source": "key F9", "reload": "key F5", "save": "key ctrl+s"}
-EXPORTS = {"export the view": ("ctrl+e", "v.html"), "export a report": ("ctrl+shift+e", "r.html")}
+EXPORTS = {"export the view": ("ctrl+e", "v.html"), "export a report": ("ctrl+shift+e", "r.html"),
+           "export the run": ("alt+f x Down Return", "folded.txt"),
+           "save a slice": ("alt+f i", "slice.ppw")}
 
 
 @dataclass(frozen=True)
@@ -97,12 +100,15 @@ class Analyzer:
                 if heading > 0 or "HEADING" not in words:
                     self.time(f"{view}: {name}", words.replace("HEADING", str(heading)))
 
-    def export(self, name: str, key: str, path: Path) -> None:
-        self.costs[f"{name}: dialog"] = self.act(f"{OVER_DIALOG} key {key}")
-        self.act("key ctrl+a")
+    def choose(self, name: str, keys: str, path: Path, key_to_type: str) -> None:
+        self.costs[f"{name}: dialog"] = self.act(f"{OVER_DIALOG} key {keys}", 0.2)
+        self.act(f"key {key_to_type}")
         self.screen.xdotool("type", "--delay", 0, str(path))
         self.settle(0.2)  # the dialog looks the name up
         self.costs[name] = self.act("key Return", 0.3)  # the button shows its press first
+
+    def export(self, name: str, keys: str, path: Path) -> None:
+        self.choose(name, keys, path, "ctrl+a")
         if not path.exists():
             raise Failure(f"the window did not {name}")
         path.unlink()
@@ -128,6 +134,12 @@ def tour(screen: Screen, source: Input, turn: int | None) -> dict[str, Cost]:
             window.costs.setdefault(f"{view}: show", cost)
         for name, words in ANYWHERE.items():
             window.time(name, words)
+        if turn in (None, 0):
+            copy = Path(shutil.copy(source.folder / "run.ppw", "another.ppw")).absolute()
+            window.choose("open a run", "ctrl+o", copy, "ctrl+l")
+            window.act(f"{OVER_VIEW} key ctrl+s")
+            if copy.name not in (source.folder / "w.pbw").read_text():
+                raise Failure("the window did not open a run")
     return window.costs
 
 
