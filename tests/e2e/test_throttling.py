@@ -243,8 +243,8 @@ def test_last_calls_names_the_throttled_function_where_a_thread_died(last):
     build(f"""
         FUNCTION void varies(int stops) {{ if (stops) {last}; sink++; }}
         int main(void) {{
-            alarm(1);
             for (volatile int i = 0; i < 50000; i++) varies(0);
+            alarm(1);
             varies(1);
             return 0;
         }}""")
