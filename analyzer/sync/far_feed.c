@@ -33,6 +33,7 @@ struct place {
     const struct ppw_block *block;
     size_t steps, acts, works;
     bool has_ended;
+    GError *error; /* that is yet to be told */
 };
 
 struct slicer {
@@ -65,6 +66,8 @@ static void end_slicing(void *state)
 {
     struct slicer *slicer = state;
 
+    for (uint32_t i = 0; i < slicer->decoding.records->location_count; i++)
+        g_clear_error(&slicer->places[i].error);
     ppw_feed_free(slicer->feed);
     ppw_shared_run_release(slicer->decoding.reader);
     ppw_decoding_clear(&slicer->decoding);
@@ -72,7 +75,8 @@ static void end_slicing(void *state)
     free(slicer);
 }
 
-static void cut_slice(struct place *place, size_t most_steps, GString *answer)
+/* Returns its steps. */
+static size_t cut_slice(struct place *place, size_t most_steps, GString *answer)
 {
     const struct ppw_block *block = place->block;
     const struct ppw_step *steps = block->steps.items + place->steps;
@@ -89,39 +93,49 @@ static void cut_slice(struct place *place, size_t most_steps, GString *answer)
     ppw_parcel_put(answer, block->acts.items + place->acts, slice.acts * sizeof(struct ppw_act));
     ppw_parcel_put(answer, block->works.items + place->works,
                    slice.works * sizeof(struct ppw_work));
-    *place = slices == 1
-                 ? (struct place){ .has_ended = slice.is_last }
-                 : (struct place){ block, place->steps + slice.steps, place->acts + slice.acts,
-                                   place->works + slice.works, false };
+    *place = slices == 1 ? (struct place){ .has_ended = slice.is_last }
+                         : (struct place){ block,
+                                           place->steps + slice.steps,
+                                           place->acts + slice.acts,
+                                           place->works + slice.works,
+                                           false,
+                                           NULL };
+    return slice.steps;
 }
 
-/* The leader asks ahead, so it may ask past a location's end or its error. It reads neither. */
+/* The leader asks ahead, so it may ask past a location's end or its error. It reads neither.
+ * Where blocks are small, an answer has several. */
 static bool serve_slice(void *state, struct ppw_parcel *parcel, GString *answer, GError **error)
 {
     struct slicer *slicer = state;
     struct request request = PPW_PARCEL_TAKE(parcel, struct request);
     struct place *place = &slicer->places[request.location];
+    size_t steps = 0;
 
-    if (place->has_ended)
+    while (!place->has_ended &&
+           (!steps || steps + slicer->decoding.block_steps <= slicer->slice_steps)) {
+        if (!place->block) {
+            ppw_feed_start(slicer->feed, request.location, request.from_ns);
+            place->block = ppw_feed_next(slicer->feed, request.location, &place->error);
+        }
+        if (place->block)
+            steps += cut_slice(place, slicer->slice_steps, answer);
+        else
+            place->has_ended = true;
+        if (place->has_ended)
+            ppw_feed_finish(slicer->feed, request.location);
+    }
+    if (steps || !place->error)
         return true;
-    if (!place->block) {
-        ppw_feed_start(slicer->feed, request.location, request.from_ns);
-        place->block = ppw_feed_next(slicer->feed, request.location, error);
-    }
-    if (!place->block) {
-        place->has_ended = true;
-        return false;
-    }
-    cut_slice(place, slicer->slice_steps, answer);
-    if (place->has_ended)
-        ppw_feed_finish(slicer->feed, request.location);
-    return true;
+    g_propagate_error(error, g_steal_pointer(&place->error));
+    return false;
 }
 
 const struct ppw_trade ppw_feed_trade = { "feed", begin_slicing, serve_slice, end_slicing };
 
 struct source {
-    struct ppw_block block; /* it points into the answer of `lent` */
+    struct ppw_block block;    /* it points into the answer of `lent` */
+    struct ppw_parcel *answer; /* what is left of that, or NULL */
     ppw_errand *lent, *asked[MOST_AHEAD];
     int64_t from_ns;
     uint8_t oldest;
@@ -189,20 +203,22 @@ const struct ppw_block *ppw_far_feed_next(ppw_far_feed *feed, uint32_t location,
 {
     struct source *source = &feed->sources[location];
     struct ppw_block *block = &source->block;
+    bool is_fresh = !source->answer || !source->answer->left;
 
-    ppw_errand_free(source->lent);
-    source->lent = g_steal_pointer(&source->asked[source->oldest]);
+    if (is_fresh) {
+        ppw_errand_free(source->lent);
+        source->lent = g_steal_pointer(&source->asked[source->oldest]);
+        if (!(source->answer = ppw_errand_await(source->lent, error)))
+            return NULL;
+    }
 
-    struct ppw_parcel *answer = ppw_errand_await(source->lent, error);
-
-    if (!answer)
-        return NULL;
-
+    struct ppw_parcel *answer = source->answer;
     struct slice slice = PPW_PARCEL_TAKE(answer, struct slice);
 
-    if (!slice.is_last)
+    if (is_fresh && !slice.is_last) {
         source->asked[source->oldest] = ask(feed, location);
-    source->oldest = (source->oldest + 1) % feed->ahead;
+        source->oldest = (source->oldest + 1) % feed->ahead;
+    }
     *block = (struct ppw_block){ .ready = slice.steps,
                                  .events = slice.events,
                                  .is_last = slice.is_last };
@@ -216,6 +232,7 @@ void ppw_far_feed_finish(ppw_far_feed *feed, uint32_t location)
 {
     struct source *source = &feed->sources[location];
 
+    source->answer = NULL;
     g_clear_pointer(&source->lent, ppw_errand_free);
     for (unsigned i = 0; i < feed->ahead; i++)
         g_clear_pointer(&source->asked[i], ppw_errand_free);

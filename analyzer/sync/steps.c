@@ -49,7 +49,7 @@ void ppw_decoding_init(struct ppw_decoding *decoding, ppw_reader *reader, GCance
         .cancellable = cancellable,
         .roles = g_new(struct ppw_site_role, records->site_count),
         .cuts = { PPW_TIME_MAX, PPW_TIME_MAX },
-        .block_steps = CLAMP((1 << 18) / locations, 256, 2048),
+        .block_steps = CLAMP((1 << 18) / locations, 16, 2048),
         .most_acts = CLAMP((1 << 21) / locations, 1 << 12, 1 << 18),
     };
     for (uint32_t i = 0; i < records->site_count; i++) {

@@ -127,11 +127,11 @@ static int next_before(ppw_events *events, int64_t limit_ns, const struct ppw_ev
             if (found <= 0)
                 return found;
         }
-        stop = ppw_replay_take(events->replay, limit_ns, batch, &count);
-        if (stop == PPW_REPLAY_DAMAGED) {
+        stop = ppw_replay_take(events->replay, limit_ns, batch, &count, error);
+        if (stop == PPW_REPLAY_DAMAGED)
             fail_chunk(events, error);
+        if (stop >= PPW_REPLAY_DAMAGED)
             return -1;
-        }
         events->needs_chunk = stop == PPW_REPLAY_DONE;
     } while (count == 0 && stop != PPW_REPLAY_LIMIT);
     return count;

@@ -1,10 +1,8 @@
 /* Decodes chunks into batches of events and bridges the gaps between chunks. */
 #include "format/store/replay.h"
 
+#include "format/store/chunk_room.h"
 #include "format/store/ticks.h"
-#include "format/wire/chunk_read.h"
-
-#include <libdeflate.h>
 
 /* Small enough to stay in the first-level cache until the caller has read it. */
 #define BATCH_EVENTS 512
@@ -21,9 +19,8 @@
 struct ppw_replay {
     struct ppw_process process;
     uint32_t site_count;
-    GByteArray *room;
 
-    struct ppw_column_cursor columns[PPW_CHUNK_COLUMNS];
+    struct ppw_chunk_room room;
     uint32_t events_left;
     uint64_t ticks, end_ticks;
     int64_t start_ns, end_ns, previous_end_ns;
@@ -59,7 +56,7 @@ ppw_replay *ppw_replay_new(const struct ppw_process *process, uint32_t site_coun
     replay->text = g_malloc(events * USUAL_TEXT + PPW_EVENT_MAX_TEXT + 1);
     replay->process = *process;
     replay->site_count = site_count;
-    replay->room = g_byte_array_sized_new(1);
+    replay->room.batch_events = events;
     replay->opening = g_array_new(false, false, sizeof(struct ppw_frame));
     replay->end_ns = PPW_TIME_MIN;
     return replay;
@@ -72,7 +69,7 @@ void ppw_replay_free(ppw_replay *replay)
     g_free(replay->batch);
     g_free(replay->args);
     g_free(replay->text);
-    g_byte_array_unref(replay->room);
+    ppw_chunk_room_clear(&replay->room);
     g_array_unref(replay->opening);
     g_free(replay->stack);
     g_free(replay);
@@ -94,7 +91,7 @@ static inline uint32_t run_site(const ppw_replay *replay, uint64_t number)
 
 static bool read_opening_stack(ppw_replay *replay, const struct ppw_chunk_head *head)
 {
-    struct ppw_column_cursor *column = &replay->columns[PPW_CHUNK_STACK];
+    struct ppw_column_cursor *column = &replay->room.columns[PPW_CHUNK_STACK];
 
     g_array_set_size(replay->opening, 0);
     while (column->at != column->end) {
@@ -138,21 +135,6 @@ static void plan_bridge(ppw_replay *replay, size_t depth, bool is_opening)
     replay->resumed = same;
 }
 
-static bool inflate(ppw_replay *replay, const uint8_t *chunk, const struct ppw_chunk_head *head)
-{
-    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-
-    if (!decompressor)
-        g_error("out of memory");
-    g_byte_array_set_size(replay->room, ppw_chunk_raw_size(head));
-
-    bool is_whole =
-        ppw_chunk_inflate(chunk, head, decompressor, replay->room->data, replay->columns);
-
-    libdeflate_free_decompressor(decompressor);
-    return is_whole;
-}
-
 bool ppw_replay_load(ppw_replay *replay, const struct ppw_chunk_row *row)
 {
     const struct ppw_process *process = &replay->process;
@@ -164,8 +146,10 @@ bool ppw_replay_load(ppw_replay *replay, const struct ppw_chunk_row *row)
         row->start_ns != ppw_ticks_to_ns(process, head.start_ticks) ||
         row->end_ns != ppw_ticks_to_ns(process, head.end_ticks) || row->start_ns < replay->end_ns)
         return false;
-    if (!inflate(replay, row->bytes, &head) || !read_opening_stack(replay, &head))
+    if (!ppw_chunk_room_inflate(&replay->room, row->bytes, &head) ||
+        !read_opening_stack(replay, &head))
         return false;
+    ppw_chunk_room_settle(&replay->room);
     replay->events_left = head.events;
     replay->read_counters = 0;
     replay->ticks = head.start_ticks;
@@ -263,7 +247,8 @@ static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
     bool has_text;
 
     args[0] = 0;
-    if (!ppw_chunk_take_args(&replay->columns[PPW_CHUNK_ARGS], args, &count, text, &has_text) ||
+    if (!ppw_chunk_take_args(&replay->room.columns[PPW_CHUNK_ARGS], args, &count, text,
+                             &has_text) ||
         !map_group(&replay->process, event->kind, args, count))
         return false;
     if ((event->kind == PPW_EVENT_COUNTER || event->kind == PPW_CHUNK_RISE) &&
@@ -296,14 +281,15 @@ static bool take_arguments(ppw_replay *replay, struct ppw_event *event)
 static bool has_room_for_arguments(const ppw_replay *replay)
 {
     return replay->args_used <= replay->batch_events * USUAL_ARGS &&
-           replay->text_used <= replay->batch_events * USUAL_TEXT;
+           replay->text_used <= replay->batch_events * USUAL_TEXT &&
+           ppw_chunk_room_has_args(&replay->room);
 }
 
 /* The hot loop. It works on copies of the state, which the compiler can keep in registers. */
 static enum ppw_replay_stop decode(ppw_replay *replay, int64_t limit_ns, int *count)
 {
-    struct ppw_column_cursor ops = replay->columns[PPW_CHUNK_OPS];
-    struct ppw_column_cursor times = replay->columns[PPW_CHUNK_TIMES];
+    struct ppw_column_cursor ops = replay->room.columns[PPW_CHUNK_OPS];
+    struct ppw_column_cursor times = replay->room.columns[PPW_CHUNK_TIMES];
     const struct ppw_process clock = replay->process;
     struct ppw_frame *const stack = replay->stack, *top = stack + replay->depth;
     struct ppw_event *event = replay->batch + *count;
@@ -354,8 +340,8 @@ static enum ppw_replay_stop decode(ppw_replay *replay, int64_t limit_ns, int *co
                 break;
         }
     }
-    replay->columns[PPW_CHUNK_OPS] = ops;
-    replay->columns[PPW_CHUNK_TIMES] = times;
+    replay->room.columns[PPW_CHUNK_OPS] = ops;
+    replay->room.columns[PPW_CHUNK_TIMES] = times;
     replay->ticks = ticks;
     replay->depth = top - stack;
     replay->events_left -= planned - left;
@@ -364,7 +350,7 @@ static enum ppw_replay_stop decode(ppw_replay *replay, int64_t limit_ns, int *co
 }
 
 enum ppw_replay_stop ppw_replay_take(ppw_replay *replay, int64_t limit_ns,
-                                     const struct ppw_event **batch, int *count)
+                                     const struct ppw_event **batch, int *count, GError **error)
 {
     enum ppw_replay_stop stop;
 
@@ -378,11 +364,10 @@ enum ppw_replay_stop ppw_replay_take(ppw_replay *replay, int64_t limit_ns,
         replay->capacity = 2 * (replay->depth + replay->batch_events);
         replay->stack = g_renew(struct ppw_frame, replay->stack, replay->capacity);
     }
+    if (!ppw_chunk_room_top_up(&replay->room, error))
+        return PPW_REPLAY_FAILED;
     if ((stop = cross_bridge(replay, limit_ns, count)) != PPW_REPLAY_DONE ||
         (stop = decode(replay, limit_ns, count)) != PPW_REPLAY_DONE)
         return stop;
-    for (int i = 0; i < PPW_CHUNK_COLUMNS; i++)
-        if (replay->columns[i].at != replay->columns[i].end)
-            return PPW_REPLAY_DAMAGED;
-    return PPW_REPLAY_DONE;
+    return ppw_chunk_room_is_spent(&replay->room) ? PPW_REPLAY_DONE : PPW_REPLAY_DAMAGED;
 }

@@ -21,11 +21,12 @@ enum ppw_replay_stop {
     PPW_REPLAY_LIMIT, /* the next event is not before the limit */
     PPW_REPLAY_DONE,  /* the chunk has no more events */
     PPW_REPLAY_DAMAGED,
+    PPW_REPLAY_FAILED, /* the only one that sets the error */
 };
 
 /* Lends a batch, perhaps empty, of the next events before `limit_ns`. */
 enum ppw_replay_stop ppw_replay_take(ppw_replay *replay, int64_t limit_ns,
-                                     const struct ppw_event **batch, int *count);
+                                     const struct ppw_event **batch, int *count, GError **error);
 
 /* The frames open after the last event taken. */
 const struct ppw_frame *ppw_replay_stack(const ppw_replay *replay, size_t *depth);

@@ -1,11 +1,14 @@
 /* Replays seeded random traces, written as a recorder would, against a plain model of them. */
+#include "format/store/chunk_room.h"
 #include "format/wire/chunk.h"
 #include "tests/unit/store_fixture.h"
 
+#include <malloc.h>
 #include <math.h>
 
 #define MAX_EVENTS 40000
 #define COLUMN_BYTES (4u << 20)
+#define WORDY_MARKS 4000
 
 struct recipe {
     int chunks, max_chunk_events;
@@ -314,6 +317,66 @@ static void test_threads(void)
     free_trace(&trace);
 }
 
+/* A run whose one chunk inflates to nearly COLUMN_BYTES. */
+static ppw_reader *make_wordy_run(void)
+{
+    static uint8_t ops[WORDY_MARKS], times[WORDY_MARKS], args[COLUMN_BYTES],
+        sealed[PPW_CHUNK_BOUND(2 * COLUMN_BYTES)];
+    g_autofree struct ppw_deflater *deflater = g_new0(struct ppw_deflater, 1);
+    g_autofree char *text = g_strnfill(PPW_EVENT_MAX_TEXT, 'x');
+    ppw_writer *writer = fixture_writer();
+    uint8_t *at = args;
+
+    memset(ops, PPW_EVENT_MARK, sizeof ops);
+    for (int i = 0; i < WORDY_MARKS; i++)
+        at = ppw_chunk_put_args(at, &(uint64_t){ 1 }, 1, text);
+
+    struct ppw_chunk_raw raw = {
+        .events = WORDY_MARKS,
+        .columns = { { ops, sizeof ops }, { times, sizeof times }, { args, at - args } }
+    };
+
+    ppw_writer_add_process(writer, &(struct ppw_process){ .parent = PPW_NO_ID, .ns_per_tick = 1 });
+    ppw_writer_add_location(writer, &(struct ppw_location){ 0 });
+    ppw_writer_add_chunk(writer, 0, sealed, ppw_chunk_seal(&raw, deflater, sealed));
+    return fixture_commit(writer);
+}
+
+/* A sanitizer's heap is not counted, so there only the events are checked. */
+static size_t heap_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void test_cursors_share_a_budget(void)
+{
+    g_autoptr(ppw_reader) reader = make_wordy_run();
+    g_autoptr(GPtrArray) cursors = g_ptr_array_new_with_free_func((GDestroyNotify)ppw_events_close);
+    size_t before = heap_bytes();
+    const struct ppw_event *batch;
+    int marks = 0;
+
+    while (cursors->len < 3 * PPW_CHUNK_ROOMS_BYTES / 2 / COLUMN_BYTES)
+        g_ptr_array_add(cursors, ppw_events_open(reader, 0, PPW_TIME_MIN, PPW_TIME_MAX, NULL));
+    g_assert_cmpuint(heap_bytes(), <, before + PPW_CHUNK_ROOMS_BYTES + (16 << 20));
+    for (int count; (count = ppw_events_next(cursors->pdata[cursors->len - 1], &batch, NULL)) > 0;)
+        for (int i = 0; i < count; i++)
+            marks += strspn(batch[i].text, "x") == PPW_EVENT_MAX_TEXT;
+    g_assert_cmpint(marks, ==, WORDY_MARKS);
+}
+
+static void test_chunks_that_are_set_aside(void)
+{
+    struct ppw_chunk_room all_the_budget = { .batch_events = 512,
+                                             .capacity = PPW_CHUNK_ROOMS_BYTES };
+
+    ppw_chunk_room_settle(&all_the_budget);
+    test_recipe(&(struct recipe){ 2, 20000, .climb = 0 });
+    ppw_chunk_room_clear(&all_the_budget);
+}
+
 int main(int argc, char **argv)
 {
     static const struct recipe small = { 300, 6, .climb = 0 }, large = { 5, 4000, .climb = 0 },
@@ -329,5 +392,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/events/deep-stack-with-lost-chunks", &deep_gaps, test_recipe);
     g_test_add_func("/events/junk-with-a-good-checksum", test_junk_with_a_good_checksum);
     g_test_add_func("/events/threads", test_threads);
+    g_test_add_func("/events/budget", test_cursors_share_a_budget);
+    g_test_add_func("/events/set-aside", test_chunks_that_are_set_aside);
     return fixture_run_tests();
 }
