@@ -9,6 +9,9 @@ libpack_a_SOURCES = format/pack/pack.h format/pack/pack.c \
 	format/pack/message_order.h format/pack/message_order.c \
 	format/pack/meetings.h format/pack/meetings.c \
 	format/pack/messages.h format/pack/messages.c \
+	format/pack/message_scan.h format/pack/message_scan.c \
+	format/pack/message_walk.h format/pack/message_walk.c \
+	format/pack/sorter.h format/pack/sorter.c \
 	format/pack/meters.h format/pack/meters.c \
 	format/pack/provenance.h format/pack/provenance.c \
 	format/pack/resources.h format/pack/resources.c \
@@ -25,7 +28,10 @@ libpack_a_SOURCES += format/pack/far_errands.h format/pack/far_spools.h format/p
 libpack_a_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(DEFLATE_CFLAGS)
 PACK_LIBS = libpack.a libcrew.a $(PROTOCOL_LIBS) $(SYMBOLS_LIBS) $(STORE_LIBS)
 
-check_PROGRAMS += tests/unit/clock_repair_test
+check_PROGRAMS += tests/unit/clock_repair_test tests/unit/sorter_test
+tests_unit_sorter_test_SOURCES = tests/unit/sorter_test.c
+tests_unit_sorter_test_CFLAGS = $(libpack_a_CFLAGS)
+tests_unit_sorter_test_LDADD = $(PACK_LIBS)
 tests_unit_clock_repair_test_SOURCES = tests/unit/clock_repair_test.c
 tests_unit_clock_repair_test_CFLAGS = $(libpack_a_CFLAGS)
 tests_unit_clock_repair_test_LDADD = $(PACK_LIBS)

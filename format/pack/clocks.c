@@ -25,6 +25,7 @@ void ppw_clocks_free(struct ppw_clocks *clocks)
 {
     g_hash_table_unref(clocks->by_name);
     g_ptr_array_unref(clocks->hosts);
+    g_clear_error(&clocks->failure);
     g_free(clocks);
 }
 
@@ -211,10 +212,10 @@ struct ppw_clocks *ppw_clocks_new(GPtrArray *members, const struct ppw_pack_opti
         place(clocks, clocks->hosts->pdata[i]);
     set_clocks(members);
     if (clocks->hosts->len > 1) {
-        struct ppw_messages messages = ppw_messages_between_hosts(members);
+        ppw_messages *messages = ppw_messages_between_hosts(members, &clocks->failure);
 
-        ppw_message_order_repair(clocks, &messages);
-        ppw_messages_clear(&messages);
+        ppw_message_order_repair(clocks, messages);
+        ppw_messages_free(messages);
         set_clocks(members);
     }
     return clocks;

@@ -35,6 +35,7 @@ struct ppw_clocks {
     GPtrArray *hosts;
     GHashTable *by_name;
     uint64_t repaired, unrepaired; /* messages that arrived before they left */
+    GError *failure;               /* if set, the clocks are not to be used */
 };
 
 /* Gives each member its host and its clock. They need the result for as long as they live. */

@@ -3,7 +3,7 @@
 
 #include "format/pack/costs.h"
 #include "format/pack/far_errands.h"
-#include "format/pack/messages.h"
+#include "format/pack/message_scan.h"
 
 #define TURNS_AHEAD_A_HELPER 128
 #define BYTES_AHEAD (128 << 20)
@@ -26,11 +26,16 @@ struct opening {
     uint32_t helper;
 };
 
+/* A helper's share of a scan. */
+struct scanner {
+    GQueue members;     /* their numbers; it is at the first */
+    ppw_errand *errand; /* NULL when it is done */
+};
+
 struct ppw_far_spools {
     ppw_contract *contract;
     GError *error;
     GQueue openings;
-    bool has_sent_hosts;
     GArray *turns;
     unsigned next_turn; /* to ask for */
     GQueue asked;
@@ -180,28 +185,68 @@ bool ppw_far_spool_read(struct ppw_spool *spool, struct ppw_extent extent, void 
     return answer && answer->left;
 }
 
-ppw_errand *ppw_far_spool_ask_scan(const struct ppw_member *member, GArray *hosts)
+static struct ppw_trace_piece take_piece_end(struct ppw_parcel *answer, struct ppw_spool *spool)
 {
-    ppw_far_spools *far = member->spool->far.all;
+    answer->left -= sizeof(struct ppw_trace_piece);
 
-    for (uint32_t helper = 1; !far->has_sent_hosts && helper <= ppw_crew_helpers(); helper++) {
+    struct ppw_trace_piece piece = *(struct ppw_trace_piece *)(answer->at + answer->left);
+
+    spool->is_damaged |= piece.is_damaged;
+    return piece;
+}
+
+/* Returns whether it has any work left. */
+static bool ask_for_sightings(struct scanner *scanner, struct ppw_member *const *members)
+{
+    if (!scanner->members.length)
+        return false;
+
+    const struct ppw_member *member = members[GPOINTER_TO_UINT(scanner->members.head->data)];
+
+    scanner->errand = ask(member->spool, PPW_ERRAND_SCAN, member, sizeof *member, 0);
+    return true;
+}
+
+void ppw_far_spools_scan(struct ppw_member *const *members, const GArray *chosen, GArray *hosts,
+                         void (*take)(void *data, const struct ppw_sighting *sighting), void *data)
+{
+    const uint32_t *numbers = (const uint32_t *)chosen->data;
+    ppw_far_spools *far = members[numbers[0]]->spool->far.all;
+    struct scanner *scanners = g_new0(struct scanner, ppw_crew_helpers() + 1);
+    GQueue busy = G_QUEUE_INIT;
+
+    for (unsigned i = 0; i < chosen->len; i++)
+        g_queue_push_tail(&scanners[members[numbers[i]]->spool->far.helper].members,
+                          GUINT_TO_POINTER(numbers[i]));
+    for (uint32_t helper = 1; helper <= ppw_crew_helpers(); helper++) {
         GString *request = ppw_request_new(PPW_ERRAND_HOSTS);
 
         ppw_parcel_put_array(request, hosts);
         ppw_errand_free(ppw_contract_ask(far->contract, helper, request));
+        if (ask_for_sightings(&scanners[helper], members))
+            g_queue_push_tail(&busy, &scanners[helper]);
     }
-    far->has_sent_hosts = true;
-    return ask(member->spool, PPW_ERRAND_SCAN, member, sizeof *member, 0);
-}
+    for (struct scanner *scanner; (scanner = g_queue_pop_head(&busy));) {
+        g_autoptr(ppw_errand) errand = g_steal_pointer(&scanner->errand);
+        struct ppw_parcel *answer = await(far, errand);
+        uint32_t number = GPOINTER_TO_UINT(g_queue_peek_head(&scanner->members));
 
-void ppw_far_spool_take_scan(struct ppw_spool *spool, ppw_errand *errand, ppw_message_scan *scan)
-{
-    struct ppw_parcel *answer = await(spool->far.all, errand);
+        if (!answer) {
+            g_queue_clear(&scanner->members);
+            continue;
+        }
+        if (take_piece_end(answer, members[number]->spool).is_last)
+            g_queue_pop_head(&scanner->members);
+        if (ask_for_sightings(scanner, members))
+            g_queue_push_tail(&busy, scanner);
+        while (answer->left) {
+            struct ppw_sighting sighting = PPW_PARCEL_TAKE(answer, struct ppw_sighting);
 
-    if (!answer)
-        return;
-    spool->is_damaged |= ppw_parcel_take_number(answer) != 0;
-    ppw_message_scan_receive(scan, answer);
+            sighting.member = number;
+            take(data, &sighting);
+        }
+    }
+    g_free(scanners);
 }
 
 void ppw_far_spool_announce(const struct ppw_member *member, const struct ppw_spool_thread *thread)
@@ -266,9 +311,7 @@ uint32_t ppw_far_spool_visit_chunks(struct ppw_spool *spool,
 
         if (!answer)
             break;
-        answer->left -= sizeof piece;
-        piece = *(struct ppw_trace_piece *)(answer->at + answer->left);
-        spool->is_damaged |= piece.is_damaged;
+        piece = take_piece_end(answer, spool);
         if (!piece.is_last)
             current->piece = ask_for_piece(current->turn);
         while (answer->left) {

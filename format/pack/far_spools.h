@@ -5,7 +5,7 @@
 #include "format/crew/crew.h"
 #include "format/pack/chunks.h"
 
-struct ppw_message_scan;
+struct ppw_sighting;
 
 extern const struct ppw_trade ppw_spools_trade;
 
@@ -24,10 +24,10 @@ struct ppw_spool *ppw_far_spools_take(ppw_far_spools *far, const char *path);
 /* The rest are for stand-ins. */
 bool ppw_far_spool_read(struct ppw_spool *spool, struct ppw_extent extent, void *bytes);
 
-/* `hosts` is the same for all of a run's members. */
-ppw_errand *ppw_far_spool_ask_scan(const struct ppw_member *member, GArray *hosts);
-void ppw_far_spool_take_scan(struct ppw_spool *spool, ppw_errand *errand,
-                             struct ppw_message_scan *scan);
+/* Lends `take` the sightings of the members whose numbers, as uint32_t, are `chosen`. Each one's
+ * come in their order, but among those of others. */
+void ppw_far_spools_scan(struct ppw_member *const *members, const GArray *chosen, GArray *hosts,
+                         void (*take)(void *data, const struct ppw_sighting *sighting), void *data);
 
 /* So that helpers can work ahead, the packer announces its turns and then takes them in that order:
  * a member's sites, with `thread` NULL, and each of its threads. */

@@ -3,120 +3,78 @@
 #include "format/pack/meetings.h"
 
 #include "format/pack/clocks.h"
+#include "format/pack/sorter.h"
+#include "format/store/counts.h"
 
 #include <string.h>
 
 struct ppw_meetings {
-    GArray *parts;
+    ppw_sorter *by_rank, *by_turn;
 };
 
 /* A rank's part in one collective. */
 struct part {
     uint64_t group, turn;
-    int32_t rank;
+    uint32_t rank, member;
     struct ppw_host *host;
     int64_t entered_ns, left_ns;
     bool gives, gets;
 };
 
-ppw_meetings *ppw_meetings_new(void)
-{
-    ppw_meetings *meetings = g_new(ppw_meetings, 1);
-
-    meetings->parts = g_array_new(false, false, sizeof(struct part));
-    return meetings;
-}
-
-GArray *ppw_meetings_parts(ppw_meetings *meetings)
-{
-    return meetings->parts;
-}
-
-void ppw_meetings_free(ppw_meetings *meetings)
-{
-    g_array_unref(meetings->parts);
-    g_free(meetings);
-}
-
-/* Calls in which every rank that gets anything depends on every rank that gives. That is not so
- * where counts differ by rank, and making a communicator or a file need not wait at all. */
-static bool orders_all(const struct ppw_spool *spool, uint32_t site)
-{
-    static const char *const names[] = { "MPI_Barrier",
-                                         "MPI_Allreduce",
-                                         "MPI_Allgather",
-                                         "MPI_Alltoall",
-                                         "MPI_Reduce_scatter_block",
-                                         "MPI_Bcast",
-                                         "MPI_Scatter",
-                                         "MPI_Reduce",
-                                         "MPI_Gather",
-                                         "shmem_barrier_all",
-                                         "shmem_sync_all",
-                                         NULL };
-    const struct ppw_spool_site *sites = spool->tables[PPW_SPOOL_SITES];
-    const struct ppw_spool_region *regions = spool->tables[PPW_SPOOL_REGIONS];
-
-    return site < spool->head.tables[PPW_SPOOL_SITES].count &&
-           sites[site].region < spool->head.tables[PPW_SPOOL_REGIONS].count &&
-           g_strv_contains(names, ppw_spool_string(spool, regions[sites[site].region].name));
-}
-
-/* Between two groups, a rank waits only for the other one. */
-static bool is_two_sided(const struct ppw_spool *spool, uint64_t group)
-{
-    const struct ppw_spool_group *groups = spool->tables[PPW_SPOOL_GROUPS];
-
-    return group &&
-           (group > spool->head.tables[PPW_SPOOL_GROUPS].count ||
-            g_str_equal(ppw_spool_string(spool, groups[group - 1].name), "inter-communicator"));
-}
-
-void ppw_meetings_add(ppw_meetings *meetings, const struct ppw_collective_call *call)
-{
-    const struct ppw_member *member = call->member;
-    bool is_root = call->root == (uint64_t)member->process.rank + 1;
-    bool is_barrier = call->kind == PPW_COLLECTIVE_BARRIER;
-
-    if (!orders_all(member->spool, call->site) || is_two_sided(member->spool, call->group))
-        return;
-
-    struct part part = {
-        .group = ppw_messages_group_identity(member->spool, call->group),
-        .rank = member->process.rank,
-        .host = member->host,
-        .entered_ns = call->entered_ns,
-        .left_ns = call->left_ns,
-        .gives = is_barrier || (call->sent && (call->kind != PPW_COLLECTIVE_ONE_TO_ALL || is_root)),
-        .gets =
-            is_barrier || (call->received && (call->kind != PPW_COLLECTIVE_ALL_TO_ONE || is_root)),
-    };
-    g_array_append_val(meetings->parts, part);
-}
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int by_rank(const void *a, const void *b)
 {
     const struct part *left = a, *right = b;
 
-    return left->group != right->group ? COMPARE(left->group, right->group)
-           : left->rank != right->rank ? COMPARE(left->rank, right->rank)
-                                       : COMPARE(left->entered_ns, right->entered_ns);
+    return left->group != right->group ? PPW_COMPARE(left->group, right->group)
+           : left->rank != right->rank ? PPW_COMPARE(left->rank, right->rank)
+           : left->entered_ns != right->entered_ns
+               ? PPW_COMPARE(left->entered_ns, right->entered_ns)
+               : PPW_COMPARE(left->member, right->member);
 }
 
 static int by_turn(const void *a, const void *b)
 {
     const struct part *left = a, *right = b;
 
-    return left->group != right->group ? COMPARE(left->group, right->group)
-           : left->turn != right->turn ? COMPARE(left->turn, right->turn)
+    return left->group != right->group ? PPW_COMPARE(left->group, right->group)
+           : left->turn != right->turn ? PPW_COMPARE(left->turn, right->turn)
                                        : strcmp(left->host->name, right->host->name);
+}
+
+ppw_meetings *ppw_meetings_new(GError **failure)
+{
+    ppw_meetings *meetings = g_new(ppw_meetings, 1);
+
+    meetings->by_rank = ppw_sorter_new(sizeof(struct part), by_rank, PPW_SORTER_BYTES, failure);
+    meetings->by_turn = ppw_sorter_new(sizeof(struct part), by_turn, PPW_SORTER_BYTES, failure);
+    return meetings;
+}
+
+void ppw_meetings_add(ppw_meetings *meetings, const struct ppw_sighting *call,
+                      struct ppw_host *host)
+{
+    ppw_sorter_add(meetings->by_rank,
+                   &(struct part){ call->channel.group, 0, call->channel.from, call->member, host,
+                                   call->turn_ns, call->ns, call->gives, call->gets });
+}
+
+static void count_turns(ppw_meetings *meetings)
+{
+    struct part part = { 0 };
+
+    ppw_sorter_rewind(meetings->by_rank);
+    for (const struct part *next; (next = ppw_sorter_next(meetings->by_rank));) {
+        uint64_t before = next->group == part.group && next->rank == part.rank ? part.turn : 0;
+
+        part = *next;
+        part.turn = before + 1;
+        ppw_sorter_add(meetings->by_turn, &part);
+    }
 }
 
 /* Of each host, only the last rank to enter and the first to leave say anything. The parts are in
  * order of host. */
-static void add_meeting(struct ppw_messages *messages, const struct part *parts, unsigned count,
+static void add_meeting(ppw_messages *messages, const struct part *parts, unsigned count,
                         GArray *sends, GArray *receives)
 {
     g_array_set_size(sends, 0);
@@ -139,22 +97,24 @@ static void add_meeting(struct ppw_messages *messages, const struct part *parts,
                          (struct ppw_message_end *)receives->data, receives->len);
 }
 
-void ppw_meetings_finish(ppw_meetings *meetings, struct ppw_messages *messages)
+void ppw_meetings_finish(ppw_meetings *meetings, ppw_messages *messages)
 {
-    GArray *all = meetings->parts;
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct part));
     g_autoptr(GArray) sends = g_array_new(false, false, sizeof(struct ppw_message_end));
     g_autoptr(GArray) receives = g_array_new(false, false, sizeof(struct ppw_message_end));
-    struct part *parts = (struct part *)all->data;
 
-    g_array_sort(all, by_rank);
-    for (unsigned i = 1; i < all->len; i++)
-        if (parts[i].group == parts[i - 1].group && parts[i].rank == parts[i - 1].rank)
-            parts[i].turn = parts[i - 1].turn + 1;
-    g_array_sort(all, by_turn);
-    for (unsigned first = 0, end = 0; first < all->len; first = end) {
-        while (end < all->len && parts[end].group == parts[first].group &&
-               parts[end].turn == parts[first].turn)
-            end++;
-        add_meeting(messages, parts + first, end - first, sends, receives);
+    count_turns(meetings);
+    ppw_sorter_free(meetings->by_rank);
+    ppw_sorter_rewind(meetings->by_turn);
+    for (const struct part *next = ppw_sorter_next(meetings->by_turn); next;) {
+        const struct part first = *next;
+
+        g_array_set_size(parts, 0);
+        for (; next && next->group == first.group && next->turn == first.turn;
+             next = ppw_sorter_next(meetings->by_turn))
+            g_array_append_vals(parts, next, 1);
+        add_meeting(messages, (const struct part *)parts->data, parts->len, sends, receives);
     }
+    ppw_sorter_free(meetings->by_turn);
+    g_free(meetings);
 }

@@ -2,9 +2,8 @@
  * put forward at each receive that is still too early, which keeps the order within the host. */
 #include "format/pack/message_order.h"
 
-/* Beyond what a receive needs, so that a steady drift does not take a shift for every message.
- * Less than any network's delay, or two hosts would push each other on for ever. */
-#define MARGIN_NS 100
+#include "format/pack/message_walk.h"
+
 /* NTP may slew each of two clocks by 500 parts in a million. A message that is earlier than this
  * explains was paired wrongly, as when recording was paused at one end. */
 #define WORST_DRIFT 1e-3
@@ -14,44 +13,6 @@
 struct room {
     int64_t least_ns, most_ns, error_ns;
 };
-
-struct stop {
-    int64_t ns;
-    unsigned message, end;
-    bool is_send;
-};
-
-/* One host's ends of messages in order of time, and how far they have been dealt with. */
-struct walk {
-    struct ppw_host *host;
-    GArray *stops;
-    unsigned next;
-    bool is_waiting;
-};
-
-/* How far the walks have come through a message's sends. */
-struct progress {
-    unsigned next_send;
-    int64_t sent_ns; /* the latest of those before it, with their shifts */
-};
-
-struct repair {
-    struct ppw_clocks *clocks;
-    const struct ppw_messages *messages;
-    GHashTable *walks;         /* by host */
-    bool *is_passed;           /* by end */
-    struct progress *progress; /* by message */
-};
-
-static const struct ppw_message *message_at(const struct ppw_messages *messages, unsigned index)
-{
-    return &g_array_index(messages->list, struct ppw_message, index);
-}
-
-static const struct ppw_message_end *end_at(const struct ppw_messages *messages, unsigned index)
-{
-    return &g_array_index(messages->ends, struct ppw_message_end, index);
-}
 
 static int64_t placed_ns(const struct ppw_message_end *end)
 {
@@ -91,11 +52,9 @@ static const struct ppw_message_end *extreme(const struct ppw_message_end *ends,
     return found;
 }
 
-static void narrow_by(GHashTable *rooms, const struct ppw_messages *messages,
-                      const struct ppw_message *message)
+static void narrow_by(GHashTable *rooms, const struct ppw_message *message)
 {
-    const struct ppw_message_end *sends = end_at(messages, message->first),
-                                 *receives = sends + message->sends;
+    const struct ppw_message_end *sends = message->ends, *receives = sends + message->sends;
     const struct ppw_message_end *last = extreme(sends, message->sends, 1),
                                  *first = extreme(receives, message->receives, -1);
 
@@ -111,7 +70,7 @@ static void narrow_by(GHashTable *rooms, const struct ppw_messages *messages,
 
 /* Places the hosts that have talked with placed ones, and returns whether there were any that
  * messages in both directions could bound. */
-static bool place_neighbours(const struct ppw_messages *messages)
+static bool place_neighbours(ppw_messages *messages)
 {
     g_autoptr(GHashTable) rooms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     GHashTableIter each;
@@ -119,8 +78,9 @@ static bool place_neighbours(const struct ppw_messages *messages)
     struct room *room;
     bool any = false;
 
-    for (unsigned i = 0; i < messages->list->len; i++)
-        narrow_by(rooms, messages, message_at(messages, i));
+    ppw_messages_rewind(messages);
+    for (const struct ppw_message *message; (message = ppw_messages_next(messages));)
+        narrow_by(rooms, message);
     g_hash_table_iter_init(&each, rooms);
     while (g_hash_table_iter_next(&each, (void **)&host, (void **)&room)) {
         if (room->least_ns == INT64_MIN || room->most_ns == INT64_MAX) {
@@ -138,16 +98,13 @@ static bool place_neighbours(const struct ppw_messages *messages)
     return any;
 }
 
-static void place_by_messages(const struct ppw_clocks *clocks, const struct ppw_messages *messages)
+static unsigned count_bounded(const struct ppw_clocks *clocks)
 {
-    bool has_reference = false;
+    unsigned count = 0;
 
     for (unsigned i = 0; i < clocks->hosts->len; i++)
-        has_reference |= is_bounded(clocks->hosts->pdata[i]);
-    if (!has_reference)
-        end_at(messages, 0)->host->alignment = PPW_ALIGNED_REFERENCE;
-    while (place_neighbours(messages))
-        continue;
+        count += is_bounded(clocks->hosts->pdata[i]);
+    return count;
 }
 
 static bool is_believable(const struct ppw_message_end *send, const struct ppw_message_end *receive)
@@ -158,149 +115,48 @@ static bool is_believable(const struct ppw_message_end *send, const struct ppw_m
                    (int64_t)(WORST_DRIFT * (double)ppw_host_span_ns(receive->host));
 }
 
-/* A shift moves all that happens at its time, so receives come first. */
-static int by_time(const void *a, const void *b)
+static bool is_early(const struct ppw_message *message)
 {
-    const struct stop *left = a, *right = b;
-
-    return left->ns != right->ns ? (left->ns > right->ns) - (left->ns < right->ns)
-                                 : left->is_send - right->is_send;
-}
-
-static void free_walk(void *walk)
-{
-    g_array_unref(((struct walk *)walk)->stops);
-    g_free(walk);
-}
-
-static void plan_stops(struct repair *repair, unsigned index)
-{
-    const struct ppw_message *message = message_at(repair->messages, index);
-    const struct ppw_message_end *ends = end_at(repair->messages, message->first);
     int64_t sent_ns = INT64_MIN, received_ns = INT64_MAX;
 
-    if (!is_believable(extreme(ends, message->sends, 1),
-                       extreme(ends + message->sends, message->receives, -1))) {
-        repair->clocks->unrepaired++;
-        return;
-    }
-    for (unsigned i = 0; i < message->sends + message->receives; i++) {
-        struct walk *walk = g_hash_table_lookup(repair->walks, ends[i].host);
-        struct stop stop = { ends[i].ns, index, message->first + i, i < message->sends };
-
-        g_array_append_val(walk->stops, stop);
-        if (stop.is_send)
-            sent_ns = MAX(sent_ns, placed_ns(&ends[i]));
+    for (unsigned i = 0; i < message->sends + message->receives; i++)
+        if (i < message->sends)
+            sent_ns = MAX(sent_ns, placed_ns(&message->ends[i]));
         else
-            received_ns = MIN(received_ns, placed_ns(&ends[i]));
-    }
-    repair->clocks->repaired += received_ns < sent_ns;
-    repair->progress[index].sent_ns = INT64_MIN;
+            received_ns = MIN(received_ns, placed_ns(&message->ends[i]));
+    return received_ns < sent_ns;
 }
 
-static void plan_walks(struct repair *repair)
+/* The next message that a clock can explain, or NULL. It counts the others. */
+static const struct ppw_message *next_believable(ppw_messages *messages, uint64_t *others)
 {
-    const GPtrArray *hosts = repair->clocks->hosts;
+    const struct ppw_message *message;
 
-    for (unsigned i = 0; i < hosts->len; i++) {
-        struct walk *walk = g_new(struct walk, 1);
-
-        *walk = (struct walk){ .host = hosts->pdata[i],
-                               .stops = g_array_new(false, false, sizeof(struct stop)) };
-        g_hash_table_insert(repair->walks, walk->host, walk);
-    }
-    for (unsigned i = 0; i < repair->messages->list->len; i++)
-        plan_stops(repair, i);
-    for (unsigned i = 0; i < hosts->len; i++)
-        g_array_sort(((struct walk *)g_hash_table_lookup(repair->walks, hosts->pdata[i]))->stops,
-                     by_time);
+    while ((message = ppw_messages_next(messages)) &&
+           !is_believable(extreme(message->ends, message->sends, 1),
+                          extreme(message->ends + message->sends, message->receives, -1)))
+        ++*others;
+    return message;
 }
 
-static void pass(struct repair *repair, struct walk *walk)
+void ppw_message_order_repair(struct ppw_clocks *clocks, ppw_messages *messages)
 {
-    const struct stop *stop = &g_array_index(walk->stops, struct stop, walk->next++);
-    int64_t *sent_ns = &repair->progress[stop->message].sent_ns;
-    struct ppw_host *host = walk->host;
-    int64_t ns = host->origin_ns + stop->ns;
+    const struct ppw_message *message;
 
-    repair->is_passed[stop->end] = true;
-    if (stop->is_send) {
-        *sent_ns = MAX(*sent_ns, ns + ppw_host_shift_ns(host));
-    } else if (ns + ppw_host_shift_ns(host) < *sent_ns) {
-        struct ppw_clock_shift shift = { stop->ns, *sent_ns - ns + MARGIN_NS };
-
-        g_array_append_val(host->shifts, shift);
-    }
-}
-
-/* The first of a message's sends that no walk has passed, or NULL. */
-static const struct ppw_message_end *awaited(struct repair *repair, unsigned index)
-{
-    const struct ppw_message *message = message_at(repair->messages, index);
-    unsigned *next = &repair->progress[index].next_send;
-
-    while (*next < message->sends && repair->is_passed[message->first + *next])
-        ++*next;
-    return *next < message->sends ? end_at(repair->messages, message->first + *next) : NULL;
-}
-
-/* A host that waits for a send, which another has yet to reach. */
-struct wait {
-    struct walk *walk;
-    size_t end;
-};
-
-/* Walks one host to its end, and others as far as its receives need. */
-static void finish_walk(struct repair *repair, struct walk *walk)
-{
-    g_autoptr(GArray) waits = g_array_new(false, false, sizeof(struct wait));
-
-    while (waits->len || walk->next < walk->stops->len) {
-        const struct wait *wait =
-            waits->len ? &g_array_index(waits, struct wait, waits->len - 1) : NULL;
-
-        if (wait && repair->is_passed[wait->end]) {
-            walk = wait->walk;
-            walk->is_waiting = false;
-            g_array_set_size(waits, waits->len - 1);
-        }
-
-        const struct stop *stop = &g_array_index(walk->stops, struct stop, walk->next);
-        const struct ppw_message_end *send = stop->is_send ? NULL : awaited(repair, stop->message);
-
-        if (!send) {
-            pass(repair, walk);
-            continue;
-        }
-
-        struct walk *sender = g_hash_table_lookup(repair->walks, send->host);
-        if (sender->is_waiting ||
-            sender == walk) { /* a circle, which only a wrong pairing can make */
-            repair->clocks->unrepaired++;
-            walk->next++;
-            continue;
-        }
-        walk->is_waiting = true;
-        g_array_append_vals(
-            waits, &(struct wait){ walk, (size_t)(send - end_at(repair->messages, 0)) }, 1);
-        walk = sender;
-    }
-}
-
-void ppw_message_order_repair(struct ppw_clocks *clocks, const struct ppw_messages *messages)
-{
-    if (!messages->list->len)
+    ppw_messages_rewind(messages);
+    if (!(message = ppw_messages_next(messages)))
         return;
-    place_by_messages(clocks, messages);
+    if (!count_bounded(clocks))
+        message->ends->host->alignment = PPW_ALIGNED_REFERENCE;
+    while (count_bounded(clocks) < clocks->hosts->len && place_neighbours(messages))
+        continue;
 
-    struct repair repair = { clocks, messages, g_hash_table_new_full(NULL, NULL, NULL, free_walk),
-                             g_new0(bool, messages->ends->len),
-                             g_new0(struct progress, messages->list->len) };
+    ppw_message_walk *walk = ppw_message_walk_new(clocks);
 
-    plan_walks(&repair);
-    for (unsigned i = 0; i < clocks->hosts->len; i++)
-        finish_walk(&repair, g_hash_table_lookup(repair.walks, clocks->hosts->pdata[i]));
-    g_hash_table_unref(repair.walks);
-    g_free(repair.is_passed);
-    g_free(repair.progress);
+    ppw_messages_rewind(messages);
+    while ((message = next_believable(messages, &clocks->unrepaired))) {
+        clocks->repaired += is_early(message);
+        ppw_message_walk_add(walk, message);
+    }
+    ppw_message_walk_finish(walk);
 }

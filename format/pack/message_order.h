@@ -5,4 +5,4 @@
 #include "format/pack/messages.h"
 
 /* Moves the origins of hosts that only the calendar had placed, and gives hosts their shifts. */
-void ppw_message_order_repair(struct ppw_clocks *clocks, const struct ppw_messages *messages);
+void ppw_message_order_repair(struct ppw_clocks *clocks, ppw_messages *messages);

@@ -152,6 +152,11 @@ ppw_pack *ppw_pack_open(const struct ppw_pack_options *options, GError **error)
     pack->stillborn = stillborn;
     pack->members = ppw_roster_new(spools, options, &pack->clocks);
     pack->notices = ppw_notices_new();
+    if (pack->clocks->failure) {
+        g_propagate_error(error, g_steal_pointer(&pack->clocks->failure));
+        ppw_pack_free(pack);
+        return NULL;
+    }
     summarise(pack);
     share_trace_bytes(pack);
     return pack;

@@ -2,7 +2,7 @@
 #include "format/pack/chunks.h"
 #include "format/pack/far_errands.h"
 #include "format/pack/far_spools.h"
-#include "format/pack/messages.h"
+#include "format/pack/message_scan.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -11,7 +11,9 @@ struct reader {
     GPtrArray *spools;
     struct ppw_spool *attached; /* or NULL */
     ppw_message_scan *scan;     /* or NULL */
-    GHashTable *walks;          /* by thread, between two pieces */
+    bool is_amid_scan;
+    GError *failure;   /* of the scan */
+    GHashTable *walks; /* by thread, between two pieces */
     struct ppw_deflater deflater;
 };
 
@@ -36,6 +38,7 @@ static void end_reading(void *state)
 
     g_hash_table_unref(reader->walks);
     g_clear_pointer(&reader->scan, ppw_message_scan_free);
+    g_clear_error(&reader->failure);
     g_ptr_array_unref(reader->spools);
     g_free(reader);
 }
@@ -117,6 +120,25 @@ static void read_piece(struct reader *reader, const struct ppw_member *member,
         g_hash_table_remove(reader->walks, thread);
 }
 
+static bool scan_piece(struct reader *reader, const struct ppw_member *member, GString *answer,
+                       GError **error)
+{
+    struct ppw_sighting sighting;
+
+    if (!reader->is_amid_scan)
+        ppw_message_scan_read(reader->scan, member);
+    while (answer->len < PPW_PIECE_BYTES &&
+           (reader->is_amid_scan = ppw_message_scan_next(reader->scan, &sighting)))
+        PPW_PARCEL_PUT(answer, sighting);
+
+    struct ppw_trace_piece piece = { 0, !reader->is_amid_scan, member->spool->is_damaged };
+
+    PPW_PARCEL_PUT(answer, piece);
+    if (reader->failure)
+        g_propagate_error(error, g_error_copy(reader->failure));
+    return !reader->failure;
+}
+
 static bool serve(void *state, struct ppw_parcel *request, GString *answer, GError **error)
 {
     struct reader *reader = state;
@@ -128,7 +150,9 @@ static bool serve(void *state, struct ppw_parcel *request, GString *answer, GErr
         g_autoptr(GArray) hosts = g_array_new(false, false, sizeof(struct ppw_rank_host));
 
         g_clear_pointer(&reader->scan, ppw_message_scan_free);
-        reader->scan = ppw_message_scan_new(ppw_parcel_take_array(request, hosts));
+        reader->scan =
+            ppw_message_scan_new(ppw_parcel_take_array(request, hosts), &reader->failure);
+        reader->is_amid_scan = false;
         return true;
     }
 
@@ -143,14 +167,9 @@ static bool serve(void *state, struct ppw_parcel *request, GString *answer, GErr
 
     struct ppw_member member = take_member(request, spool);
 
-    if (errand == PPW_ERRAND_CHUNKS) {
-        read_piece(reader, &member, ppw_spool_thread(spool, ppw_parcel_take_number(request)),
-                   answer);
-    } else {
-        ppw_message_scan_read(reader->scan, &member);
-        ppw_parcel_put_number(answer, spool->is_damaged);
-        ppw_message_scan_send(reader->scan, answer);
-    }
+    if (errand == PPW_ERRAND_SCAN)
+        return scan_piece(reader, &member, answer, error);
+    read_piece(reader, &member, ppw_spool_thread(spool, ppw_parcel_take_number(request)), answer);
     return true;
 }
 

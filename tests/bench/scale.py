@@ -1,4 +1,4 @@
-"""The section that packs four very large runs and opens every table of each."""
+"""The section that packs very large runs and opens their tables."""
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,9 @@ REPLAYS = ["findings", "steps", "durations", "dump", "waits", "critical-path", "
 VARIANTS = ["profile --by=callsite", "profile --by=thread", "profile --aggregate=max",
             "tree --callers", "tree --aggregate=mean", "compare --paths",
             "function-scaling --paths"]
+# Runs that are there for the memory of packing, and of these views.
+ONLY_VIEWS: Mapping[str, Sequence[str]] = {
+    "messages": [], "long-ranks": ["waits", "critical-path", "dump --to=0.000205"]}
 
 
 @dataclass(frozen=True)
@@ -96,9 +99,10 @@ def scale(plan: Plan) -> None:
     """Packing and every table, once each, on runs that the real recorder writes and whose counts
     and times are known. Growth is that of CPU time and peak memory from a tenth of the size. Views
     that replay a trace get a hundredth of the events, and no target of time there. Those that
-    refuse a run are left out. It takes about ten minutes and 10 GB of disk.
-    PPW_BENCH_SCALE picks among ranks,functions,paths,events. PPW_BENCH_RUNS names a folder that
-    keeps the runs; those that it has are not made again."""
+    refuse a run are left out. The messages are all between hosts, and each of the long ranks fills
+    its buffer. It takes about fifteen minutes and 15 GB of disk.
+    PPW_BENCH_SCALE picks among ranks,functions,paths,events,messages,long-ranks. PPW_BENCH_RUNS
+    names a folder that keeps the runs; those that it has are not made again."""
     folder = Path(os.environ.get("PPW_BENCH_RUNS", "."))
     if "PPW_BENCH_RUNS" in os.environ and not folder.is_absolute():
         raise Failure("PPW_BENCH_RUNS takes an absolute path")
@@ -106,6 +110,9 @@ def scale(plan: Plan) -> None:
     views = [*all_views(), *VARIANTS]
     for name in chosen_runs():
         size = RUNS[name][1] // (1 if plan.seconds > 1 else 1000 if name == "events" else 10)
+        if name in ONLY_VIEWS:
+            measure(name, size, folder, dict.fromkeys(ONLY_VIEWS[name], False))
+            continue
         if name == "events":
             measure(name, max(size // 100, 10_000_000), folder, dict.fromkeys(REPLAYS, False))
         measure(name, size, folder,

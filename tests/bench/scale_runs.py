@@ -1,4 +1,4 @@
-"""The four large runs: programs that the real recorder records, and their known answers."""
+"""The large runs: programs that the real recorder records, and their known answers."""
 import hashlib
 import shutil
 from collections.abc import Callable, Iterable, Mapping
@@ -85,6 +85,11 @@ def events(count: int) -> Play:
     return solver(16, steps=-(-count // (16 * STEP_CELLS * CELL_EVENTS)), cells=STEP_CELLS)
 
 
+def long_ranks(count: int) -> Play:
+    """Each rank fills its buffer, and has more calls of MPI than a replay looks ahead."""
+    return solver(count, steps=100, cells=200)
+
+
 def main_file(declarations: str, work: str) -> str:
     """Ranks that differ a little, and so have something to wait for."""
     return f"""{STAGE}{declarations}
@@ -157,11 +162,30 @@ def paths(count: int) -> Play:
     return Play([program, "2", str(count)], check)
 
 
+def messages(count: int) -> Play:
+    """On 256 ranks, each of which has a partner on the other of two hosts."""
+    def check(path: Path, _: int) -> None:
+        expect("sends", sum_of(ppw_rows("profile", path), "calls", "MPI_Isend"), 256 * rounds)
+
+    rounds = count // 256
+    main = main_file("", """
+    for (long round = 0; round < numbers[0]; round++) {
+        struct message message = { stage_rank ^ 128, 0, 8 };
+
+        mpi_irecv(&message);
+        mpi_isend(&message);
+        mpi_waitall(&message, 1, stage_ns + 1000);
+    }""")
+    return Play([link("messages", [compiled("main", main)]), "256", str(rounds)], check)
+
+
 RUNS: Mapping[str, tuple[Callable[[int], Play], int]] = {
     "ranks": (ranks, 16_384),
     "functions": (functions, 100_000),
     "paths": (paths, 1_000_000),
     "events": (events, 10_000_000_000),
+    "messages": (messages, 20_000_000),
+    "long-ranks": (long_ranks, 16_384),
 }
 
 

@@ -1,11 +1,14 @@
 """What goes wrong only with many ranks, rows or events, at the smallest size that shows it."""
 import re
+import shutil
 import socket
 from pathlib import Path
 
 import pytest
 
-from support.product import cells, rows, run, view
+from support.faults import LONG
+from support.mpi import PRELUDE
+from support.product import BUILD, cells, info, notices, rows, run, view
 from support.sanitizers import SANITIZER
 from support.scripted import scripted
 
@@ -22,12 +25,33 @@ int main(void)
     for (unsigned i = 0; i < 2000000; i++)
         leaf(i * 2654435761u >> 27);
 }"""
+# 400,000 messages, in batches so that the ranks seldom wait for the processor.
+CHATTER = """
+static void scenario(void)
+{
+    MPI_Request requests[1000];
+    for (int round = 0; round < 400; round++) {
+        for (int i = 0; i < 500; i++) {
+            MPI_Irecv(in + i, 1, MPI_CHAR, previous, i % 3, WORLD, &requests[2 * i]);
+            MPI_Isend(out, 1, MPI_CHAR, next, i % 3, WORLD, &requests[2 * i + 1]);
+        }
+        MPI_Waitall(1000, requests, MPI_STATUSES_IGNORE);
+        MPI_Barrier(WORLD);
+    }
+}"""
 
 
-def peak_kb(*command):
+def peak_kb(*words, program="ppwprof"):
     """With a small process between, since a child starts with its parent's peak."""
-    script = "import os, sys; print(os.wait4(os.spawnvp(1, 'ppwprof', sys.argv), 0)[2].ru_maxrss)"
-    return int(run("/usr/bin/python3", "-S", "-c", script, *command).stdout.split()[-1])
+    script = "import os, sys; print(os.wait4(os.spawnvp(1, {!r}, sys.argv), 0)[2].ru_maxrss)"
+    done = run("/usr/bin/python3", "-S", "-c", script.format(program), *words)
+    return int(done.stdout.split()[-1])
+
+
+def move_to_another_host(spool):
+    with spool.open("r+b") as file:
+        file.seek(file.read(1 << 22).index(f"\0{socket.gethostname()}\0".encode()) + 1)
+        file.write(b"_")
 
 
 def test_many_locations_are_replayed_at_once_whole_and_in_little_memory():
@@ -61,12 +85,37 @@ def test_packing_reads_a_trace_once_if_only_the_launcher_has_another_host():
     run("ppwcc", "-O1", "a.c", "-o", "a")
     run("ppwrun", "--pack-later", "--trace", "--trace-buffer=64K", "--disable-throttling",
         "--output=a.ppw", "env", "OMPI_COMM_WORLD_RANK=0", "OMPI_COMM_WORLD_SIZE=1", "./a")
-    host = f"\0{socket.gethostname()}\0".encode()
     for spool in Path().glob(".ppw-spool-*/*.spool"):
-        with spool.open("r+b") as file:
-            file.seek(file.read(1 << 16).index(host) + 1)
-            file.write(b"_")
+        move_to_another_host(spool)
     counts = run("sh", "-c", "ppwrun --recover a.ppw && cat /proc/$$/io").stdout
     assert int(re.search(r"rchar: (\d+)", counts)[1]) < 1.4 * Path("a.ppw").stat().st_size
     assert rows("profile", "a.ppw")["leaf"]["calls"] == 2000000
     assert not list(Path().glob(".ppw-spool-*"))
+
+
+@pytest.mark.parametrize("mpirun", ["openmpi"], indirect=True)
+def test_messages_between_hosts_are_packed_in_little_memory_and_alike_by_helpers(mpirun):
+    run("ppwmpicc", "-O1", "-w", "-DLEVEL=MPI_THREAD_SINGLE", "-x", "c", "-", "-o", "a",
+        input=PRELUDE + CHATTER)
+    run("ppwrun", "--pack-later", "--trace", "--disable-throttling", "--output=a.ppw", *mpirun,
+        "-n", 2, "./a")
+    [folder] = Path().glob(".ppw-spool-*")
+    move_to_another_host(max(folder.glob("*.spool"), key=lambda spool: spool.stat().st_blocks))
+    shutil.copytree(folder, "copy")
+    run(*mpirun, "-n", 3, "ppwmpi", "pack", "a.ppw")
+    Path("tmp").mkdir()
+    used_kb = peak_kb(f"TMPDIR={Path('tmp').resolve()}", "ppwrun", "--recover", "copy",
+                      "--output=b.ppw", program="env")
+    assert Path("a.ppw").read_bytes() == Path("b.ppw").read_bytes()
+    assert info("b.ppw")["clock_alignment"] == "by the order of messages"
+    assert "message_order" not in notices("b.ppw") and not list(Path("tmp").iterdir())
+    assert used_kb < 50000 or SANITIZER
+
+
+@pytest.mark.skipif(not LONG, reason="takes half a minute; set PPW_TEST_LONG=1")
+@pytest.mark.parametrize("mpirun", ["openmpi"], indirect=True)
+def test_very_many_ranks_are_decoded_in_small_blocks_and_alike_by_helpers(mpirun):
+    run(BUILD / "tests/bench/exchange", "a.ppw", "halo", 8192, 8_000_000)
+    assert peak_kb("critical-path", "a.ppw", "--output=a.csv") < 38 * 8192 or SANITIZER
+    run(*mpirun, "-n", 2, "ppwmpi", "critical-path", "a.ppw", "--output=b.csv", timeout=600)
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()

@@ -9,7 +9,7 @@
 struct world {
     GRand *random;
     struct ppw_clocks clocks;
-    struct ppw_messages messages;
+    ppw_messages *messages;
     struct ppw_host hosts[MAX_HOSTS];
     int count;
     int64_t now_ns[MAX_HOSTS], error_ns[MAX_HOSTS], wander_ns; /* true time, and the clock's lead */
@@ -44,7 +44,7 @@ static void communicate(struct world *world, unsigned senders, unsigned receiver
     for (int host = 0; host < world->count; host++)
         if (receivers >> host & 1)
             receives[receive_count++] = happen(world, host, last_ns + LATENCY_NS);
-    ppw_messages_add(&world->messages, sends, send_count, receives, receive_count);
+    ppw_messages_add(world->messages, sends, send_count, receives, receive_count);
 }
 
 static void simulate(struct world *world, int seed, enum ppw_alignment alignment, int offset_ns,
@@ -52,7 +52,7 @@ static void simulate(struct world *world, int seed, enum ppw_alignment alignment
 {
     *world = (struct world){ .random = g_rand_new_with_seed(seed),
                              .clocks.hosts = g_ptr_array_new(),
-                             .messages = ppw_messages_new(),
+                             .messages = ppw_messages_new(&world->clocks.failure),
                              .wander_ns = wander_ns };
     world->count = 2 + pick(world, MAX_HOSTS - 1);
     for (int host = 0; host < world->count; host++) {
@@ -78,7 +78,7 @@ static void simulate(struct world *world, int seed, enum ppw_alignment alignment
 
         communicate(world, patterns[pattern][0], patterns[pattern][1]);
     }
-    ppw_message_order_repair(&world->clocks, &world->messages);
+    ppw_message_order_repair(&world->clocks, world->messages);
 }
 
 static int64_t repaired_ns(const struct ppw_message_end *end)
@@ -105,11 +105,9 @@ static unsigned check_and_clear(struct world *world)
     unsigned shifts = 0;
 
     g_assert_cmpuint(world->clocks.unrepaired, ==, 0);
-    for (unsigned i = 0; i < world->messages.list->len; i++) {
-        const struct ppw_message *message =
-            &g_array_index(world->messages.list, struct ppw_message, i);
-        const struct ppw_message_end *ends =
-            &g_array_index(world->messages.ends, struct ppw_message_end, message->first);
+    ppw_messages_rewind(world->messages);
+    for (const struct ppw_message *message; (message = ppw_messages_next(world->messages));) {
+        const struct ppw_message_end *ends = message->ends;
 
         for (unsigned send = 0; send < message->sends; send++)
             for (unsigned receive = 0; receive < message->receives; receive++)
@@ -120,7 +118,7 @@ static unsigned check_and_clear(struct world *world)
         shifts += world->hosts[host].shifts->len;
         g_array_unref(world->hosts[host].shifts);
     }
-    ppw_messages_clear(&world->messages);
+    ppw_messages_free(world->messages);
     g_ptr_array_unref(world->clocks.hosts);
     g_rand_free(world->random);
     return shifts;
@@ -167,11 +165,40 @@ static void test_offsets_are_found_within_the_stated_error(void)
     }
 }
 
+/* Each of two hosts receives before it sends what the other receives. A third hears from one. */
+static void test_a_circle_costs_one_message(void)
+{
+    struct ppw_clocks clocks = { .hosts = g_ptr_array_new() };
+    ppw_messages *messages = ppw_messages_new(&clocks.failure);
+    struct ppw_host hosts[3];
+    const struct ppw_message_end ends[][2] = { { { &hosts[0], 5000 }, { &hosts[1], 2000 } },
+                                               { { &hosts[1], 6000 }, { &hosts[0], 1000 } },
+                                               { { &hosts[0], 7000 }, { &hosts[2], 8000 } } };
+
+    for (int i = 0; i < 3; i++) {
+        hosts[i] = (struct ppw_host){ .alignment = PPW_ALIGNED_AT_BOTH_ENDS,
+                                      .shifts = g_array_new(false, false,
+                                                            sizeof(struct ppw_clock_shift)) };
+        g_ptr_array_add(clocks.hosts, &hosts[i]);
+        ppw_messages_add(messages, &ends[i][0], 1, &ends[i][1], 1);
+    }
+    ppw_message_order_repair(&clocks, messages);
+    g_assert_cmpuint(clocks.unrepaired, ==, 1);
+    g_assert_cmpint(repaired_ns(&ends[0][1]), ==, 2000);
+    g_assert_cmpint(repaired_ns(&ends[1][1]), ==, 6100);
+    g_assert_cmpint(repaired_ns(&ends[2][1]), ==, 12200);
+    for (int i = 0; i < 3; i++)
+        g_array_unref(hosts[i].shifts);
+    ppw_messages_free(messages);
+    g_ptr_array_unref(clocks.hosts);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/clock-repair/true-clocks", test_true_clocks_are_left_alone);
     g_test_add_func("/clock-repair/wandering-clocks", test_wandering_clocks_are_put_in_order);
     g_test_add_func("/clock-repair/offsets", test_offsets_are_found_within_the_stated_error);
+    g_test_add_func("/clock-repair/circle", test_a_circle_costs_one_message);
     return g_test_run();
 }
