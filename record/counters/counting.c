@@ -240,10 +240,25 @@ void ppw_counting_peek(const struct ppw_counting *counting, struct ppw_counting 
 {
     bool is_whole = true;
 
-    *scratch = *counting;
+    /* Only what was settled at opening, and no page: its register is on another processor. */
+    scratch->plan = counting->plan;
+    scratch->options = counting->options;
+    scratch->set_count = counting->set_count;
+    scratch->part_count = counting->part_count;
+    for (uint32_t i = 0; i < counting->plan->count; i++)
+        scratch->carried[i] = counting->carried[i];
+    for (uint32_t i = 0; i < scratch->part_count; i++) {
+        const struct ppw_counting_part *part = &counting->parts[i];
+
+        scratch->parts[i] = (struct ppw_counting_part){ .part = part->part,
+                                                        .counter = part->counter,
+                                                        .leader = part->leader,
+                                                        .members = part->members,
+                                                        .descriptor = part->descriptor,
+                                                        .identity = part->identity };
+    }
     EACH_PART(part, scratch)
     {
-        part->page = NULL; /* its register is on another processor */
         if (part->members)
             is_whole &= ppw_group_read(scratch, part);
     }

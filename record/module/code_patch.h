@@ -23,8 +23,9 @@ static inline bool ppw_code_protect(const void *begin, size_t size, bool writabl
 
 /* Turns the call that returns to `after` into a `test` of the same length, or into the return that
  * follows it. One byte changes, so other threads may be running the code. False if the site is of
- * no known form or is read-only. */
-static inline bool ppw_code_silence_call(uintptr_t after)
+ * no known form or is read-only.
+ * TSan cannot watch it: its shadow of code is read-only. */
+__attribute__((no_sanitize_thread)) static inline bool ppw_code_silence_call(uintptr_t after)
 {
     volatile uint8_t *code = (volatile uint8_t *)after;
     bool is_near = (uint8_t)(code[-1] + 0x20) < 0x40; /* rules out the large model's call *%r10 */

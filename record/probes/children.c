@@ -9,18 +9,19 @@ static void mark_beside(bool starts)
     struct ppw_spool_thread *thread = lane ? &lane->thread : NULL;
 
     if (!thread || !(starts ? thread->children_open : thread->beside_since_ticks) ||
-        lane->detour & PPW_DETOUR_VFORK)
+        PPW_LOAD(lane->detour) & PPW_DETOUR_VFORK)
         return;
 
     uint64_t now = ppw_ticks();
+    int64_t cpu_ns = ppw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-    thread->cpu_ns = ppw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    PPW_STORE(thread->cpu_ns, cpu_ns);
     if (thread->beside_since_ticks) {
         thread->beside_ticks += now - thread->beside_since_ticks;
-        thread->beside_cpu_ns += thread->cpu_ns - thread->beside_since_cpu_ns;
+        thread->beside_cpu_ns += cpu_ns - thread->beside_since_cpu_ns;
     }
     thread->beside_since_ticks = starts ? now : 0;
-    thread->beside_since_cpu_ns = thread->cpu_ns;
+    thread->beside_since_cpu_ns = cpu_ns;
 }
 
 /* Starting and ending a runtime's own threads is part of the runtime's call. */

@@ -51,8 +51,9 @@ static void name_descriptor(struct ppw_lane *lane, void *argument)
         return;
     ppw_mutex_lock(&ppw_process.lock);
     if (files.owner != ppw_process.head) {
-        files = (struct files){ .by_descriptor = ppw_memory_map(REMEMBERED_DESCRIPTORS *
-                                                                sizeof *files.by_descriptor) };
+        files.by_descriptor = ppw_memory_map(REMEMBERED_DESCRIPTORS * sizeof *files.by_descriptor);
+        files.highest = 0;
+        files.by_name = (struct ppw_map){ 0 };
         __atomic_store_n(&files.owner, ppw_process.head, __ATOMIC_RELEASE);
     }
 
@@ -62,8 +63,9 @@ static void name_descriptor(struct ppw_lane *lane, void *argument)
 
     naming->file = intern(fits ? name : "(other files)");
     if (files.by_descriptor && descriptor < REMEMBERED_DESCRIPTORS) {
-        files.highest = descriptor > files.highest ? descriptor : files.highest;
-        files.by_descriptor[descriptor] = naming->file + 1;
+        if (descriptor > files.highest)
+            PPW_STORE(files.highest, descriptor);
+        PPW_STORE(files.by_descriptor[descriptor], naming->file + 1);
     }
     ppw_mutex_unlock(&ppw_process.lock);
 }
@@ -82,7 +84,7 @@ uint32_t ppw_probe_file_of(const struct ppw_file_call *call, int descriptor)
     if (!call->is_counted || descriptor < 0 || !*ppw_process.is_recording)
         return PPW_SPOOL_NONE;
     if (known && (unsigned)descriptor < REMEMBERED_DESCRIPTORS)
-        naming.file = known[descriptor] - 1;
+        naming.file = PPW_LOAD(known[descriptor]) - 1;
     if (naming.file == PPW_SPOOL_NONE)
         ppw_aside(ppw_current_lane, name_descriptor, &naming);
     return naming.file;
@@ -92,9 +94,9 @@ void ppw_probe_files_forget(unsigned first, unsigned last)
 {
     uint32_t *known = remembered();
 
-    for (unsigned descriptor = first; known && descriptor <= last && descriptor <= files.highest;
-         descriptor++)
-        known[descriptor] = 0;
+    for (unsigned descriptor = first;
+         known && descriptor <= last && descriptor <= PPW_LOAD(files.highest); descriptor++)
+        PPW_STORE(known[descriptor], 0);
 }
 
 void ppw_probe_files_start(bool sees_stdio)
@@ -161,8 +163,8 @@ void ppw_probe_file_count(struct ppw_file_call *call, uint32_t file, enum ppw_fi
                         access == PPW_ACCESS_WRITE ? moved : 0, now };
 
     call->since_ticks = now;
-    if (moved && !ppw_process.head->has_moved_bytes)
-        ppw_process.head->has_moved_bytes = true;
+    if (moved && !PPW_LOAD(ppw_process.head->has_moved_bytes))
+        PPW_STORE(ppw_process.head->has_moved_bytes, true);
     ppw_counters_add(lane, PPW_COUNTER_FILE, 0, file, subkey,
                      &(struct ppw_amounts){ .sums = { 1, (int64_t)moved, ticks } });
     if (lane->ops && lane->thread.counters.count != counters_before)

@@ -60,19 +60,28 @@ static bool begin(struct ppw_operation *operation, const struct ppw_label *label
  * tables change under the search, which at worst names a holder of a moment earlier. */
 static uint64_t find_holder(const void *lock, uint64_t since)
 {
+    uint32_t place = ppw_lock_place((uintptr_t)lock);
     uint64_t latest = 0;
 
     for (const struct ppw_lane *lane = __atomic_load_n(&ppw_process.lanes, __ATOMIC_ACQUIRE); lane;
          lane = lane->next) {
-        const volatile struct ppw_held_lock *entry = ppw_lock_entry(lane, lock);
+        const struct ppw_held_lock *entry = lane->scratch->held_locks[place];
 
-        if (lane == ppw_current_lane || entry->lock != lock)
+        entry += PPW_LOAD(entry->lock) != lock;
+        if (lane == ppw_current_lane || PPW_LOAD(entry->lock) != lock)
             continue;
-        if (entry->is_held)
-            return PPW_SPOOL_HOLDER(lane->thread.number, entry->site);
-        if (entry->ticks >= since) {
-            since = entry->ticks;
-            latest = PPW_SPOOL_HOLDER(lane->thread.number, entry->site);
+
+        uint32_t number = __atomic_load_n(&lane->scratch->holder, __ATOMIC_ACQUIRE);
+        uint64_t holder = PPW_SPOOL_HOLDER(number, PPW_LOAD(entry->site));
+        uint64_t ticks = PPW_LOAD(entry->ticks);
+
+        if (PPW_LOAD(entry->lock) != lock) /* the lane has passed to another thread */
+            continue;
+        if (PPW_LOAD(entry->is_held))
+            return holder;
+        if (ticks >= since) {
+            since = ticks;
+            latest = holder;
         }
     }
     return latest;
@@ -92,8 +101,7 @@ static void remember(const struct ppw_operation *operation, const void *lock, bo
     const struct ppw_lane *lane = ppw_lane_peek();
 
     if (lane && operation->spool == ppw_process.head)
-        *ppw_lock_entry(lane, lock) =
-            (struct ppw_held_lock){ lock, lane->thread.last_ticks, operation->site, is_held };
+        ppw_lock_remember(lane, lock, operation->site, is_held);
 }
 
 void ppw_lock_acquired(const struct ppw_operation *operation, const void *lock, enum ppw_lock kind)
@@ -110,8 +118,8 @@ void ppw_lock_released(const struct ppw_operation *operation, const void *lock, 
     note(operation, PPW_EVENT_RELEASE, lock, kind);
     if (kind == PPW_LOCK_CONDITION) /* its waiters name whoever signalled */
         remember(operation, lock, false);
-    else if (lane && ppw_lock_entry(lane, lock)->lock == lock)
-        ppw_lock_entry(lane, lock)->is_held = false;
+    else if (lane)
+        ppw_lock_let_go(lane, lock);
 }
 
 void ppw_lock_wait_begin(struct ppw_lock_wait *wait, const struct ppw_label *label,
@@ -148,9 +156,9 @@ void ppw_lock_end_blind(struct ppw_operation *operation, const void *lock)
     if (!operation->spool)
         return;
     ppw_probe_returned(operation);
-    if (!shortest_ticks)
-        shortest_ticks = ppw_ticks_from_ns(SHORTEST_BLIND_WAIT_NS);
-    if (operation->ticks > operation->begin_ticks + shortest_ticks &&
+    if (!PPW_LOAD(shortest_ticks))
+        PPW_STORE(shortest_ticks, ppw_ticks_from_ns(SHORTEST_BLIND_WAIT_NS));
+    if (operation->ticks > operation->begin_ticks + PPW_LOAD(shortest_ticks) &&
         (holder = find_holder(lock, 0)))
         ppw_probe_lock_wait(operation, holder);
     ppw_lock_acquired(operation, lock, PPW_LOCK_EXCLUSIVE);

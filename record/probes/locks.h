@@ -40,7 +40,8 @@ static inline uint32_t ppw_lock_place(uintptr_t key)
     return (uint32_t)(key * PPW_HASH_FIRST >> (64 - PPW_LOCK_TABLE_BITS));
 }
 
-/* The lock's entry, or the one that it would replace: of two, the one let go or taken earlier. */
+/* The lock's entry in the thread's own table, or the one that it would replace: of two, the one let
+ * go or taken earlier. */
 static inline struct ppw_held_lock *ppw_lock_entry(const struct ppw_lane *lane, const void *lock)
 {
     struct ppw_held_lock *pair = lane->scratch->held_locks[ppw_lock_place((uintptr_t)lock)];
@@ -51,6 +52,30 @@ static inline struct ppw_held_lock *ppw_lock_entry(const struct ppw_lane *lane, 
         return pair + 1;
     return pair +
            (pair[0].is_held != pair[1].is_held ? pair[0].is_held : pair[1].ticks < pair[0].ticks);
+}
+
+/* No barrier: a waiter that has the lock is ordered by the lock, and one that has not can only ever
+ * learn of a moment earlier. */
+static inline void ppw_lock_remember(const struct ppw_lane *lane, const void *lock, uint32_t site,
+                                     bool is_held)
+{
+    uint64_t ticks = lane->thread.last_ticks;
+    struct ppw_held_lock *entry = ppw_lock_entry(lane, lock);
+
+    PPW_STORE(entry->ticks, ticks);
+    PPW_STORE(entry->site, site);
+    PPW_STORE(entry->is_held, is_held);
+    PPW_STORE(entry->lock, lock);
+}
+
+static inline void ppw_lock_let_go(const struct ppw_lane *lane, const void *lock)
+{
+    struct ppw_held_lock *pair = lane->scratch->held_locks[ppw_lock_place((uintptr_t)lock)];
+
+    if (PPW_LIKELY(pair[0].lock == lock))
+        PPW_STORE(pair[0].is_held, false);
+    else if (pair[1].lock == lock)
+        PPW_STORE(pair[1].is_held, false);
 }
 
 static inline struct ppw_lock_site *ppw_lock_site(const struct ppw_lane *lane,
@@ -75,8 +100,7 @@ static inline __attribute__((always_inline)) void ppw_lock_count(const struct pp
                        node->key == (uintptr_t)label && node->caller == ppw_return_address(slot))) {
             node->calls++;
             if (lock)
-                *ppw_lock_entry(lane, lock) =
-                    (struct ppw_held_lock){ lock, lane->thread.last_ticks, node->site, true };
+                ppw_lock_remember(lane, lock, node->site, true);
             ppw_lane_close(lane);
             return;
         }
@@ -97,6 +121,6 @@ static inline __attribute__((always_inline)) void ppw_lock_release(const struct 
         return;
     if (PPW_UNLIKELY(ppw_process.settings.trace))
         ppw_lock_time_release(label, lock, kind, slot);
-    else if (ppw_lock_entry(lane, lock)->lock == lock)
-        ppw_lock_entry(lane, lock)->is_held = false;
+    else
+        ppw_lock_let_go(lane, lock);
 }

@@ -44,8 +44,11 @@ static void read_counters(struct ppw_meter *meter, bool is_programs)
             find_rings(meter);
         if (value <= meter->seen[i])
             continue;
-        (is_programs ? meter->pending : meter->dropped)[i] += value - meter->seen[i];
-        meter->seen[i] = value;
+
+        uint64_t *sum = &(is_programs ? meter->pending : meter->dropped)[i];
+
+        PPW_STORE(*sum, *sum + value - meter->seen[i]);
+        PPW_STORE(meter->seen[i], value);
     }
     PPW_ORDER();
     meter->is_reading = false;
@@ -56,8 +59,8 @@ void ppw_meter_hold(struct ppw_lane *lane)
 {
     struct ppw_meter *meter = lane->meter;
 
-    meter->is_held =
-        !meter->is_reading && !(lane->detour & PPW_DETOUR_VFORK) && !is_over_allowance(lane);
+    PPW_STORE(meter->is_held, !meter->is_reading && !(PPW_LOAD(lane->detour) & PPW_DETOUR_VFORK) &&
+                                  !is_over_allowance(lane));
     if (meter->is_held)
         read_counters(meter, true);
 }
@@ -66,7 +69,7 @@ void ppw_meter_release(struct ppw_lane *lane)
 {
     if (lane->meter->is_held)
         read_counters(lane->meter, false);
-    lane->meter->is_held = false;
+    PPW_STORE(lane->meter->is_held, false);
 }
 
 static void place_samples(struct ppw_lane *lane)

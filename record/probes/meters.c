@@ -161,7 +161,9 @@ void ppw_meters_thread_begin(struct ppw_lane *lane)
                                                           .ring_bytes = PPW_SAMPLE_RING_BYTES });
     survey(lane, meter, is_allowed);
     meter->rotated_ticks = ppw_ticks();
+    ppw_mutex_lock(&ppw_process.lock);
     lane->meter = meter;
+    ppw_mutex_unlock(&ppw_process.lock);
     ppw_aside(lane, start, NULL);
 }
 
@@ -182,12 +184,13 @@ static void take_last_counts(const struct ppw_meter *meter, bool is_caught_up)
             continue;
 
         /* While it is held, what it counts is the recorder's. */
-        uint64_t raw = is_caught_up || meter->is_held ? meter->seen[i] : readings[i].value;
+        uint64_t raw =
+            is_caught_up || PPW_LOAD(meter->is_held) ? PPW_LOAD(meter->seen[i]) : readings[i].value;
 
         last[count++] = (struct ppw_spool_counter){
             .kind = PPW_COUNTER_METER_LAST,
             .key = ppw_meters.ids[i],
-            .amounts.sums = { (int64_t)(raw - meter->dropped[i]) },
+            .amounts.sums = { (int64_t)(raw - PPW_LOAD(meter->dropped[i])) },
         };
     }
     array->offset = count ? ppw_spool_append(last, count * sizeof *last, false) : 0;
@@ -211,7 +214,10 @@ void ppw_meters_thread_end(struct ppw_lane *lane)
 
     if (!meter)
         return;
+    /* A thread that exits may be reading these descriptors, whose numbers the program gets next. */
+    ppw_mutex_lock(&ppw_process.lock);
     lane->meter = NULL;
+    ppw_mutex_unlock(&ppw_process.lock);
     ppw_counting_close(&meter->counting);
     ppw_mutex_lock(&ppw_process.lock);
     while (*link != meter)

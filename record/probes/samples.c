@@ -124,8 +124,11 @@ static uint64_t stalled_ns(struct ppw_lane *lane)
     struct rusage usage = { 0 };
 
     PPW_SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage);
-    lane->thread.cpu_ns = ppw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    sampler->idle_ns = ppw_clock_ns(CLOCK_MONOTONIC) - lane->thread.cpu_ns;
+
+    int64_t cpu_ns = ppw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+    PPW_STORE(lane->thread.cpu_ns, cpu_ns);
+    sampler->idle_ns = ppw_clock_ns(CLOCK_MONOTONIC) - cpu_ns;
     sampler->waits = usage.ru_nvcsw;
     if (!before.idle_ns || before.waits != sampler->waits || sampler->idle_ns < before.idle_ns)
         return 0;

@@ -132,7 +132,7 @@ static void catch_up(struct ppw_lane *lane, void *stack)
 
 void ppw_lane_catch_up(struct ppw_lane *lane, uintptr_t stack)
 {
-    if (lane->detour & ~PPW_DETOUR_PAUSED || ppw_lane_has_samples(lane))
+    if (PPW_LOAD(lane->detour) & ~PPW_DETOUR_PAUSED || ppw_lane_has_samples(lane))
         ppw_aside(lane, catch_up, (void *)(stack & ~PPW_BY_HOOK));
 }
 
@@ -176,8 +176,10 @@ void ppw_lane_abandon_hook(struct ppw_lane *lane)
 
 bool ppw_lane_claim(struct ppw_lane *lane, uintptr_t stack)
 {
-    if (lane->is_aside || lane->detour == PPW_DETOUR_PAUSED ||
-        (lane->detour & PPW_DETOUR_VFORK && !ppw_process_is_ours()))
+    uint32_t reasons = PPW_LOAD(lane->detour);
+
+    if (lane->is_aside || reasons == PPW_DETOUR_PAUSED ||
+        (reasons & PPW_DETOUR_VFORK && !ppw_process_is_ours()))
         return false;
     if (lane->busy) {
         if (!is_abandoned(lane, stack))

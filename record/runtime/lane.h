@@ -28,7 +28,9 @@
 #define PPW_LEAST_SIGNAL_FRAME 4096
 #endif
 
-/* Reasons to leave the fast path, which other threads and signal handlers may set. */
+/* Reasons to leave the fast path, which other threads and signal handlers may set. A hook only
+ * glances at them: catching up takes them with a full barrier, before it reads what they announce.
+ */
 enum ppw_detour {
     PPW_DETOUR_DEFERRED = 1,
     PPW_DETOUR_THROTTLE = 2,
@@ -132,6 +134,7 @@ struct ppw_lane_scratch {
     mcontext_t context; /* from which it last went aside */
     struct ppw_chain_link chain[PPW_MAX_CHAIN];
     struct ppw_held_lock held_locks[1 << PPW_LOCK_TABLE_BITS][2]; /* other threads read these */
+    uint32_t holder; /* the thread's number, for those readers */
     struct ppw_lock_site lock_sites[1 << PPW_LOCK_TABLE_BITS];
     uint64_t reading[PPW_EVENT_MAX_ARGS]; /* the arguments of a counter's event */
     struct ppw_rule_cache rules;
@@ -261,7 +264,7 @@ static inline struct ppw_lane *ppw_lane_try(uintptr_t stack)
 {
     struct ppw_lane *lane = ppw_lane_peek();
 
-    if (PPW_UNLIKELY(!lane || lane->busy | lane->detour || ppw_lane_has_samples(lane)))
+    if (PPW_UNLIKELY(!lane || lane->busy | PPW_LOAD(lane->detour) || ppw_lane_has_samples(lane)))
         return NULL;
     lane->busy = stack;
     PPW_ORDER();

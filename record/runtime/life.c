@@ -82,6 +82,17 @@ static void find_stack(struct ppw_lane *lane)
     ppw_mutex_unlock(&ppw_process.lock);
 }
 
+/* Waiters search the table meanwhile, and must not give an ended thread's locks to the new one. */
+static void forget_locks(struct ppw_lane_scratch *scratch, uint32_t number)
+{
+    for (size_t i = 0; i < PPW_LENGTH(scratch->held_locks); i++) {
+        PPW_STORE(scratch->held_locks[i][0].lock, NULL);
+        PPW_STORE(scratch->held_locks[i][1].lock, NULL);
+    }
+    __atomic_store_n(&scratch->holder, number, __ATOMIC_RELEASE);
+    memset(scratch->lock_sites, 0, sizeof scratch->lock_sites);
+}
+
 static void begin(struct ppw_lane *none, void *argument)
 {
     const struct ppw_birth *birth = argument;
@@ -95,11 +106,13 @@ static void begin(struct ppw_lane *none, void *argument)
 
     struct ppw_spool_thread *thread = &lane->thread;
 
+    ppw_mutex_lock(&ppw_process.lock); /* a thread that exits looks at every lane */
     *thread = (struct ppw_spool_thread){ .nodes.offset = thread->nodes.offset,
                                          .frames = thread->frames,
                                          .next = thread->next,
                                          .number = birth->number,
                                          .is_helper = birth->is_helper };
+    ppw_mutex_unlock(&ppw_process.lock);
     ppw_counters_begin(lane);
     if (!ppw_tree_begin(lane))
         return;
@@ -116,8 +129,7 @@ static void begin(struct ppw_lane *none, void *argument)
     lane->teams = (struct ppw_lane_teams){ .root = lane, .spare = lane->teams.spare };
     lane->routed_lock_calls = 0;
     lane->interval_check_ticks = 0;
-    memset(lane->scratch->held_locks, 0, sizeof lane->scratch->held_locks);
-    memset(lane->scratch->lock_sites, 0, sizeof lane->scratch->lock_sites);
+    forget_locks(lane->scratch, birth->number);
     __atomic_and_fetch(&lane->detour, PPW_DETOUR_UNLOAD, __ATOMIC_SEQ_CST);
     ppw_mutex_lock(&ppw_process.lock);
     lane->pause_seen_ticks = ppw_process.pause.total_ticks;
@@ -132,7 +144,9 @@ static void begin(struct ppw_lane *none, void *argument)
     thread->created_ticks = birth->created_ticks ? birth->created_ticks : thread->start_ticks;
     lane->frames[0] = (struct ppw_spool_frame){ .stack = PPW_STACK_FLOOR };
     PPW_ORDER_STORES();
+    ppw_mutex_lock(&ppw_process.lock);
     thread->is_occupied = true;
+    ppw_mutex_unlock(&ppw_process.lock);
     ppw_current_lane = lane;
     ppw_probes_thread_ready(lane);
 }
@@ -149,6 +163,7 @@ struct ppw_lane *ppw_lane_begin(const struct ppw_birth *birth)
     return ppw_current_lane;
 }
 
+/* Needs the process's lock. The lane's thread may be running. */
 static void describe(struct ppw_lane *lane)
 {
     char path[64] = "/proc/self/task/";
@@ -156,7 +171,7 @@ static void describe(struct ppw_lane *lane)
     int64_t cpu_ns = ppw_clock_ns(cpu_clock);
 
     if (cpu_ns >= 0)
-        lane->thread.cpu_ns = cpu_ns;
+        PPW_STORE(lane->thread.cpu_ns, cpu_ns);
     ppw_text_append_number(path, sizeof path, (uint64_t)lane->tid);
     ppw_text_append(path, sizeof path, "/comm");
     ppw_file_read(path, lane->thread.name, sizeof lane->thread.name);
@@ -214,8 +229,10 @@ static void retire(struct ppw_lane *lane, void *is_vacant)
         ppw_meter_catch_up(lane, false);
     ppw_probes_thread_retire(lane);
     ppw_lane_note(lane, PPW_EVENT_END, ended, PPW_LENGTH(ended), NULL, now);
+    ppw_mutex_lock(&ppw_process.lock);
     describe(lane);
     lane->thread.end_ticks = lane->thread.last_ticks;
+    ppw_mutex_unlock(&ppw_process.lock);
     ppw_throttle_report_all(lane);
     ppw_trace_end(lane);
     *(bool *)is_vacant = archive(lane);

@@ -59,6 +59,14 @@ uint64_t ppw_ticks_from_ns(uint64_t ns)
                       (uint64_t)(now.ns - start.ns + 1));
 }
 
+/* Under the lock, or the mark could have one thread's ticks and another's nanoseconds. */
+void ppw_process_mark_clock(void)
+{
+    ppw_mutex_lock(&ppw_process.lock);
+    ppw_process.head->latest = ppw_clock_mark_now();
+    ppw_mutex_unlock(&ppw_process.lock);
+}
+
 bool ppw_process_is_ours(void)
 {
     return PPW_SYSCALL(SYS_getpid) == our_pid;
@@ -275,7 +283,7 @@ static void finish(struct ppw_lane *lane, void *ticks)
         ppw_meter_catch_up(lane, true);
     ppw_meters_take_last_counts(lane && !lane->busy ? lane : NULL);
     ppw_lanes_describe();
-    ppw_process.head->latest = ppw_clock_mark_now();
+    ppw_process_mark_clock();
     *(uint64_t *)ticks = ppw_ticks();
 }
 

@@ -70,6 +70,8 @@ void ppw_process_end(void);
 void ppw_process_replace(void);
 /* Takes back either of those, when the call that was to end the process has returned. */
 void ppw_process_carry_on(void);
+/* Aside: notes the two clocks' latest reading in the spool. */
+void ppw_process_mark_clock(void);
 /* False in a vfork child, which shares our memory. */
 bool ppw_process_is_ours(void);
 

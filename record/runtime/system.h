@@ -22,6 +22,11 @@
 #define PPW_ORDER_STORES() __asm__ volatile("dmb ishst" ::: "memory")
 #endif
 
+/* For a word that another thread uses meanwhile, where a stale value does no harm and nothing else
+ * is read on the strength of it. Each is one ordinary instruction, on AArch64 too. */
+#define PPW_LOAD(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+#define PPW_STORE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELAXED)
+
 /* A system call that touches neither errno nor vector registers. Fails with -errno. */
 long ppw_syscall(long number, long a, long b, long c, long d, long e, long f);
 #define PPW_SYSCALL(...) PPW_SYSCALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)

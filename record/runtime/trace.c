@@ -275,7 +275,7 @@ static void flush(struct ppw_lane *lane, void *unused)
     (void)unused;
     if (seal(lane, lane->thread.depth))
         ppw_stack_charge(lane, &flush_label, last, last + ppw_ticks() - start);
-    ppw_process.head->latest = ppw_clock_mark_now();
+    ppw_process_mark_clock();
 }
 
 void ppw_trace_flush(struct ppw_lane *lane)

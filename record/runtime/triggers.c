@@ -119,7 +119,7 @@ void ppw_triggers_call(struct ppw_lane *lane, uint16_t named, uint64_t now)
             note_firing(i);
             last = &triggers[i];
         }
-    if (last && (switch_tracing(last->starts, now) || lane->detour & PPW_DETOUR_TRACING))
+    if (last && (switch_tracing(last->starts, now) || PPW_LOAD(lane->detour) & PPW_DETOUR_TRACING))
         ppw_aside(lane, follow, NULL);
 }
 

@@ -40,7 +40,7 @@ void ppw_worker_catch_up(struct ppw_lane *lane, uint64_t now)
 
     if (!released || released > now) /* which PPW_SPOOL_SEATED is */
         return;
-    lane->thread.released_ticks = 0;
+    PPW_STORE(lane->thread.released_ticks, 0);
     if (lane->is_paused)
         ppw_worker_pass_in_pause(lane, true);
     else
@@ -57,7 +57,7 @@ void ppw_worker_take_seat(struct ppw_lane *lane, struct ppw_lane **seats)
 {
     if (ppw_worker_is_seated(lane))
         return;
-    lane->thread.released_ticks = PPW_SPOOL_SEATED;
+    PPW_STORE(lane->thread.released_ticks, PPW_SPOOL_SEATED);
     lane->next_seat = __atomic_exchange_n(seats, lane, __ATOMIC_ACQ_REL);
 }
 
