@@ -2,8 +2,11 @@
 import sqlite3
 from xml.etree import ElementTree
 
+import pytest
+
 from support.building import need, ppwcc, write
 from support.product import BUILD, notices, run, view
+from support.sanitizers import SANITIZER
 from support.scripted import scripted
 from support.stepping import stepping
 
@@ -93,6 +96,7 @@ def test_brief_threads_share_lanes():
     assert len([row for row in listed("a.ppw") if row[1] == "work"]) == 80
 
 
+@pytest.mark.skipif(SANITIZER == "thread", reason="writing 40 million events takes TSan minutes")
 def test_a_long_trace_is_sampled_but_keeps_its_one_long_call():
     run(BUILD / "tests/bench/long-trace", "a.ppw", 128, 40_000_000, 1000)
     document = view("timeline", "a.ppw")

@@ -42,11 +42,18 @@ glib_order.o: $(HERE)/glib_order.c
 glib_order.txt: glib_order.o
 	$(AM_V_GEN)$(NM) $< | sed -n 's/.* T __wrap_/--wrap=/p' >$@
 
-# A second recorder, fully instrumented, for programs that bring ASan's runtime themselves.
+# A second recorder, fully instrumented, for programs that bring the sanitizer's runtime themselves.
 WHOLE_SOURCES = $(libppw_la_SOURCES) tests/sanitize/recorder_memory.c
+WHOLE_WRAPPED = $(addprefix ppw_memory_,map keep unmap grow)
+ifeq ($(SANITIZER),thread)
+WHOLE_SOURCES += tests/sanitize/recorder_threads.c
+WHOLE_WRAPPED += pthread_key_create ppw_sample_signal_take ppw_signals_block ppw_signals_restore
+endif
 WHOLE_OBJECTS = $(patsubst %,whole/%.o,$(filter %.c %.S,$(WHOLE_SOURCES)))
 WHOLE = -fsanitize=$(SANITIZER) $(RECOVER)
 whole/record/probes/lookups.c.o: WHOLE = # a sanitizer calls dlsym before it is ready
+# Hooks run on an unaligned stack, which a sanitizer's runtime cannot.
+whole/record/probes/functions_x86_64.c.o: WHOLE += -mincoming-stack-boundary=3
 $(WHOLE_OBJECTS): whole/%.o: %
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(DEFS) -I. $(AM_CPPFLAGS) $(RECORDER_CFLAGS) -O2 -g1 \
 		$(WHOLE) -MMD -c $< -o $@
@@ -54,9 +61,9 @@ $(WHOLE_OBJECTS): whole/%.o: %
 whole/libppw.so: $(WHOLE_OBJECTS)
 	$(AM_V_CCLD)$(CC) -shared -fsanitize=$(SANITIZER) -o $@ $^ -Wl,-soname,libppw.so \
 		$(filter -Wl%,$(libppw_la_LDFLAGS)) $(filter-out %.la,$(libppw_la_LIBADD)) \
-		$(patsubst %,-Wl$(COMMA)--wrap=ppw_memory_%,map keep unmap grow)
+		$(patsubst %,-Wl$(COMMA)--wrap=%,$(WHOLE_WRAPPED))
 COMMA = ,
-test-programs: $(if $(filter address,$(SANITIZER)),whole/libppw.so)
+test-programs: whole/libppw.so
 
 # Programs with planted faults, for test_reports.py.
 %.host: %.c planted_test.options.o
