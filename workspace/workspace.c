@@ -2,7 +2,10 @@
 #include "workspace/model.h"
 #include "workspace/paths.h"
 
-G_DEFINE_QUARK(ppw_workspace_error, ppw_workspace_error)
+GQuark ppw_workspace_error_quark(void)
+{
+    return g_quark_from_static_string("ppw_workspace_error");
+}
 
 static void drop_element(xmlNode *element)
 {

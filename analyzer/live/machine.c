@@ -1,7 +1,10 @@
 /* A machine's address, and the errors of monitoring. */
 #include "analyzer/live/machine.h"
 
-G_DEFINE_QUARK(ppw_live_error, ppw_live_error)
+GQuark ppw_live_error_quark(void)
+{
+    return g_quark_from_static_string("ppw_live_error");
+}
 
 const char *const ppw_transport_names[] = { "local", "ssh", "adb", NULL };
 

@@ -5,7 +5,10 @@
 #include "analyzer/views/runs.h"
 #include "analyzer/views/traced.h"
 
-G_DEFINE_QUARK(ppw_view_error, ppw_view_error)
+GQuark ppw_view_error_quark(void)
+{
+    return g_quark_from_static_string("ppw_view_error");
+}
 
 static bool check_input(const struct ppw_view *view, const struct ppw_input *input, GError **error)
 {

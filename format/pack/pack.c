@@ -44,7 +44,10 @@ struct packing {
     struct ppw_meters *meters;
 };
 
-G_DEFINE_QUARK(ppw_pack_error, ppw_pack_error)
+GQuark ppw_pack_error_quark(void)
+{
+    return g_quark_from_static_string("ppw_pack_error");
+}
 
 char **ppw_pack_list_spools(const char *folder, GError **error)
 {

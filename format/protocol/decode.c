@@ -21,7 +21,10 @@ struct wire_value {
     struct ppw_column_cursor bytes;
 };
 
-G_DEFINE_QUARK(ppw_protocol_error, ppw_protocol_error)
+GQuark ppw_protocol_error_quark(void)
+{
+    return g_quark_from_static_string("ppw_protocol_error");
+}
 
 bool ppw_protocol_fail(GError **error, enum ppw_protocol_error code, const char *format, ...)
 {

@@ -12,7 +12,10 @@
 #define IN_NAMES G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
 #define PLAIN IN_NAMES "+.,:/=*@%"
 
-G_DEFINE_QUARK(ppw_request_error, ppw_request_error)
+GQuark ppw_request_error_quark(void)
+{
+    return g_quark_from_static_string("ppw_request_error");
+}
 
 #define REFUSE(error, ...) (g_set_error(error, PPW_REQUEST_ERROR, 0, __VA_ARGS__), false)
 

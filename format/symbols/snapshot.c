@@ -7,7 +7,10 @@
 
 #include <string.h>
 
-G_DEFINE_QUARK(ppw_snapshot_error, ppw_snapshot_error)
+GQuark ppw_snapshot_error_quark(void)
+{
+    return g_quark_from_static_string("ppw_snapshot_error");
+}
 
 struct ppw_snapshot {
     ppw_elf_file *file, *debug_file;

@@ -7,7 +7,10 @@
 
 #define GASP_FOLDER PPW_PKGDATADIR "/record/module/gasp"
 
-G_DEFINE_QUARK(upc_error, upc_error)
+GQuark upc_error_quark(void)
+{
+    return g_quark_from_static_string("upc_error");
+}
 
 static void add_berkeley_switch(GPtrArray *words)
 {

@@ -23,7 +23,10 @@ struct ppw_formula {
     GArray *inputs;
 };
 
-G_DEFINE_QUARK(ppw_formula_error, ppw_formula_error)
+GQuark ppw_formula_error_quark(void)
+{
+    return g_quark_from_static_string("ppw_formula_error");
+}
 
 void ppw_formula_free(ppw_formula *formula)
 {
