@@ -14,6 +14,8 @@ else
 HOST = -O1 -fsanitize=thread
 HOST_LIBS = -static-libtsan glib_order.o -Wl,@glib_order.txt $(GLIB_LIBS)
 $(PROGRAMS) $(check_PROGRAMS) test-programs: glib_order.txt
+ppw-agent: quiet_fork.o
+ppw-agent: private HOST_LIBS += quiet_fork.o -Wl,--wrap=fork
 endif
 
 # What enters the user's process can have no sanitizer's runtime.
@@ -37,7 +39,7 @@ $(patsubst %,tests/unit/%_test.options.o,counters workspace): \
 # Its job is to die in the agent's place when a third party's probe crashes.
 probe-runner.options.o: OWN = handle_segv=0
 
-glib_order.o: $(HERE)/glib_order.c
+glib_order.o quiet_fork.o: %.o: $(HERE)/%.c
 	$(AM_V_CC)$(CC) -D_GNU_SOURCE $(AM_CFLAGS) $(GLIB_CFLAGS) -O1 -g1 -c $< -o $@
 glib_order.txt: glib_order.o
 	$(AM_V_GEN)$(NM) $< | sed -n 's/.* T __wrap_/--wrap=/p' >$@

@@ -9,6 +9,7 @@ import pytest
 
 from support.building import need
 from support.product import run
+from support.sanitizers import SANITIZER
 
 HOSTS = ["alpha", "beta", "gamma"]
 
@@ -43,7 +44,9 @@ class Cluster:
         """The launcher's words for so many ranks on each host."""
         hosts = ",".join(f"{host}:{count}" for host, count in ranks.items())
         if mpi == "mpich":  # over TCP, MPICH 4.0 on UCX often hangs in MPI_Finalize by itself
-            return ["mpirun.mpich", "-launcher", "ssh", "-launcher-exec", self.agent,
+            # ./dev sanitize sets this too, but the agent clears the environment.
+            unhooked = ["-genv", "UCX_MEM_EVENTS", "no"] if SANITIZER == "thread" else []
+            return ["mpirun.mpich", "-launcher", "ssh", "-launcher-exec", self.agent, *unhooked,
                     "-genv", "UCX_TLS", "self,sm", "-hosts", hosts]
         settings = {"plm_rsh_agent": self.agent, "plm_rsh_no_tree_spawn": 1, "pml": "ob1",
                     "btl": "self,tcp", "mpi_yield_when_idle": 1, "odls_base_sigkill_timeout": 0,

@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from support.product import run
+from support.sanitizers import SANITIZER
 
 PATIENCE_S = 40
 
@@ -218,10 +219,15 @@ class Program:
         """Waits for a quarter of a second in which the program does not run at all."""
         clock = ~self.process.pid << 3 | 2  # as clock_getcpuclockid() gives it
 
+        def cpu_time():
+            if SANITIZER == "thread":  # whose own thread wakes ten times a second
+                return Path(f"/proc/{self.process.pid}/schedstat").read_text()
+            return time.clock_gettime(clock)
+
         def rests():
-            before = time.clock_gettime(clock)
+            before = cpu_time()
             time.sleep(0.25)
-            return time.clock_gettime(clock) == before
+            return cpu_time() == before
 
         wait_for(rests)
 

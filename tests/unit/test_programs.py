@@ -12,6 +12,8 @@ BRIEF = {"events_test": ["-p", "/events/small-chunks", "-p", "/events/threads"],
 
 @pytest.mark.parametrize("name", NAMES)
 def test_program(name):
+    if SANITIZER == "thread" and name == "deflate_test":
+        pytest.skip("has no threads, and takes TSan long")
     report = run(BUILD / "tests/unit" / name, *BRIEF.get(name, []), status=None)
     assert report.returncode == 0, report.stdout + report.stderr
     assert "\nok 1 " in report.stdout
