@@ -30,23 +30,24 @@ int main(int argc, char **argv)
 """
 
 # A disk that does not answer for slow.ppw until the file "go" exists, nor to background work
-# while the file "stall" does.
+# while the file "stall" does. It avoids dlsym(), since TSan's symbolizer opens files too.
 SLOW_DISK = r"""
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+#define AT_FDCWD -100
 int open(const char *name, int flags, int mode)
 {
     while (strstr(name, "slow.ppw") && access("go", F_OK) != 0)
         usleep(10000);
-    return ((__typeof__(open) *)dlsym(RTLD_NEXT, __func__))(name, flags, mode);
+    return syscall(SYS_openat, AT_FDCWD, name, flags, mode);
 }
 ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
 {
     while (gettid() != getpid() && access("stall", F_OK) == 0)
         usleep(10000);
-    return ((__typeof__(pread) *)dlsym(RTLD_NEXT, __func__))(fd, bytes, size, offset);
+    return syscall(SYS_pread64, fd, bytes, size, offset);
 }
 """
 
