@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measuring import Failure, Plan, Table
 from support import scripted_agent as script
-from support.agent_client import TYPES, Client, encode, end_server, frame
+from support.agent_client import TYPES, Client, encode, end_server, entry, frame
 
 THREADS, COUNTERS, BATCH = 4, 4, 100
 
@@ -33,8 +33,8 @@ def delays_ms(seconds: float) -> tuple[list[float], list[float]]:
     while not journal.state().ending:
         seen = len(journal.entries)
         client.receive()
-        bare += [(time.monotonic_ns() - entry.end_ns) / 1e6 for entry in journal.entries[seen:]
-                 if entry.type == "READING"]
+        bare += [(time.monotonic_ns() - each.end_ns) / 1e6 for each in journal.entries[seen:]
+                 if each.type == "READING"]
     client.close()
     if monitor.returncode or not shown:
         raise Failure("the monitor showed no readings")
@@ -43,7 +43,7 @@ def delays_ms(seconds: float) -> tuple[list[float], list[float]]:
 
 def journal_of(count: int) -> Iterator[bytes]:
     yield script.data(script.begin(), *(script.counter(n, f"c{n}") for n in range(COUNTERS)),
-                      *(script.entry("STREAM", id=n, pid=70, number=70 + n)
+                      *(entry("STREAM", id=n, pid=70, number=70 + n)
                         for n in range(THREADS)))
     values = [encode("Value", {"counter": n, "rise": 1}) for n in range(COUNTERS)]
     tail = encode("READING", {"values": values})

@@ -53,8 +53,8 @@ def arguments_arrive(*options, **how):
 
 
 def release():
-    with open("gate", "w") as gate:
-        gate.write("\n")
+    """Fails, rather than hangs, if the program never comes to its gate."""
+    run("sh", "-c", "echo >gate", timeout=60)
 
 
 def background(*command, **options):

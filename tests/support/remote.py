@@ -96,6 +96,7 @@ class Sshd(Server):
     def configure(self, host_key="host-key", passwords="no"):
         if passwords == "yes" and not self.prefix:
             pytest.skip("only root can give sshd a password to check")
+        login = f"cd {self.folder}; printf 'ppw-agent \\376noise'; echo more >&2"
         Path("sshd_config").write_text(f"""
             HostKey {self.folder}/{host_key}
             AuthorizedKeysFile {self.folder}/authorized
@@ -106,7 +107,7 @@ class Sshd(Server):
             PermitUserRC no
             StrictModes no
             SetEnv PPW_AGENT_DIR={os.environ['PPW_AGENT_DIR']} PATH={PREFIX}/bin:/usr/bin:/bin
-            ForceCommand printf 'ppw-agent \\376noise'; echo more >&2; eval "$SSH_ORIGINAL_COMMAND"
+            ForceCommand {login}; eval "$SSH_ORIGINAL_COMMAND"
             """)
 
     def talk(self, link):
