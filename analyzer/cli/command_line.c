@@ -103,8 +103,9 @@ static enum status dispatch(const struct arguments *arguments, GError **error)
                             check_format(arguments, NULL, error))
                        ? command->run(&rest, error)
                        : STATUS_USAGE;
-    if (arguments->word_count > 1 && !g_file_test(word, G_FILE_TEST_EXISTS) &&
-        !strpbrk(word, "./")) {
+    /* A lone word may be the number of a VMS graph. */
+    if ((arguments->word_count > 1 || g_str_equal(word, "help")) &&
+        !g_file_test(word, G_FILE_TEST_EXISTS) && !strpbrk(word, "./")) {
         fail_usage(error, "'%s' is no view, command or file", word);
         return STATUS_USAGE;
     }

@@ -11,7 +11,8 @@ def test_a_layout_follows_its_row_and_its_entries(ppw):
     record()
     window = ppw(RUN, "--view=arrays")
     window.wait_rows("Arrays", ["Bytes"], ["256", "8"])
-    window.click_at(window.settled_middle(lambda: window.cells("Arrays")[1][0]))
+    window.key("ctrl+f", "Return", "End")
+    wait_for(lambda: list(window.get("tree table", "Arrays").queryTable().getSelectedRows()), [1])
     window.key("Return")
     wait_for(lambda: window.get("chart").description.count("phase"), 8)
 
