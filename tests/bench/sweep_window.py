@@ -135,10 +135,11 @@ def tour(screen: Screen, source: Input, turn: int | None) -> dict[str, Cost]:
         for name, words in ANYWHERE.items():
             window.time(name, words)
         if turn in (None, 0):
-            copy = Path(shutil.copy(source.folder / "run.ppw", "another.ppw")).absolute()
-            window.choose("open a run", "ctrl+o", copy, "ctrl+l")
+            # GTK's completion would garble a longer name that is typed this fast.
+            shutil.copy(source.folder / "run.ppw", source.folder / "z")
+            window.choose("open a run", "ctrl+o", Path("z"), "ctrl+l")
             window.act(f"{OVER_VIEW} key ctrl+s")
-            if copy.name not in (source.folder / "w.pbw").read_text():
+            if '"z"' not in (source.folder / "w.pbw").read_text():
                 raise Failure("the window did not open a run")
     return window.costs
 
