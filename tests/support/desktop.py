@@ -335,9 +335,18 @@ class Analyzer(Program):
         self.wait_active("file chooser")
         self.key("ctrl+l", "ctrl+a")
         self.type(str(Path(path).absolute()))
-        # The dialog ignores Return until it has looked the name up.
         dialog = self.title()
-        wait_for(lambda: self.title() != dialog or self.key("Return") or time.sleep(0.3))
+
+        def is_answered():
+            """The dialog ignores Return until it has looked the name up, and then takes a quarter
+            of a second to close. A Return too many would go to the window behind it."""
+            self.key("Return")
+            deadline = time.monotonic() + 2
+            while (is_open := self.title() == dialog) and time.monotonic() < deadline:
+                time.sleep(0.05)
+            return not is_open
+
+        wait_for(is_answered)
 
     def answer_name_dialog(self, name):
         self.wait_active("dialog")
