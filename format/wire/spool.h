@@ -193,11 +193,11 @@ struct ppw_spool_head {
     struct ppw_spool_heap heap;
     uint32_t files;           /* enum ppw_files_state */
     uint16_t has_moved_bytes; /* to or from a file */
-    uint16_t unused;
-    uint64_t ended_in;    /* 1 + the region of the operation that it exited from inside, or 0 */
-    uint64_t interval_ns; /* of periodic readings, or 0 */
-    uint64_t tracing;     /* whether it is on, and above that bit the ticks since when */
-    uint32_t triggers;    /* 1 + a string, as triggers.h has it, or 0 */
+    uint16_t has_met_ranks;   /* in a runtime such as MPI, so all of the job's have started */
+    uint64_t ended_in;        /* 1 + the region of the operation that it exited from inside, or 0 */
+    uint64_t interval_ns;     /* of periodic readings, or 0 */
+    uint64_t tracing;         /* whether it is on, and above that bit the ticks since when */
+    uint32_t triggers;        /* 1 + a string, as triggers.h has it, or 0 */
     uint16_t triggers_found, triggers_fired; /* a bit each */
     struct ppw_spool_array tables[PPW_SPOOL_TABLES];
     uint64_t lanes;   /* a list of threads that are mapped, some perhaps vacant */

@@ -1,6 +1,7 @@
 /* Decides which host writes the file, and when. Nothing here calls MPI. */
 #include "record/launch/conclude.h"
 
+#include "format/pack/spool_reader.h"
 #include "record/launch/meeting.h"
 #include "record/launch/output.h"
 #include "record/launch/report.h"
@@ -40,9 +41,47 @@ static ppw_attendance *await_deliveries(const char *meeting, int patience_ms)
     }
 }
 
-/* A run on one host, or one whose ppwrun stands in front of mpirun and so ends last. */
-static bool save_at_home(ppw_spool_folder *folder, const char *meeting, bool quiet)
+static bool has_met_ranks(const ppw_spool_folder *folder)
 {
+    g_auto(GStrv) names = ppw_pack_list_spools(folder->path, NULL);
+    bool has_met = false;
+
+    for (char **name = names; name && *name && !has_met; name++) {
+        g_autofree char *path = g_build_filename(folder->path, *name, NULL);
+        struct ppw_spool *spool = ppw_spool_open(path, false);
+
+        has_met = spool && spool->head.has_met_ranks;
+        g_clear_pointer(&spool, ppw_spool_free);
+    }
+    return has_met;
+}
+
+/* A rank's Nth launcher belongs to the job's Nth run. One that is late must find this folder, or it
+ * would join the next run, or replace this one's file with its own. */
+static bool awaits_ranks(const ppw_spool_folder *folder)
+{
+    const ppw_manifest *manifest = folder->manifest;
+    bool knows_how_many = !manifest->is_part || manifest->launchers < manifest->ranks;
+
+    return knows_how_many && ppw_spool_folder_survey(folder).joined < manifest->launchers &&
+           !has_met_ranks(folder);
+}
+
+static void keep_for_late_ranks(const ppw_spool_folder *folder)
+{
+    g_autofree char *path = ppw_shell_word(folder->path);
+
+    ppw_spool_folder_note(folder, PPW_FILE_SETTLED, "");
+    ppw_say("%s: ranks that start later will be added to the run. If none does, remove %s",
+            folder->manifest->host, path);
+}
+
+/* A run on one host, or one whose ppwrun stands in front of mpirun and so ends last. */
+static bool save_at_home(ppw_spool_folder *folder, const char *meeting, bool awaits, bool quiet)
+{
+    g_autofree char *earlier = ppw_spool_folder_read(folder, PPW_FILE_WRITTEN);
+    const struct ppw_saving saving = { earlier ? earlier : folder->manifest->output, .quiet = quiet,
+                                       .awaits_ranks = awaits };
     g_autoptr(ppw_attendance) attendance =
         meeting ? await_deliveries(meeting, DELIVERY_PATIENCE_MS) : NULL;
     g_autoptr(GPtrArray) parts = attendance ? open_delivered(attendance) : ppw_spool_folders_new();
@@ -50,7 +89,11 @@ static bool save_at_home(ppw_spool_folder *folder, const char *meeting, bool qui
 
     g_ptr_array_add(all, folder);
     g_ptr_array_extend(all, parts, NULL, NULL);
-    return ppw_output_save(all, &(struct ppw_saving){ folder->manifest->output, 0, quiet });
+    if (!ppw_output_save(all, &saving))
+        return false;
+    if (awaits)
+        keep_for_late_ranks(folder);
+    return true;
 }
 
 static bool has_every_host(const GPtrArray *parts, uint32_t ranks)
@@ -64,6 +107,15 @@ static bool has_every_host(const GPtrArray *parts, uint32_t ranks)
                                                      : ppw_spool_folder_survey(part).joined;
     }
     return covered >= ranks;
+}
+
+static uint32_t ranks_in(const GPtrArray *parts)
+{
+    uint32_t ranks = 0;
+
+    for (guint i = 0; i < parts->len; i++)
+        ranks += ppw_spool_folder_survey(parts->pdata[i]).joined;
+    return ranks;
 }
 
 /* The last host to deliver writes the file. If one never does, another writes what there is. */
@@ -89,8 +141,9 @@ static bool save_if_last(const ppw_manifest *manifest, const char *meeting, bool
         if (!ppw_meeting_take_turn(meeting))
             return saved;
         packed = attendance->delivered->len;
-        if (parts->len == packed && ppw_meeting_is_first_with(meeting, packed))
-            saved = ppw_output_save(parts, &(struct ppw_saving){ manifest->output, 0, quiet });
+        if (parts->len == packed && ppw_meeting_is_first_with(meeting, ranks_in(parts)))
+            saved =
+                ppw_output_save(parts, &(struct ppw_saving){ manifest->output, .quiet = quiet });
         ppw_meeting_end_turn(meeting);
     }
 }
@@ -132,18 +185,23 @@ bool ppw_conclude(ppw_spool_folder *folder, bool was_killed, bool quiet)
         leave_for_later(folder, quiet);
         return true;
     }
+
+    bool awaits = !was_killed && awaits_ranks(folder);
     if (!folder->manifest->is_part)
-        return save_at_home(folder, meeting, quiet);
+        return save_at_home(folder, meeting, awaits, quiet);
     if (meeting && ppw_spool_folder_has(folder, PPW_FILE_SENT)) {
         ppw_meeting_withdraw(folder, meeting);
         ppw_spool_folder_remove(folder);
     } else if (!meeting || ppw_spool_folder_has(folder, PPW_FILE_CUT_OFF)) {
         keep_here(folder, "the output's folder is out of reach");
-    } else if (!ppw_meeting_deliver(folder, meeting, &error)) {
+    } else if (!ppw_meeting_deliver(folder, meeting, awaits, &error)) {
         keep_here(folder, error->message);
         ppw_meeting_withdraw(folder, meeting);
-    } else if (!folder->manifest->has_front) {
-        return save_if_last(folder->manifest, meeting, was_killed, quiet);
+    } else {
+        if (awaits)
+            keep_for_late_ranks(folder);
+        return folder->manifest->has_front ||
+               save_if_last(folder->manifest, meeting, was_killed, quiet);
     }
     return true;
 }

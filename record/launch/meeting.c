@@ -13,6 +13,7 @@
 #define DUE ".due"
 #define BEEN "been-"
 #define TURN "packing"
+#define COPIED "copied" /* in a spool folder that was delivered and stayed */
 #define BLOCK_BYTES (1 << 20)
 
 static char *meeting_path(const char *output, const char *name)
@@ -57,7 +58,7 @@ static char *enter_round(const char *output, const struct ppw_job *job, bool *is
     g_autofree char *host = g_strconcat(BEEN, job->id, NULL);
     int vacant = 1;
 
-    for (int round = 1; round <= PPW_MAX_ROUNDS; round++) {
+    for (int round = 1; round < vacant + PPW_MAX_ROUNDS; round++) {
         g_autofree char *path = round_path(output, job, round);
 
         if (make_inside(path, host)) {
@@ -149,16 +150,21 @@ static bool store_files(const ppw_spool_folder *folder, const char *target)
     return entries != NULL;
 }
 
-bool ppw_meeting_deliver(ppw_spool_folder *folder, const char *meeting, GError **error)
+bool ppw_meeting_deliver(ppw_spool_folder *folder, const char *meeting, bool stays, GError **error)
 {
     g_autofree char *part = part_path(meeting, folder, "");
     g_autofree char *draft = part_path(meeting, folder, ".draft");
 
-    if (store_files(folder, NULL) && rename(folder->path, part) == 0)
+    if (ppw_spool_folder_has(folder, COPIED))
+        ppw_remove_flat_folder(part);
+    if (!stays && store_files(folder, NULL) && rename(folder->path, part) == 0)
         return true;
-    if (errno == EXDEV && mkdir(draft, 0700) == 0 && store_files(folder, draft) &&
+    if ((stays || errno == EXDEV) && mkdir(draft, 0700) == 0 && store_files(folder, draft) &&
         rename(draft, part) == 0) {
-        ppw_spool_folder_remove(folder);
+        if (stays)
+            ppw_spool_folder_note(folder, COPIED, "");
+        else
+            ppw_spool_folder_remove(folder);
         return true;
     }
     ppw_refuse_errno(error, "cannot write in %s", meeting);
@@ -241,9 +247,9 @@ void ppw_meeting_end_turn(const char *meeting)
     rmdir(path);
 }
 
-bool ppw_meeting_is_first_with(const char *meeting, unsigned parts)
+bool ppw_meeting_is_first_with(const char *meeting, unsigned ranks)
 {
-    g_autofree char *name = g_strdup_printf("packed-%u", parts);
+    g_autofree char *name = g_strdup_printf("packed-%u", ranks);
 
     return make_inside(meeting, name);
 }

@@ -3,7 +3,7 @@
  *   PART.due    a host has started; holds its name and its spool folder's path
  *   PART/       that folder, delivered
  *   packing/    a host is writing the file
- *   packed-N/   the file has been written from N parts
+ *   packed-N/   the file has been written from N ranks
  *
  * Hosts agree through exclusive creation and renaming alone, never a lock or a shared mapping. */
 #pragma once
@@ -17,8 +17,8 @@
  * the folder of a ppwrun that stands in front of mpirun on another host, or NULL. */
 void ppw_meeting_announce(ppw_spool_folder *folder, const struct ppw_job *job, const char *front);
 
-/* Copies or moves the folder there. It is then no longer ours. */
-bool ppw_meeting_deliver(ppw_spool_folder *folder, const char *meeting, GError **error);
+/* Puts the folder there, in place of an earlier copy. Unless it `stays`, it is no longer ours. */
+bool ppw_meeting_deliver(ppw_spool_folder *folder, const char *meeting, bool stays, GError **error);
 /* Takes back the announcement of a folder that went elsewhere. */
 void ppw_meeting_withdraw(const ppw_spool_folder *folder, const char *meeting);
 
@@ -38,8 +38,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_attendance, ppw_attendance_free)
 /* True for one host at a time, until it calls the second. */
 bool ppw_meeting_take_turn(const char *meeting);
 void ppw_meeting_end_turn(const char *meeting);
-/* True only the first time for a number of parts. */
-bool ppw_meeting_is_first_with(const char *meeting, unsigned parts);
+/* True only the first time for a number of ranks. */
+bool ppw_meeting_is_first_with(const char *meeting, unsigned ranks);
 
 /* Removes what is left once the parts have gone. */
 void ppw_meeting_remove(const char *meeting);

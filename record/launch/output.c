@@ -190,11 +190,13 @@ bool ppw_output_save(GPtrArray *folders, const struct ppw_saving *saving)
     }
 
     /* Before we speak, which a closed pipe may cut short. */
-    bool is_kept = may_have_more_elsewhere(folders->pdata[0], pack);
-    if (!is_kept)
+    bool lacks_hosts = may_have_more_elsewhere(folders->pdata[0], pack);
+    if (saving->awaits_ranks)
+        ppw_spool_folder_note(folders->pdata[0], PPW_FILE_WRITTEN, path);
+    else if (!lacks_hosts)
         remove_run(folders, account->options.staging_name);
     announce(pack, path, account->notices, saving->quiet);
-    if (is_kept)
+    if (lacks_hosts)
         explain_missing_hosts(folders, path);
     return true;
 }

@@ -96,7 +96,8 @@ static bool recover_run(GPtrArray *run, const char *intended, const ppw_options 
         ppw_say("%s is newer than the run in %s; --output chooses another name", output,
                 folder->path);
     else
-        return ppw_output_save(run, &(struct ppw_saving){ output, options->nodes, options->quiet });
+        return ppw_output_save(
+            run, &(struct ppw_saving){ output, options->nodes, .quiet = options->quiet });
     return false;
 }
 

@@ -303,7 +303,7 @@ static ppw_spool_folder *enter_shared(const char *parent, const struct ppw_job *
 {
     int vacant = 1;
 
-    for (int round = 1; round <= PPW_MAX_ROUNDS; round++) {
+    for (int round = 1; round < vacant + PPW_MAX_ROUNDS; round++) {
         g_autofree char *path = round_path(parent, job, round);
         g_autoptr(GError) refusal = NULL;
         ppw_spool_folder *folder = join(path, job->rank, &refusal);

@@ -16,6 +16,7 @@
 #define PPW_STATUS_UNKNOWN (-1)
 #define PPW_FILE_OUTLIVED "outlived" /* a process was still alive after the program had ended */
 #define PPW_FILE_SETTLED "settled"   /* a launcher has done with the folder what could be done */
+#define PPW_FILE_WRITTEN "written"   /* holds the path of a file that lacks late ranks */
 
 /* A job's script may call ppwrun several times, and one rank may be this many calls ahead. */
 #define PPW_MAX_ROUNDS 64

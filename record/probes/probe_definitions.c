@@ -89,6 +89,7 @@ void ppw_probe_rank(uint32_t rank, uint32_t world_size)
     if (may_define()) {
         ppw_process.head->rank = (int32_t)rank;
         ppw_process.head->world_size = world_size;
+        ppw_process.head->has_met_ranks = true;
     }
 }
 

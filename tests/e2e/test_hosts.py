@@ -11,7 +11,7 @@ import pytest
 
 from support.building import need
 from support.cluster import HOSTS, cluster_in
-from support.launching import actor, eventually, left_here, started
+from support.launching import LATE_SECOND_RANK, actor, eventually, left_here, started
 from support.mpi import MPIRUN, RUN, Trace, matrix
 from support.product import info, notices, rows, run, view
 
@@ -251,6 +251,13 @@ def test_slurm_tasks_give_one_file_for_each_program_of_their_script(cluster):
     assert [rows("profile", name)["step"]["calls"] for name in left_here()] == [5, 10]
     assert (info("a.ppw")["exit_status"], info("a.ppw")["first_failure"]) == (9, "rank 4")
     assert "only by their calendars" in notices("info", "a.ppw")["clock_error"]
+
+
+def test_a_very_late_rank_is_added_to_its_hosts_part(cluster):
+    script = LATE_SECOND_RANK + f"ppwrun -o a.ppw {actor()}; ppwrun -o a.ppw {actor()} nap 1"
+    run("sh", "-c", slurm_step(cluster, "sh", "-c", script))
+    assert left_here() == ["a.ppw"]
+    assert (rows("profile", "a.ppw")["step"]["calls"], info("a.ppw")["complete"]) == (10, True)
 
 
 def processes_in(folder):

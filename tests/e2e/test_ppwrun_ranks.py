@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.launching import actor, eventually, left_here, spool_folders
+from support.launching import LATE_SECOND_RANK, actor, eventually, left_here, spool_folders
 from support.product import info, notices, rows, run
 
 RING_C = """\
@@ -80,6 +80,18 @@ def test_slurm_tasks_wait_for_a_late_one_and_keep_the_first_failure():
     assert (steps("r.ppw"), facts["nodes"], facts["exit_status"]) == (3, 3, 1)
 
 
+def test_a_very_late_rank_is_added_to_its_own_run_and_not_the_next():
+    run_tasks(range(2), 2, LATE_SECOND_RANK + 'ppwrun "$0"; ppwrun "$0" nap 1')
+    assert [(name, steps(name), info(name)["complete"]) for name in left_here()] == [
+        ("actor-2.2.ppw", 4, True), ("actor-2.ppw", 2, True)]
+
+
+def test_ranks_of_mpi_that_have_no_launcher_are_not_awaited(mpirun):
+    build_ring()
+    run(*mpirun, "-n", "1", "ppwrun", "-o", "r.ppw", "./ring", ":", "-n", "1", "./ring")
+    assert (left_here(), steps("r.ppw")) == (["r.ppw", "ring"], 1)
+
+
 def test_many_launchers_at_once():
     assert run_tasks(range(24), 24).stderr.count("ppwrun:") == 1
     assert (left_here(), steps("r.ppw")) == (["r.ppw"], 24)
@@ -96,6 +108,8 @@ def test_a_batch_script_is_no_rank():
 
 
 def test_a_missing_rank_is_named_and_keeps_its_place_in_the_size():
-    run_tasks([1], 5)
+    said = run_tasks([1], 5).stderr
     assert "lacks ranks 0, 2-4." in notices("info", "r.ppw")["missing_ranks"]
-    assert (info("r.ppw")["nodes"], info("r.ppw")["complete"], left_here()) == (5, False, ["r.ppw"])
+    assert (info("r.ppw")["nodes"], info("r.ppw")["complete"]) == (5, False)
+    [kept] = spool_folders()
+    assert f"If none does, remove {kept.resolve()}" in said

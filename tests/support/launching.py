@@ -10,6 +10,8 @@ from pathlib import Path
 
 from support.product import run
 
+# Shell text that holds a Slurm task back until the others have given up on it.
+LATE_SECOND_RANK = "while [ $SLURM_PROCID = 1 ] && ! ls | grep -q ppw; do sleep 0.02; done; "
 # Acts out its arguments in order. "hang" and "wait" first print its pid.
 ACTOR_C = r"""
 #include <signal.h>
