@@ -37,7 +37,8 @@ libppw_la_SOURCES = $(RECORDER_FILES) $(ON_REQUEST_FILES)
 libppw_la_SOURCES += record/probes/dynamic_section.h record/probes/lookup.S \
 	record/probes/lookups.c record/probes/lookups.h
 libppw_la_SOURCES += record/probes/openmp/gomp_library.c \
-	record/probes/openmp/ompt.c record/probes/openmp/ompt.h record/probes/openmp/ompt_entry.c
+	record/probes/openmp/ompt.c record/probes/openmp/ompt.h record/probes/openmp/ompt_entry.c \
+	record/probes/openmp/ompt_sink.c
 EXTRA_libppw_la_DEPENDENCIES = record/probes/libppw.map
 EXTRA_DIST += record/probes/libppw.map
 libppw_la_CFLAGS = $(RECORDER_CFLAGS)

@@ -320,8 +320,9 @@ def test_a_cancelled_loop_ends_at_its_barrier(runtime):
     assert (Profile().calls("omp for in"), Profile().calls("nap")) == (2, 2)
 
 
-def test_libgomp_waits_for_an_earlier_iteration():
-    build("libgomp", r"""
+@each_runtime
+def test_waits_for_an_earlier_iteration(runtime):
+    build(runtime, r"""
         int main(void) {
             int sums[4][3] = { { 1, 1, 1 } };
             #pragma omp parallel for ordered(2) num_threads(2) schedule(static, 1)
@@ -333,7 +334,9 @@ def test_libgomp_waits_for_an_earlier_iteration():
                 }
             printf("%d", sums[3][2]);
         }""")
-    assert record() == "8" and Profile().calls("omp ordered depend") == 6
+    waits_made = 9 if runtime == "libomp" else 6  # GCC leaves out those of the first row
+    assert record() == "8" and Profile().calls("omp ordered depend") == waits_made
+    assert {path.split(";")[0] for path in paths("omp ordered depend")} == {"main"}
 
 
 @own_runtimes

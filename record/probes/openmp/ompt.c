@@ -405,6 +405,7 @@ PPW_EXPORT struct ompt_tool *ompt_start_tool(unsigned version, const char *runti
             chosen = &tool;
         }
     }
+    ppw_ompt_sink_meet(caller, chosen == &tool);
     dlerror();
     errno = program_errno;
     return chosen;

@@ -81,3 +81,6 @@ struct ompt_tool {
 /* From a callback whose return address is at `own`: where that of the program's call into the
  * runtime lies. `code` is what the runtime takes that address to be, which may be NULL or stale. */
 const uintptr_t *ppw_ompt_entry(const uintptr_t *own, const void *code);
+
+/* Once for each runtime that starts, with an address in it. */
+void ppw_ompt_sink_meet(const void *runtime, bool is_the_tool);
