@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -154,11 +155,40 @@ void ppw_table_add_notice(struct ppw_table *table, const char *id, const char *f
 void ppw_table_lead_with_notices(struct ppw_table *table, uint32_t first);
 
 /* Cells to set. NULL text and a ratio or number that is not finite give a null cell. */
-struct ppw_cell ppw_text(const char *text);
-struct ppw_cell ppw_count(int64_t count);
-struct ppw_cell ppw_duration(int64_t ns);
-struct ppw_cell ppw_ratio(double ratio);
-struct ppw_cell ppw_number(double number);
-struct ppw_cell ppw_flag(bool flag);
+static inline struct ppw_cell ppw_text(const char *text)
+{
+    return (struct ppw_cell){ .type = text ? PPW_TYPE_TEXT : PPW_TYPE_NULL, .text = text };
+}
 
-struct ppw_cell ppw_marked(struct ppw_cell cell, unsigned marks);
+static inline struct ppw_cell ppw_count(int64_t count)
+{
+    return (struct ppw_cell){ .type = PPW_TYPE_COUNT, .integer = count };
+}
+
+static inline struct ppw_cell ppw_duration(int64_t ns)
+{
+    return (struct ppw_cell){ .type = PPW_TYPE_DURATION, .integer = ns };
+}
+
+static inline struct ppw_cell ppw_ratio(double ratio)
+{
+    return (struct ppw_cell){ .type = isfinite(ratio) ? PPW_TYPE_RATIO : PPW_TYPE_NULL,
+                              .real = ratio };
+}
+
+static inline struct ppw_cell ppw_number(double number)
+{
+    return (struct ppw_cell){ .type = isfinite(number) ? PPW_TYPE_NUMBER : PPW_TYPE_NULL,
+                              .real = number };
+}
+
+static inline struct ppw_cell ppw_flag(bool flag)
+{
+    return (struct ppw_cell){ .type = PPW_TYPE_FLAG, .integer = flag };
+}
+
+static inline struct ppw_cell ppw_marked(struct ppw_cell cell, unsigned marks)
+{
+    cell.marks |= marks;
+    return cell;
+}

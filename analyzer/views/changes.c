@@ -1,5 +1,6 @@
 /* Sums each side's runs by entry, and judges the differences. */
 #include "analyzer/views/changes.h"
+#include "analyzer/views/together.h"
 #include "format/store/imported.h"
 
 #include <math.h>
@@ -105,6 +106,30 @@ ppw_side *ppw_side_new(const struct ppw_view_job *job, const ppw_lineup *lineup,
     return g_steal_pointer(&side);
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
+
+struct summing {
+    const struct ppw_view_job *job;
+    const ppw_lineup *lineup;
+    const struct ppw_repeats *const *repeats;
+    ppw_side **sides[PPW_SIDES];
+};
+
+static bool sum_side(void *data, uint32_t side, GError **error)
+{
+    const struct summing *summing = data;
+
+    return (*summing->sides[side] =
+                ppw_side_new(summing->job, summing->lineup, summing->repeats[side], error));
+}
+
+bool ppw_sides_new(const struct ppw_view_job *job, const ppw_lineup *lineup,
+                   const struct ppw_repeats *const repeats[PPW_SIDES], ppw_side **base,
+                   ppw_side **changed, GError **error)
+{
+    struct summing summing = { job, lineup, repeats, { [PPW_BASE] = base, [PPW_NEW] = changed } };
+
+    return ppw_take_steps(job, PPW_SIDES, sum_side, &summing, error);
+}
 
 void ppw_side_free(ppw_side *side)
 {

@@ -26,6 +26,11 @@ ppw_side *ppw_side_new(const struct ppw_view_job *job, const ppw_lineup *lineup,
 void ppw_side_free(ppw_side *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ppw_side, ppw_side_free)
 
+/* The same for both sides at once, which the caller frees also on failure. */
+bool ppw_sides_new(const struct ppw_view_job *job, const ppw_lineup *lineup,
+                   const struct ppw_repeats *const repeats[PPW_SIDES], ppw_side **base,
+                   ppw_side **changed, GError **error);
+
 struct ppw_change {
     const struct ppw_presence *sides[PPW_SIDES];
     double change_ns; /* of self time */

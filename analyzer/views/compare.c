@@ -206,12 +206,11 @@ static bool add_pair(struct listing *listing, const struct ppw_pair *pair, GErro
 {
     const struct ppw_view_job *job = listing->job;
     const ppw_lineup *lineup = listing->comparison->lineup;
-    g_autoptr(ppw_side) base = ppw_side_new(job, lineup, pair->sides[PPW_BASE], error);
-    g_autoptr(ppw_side) changed =
-        base ? ppw_side_new(job, lineup, pair->sides[PPW_NEW], error) : NULL;
+    g_autoptr(ppw_side) base = NULL;
+    g_autoptr(ppw_side) changed = NULL;
     g_autofree uint32_t *rows = g_new(uint32_t, lineup->entries->len + 1);
 
-    if (!changed)
+    if (!ppw_sides_new(job, lineup, pair->sides, &base, &changed, error))
         return false;
     begin_pair(listing, pair);
     for (uint32_t id = 0; id < lineup->entries->len; id++) {

@@ -104,7 +104,7 @@ static bool count_location(const struct ppw_view_job *job, ppw_window *window, u
     }
     if (ppw_is_stream(records, id))
         return count_stream(job, id, parts, error);
-    if (!ppw_location_costs(job, window, id, &costs, NULL, error) ||
+    if (!ppw_location_costs(job, window, NULL, id, &costs, NULL, error) ||
         !ppw_location_counted(job, window, id, &paths, error))
         return false;
     for (uint32_t counter = 0; counter < records->first_stream.counter; counter++)

@@ -344,11 +344,11 @@ static bool fill(const struct ppw_view_job *job, GError **error)
 
     const struct ppw_repeats *const *sides =
         ppw_pair_at(comparison, comparison->pairs->len - 1)->sides;
-    g_autoptr(ppw_side) base = ppw_side_new(job, comparison->lineup, sides[PPW_BASE], error);
-    g_autoptr(ppw_side) changed =
-        base ? ppw_side_new(job, comparison->lineup, sides[PPW_NEW], error) : NULL;
+    g_autoptr(ppw_side) base = NULL;
+    g_autoptr(ppw_side) changed = NULL;
 
-    return changed && add_pair(job, comparison, base, changed, error);
+    return ppw_sides_new(job, comparison->lineup, sides, &base, &changed, error) &&
+           add_pair(job, comparison, base, changed, error);
 }
 
 bool ppw_fill_diff(const struct ppw_view_job *job, GError **error)

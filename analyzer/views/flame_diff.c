@@ -151,11 +151,10 @@ bool ppw_fill_flame_diff(const struct ppw_view_job *job, GError **error)
     summing.query = &by_path;
 
     g_autoptr(ppw_lineup) lineup = ppw_lineup_new(runs, true);
-    g_autoptr(ppw_side) base_side = ppw_side_new(&summing, lineup, chosen[PPW_BASE], error);
-    g_autoptr(ppw_side) new_side =
-        base_side ? ppw_side_new(&summing, lineup, chosen[PPW_NEW], error) : NULL;
+    g_autoptr(ppw_side) base_side = NULL;
+    g_autoptr(ppw_side) new_side = NULL;
 
-    if (!new_side)
+    if (!ppw_sides_new(&summing, lineup, chosen, &base_side, &new_side, error))
         return false;
     ppw_table_add_columns(job->table, columns, COLUMNS);
     ppw_table_rank_by(job->table, FIRST_TOTAL + PPW_NEW);

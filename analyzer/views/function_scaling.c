@@ -73,17 +73,16 @@ struct listing {
 static void name_row(const struct listing *listing, uint32_t row, const struct ppw_entry *entry)
 {
     struct ppw_table *table = listing->job->table;
-    g_autoptr(GString) series = g_string_new(NULL);
+    bool has_revisions = listing->job->input->revision_count > 1,
+         has_parent = entry->parent != PPW_NO_ID;
+    g_autofree char *series =
+        g_strconcat(has_revisions ? listing->revision : "", has_revisions ? ": " : "",
+                    has_parent ? ppw_lineup_entry(listing->study->lineup, entry->parent)->name : "",
+                    has_parent ? ";" : "", entry->name, NULL);
 
-    if (listing->job->input->revision_count > 1)
-        g_string_append_printf(series, "%s: ", listing->revision);
-    if (entry->parent != PPW_NO_ID)
-        g_string_append_printf(series, "%s;",
-                               ppw_lineup_entry(listing->study->lineup, entry->parent)->name);
-    g_string_append(series, entry->name);
     ppw_table_set(table, row, NAME, ppw_text(entry->name));
     ppw_table_set(table, row, REVISION, ppw_text(listing->revision));
-    ppw_table_set(table, row, SERIES, ppw_text(series->str));
+    ppw_table_set(table, row, SERIES, ppw_text(series));
     ppw_set_place(table, row, PLACE, entry->source);
     ppw_set_file_and_line(table, row, FILE_PATH, entry->source);
     ppw_table_set_source(table, row, entry->source);

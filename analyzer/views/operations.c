@@ -62,15 +62,15 @@ static void keep_working(GArray *ids, const struct ppw_records *records)
         g_array_set_size(ids, kept);
 }
 
-static bool add_location(const struct ppw_view_job *job, ppw_window *window, uint32_t id,
-                         struct node_times *times, GError **error)
+static bool add_location(const struct ppw_view_job *job, ppw_window *window, ppw_cost_feed *feed,
+                         uint32_t id, struct node_times *times, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
     g_autoptr(GArray) stored = NULL;
     g_auto(ppw_counted_paths) counted = { 0 };
     struct ppw_costs costs;
 
-    if (!ppw_location_costs(job, window, id, &costs, &stored, error) ||
+    if (!ppw_location_costs(job, window, feed, id, &costs, &stored, error) ||
         !ppw_location_counted(job, window, id, &counted, error))
         return false;
     if (!times->threads++)
@@ -157,6 +157,9 @@ bool ppw_fill_operations(const struct ppw_view_job *job, GError **error)
     g_array_set_clear_func(nodes, clear_times);
     keep_working(ids, records);
     g_array_sort_with_data(ids, by_node, (void *)records);
+
+    g_autoptr(ppw_cost_feed) feed = ppw_cost_feed_new(ppw_job_reader(job), ids, PPW_WHOLE_COSTS);
+
     for (unsigned i = 0; i < ids->len; i++) {
         uint32_t id = g_array_index(ids, uint32_t, i), node = records->locations[id].node;
 
@@ -164,7 +167,7 @@ bool ppw_fill_operations(const struct ppw_view_job *job, GError **error)
             g_array_append_vals(nodes, &(struct node_times){ .node = node }, 1);
             times = &g_array_index(nodes, struct node_times, nodes->len - 1);
         }
-        if (!add_location(job, window, id, times, error))
+        if (!add_location(job, window, feed, id, times, error))
             return false;
     }
     add_columns(job->table, nodes);

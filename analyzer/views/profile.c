@@ -14,13 +14,15 @@ static bool add_rows_by_location(struct ppw_cost_rows *rows, const GArray *locat
     g_autoptr(ppw_sheet) one = ppw_sheet_new();
     g_autoptr(ppw_sheet) all = ppw_sheet_new();
     g_autoptr(ppw_window) window = NULL;
+    g_autoptr(ppw_cost_feed) feed =
+        ppw_cost_feed_new(ppw_job_reader(rows->job), locations, PPW_WHOLE_COSTS);
 
     if (ppw_query_has_window(query) && !(window = ppw_window_new(rows->job, error)))
         return false;
     for (guint i = 0; i < locations->len; i++) {
         uint32_t id = g_array_index(locations, uint32_t, i);
 
-        if (!ppw_location_sheet(rows->job, window, id, rows->shape, one, error))
+        if (!ppw_location_sheet(rows->job, window, feed, id, rows->shape, one, error))
             return false;
         if (query->by == PPW_BY_THREAD) {
             ppw_cost_rows_add(rows, one, &rows->shape->records->locations[id]);

@@ -2,6 +2,7 @@
 #include "analyzer/views/spending.h"
 
 #include "analyzer/sync/sync.h"
+#include "format/store/cost_feed.h"
 #include "format/store/imported.h"
 
 #include <math.h>
@@ -196,6 +197,20 @@ static void close_node(struct ledger *ledger)
     g_array_set_size(ledger->touched, 0);
 }
 
+static ppw_cost_feed *feed_seats(const struct ppw_input_run *run, const GArray *seats,
+                                 unsigned parts)
+{
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
+
+    for (guint i = 0; i < seats->len; i++) {
+        uint32_t id =
+            g_array_index(seats, struct seat, i).location - ppw_run_records(run)->locations;
+
+        g_array_append_val(ids, id);
+    }
+    return ppw_cost_feed_new(run->reader, ids, parts);
+}
+
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input_run *run,
                           struct ppw_spending *spending, const ppw_lineup *lineup,
@@ -208,6 +223,7 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
     g_autofree double *entry_ns = g_new0(double, lineup ? lineup->entries->len + 1 : 1);
     unsigned parts =
         PPW_COST_SELF | (lineup ? PPW_COST_CALLS | PPW_COST_ESTIMATED | PPW_COST_ENDED_UNSEEN : 0);
+    g_autoptr(ppw_cost_feed) feed = feed_seats(run, seats, parts);
     struct ledger ledger = { .records = records,
                              .is_sampled = ppw_reader_fact(run->reader, PPW_FACT_SAMPLED),
                              .places = lineup ? ppw_lineup_places(lineup, run) : NULL,
@@ -227,8 +243,7 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
             return false;
         if (records->location_count == 1)
             add_thread(&ledger, seat, records->total_costs, records->total_cost_count);
-        else if ((costs = ppw_reader_load_cost_parts(
-                      run->reader, seat->location - records->locations, parts, error)))
+        else if ((costs = ppw_cost_feed_take(feed, seat->location - records->locations, error)))
             add_thread(&ledger, seat, (struct ppw_cost *)costs->data, costs->len);
         else
             return false;

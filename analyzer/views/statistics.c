@@ -8,6 +8,7 @@
 #define CHANGE_RISK 0.005 /* in one test */
 #define TABLE_RISK 0.025  /* in any test of a table */
 #define BOUND_RISK 0.1    /* of being on the other side of a limit than is claimed */
+#define MEANINGLESS_T 1   /* below it, the chance is above all these risks at any freedom */
 #define SMALLEST_CHANGE 0.02
 #define SAME_WITHIN 0.05
 
@@ -90,7 +91,7 @@ double ppw_student_bound(double chance, unsigned freedom)
 }
 
 /* The one-sided p-value for "changed takes longer than base times factor". One minus it is that
- * for "takes less". */
+ * for "takes less". One that could decide nothing is given as a half. */
 static double p_above(const struct ppw_spread *base, const struct ppw_spread *changed,
                       double factor)
 {
@@ -100,22 +101,26 @@ static double p_above(const struct ppw_spread *base, const struct ppw_spread *ch
     if (a + b == 0)
         return excess_ns > 0 ? 0 : 1;
 
+    double t = excess_ns / sqrt(a + b);
+
+    if (fabs(t) < MEANINGLESS_T) /* as for most rows of a large table */
+        return 0.5;
+
     double freedom = (a + b) * (a + b) / (a * a / freedom_of(base) + b * b / freedom_of(changed));
 
     /* Rounding down errs towards "unclear"; the nudge keeps an exact whole number whole. */
-    return upper_tail(excess_ns / sqrt(a + b),
-                      (unsigned)CLAMP(freedom + 1e-9, 1, PPW_MOST_FREEDOM));
+    return upper_tail(t, (unsigned)CLAMP(freedom + 1e-9, 1, PPW_MOST_FREEDOM));
 }
 
 enum ppw_verdict ppw_judge_change(const struct ppw_spread *base, const struct ppw_spread *changed,
                                   double share)
 {
-    double change_ns = changed->mean_ns - base->mean_ns, p = p_above(base, changed, 1);
+    double change_ns = changed->mean_ns - base->mean_ns;
     double risk = fmin(CHANGE_RISK, TABLE_RISK * share);
 
-    if (change_ns > SMALLEST_CHANGE * base->mean_ns && p < risk)
+    if (change_ns > SMALLEST_CHANGE * base->mean_ns && p_above(base, changed, 1) < risk)
         return PPW_VERDICT_SLOWER;
-    if (-change_ns > SMALLEST_CHANGE * base->mean_ns && 1 - p < risk)
+    if (-change_ns > SMALLEST_CHANGE * base->mean_ns && 1 - p_above(base, changed, 1) < risk)
         return PPW_VERDICT_FASTER;
     if (change_ns == 0 && base->squares + changed->squares == 0 && base->sampling_variance == 0)
         return PPW_VERDICT_SAME;

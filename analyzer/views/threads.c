@@ -67,10 +67,15 @@ static const struct ppw_region *region_of(const struct breakdown *breakdown, uin
     return &breakdown->records->regions[ppw_shape_bucket(breakdown->buckets, bucket)->region];
 }
 
-static bool fill_sheet(const struct breakdown *breakdown, unsigned nth, ppw_sheet *sheet,
-                       GError **error)
+static ppw_cost_feed *new_feed(const struct breakdown *breakdown)
 {
-    return ppw_location_sheet(breakdown->job, breakdown->window,
+    return ppw_cost_feed_new(ppw_job_reader(breakdown->job), breakdown->locations, PPW_WHOLE_COSTS);
+}
+
+static bool fill_sheet(const struct breakdown *breakdown, ppw_cost_feed *feed, unsigned nth,
+                       ppw_sheet *sheet, GError **error)
+{
+    return ppw_location_sheet(breakdown->job, breakdown->window, feed,
                               g_array_index(breakdown->locations, uint32_t, nth),
                               breakdown->buckets, sheet, error);
 }
@@ -90,13 +95,14 @@ static bool sum_locations(const struct breakdown *breakdown, ppw_sheet *all, GEr
 {
     const struct ppw_records *records = breakdown->records;
     g_autoptr(ppw_sheet) one = ppw_sheet_new();
+    g_autoptr(ppw_cost_feed) feed = new_feed(breakdown);
 
     if (!breakdown->window && breakdown->locations->len == records->location_count) {
         ppw_sheet_fill(all, breakdown->buckets, &PPW_COSTS_OF_RUN(records));
         return true;
     }
     for (unsigned i = 0; i < breakdown->locations->len; i++) {
-        if (!fill_sheet(breakdown, i, one, error))
+        if (!fill_sheet(breakdown, feed, i, one, error))
             return false;
         ppw_sheet_combine(all, one, PPW_AGGREGATE_SUM);
     }
@@ -127,12 +133,13 @@ static bool choose_functions(const struct breakdown *breakdown, const char *name
 static bool gather(struct breakdown *breakdown, GError **error)
 {
     g_autoptr(ppw_sheet) sheet = ppw_sheet_new();
+    g_autoptr(ppw_cost_feed) feed = new_feed(breakdown);
     uint32_t *ids = (uint32_t *)breakdown->locations->data, kept = 0;
 
     for (unsigned i = 0; i < breakdown->locations->len; i++) {
         bool counts = location_at(breakdown, i)->working;
 
-        if (!fill_sheet(breakdown, i, sheet, error))
+        if (!fill_sheet(breakdown, feed, i, sheet, error))
             return false;
         for (unsigned j = 0; j < breakdown->chosen->len; j++) {
             uint32_t bucket = g_array_index(breakdown->chosen, uint32_t, j);

@@ -144,14 +144,14 @@ static bool window_costs(ppw_window *window, uint32_t id, struct ppw_costs *cost
     return true;
 }
 
-bool ppw_location_costs(const struct ppw_view_job *job, ppw_window *window, uint32_t location,
-                        struct ppw_costs *costs, GArray **stored, GError **error)
+bool ppw_location_costs(const struct ppw_view_job *job, ppw_window *window, ppw_cost_feed *feed,
+                        uint32_t location, struct ppw_costs *costs, GArray **stored, GError **error)
 {
     const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
 
     if (window)
         return window_costs(window, location, costs, error);
-    if (!(*stored = ppw_reader_load_costs(ppw_job_reader(job), location, error)))
+    if (!(*stored = ppw_cost_feed_take(feed, location, error)))
         return false;
     *costs = (struct ppw_costs){ (struct ppw_cost *)(*stored)->data, records->paths, (*stored)->len,
                                  records->path_count };
@@ -207,14 +207,14 @@ bool ppw_location_counted(const struct ppw_view_job *job, const ppw_window *wind
     return true;
 }
 
-bool ppw_location_sheet(const struct ppw_view_job *job, ppw_window *window, uint32_t location,
-                        ppw_buckets *buckets, ppw_sheet *sheet, GError **error)
+bool ppw_location_sheet(const struct ppw_view_job *job, ppw_window *window, ppw_cost_feed *feed,
+                        uint32_t location, ppw_buckets *buckets, ppw_sheet *sheet, GError **error)
 {
     g_autoptr(GArray) stored = NULL;
     g_auto(ppw_counted_paths) counted = { 0 };
     struct ppw_costs costs;
 
-    if (!ppw_location_costs(job, window, location, &costs, &stored, error) ||
+    if (!ppw_location_costs(job, window, feed, location, &costs, &stored, error) ||
         !ppw_location_counted(job, window, location, &counted, error))
         return false;
     ppw_sheet_fill(sheet, buckets, &costs);

@@ -235,13 +235,19 @@ static bool set_streams_apart(ppw_reader *reader, GError **error)
     return is_apart || ppw_reader_fail(reader, error, "the program's records name an agent's");
 }
 
+static GArray *select_all(ppw_reader *reader, enum ppw_store_table table, GError **error)
+{
+    return table == PPW_STORE_PATHS || table == PPW_STORE_TOTAL_COSTS
+               ? ppw_queries_many_rows(reader->queries, table, error)
+               : select_rows(reader, table, PPW_ALL_ROWS, reader->owned, error);
+}
+
 static bool load_tables(ppw_reader *reader, GError **error)
 {
     int64_t any;
 
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
-        if (!reader->loaded[table] && !(reader->loaded[table] = select_rows(
-                                            reader, table, PPW_ALL_ROWS, reader->owned, error)))
+        if (!reader->loaded[table] && !(reader->loaded[table] = select_all(reader, table, error)))
             return false;
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
         if (!check_ids(reader, table, reader->loaded[table], error))
@@ -278,9 +284,10 @@ static ppw_reader *adopt(int fd, const char *path, enum ppw_store_error blame, G
         .blame = blame,
         .owned = g_ptr_array_new_with_free_func(g_free),
     };
-    if ((reader->size = ppw_identify(fd, path, error)) < 0 ||
-        !(reader->queries = ppw_queries_new(fd, reader->path, reader->size, blame, error)) ||
-        !check_schema(reader, error) || !load_tables(reader, error))
+    if ((reader->size = ppw_identify(fd, path, error)) < 0)
+        return NULL;
+    reader->queries = ppw_queries_new(fd, reader->path, reader->size, blame);
+    if (!check_schema(reader, error) || !load_tables(reader, error))
         return NULL;
     return g_steal_pointer(&reader);
 }

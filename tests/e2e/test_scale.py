@@ -1,5 +1,6 @@
 """What goes wrong only with many ranks, rows or events, at the smallest size that shows it."""
 import re
+import sqlite3
 import shutil
 import socket
 from pathlib import Path
@@ -72,6 +73,23 @@ def test_a_large_tree_has_each_path_once_and_shows_the_heaviest():
     totals = {row["name"]: row["total_ns"] for row in tree}
     shown = re.findall(r"^ *(f\d+)", run("ppwprof", "tree", "a.ppw", "--top=70").stdout, re.M)
     assert sorted(totals[name] for name in shown) == sorted(totals.values())[-70:]
+
+
+def test_threads_that_are_read_ahead_keep_their_own_costs_and_damage_is_refused():
+    functions = "".join(f"{2 * nth} enter f{nth}; {2 * nth + 1} leave\n" for nth in range(17000))
+    scripted("a.ppw", "".join(
+        f"process rank={rank}\n{functions}40000 enter own; {40001 + rank} leave\n"
+        for rank in range(5)), trace=False)
+    assert cells("node self_ns", "threads", "a.ppw", "--function=own") == [
+        (rank, 1 + rank) for rank in range(5)]
+    means = rows("profile", "a.ppw", "--aggregate=mean")
+    assert (means["own"]["self_ns"], means["f16999"]["threads"]) == (3, 5)
+    with sqlite3.connect("a.ppw") as file:
+        pages = file.execute("SELECT pgoffset FROM dbstat WHERE name = 'costs'").fetchall()
+    with open("a.ppw", "r+b") as file:
+        file.seek(pages[len(pages) * 7 // 10][0] + 100)
+        file.write(b"damage")
+    assert "checksum" in run("ppwprof", "tree", "a.ppw", "--aggregate=mean", status=1).stderr
 
 
 @pytest.mark.skipif(bool(SANITIZER), reason="a sanitizer pads blocks and holds freed ones back")

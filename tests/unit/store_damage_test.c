@@ -80,6 +80,29 @@ static void rewrite_sample(const char *sql)
     close(fd);
 }
 
+/* Threads share a large table. The gaps lie at the edges of their shares, and within them. */
+static void test_large_table_with_a_gap(void)
+{
+    static const char *const cases[][2] = {
+        { "DELETE FROM paths WHERE id = 19999", "paths lacks row 19999" },
+        { "DELETE FROM paths WHERE id = 20000", "paths lacks row 20000" },
+        { "DELETE FROM paths WHERE id IN (7000, 33000)", "paths lacks row 7000" },
+        { "INSERT INTO paths VALUES (-1, 0, 1)", "paths lacks row 0" },
+        { "INSERT INTO paths VALUES (4000000000, 0, 1)", "paths lacks row 40000" },
+        { "UPDATE paths SET site = -1 WHERE id = 39999", "paths.site" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *sql = g_strconcat(
+            "WITH RECURSIVE n(id) AS (SELECT count(*) FROM paths UNION ALL SELECT id + 1 FROM n"
+            " WHERE id < 39999) INSERT INTO paths SELECT id, 0, 1 FROM n;",
+            cases[i][0], NULL);
+
+        rewrite_sample(sql);
+        assert_refused(RUN_PATH, PPW_STORE_ERROR_DAMAGED, cases[i][1]);
+    }
+}
+
 static void test_rewritten(void)
 {
     static const char *const cases[][2] = {
@@ -184,6 +207,7 @@ int main(int argc, char **argv)
     g_test_add_func("/damage/cut-at-every-length", test_cut_at_every_length);
     g_test_add_func("/damage/bit-flips", test_bit_flips);
     g_test_add_func("/damage/rewritten", test_rewritten);
+    g_test_add_func("/damage/large-table-with-a-gap", test_large_table_with_a_gap);
     g_test_add_func("/damage/unknown-table", test_unknown_table);
     g_test_add_func("/damage/too-new", test_too_new);
     g_test_add_func("/damage/foreign-and-missing", test_foreign_and_missing);

@@ -1,6 +1,7 @@
 /* How each process uses its threads, and the serial phase: its main thread's work while the others
  * have none or do not exist. */
 #include "analyzer/views/findings/survey.h"
+#include "format/store/cost_feed.h"
 
 #include <string.h>
 
@@ -144,13 +145,13 @@ static void note_routine(const struct ppw_records *records, const GArray *costs,
     }
 }
 
-static bool take_members(ppw_survey *survey, struct ppw_crew *crew, struct serial *serial,
-                         GArray *routines, GError **error)
+static bool take_members(ppw_survey *survey, ppw_cost_feed *feed, struct ppw_crew *crew,
+                         struct serial *serial, GArray *routines, GError **error)
 {
     crew->has_teams = crew->members->len > 0 && crew->main != PPW_NO_ID;
     for (unsigned i = 0; i < crew->members->len; i++) {
         uint32_t id = g_array_index(crew->members, uint32_t, i);
-        g_autoptr(GArray) costs = ppw_reader_load_cost_parts(survey->reader, id, SURVEYED, error);
+        g_autoptr(GArray) costs = ppw_cost_feed_take(feed, id, error);
 
         if (!costs || !ppw_job_continues(survey->job, error))
             return false;
@@ -190,12 +191,11 @@ static int64_t judge_main(ppw_survey *survey, struct ppw_crew *crew, struct part
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
-static bool take_main(ppw_survey *survey, struct ppw_crew *crew, struct serial *serial,
-                      GError **error)
+static bool take_main(ppw_survey *survey, ppw_cost_feed *feed, struct ppw_crew *crew,
+                      struct serial *serial, GError **error)
 {
     const struct ppw_records *records = survey->records;
-    g_autoptr(GArray) costs =
-        ppw_reader_load_cost_parts(survey->reader, crew->main, SURVEYED, error);
+    g_autoptr(GArray) costs = ppw_cost_feed_take(feed, crew->main, error);
 
     if (!costs || !ppw_job_continues(survey->job, error))
         return false;
@@ -322,6 +322,19 @@ static void form_crews(ppw_survey *survey)
     }
 }
 
+static ppw_cost_feed *feed_crews(const ppw_survey *survey)
+{
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
+
+    for (uint32_t i = 0; i < survey->records->process_count; i++) {
+        const struct ppw_crew *crew = &survey->crews[i];
+
+        g_array_append_vals(order, crew->members->data, crew->members->len);
+        g_array_append_vals(order, &crew->main, crew->main != PPW_NO_ID);
+    }
+    return ppw_cost_feed_new(survey->reader, order, SURVEYED);
+}
+
 /* Processes without ranks may run one after another. */
 static void find_size(ppw_survey *survey)
 {
@@ -349,10 +362,13 @@ bool ppw_survey_crews(ppw_survey *survey, GError **error)
     struct serial serial = { self_ns, opens_teams, is_routine, .is_in_team = is_in_team };
 
     form_crews(survey);
+
+    g_autoptr(ppw_cost_feed) feed = feed_crews(survey);
+
     for (struct ppw_crew *crew = survey->crews; crew < survey->crews + records->process_count;
          crew++) {
-        if (!take_members(survey, crew, &serial, routines, error) ||
-            (crew->main != PPW_NO_ID && !take_main(survey, crew, &serial, error)))
+        if (!take_members(survey, feed, crew, &serial, routines, error) ||
+            (crew->main != PPW_NO_ID && !take_main(survey, feed, crew, &serial, error)))
             return false;
         for (unsigned i = 0; i < routines->len; i++)
             is_routine[g_array_index(routines, uint32_t, i)] = false;
