@@ -2,6 +2,7 @@
 #include "analyzer/gui/recent.h"
 
 #include "analyzer/gui/widgets.h"
+#include "format/wire/compare.h"
 
 #define APPLICATION "ppw"
 #define MAX_RECENT 8
@@ -28,7 +29,7 @@ static int latest_first(const void *left, const void *right)
     time_t a = gtk_recent_info_get_modified((GtkRecentInfo *)left);
     time_t b = gtk_recent_info_get_modified((GtkRecentInfo *)right);
 
-    return (a < b) - (a > b);
+    return PPW_COMPARE(b, a);
 }
 
 static void append(GMenu *menu, const char *path)

@@ -3,10 +3,11 @@
 #include "analyzer/views/counter_cells.h"
 #include "analyzer/views/metrics/plan.h"
 #include "analyzer/views/series.h"
+#include "format/wire/compare.h"
 
 static int compare(int64_t a, int64_t b)
 {
-    return (a > b) - (a < b);
+    return PPW_COMPARE(a, b);
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -2,30 +2,20 @@
 #include "analyzer/sync/piles.h"
 
 #include "analyzer/sync/map.h"
-
-#include <errno.h>
-#include <glib/gstdio.h>
-#include <unistd.h>
+#include "format/store/scratch.h"
 
 #define PAGE_ITEMS 1024
 #define PAGE_BYTES (PAGE_ITEMS * sizeof(struct ppw_piled))
 
-struct page {
-    struct ppw_piled *items; /* or NULL if it is in the file */
-    off_t offset;
-};
-
 struct pile {
     PPW_LIST(struct ppw_piled) top;
-    PPW_LIST(struct page) below;
+    PPW_LIST(struct ppw_scratch) below;
 };
 
 struct ppw_piles {
     struct pile *of;
     uint32_t count;
     size_t room; /* in memory */
-    int file;
-    off_t size;
     GError *error;
 };
 
@@ -33,7 +23,7 @@ ppw_piles *ppw_piles_new(uint32_t count, size_t memory_bytes)
 {
     ppw_piles *piles = g_new(ppw_piles, 1);
 
-    *piles = (ppw_piles){ g_new0(struct pile, count), count, memory_bytes, -1, 0, NULL };
+    *piles = (ppw_piles){ g_new0(struct pile, count), count, memory_bytes, NULL };
     return piles;
 }
 
@@ -41,45 +31,27 @@ void ppw_piles_free(ppw_piles *piles)
 {
     for (struct pile *pile = piles->of; pile < piles->of + piles->count; pile++) {
         for (size_t i = 0; i < pile->below.count; i++)
-            g_free(pile->below.items[i].items);
+            ppw_scratch_clear(&pile->below.items[i]);
         g_free(pile->below.items);
         g_free(pile->top.items);
     }
-    if (piles->file >= 0)
-        close(piles->file);
     g_clear_error(&piles->error);
     g_free(piles->of);
     g_free(piles);
 }
 
-static bool has_moved_page(ppw_piles *piles, ssize_t moved)
-{
-    int code = moved < 0 ? errno : ENOSPC;
-
-    if (moved != PAGE_BYTES && !piles->error)
-        g_set_error(&piles->error, G_FILE_ERROR, g_file_error_from_errno(code),
-                    "a temporary file in %s: %s", g_get_tmp_dir(), g_strerror(code));
-    return moved == PAGE_BYTES;
-}
-
 static void put_below(ppw_piles *piles, struct pile *pile)
 {
-    g_autofree char *path = NULL;
+    struct ppw_scratch page = { 0 };
 
-    pile->top.count = 0;
     if (piles->room >= PAGE_BYTES) {
         piles->room -= PAGE_BYTES;
-        *PPW_APPEND(pile->below) = (struct page){ g_memdup2(pile->top.items, PAGE_BYTES), 0 };
-        return;
+        page.bytes = g_memdup2(pile->top.items, PAGE_BYTES);
+    } else {
+        ppw_scratch_put(&page, pile->top.items, PAGE_BYTES);
     }
-    if (piles->file < 0 && !piles->error &&
-        (piles->file = g_file_open_tmp("ppw-path-XXXXXX", &path, &piles->error)) >= 0)
-        g_unlink(path);
-    if (!piles->error &&
-        has_moved_page(piles, pwrite(piles->file, pile->top.items, PAGE_BYTES, piles->size))) {
-        *PPW_APPEND(pile->below) = (struct page){ NULL, piles->size };
-        piles->size += PAGE_BYTES;
-    }
+    *PPW_APPEND(pile->below) = page;
+    pile->top.count = 0;
 }
 
 void ppw_piles_push(ppw_piles *piles, uint32_t id, struct ppw_piled item)
@@ -96,17 +68,12 @@ const struct ppw_piled *ppw_piles_top(ppw_piles *piles, uint32_t id)
     struct pile *pile = &piles->of[id];
 
     if (G_UNLIKELY(!pile->top.count) && pile->below.count) {
-        struct page page = pile->below.items[--pile->below.count];
+        struct ppw_scratch *page = &pile->below.items[--pile->below.count];
 
-        if (page.items) {
-            g_free(pile->top.items);
-            pile->top.items = page.items;
-            pile->top.capacity = PAGE_ITEMS;
-        } else if (!has_moved_page(piles,
-                                   pread(piles->file, pile->top.items, PAGE_BYTES, page.offset))) {
-            return NULL;
-        }
-        pile->top.count = PAGE_ITEMS;
+        if (ppw_scratch_get(page, 0, pile->top.items, PAGE_BYTES,
+                            piles->error ? NULL : &piles->error))
+            pile->top.count = PAGE_ITEMS;
+        ppw_scratch_clear(page);
     }
     return pile->top.count ? &pile->top.items[pile->top.count - 1] : NULL;
 }

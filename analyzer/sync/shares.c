@@ -3,6 +3,7 @@
 #include "analyzer/sync/piles.h"
 #include "analyzer/sync/sweep.h"
 #include "analyzer/sync/walk.h"
+#include "format/wire/compare.h"
 
 #define REPLAYS_OF_LONG_RUN 16
 #define LONG_RUN_EVENTS (1 << 22)
@@ -98,7 +99,7 @@ static int by_likely_time(const void *a, const void *b)
 {
     const struct tally *left = a, *right = b;
 
-    return (left->likely_ns < right->likely_ns) - (left->likely_ns > right->likely_ns);
+    return PPW_COMPARE(right->likely_ns, left->likely_ns);
 }
 
 /* The region whose work a path of the profile is, much as ppw_sampled_region() has it. */
@@ -164,7 +165,7 @@ static int by_path_time(const void *a, const void *b)
 {
     const struct ppw_path_share *left = a, *right = b;
 
-    return (left->path_ns < right->path_ns) - (left->path_ns > right->path_ns);
+    return PPW_COMPARE(right->path_ns, left->path_ns);
 }
 
 static void add_up(struct study *study)

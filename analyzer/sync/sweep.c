@@ -3,6 +3,7 @@
 #include "analyzer/sync/sweep.h"
 
 #include "analyzer/sync/history.h"
+#include "format/wire/compare.h"
 
 #define NEVER INT64_MAX
 #define STEPS_BETWEEN_LOOKS 8192 /* at progress, cancelling and the window's end */
@@ -321,7 +322,7 @@ static int by_start(const void *a, const void *b, void *data)
     int64_t left = runners[*(const uint32_t *)a].from.order;
     int64_t right = runners[*(const uint32_t *)b].from.order;
 
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 static void line_up(struct ppw_sweep *sweep, const int64_t *first_ns)

@@ -3,6 +3,7 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/comparison.h"
 #include "analyzer/views/edits.h"
+#include "format/wire/compare.h"
 #include "viz/cell_text.h"
 
 #include <math.h>
@@ -154,7 +155,7 @@ static int compare_sections(const void *left, const void *right)
     double a = fabs(((const struct section *)left)->change.change_ns);
     double b = fabs(((const struct section *)right)->change.change_ns);
 
-    return (a < b) - (a > b);
+    return PPW_COMPARE(b, a);
 }
 
 /* `shown` leads from a listing to the edits of its functions that have rows. */

@@ -3,6 +3,7 @@
 #include "analyzer/views/function_choice.h"
 #include "analyzer/views/shares.h"
 #include "analyzer/views/whole_calls.h"
+#include "format/wire/compare.h"
 #include "viz/cell_text.h"
 
 /* Ten bins a decade, between round numbers. Below 10 ns each nanosecond has one. */
@@ -292,7 +293,7 @@ static int by_calls(const void *left, const void *right)
     int64_t a = (*(struct function *const *)left)->calls,
             b = (*(struct function *const *)right)->calls;
 
-    return (a < b) - (a > b);
+    return PPW_COMPARE(b, a);
 }
 
 static void fill_table(const struct histograms *histograms)

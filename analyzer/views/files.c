@@ -1,6 +1,7 @@
 /* The files view: bytes, operations and time by file, and under each file by call site. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/runs.h"
+#include "format/wire/compare.h"
 
 #include <string.h>
 
@@ -111,7 +112,7 @@ static int compare_uses(const void *left, const void *right)
     const struct ppw_file_use *a = *(void *const *)left, *b = *(void *const *)right;
     int order = strcmp(a->name, b->name);
 
-    return order ? order : (a->site > b->site) - (a->site < b->site);
+    return order ? order : PPW_COMPARE(a->site, b->site);
 }
 
 bool ppw_fill_files(const struct ppw_view_job *job, GError **error)

@@ -1,6 +1,7 @@
 /* The allocations and leaks views: the heap by the line that allocated it. */
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/runs.h"
+#include "format/wire/compare.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -82,7 +83,7 @@ static int compare_sites(const void *left, const void *right)
     const struct ppw_heap_site *a = *(void *const *)left, *b = *(void *const *)right;
     int order = compare_lines(a, b);
 
-    return order ? order : (a->heap > b->heap) - (a->heap < b->heap);
+    return order ? order : PPW_COMPARE(a->heap, b->heap);
 }
 
 static void explain(const struct ppw_view_job *job, const struct selection *selection)

@@ -3,6 +3,7 @@
 #include "analyzer/views/runs.h"
 #include "analyzer/views/traced.h"
 #include "format/store/awaited.h"
+#include "format/wire/compare.h"
 
 #define STOPS_NAMED 5
 #define NODES_NAMED 4
@@ -156,7 +157,7 @@ static int rarest_first(const void *a, const void *b)
 {
     const struct stop *left = a, *right = b;
 
-    return (left->threads > right->threads) - (left->threads < right->threads);
+    return PPW_COMPARE(left->threads, right->threads);
 }
 
 /* The site at which an unfinished thread stood, or PPW_NO_ID. */

@@ -1,13 +1,15 @@
 /* Sums samples by their line, and call paths by the line of their call. */
 #include "analyzer/views/line_times.h"
 
+#include "format/wire/compare.h"
+
 #include <stdlib.h>
 
 static int compare_lines(const void *left, const void *right)
 {
     const struct ppw_line_time *a = left, *b = right;
 
-    return (a->line > b->line) - (a->line < b->line);
+    return PPW_COMPARE(a->line, b->line);
 }
 
 const struct ppw_line_time *ppw_line_time_find(const GArray *times, uint32_t line)

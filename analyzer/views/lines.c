@@ -4,6 +4,7 @@
 #include "analyzer/views/counter_cells.h"
 #include "analyzer/views/sources.h"
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #include "analyzer/views/lineup.h"
 
 #include "format/store/id_map.h"
+#include "format/wire/compare.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +85,7 @@ static int compare_uses(const void *left, const void *right)
 
     int order = compare_backwards(a->home, b->home, &slashes);
 
-    return order ? order : (a->line > b->line) - (a->line < b->line);
+    return order ? order : PPW_COMPARE(a->line, b->line);
 }
 
 /* Sorted from their ends, the paths that are hardest to tell apart are neighbours. */

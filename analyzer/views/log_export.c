@@ -6,6 +6,7 @@
 #include "format/foreign/importer.h"
 #include "format/foreign/pmclog.h"
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 #include <math.h>
 

@@ -4,6 +4,7 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/study.h"
 #include "analyzer/views/together.h"
+#include "format/wire/compare.h"
 
 #include <math.h>
 
@@ -222,7 +223,7 @@ static int compare_results(const void *left, const void *right)
 
     if (a->is_run || b->is_run)
         return b->is_run - a->is_run;
-    return (a->prediction.ns < b->prediction.ns) - (a->prediction.ns > b->prediction.ns);
+    return PPW_COMPARE(b->prediction.ns, a->prediction.ns);
 }
 
 /* One size for all revisions, so that their predictions can be compared. */

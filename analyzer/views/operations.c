@@ -2,6 +2,7 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/traced.h"
 #include "analyzer/views/window.h"
+#include "format/wire/compare.h"
 
 enum {
     NODE,
@@ -47,7 +48,7 @@ static int by_node(const void *a, const void *b, void *context)
     uint32_t left = locations[*(const uint32_t *)a].node,
              right = locations[*(const uint32_t *)b].node;
 
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 /* An idle helper's life would pass for computing. A thread that is asked for is shown anyway. */

@@ -1,6 +1,8 @@
 /* Groups a revision's runs by size, and says where runs do not belong together. */
 #include "analyzer/views/repeats.h"
 
+#include "format/wire/compare.h"
+
 #include <math.h>
 
 /* Among which runs a fact should be the same. Each scope includes those before it. */
@@ -131,7 +133,7 @@ static int compare_sizes(const void *left, const void *right)
     uint32_t a = nodes_of(*(const struct ppw_input_run *const *)left);
     uint32_t b = nodes_of(*(const struct ppw_input_run *const *)right);
 
-    return (a > b) - (a < b);
+    return PPW_COMPARE(a, b);
 }
 
 static void clear_repeats(void *repeats)
@@ -187,7 +189,7 @@ static int compare_run_times(const void *left, const void *right)
     int64_t a = ppw_run_records(*(const struct ppw_input_run *const *)left)->summary.wall_ns;
     int64_t b = ppw_run_records(*(const struct ppw_input_run *const *)right)->summary.wall_ns;
 
-    return (a > b) - (a < b);
+    return PPW_COMPARE(a, b);
 }
 
 GArray *ppw_middle_runs(const GArray *sizes)

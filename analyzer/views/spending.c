@@ -4,6 +4,7 @@
 #include "analyzer/sync/sync.h"
 #include "format/store/cost_feed.h"
 #include "format/store/imported.h"
+#include "format/wire/compare.h"
 
 #include <math.h>
 
@@ -26,23 +27,21 @@ static int compare_starts(const void *left, const void *right)
 {
     const struct seat *a = left, *b = right;
 
-    return (a->location->start_ns > b->location->start_ns) -
-           (a->location->start_ns < b->location->start_ns);
+    return PPW_COMPARE(a->location->start_ns, b->location->start_ns);
 }
 
 static int compare_ends(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {
     const struct seat *a = left, *b = right;
 
-    return (a->location->end_ns > b->location->end_ns) -
-           (a->location->end_ns < b->location->end_ns);
+    return PPW_COMPARE(a->location->end_ns, b->location->end_ns);
 }
 
 static int compare_nodes(const void *left, const void *right)
 {
     const struct seat *a = left, *b = right;
 
-    return (a->node > b->node) - (a->node < b->node);
+    return PPW_COMPARE(a->node, b->node);
 }
 
 /* Returns the number of nodes: the run's size, or more if more threads worked at once. */

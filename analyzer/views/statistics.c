@@ -1,6 +1,8 @@
 /* Medians, and Welch's t-test with the rules that turn it into verdicts. */
 #include "analyzer/views/statistics.h"
 
+#include "format/wire/compare.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,7 +22,7 @@ static int compare_doubles(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
 
-    return (a > b) - (a < b);
+    return PPW_COMPARE(a, b);
 }
 
 double ppw_median(double *values, unsigned count)

@@ -2,6 +2,7 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/function_choice.h"
 #include "analyzer/views/window.h"
+#include "format/wire/compare.h"
 
 #define TOP_FUNCTIONS 8
 
@@ -87,7 +88,7 @@ static int by_self_time(const void *left, const void *right, void *sheet)
                   *second = ppw_sheet_totals(sheet, *(const uint32_t *)right)->amounts;
     enum ppw_amount which = first[PPW_SELF] || second[PPW_SELF] ? PPW_SELF : PPW_SAMPLES;
 
-    return (first[which] < second[which]) - (first[which] > second[which]);
+    return PPW_COMPARE(second[which], first[which]);
 }
 
 /* The file has the sums over a whole run. */
@@ -233,8 +234,7 @@ static int by_node_and_thread(const void *left, const void *right, void *locatio
                               *b =
                                   (const struct ppw_location *)locations + *(const uint32_t *)right;
 
-    return a->node != b->node ? (a->node > b->node) - (a->node < b->node)
-                              : (a->thread > b->thread) - (a->thread < b->thread);
+    return a->node != b->node ? PPW_COMPARE(a->node, b->node) : PPW_COMPARE(a->thread, b->thread);
 }
 
 bool ppw_has_threads(const struct ppw_records *records)

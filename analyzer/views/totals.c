@@ -1,6 +1,8 @@
 /* Adds costs up by bucket, and combines the sums of several threads. */
 #include "analyzer/views/totals.h"
 
+#include "format/wire/compare.h"
+
 ppw_sheet *ppw_sheet_new(void)
 {
     ppw_sheet *sheet = g_new0(ppw_sheet, 1);
@@ -107,7 +109,7 @@ static int compare_ids(const void *left, const void *right)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
 
-    return (a > b) - (a < b);
+    return PPW_COMPARE(a, b);
 }
 
 /* Where a good part of the buckets was reached, it is quicker to look at each than to sort. */

@@ -4,6 +4,7 @@
 
 #include "analyzer/sync/map.h"
 #include "analyzer/views/view.h"
+#include "format/wire/compare.h"
 
 #define MOST_SUMS 50000
 #define BATCH 32
@@ -48,7 +49,7 @@ static int by_time(const void *a, const void *b)
 {
     const struct ppw_wait_sum *left = a, *right = b;
 
-    return (left->wait_ns < right->wait_ns) - (left->wait_ns > right->wait_ns);
+    return PPW_COMPARE(right->wait_ns, left->wait_ns);
 }
 
 /* Nearly all of the time, this keeps a quarter of the limit. */

@@ -2,6 +2,7 @@
 #include "format/foreign/chrome_json.h"
 #include "format/foreign/chrome_trace.h"
 #include "format/store/imported.h"
+#include "format/wire/compare.h"
 
 #include <inttypes.h>
 

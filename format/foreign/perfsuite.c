@@ -2,6 +2,7 @@
 #include "format/foreign/importer.h"
 #include "format/foreign/perfsuite_reports.h"
 #include "format/perfsuite/event_list.h"
+#include "format/wire/compare.h"
 
 #include <math.h>
 

@@ -3,6 +3,7 @@
 
 #include "format/foreign/importer.h"
 #include "format/symbols/symbols.h"
+#include "format/wire/compare.h"
 
 #include <math.h>
 

@@ -1,6 +1,8 @@
 /* Lays out the heading and rows of a counter or metric log in PMCTrack's widths. */
 #include "format/foreign/pmclog.h"
 
+#include "format/wire/compare.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -25,9 +27,8 @@ static int compare_columns(const void *a, const void *b)
 {
     const struct column *left = a, *right = b;
 
-    return left->is_virtual != right->is_virtual
-               ? left->is_virtual - right->is_virtual
-               : (left->number > right->number) - (left->number < right->number);
+    return left->is_virtual != right->is_virtual ? left->is_virtual - right->is_virtual
+                                                 : PPW_COMPARE(left->number, right->number);
 }
 
 static bool is_in(const struct ppw_pmclog_counter *counter, const struct column *column)

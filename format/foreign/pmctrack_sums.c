@@ -1,6 +1,8 @@
 /* Keeps a cost for each caption and a tally for each caption and counter. */
 #include "format/foreign/pmctrack_sums.h"
 
+#include "format/wire/compare.h"
+
 #include <math.h>
 
 struct tally {

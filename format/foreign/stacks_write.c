@@ -1,6 +1,7 @@
 /* Hands gathered samples to the builder as a trace, or to tallies as a profile. */
 #include "format/foreign/stacks_private.h"
 #include "format/store/tally.h"
+#include "format/wire/compare.h"
 
 #define MOST_TRACED_DEPTH (PPW_EVENT_MAX_ARGS - PPW_READING_SITES)
 

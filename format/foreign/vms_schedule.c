@@ -4,6 +4,7 @@
 
 #include "format/foreign/importer.h"
 #include "format/store/builder.h"
+#include "format/wire/compare.h"
 
 #define BOTH_ENDS 3U
 

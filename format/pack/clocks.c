@@ -2,6 +2,7 @@
 #include "format/pack/clocks.h"
 
 #include "format/pack/message_order.h"
+#include "format/wire/compare.h"
 #include "format/wire/hosts.h"
 
 #include <math.h>
@@ -124,7 +125,7 @@ static int by_asking(const void *a, const void *b)
 {
     const struct ppw_clock_exchange *left = a, *right = b;
 
-    return (left->asked.ns > right->asked.ns) - (left->asked.ns < right->asked.ns);
+    return PPW_COMPARE(left->asked.ns, right->asked.ns);
 }
 
 /* Against the reference's origin, since a double cannot hold a date in nanoseconds. */

@@ -5,6 +5,7 @@
 #include "format/pack/clocks.h"
 #include "format/pack/sorter.h"
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 #include <string.h>
 

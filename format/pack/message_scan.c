@@ -5,6 +5,7 @@
 #include "format/pack/sorter.h"
 #include "format/store/counts.h"
 #include "format/wire/chunk_read.h"
+#include "format/wire/compare.h"
 
 #include <libdeflate.h>
 #include <string.h>

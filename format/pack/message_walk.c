@@ -4,6 +4,7 @@
 
 #include "format/pack/sorter.h"
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 /* Beyond what a receive needs, so that a steady drift does not take a shift for every message.
  * Less than any network's delay, or two hosts would push each other on for ever. */

@@ -6,6 +6,7 @@
 #include "format/pack/message_scan.h"
 #include "format/pack/sorter.h"
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 #include <string.h>
 

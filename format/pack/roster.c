@@ -2,6 +2,7 @@
 
 #include "format/pack/clocks.h"
 #include "format/store/ticks.h"
+#include "format/wire/compare.h"
 
 #include <math.h>
 #include <string.h>
@@ -67,15 +68,14 @@ static int by_start(const void *a, const void *b)
 {
     const struct ppw_member *left = *(void *const *)a, *right = *(void *const *)b;
 
-    return (left->process.start_ns > right->process.start_ns) -
-           (left->process.start_ns < right->process.start_ns);
+    return PPW_COMPARE(left->process.start_ns, right->process.start_ns);
 }
 
 static int by_rank(const void *a, const void *b)
 {
     const struct ppw_member *left = *(void *const *)a, *right = *(void *const *)b;
 
-    return (left->process.rank > right->process.rank) - (left->process.rank < right->process.rank);
+    return PPW_COMPARE(left->process.rank, right->process.rank);
 }
 
 static char *pid_key(const struct ppw_member *member, int64_t pid)

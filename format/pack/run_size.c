@@ -1,5 +1,6 @@
 /* A run's size: the most working threads that each rank had at once, summed over the ranks. */
 #include "format/pack/roster.h"
+#include "format/wire/compare.h"
 
 /* A thread that ran none of the program's hooked code is a runtime's helper, unless it used a
  * large share of the busiest thread's CPU time, or a small share that is no mere start-up. */
@@ -119,8 +120,7 @@ static int by_time(const void *a, const void *b)
 {
     const struct edge *left = a, *right = b;
 
-    return left->ns != right->ns ? (left->ns > right->ns) - (left->ns < right->ns)
-                                 : left->step - right->step;
+    return left->ns != right->ns ? PPW_COMPARE(left->ns, right->ns) : left->step - right->step;
 }
 
 static uint32_t size_of_rank(struct ppw_member *const *members, unsigned count)

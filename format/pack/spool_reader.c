@@ -2,6 +2,7 @@
 
 #include "format/pack/far_spools.h"
 #include "format/pack/running_threads.h"
+#include "format/wire/compare.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -141,7 +142,7 @@ static int by_number(const void *a, const void *b)
 {
     const struct ppw_spool_thread *left = a, *right = b;
 
-    return (left->number > right->number) - (left->number < right->number);
+    return PPW_COMPARE(left->number, right->number);
 }
 
 /* A thread that was killed as it retired is in both lists. The sort is stable. */

@@ -1,6 +1,7 @@
 #include "format/pack/stream_events.h"
 
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 #include "format/wire/outline.h"
 
 /* With this much held, each stream writes the older half of its events. */

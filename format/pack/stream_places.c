@@ -1,6 +1,7 @@
 #include "format/pack/stream_places.h"
 
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 /* A thread works if it counted this share of what the busiest did. */
 #define WORKING_SHARE 0.05

@@ -12,6 +12,7 @@ libstore_a_SOURCES = format/store/records.h format/store/monitor_facts.h format/
 	format/store/output.h format/store/output.c \
 	format/store/writer.h format/store/writer.c \
 	format/store/reader.h format/store/reader_private.h format/store/reader.c \
+	format/store/reader_loads.c \
 	format/store/cost_feed.h format/store/cost_feed.c \
 	format/store/scratch.h format/store/scratch.c \
 	format/store/chunk_room.h format/store/chunk_room.c \

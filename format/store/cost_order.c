@@ -1,12 +1,14 @@
 #include "format/store/cost_order.h"
 
+#include "format/wire/compare.h"
+
 #include <stdlib.h>
 
 static int by_path(const void *a, const void *b)
 {
     uint32_t left = ((const struct ppw_cost *)a)->path, right = ((const struct ppw_cost *)b)->path;
 
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 /* They mostly come in order. */

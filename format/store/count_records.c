@@ -1,5 +1,6 @@
 /* Orders, finds and joins the records of counters. */
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 int ppw_counter_sum_compare(const void *a, const void *b)
 {

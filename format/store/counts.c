@@ -1,6 +1,8 @@
 /* Gathers amounts by key, then shares out, scales and sums them up the call tree. */
 #include "format/store/counts.h"
 
+#include "format/wire/compare.h"
+
 #define RECENT_ENTRIES 256
 
 struct entry {

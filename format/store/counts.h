@@ -3,8 +3,6 @@
 
 #include "format/store/reader.h"
 
-#define PPW_COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
-
 /* Sums stop at INT64_MAX. A level keeps the higher value. */
 static inline int64_t ppw_counts_join(bool is_level, int64_t a, int64_t b)
 {

@@ -1,4 +1,4 @@
-/* Loads and checks a file's tables. */
+/* Opens a file: loads and checks the tables that every view needs. */
 #include "format/store/reader_private.h"
 
 #include "format/store/awaited.h"
@@ -7,11 +7,9 @@
 #include "format/store/identify.h"
 #include "format/store/pages.h"
 #include "format/store/rows.h"
-#include "format/store/transfers.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libdeflate.h>
 #include <unistd.h>
 
 struct ppw_reader {
@@ -91,8 +89,8 @@ static bool check_schema(ppw_reader *reader, GError **error)
     return check_definition(reader, PPW_CHUNK_INDEX, PPW_CHUNK_INDEX_SQL, error);
 }
 
-static bool check_ids(ppw_reader *reader, enum ppw_store_table table, const GArray *rows,
-                      GError **error)
+bool ppw_reader_check_ids(ppw_reader *reader, enum ppw_store_table table, const GArray *rows,
+                          GError **error)
 {
     const struct ppw_field *bad = ppw_rows_check_ids(table, rows, reader->loaded);
 
@@ -105,10 +103,10 @@ GArray *ppw_reader_load_table(ppw_reader *reader, enum ppw_store_table table, GP
 {
     g_autoptr(GArray) rows = select_rows(reader, table, PPW_ALL_ROWS, owned, error);
 
-    return rows && check_ids(reader, table, rows, error) ? g_steal_pointer(&rows) : NULL;
+    return rows && ppw_reader_check_ids(reader, table, rows, error) ? g_steal_pointer(&rows) : NULL;
 }
 
-static bool check_tree(ppw_reader *reader, const GArray *costs, GError **error)
+bool ppw_reader_check_tree(ppw_reader *reader, const GArray *costs, GError **error)
 {
     return ppw_costs_form_a_tree(costs, reader->loaded[PPW_STORE_PATHS]) ||
            ppw_reader_fail(reader, error, "its costs repeat a path or lack an ancestor");
@@ -181,7 +179,7 @@ static bool check_order(ppw_reader *reader, GError **error)
     for (uint32_t i = 1; i < awaited->len; i++)
         if (awaiter(awaited, i - 1) > awaiter(awaited, i))
             return ppw_reader_fail(reader, error, "row %u of awaited is out of order", i);
-    return check_tree(reader, reader->loaded[PPW_STORE_TOTAL_COSTS], error);
+    return ppw_reader_check_tree(reader, reader->loaded[PPW_STORE_TOTAL_COSTS], error);
 }
 
 static struct ppw_stream_ids find_streams(const ppw_reader *reader)
@@ -250,7 +248,7 @@ static bool load_tables(ppw_reader *reader, GError **error)
         if (!reader->loaded[table] && !(reader->loaded[table] = select_all(reader, table, error)))
             return false;
     for (int table = 0; table < PPW_STORE_LOADED_TABLES; table++)
-        if (!check_ids(reader, table, reader->loaded[table], error))
+        if (!ppw_reader_check_ids(reader, table, reader->loaded[table], error))
             return false;
     if (reader->loaded[PPW_STORE_SUMMARY]->len != 1 || reader->loaded[PPW_STORE_GROUPS]->len == 0)
         return ppw_reader_fail(reader, error, "it needs one summary and group 0");
@@ -406,81 +404,6 @@ const struct ppw_awaited *ppw_reader_awaited(const ppw_reader *reader, uint32_t 
     while (first + *count < total && awaiter(rows, first + *count) == location)
         ++*count;
     return *count ? &g_array_index(rows, struct ppw_awaited, first) : NULL;
-}
-
-static GArray *load_for_location(ppw_reader *reader, enum ppw_store_table table, uint32_t location,
-                                 GError **error)
-{
-    g_autoptr(GArray) rows = select_rows(reader, table, location, NULL, error);
-
-    g_assert(location < reader->records.location_count);
-    return rows && check_ids(reader, table, rows, error) ? g_steal_pointer(&rows) : NULL;
-}
-
-GArray *ppw_reader_load_counts(ppw_reader *reader, uint32_t location, GError **error)
-{
-    return load_for_location(reader, PPW_STORE_COUNTS, location, error);
-}
-
-GArray *ppw_reader_load_interval_counts(ppw_reader *reader, uint32_t location, GError **error)
-{
-    return load_for_location(reader, PPW_STORE_INTERVAL_COUNTS, location, error);
-}
-
-GArray *ppw_reader_load_costs(ppw_reader *reader, uint32_t location, GError **error)
-{
-    g_autoptr(GArray) costs = load_for_location(reader, PPW_STORE_COSTS, location, error);
-
-    return costs && check_tree(reader, costs, error) ? g_steal_pointer(&costs) : NULL;
-}
-
-GArray *ppw_reader_load_cost_parts(ppw_reader *reader, uint32_t location, unsigned parts,
-                                   GError **error)
-{
-    g_autoptr(GArray) costs =
-        ppw_queries_rows(reader->queries, PPW_STORE_COSTS, location, parts | 1, NULL, error);
-
-    return costs && check_ids(reader, PPW_STORE_COSTS, costs, error) ? g_steal_pointer(&costs)
-                                                                     : NULL;
-}
-
-GArray *ppw_reader_load_transfers(ppw_reader *reader, uint32_t location, GError **error)
-{
-    g_autoptr(GArray) sums = load_for_location(reader, PPW_STORE_TRANSFERS, location, error);
-
-    if (!sums)
-        return NULL;
-    for (unsigned i = 0; i < sums->len; i++)
-        if (!ppw_transfer_sum_is_sound(&g_array_index(sums, struct ppw_transfer_sum, i))) {
-            ppw_reader_fail(reader, error, "the transfers of location %u do not add up", location);
-            return NULL;
-        }
-    return g_steal_pointer(&sums);
-}
-
-GBytes *ppw_reader_load_snapshot(ppw_reader *reader, uint32_t file, GError **error)
-{
-    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
-    struct libdeflate_decompressor *decompressor;
-    struct ppw_packed_snapshot row = { 0 };
-    enum libdeflate_result result;
-    char *text;
-
-    g_assert(file < reader->records.file_count && reader->records.files[file].has_snapshot);
-    if (!ppw_reader_load_row(reader, PPW_STORE_SNAPSHOTS, reader->records.files[file].snapshot,
-                             &row, owned, error))
-        return NULL;
-    if (!(decompressor = libdeflate_alloc_decompressor()))
-        g_error("out of memory");
-    text = g_malloc0(row.size + 1);
-    result =
-        libdeflate_zlib_decompress(decompressor, row.zlib, row.zlib_size, text, row.size, NULL);
-    libdeflate_free_decompressor(decompressor);
-    if (result == LIBDEFLATE_SUCCESS)
-        return g_bytes_new_take(text, row.size);
-    g_free(text);
-    ppw_reader_fail(reader, error, "the snapshot of file %u does not inflate to its size", file);
-    return NULL;
 }
 
 bool ppw_reader_verify_pages(ppw_reader *reader, GError **error)

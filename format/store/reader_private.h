@@ -11,6 +11,12 @@ bool ppw_reader_accepts(int fd, const char *path, GError **error);
 bool ppw_reader_load_row(ppw_reader *reader, enum ppw_store_table table, uint32_t key, void *record,
                          GPtrArray *owned, GError **error);
 
+/* Whether the rows name only what opening has loaded. */
+bool ppw_reader_check_ids(ppw_reader *reader, enum ppw_store_table table, const GArray *rows,
+                          GError **error);
+/* Whether the costs are in order of path, and each has its ancestors. */
+bool ppw_reader_check_tree(ppw_reader *reader, const GArray *costs, GError **error);
+
 /* All rows of a table that opening does not load, with their ids checked. */
 GArray *ppw_reader_load_table(ppw_reader *reader, enum ppw_store_table table, GPtrArray *owned,
                               GError **error);

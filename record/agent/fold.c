@@ -1,6 +1,8 @@
 /* Folds journal entries into a summary whose size follows the streams and counters, not time. */
 #include "record/agent/fold.h"
 
+#include "format/wire/compare.h"
+
 #define KEPT_OF_A_KIND 256
 
 struct sum {
@@ -128,7 +130,7 @@ static int by_end(const void *first, const void *second)
 
     if (a->reading.end_ns != b->reading.end_ns)
         return a->reading.end_ns < b->reading.end_ns ? -1 : 1;
-    return (a->key > b->key) - (a->key < b->key);
+    return PPW_COMPARE(a->key, b->key);
 }
 
 void ppw_fold_each(const struct ppw_fold *fold, void (*visit)(const ppw_message *entry, void *data),

@@ -1,6 +1,7 @@
 /* Sums up manifests and heartbeats as facts and notices. */
 #include "record/launch/account.h"
 
+#include "format/wire/compare.h"
 #include "record/launch/meeting.h"
 
 #include <string.h>
@@ -50,7 +51,7 @@ static int by_precedence(const void *left, const void *right, void *places)
     gsize a = GPOINTER_TO_SIZE(g_hash_table_lookup(places, *(void *const *)left));
     gsize b = GPOINTER_TO_SIZE(g_hash_table_lookup(places, *(void *const *)right));
 
-    return (a > b) - (a < b);
+    return PPW_COMPARE(a, b);
 }
 
 void ppw_account_sort(GPtrArray *folders)

@@ -1,6 +1,7 @@
 /* Searches folders, and follows what the hosts of a run have announced. */
 #include "record/launch/leftovers.h"
 
+#include "format/wire/compare.h"
 #include "record/launch/account.h"
 #include "record/launch/meeting.h"
 #include "record/launch/report.h"
@@ -119,7 +120,7 @@ static int latest_first(const void *left, const void *right)
     int64_t a = manifest_of(*(GPtrArray *const *)left)->started_us;
     int64_t b = manifest_of(*(GPtrArray *const *)right)->started_us;
 
-    return (a < b) - (a > b);
+    return PPW_COMPARE(b, a);
 }
 
 static GPtrArray *find_folders(char **places, bool is_quiet)

@@ -1,6 +1,7 @@
 /* A sorter gives what a stable sort in memory does, wherever its runs have to stay. */
 #include "format/pack/sorter.h"
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 #include <signal.h>
 #include <stdbool.h>

@@ -2,6 +2,7 @@
 #include "format/perfsuite/text.h"
 #include "analyzer/cli/psprocess/psprocess.h"
 #include "analyzer/views/statistics.h"
+#include "format/wire/compare.h"
 
 #include <math.h>
 
@@ -160,7 +161,7 @@ static int compare_samples(const void *a, const void *b)
 {
     const struct ppw_ps_hit *left = a, *right = b;
 
-    return (left->samples < right->samples) - (left->samples > right->samples);
+    return PPW_COMPARE(right->samples, left->samples);
 }
 
 /* Functions of one name in different modules stay apart. */
@@ -280,7 +281,7 @@ static int compare_kinds(const void *a, const void *b)
 
     order = order ? order : g_strcmp0(left->event, right->event);
     order = order ? order : g_strcmp0(left->domain, right->domain);
-    return order ? order : (left->period > right->period) - (left->period < right->period);
+    return order ? order : PPW_COMPARE(left->period, right->period);
 }
 
 void print_reports(FILE *file, const ppw_ps_reports *all, const struct choices *choices)

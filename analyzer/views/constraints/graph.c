@@ -2,6 +2,7 @@
 #include "analyzer/views/constraints/graph.h"
 
 #include "analyzer/views/window.h"
+#include "format/wire/compare.h"
 
 #define MOST_UNITS 50000
 #define EDGES_A_UNIT 4 /* so many weigh as much as a unit */
@@ -175,7 +176,7 @@ static int by_serial(const void *a, const void *b)
     int64_t left = (*(const struct ppw_unit *const *)a)->serial;
     int64_t right = (*(const struct ppw_unit *const *)b)->serial;
 
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 static void count_steps(ppw_graph *graph)

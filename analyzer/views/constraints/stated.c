@@ -2,6 +2,7 @@
 #include "analyzer/views/constraints/graph.h"
 #include "analyzer/views/runs.h"
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 struct lane {
     ppw_events *events;

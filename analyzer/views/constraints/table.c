@@ -4,6 +4,7 @@
 #include "analyzer/views/runs.h"
 #include "analyzer/views/traced.h"
 #include "analyzer/views/window.h"
+#include "format/wire/compare.h"
 #include "viz/cell_text.h"
 
 #include <inttypes.h>
@@ -220,7 +221,7 @@ static int by_start(const void *a, const void *b)
     int64_t left = (*(const struct ppw_unit *const *)a)->start_ns;
     int64_t right = (*(const struct ppw_unit *const *)b)->start_ns;
 
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 static void add_rows(const struct ppw_view_job *job, const ppw_graph *graph,

@@ -2,6 +2,7 @@
  * have none or do not exist. */
 #include "analyzer/views/findings/survey.h"
 #include "format/store/cost_feed.h"
+#include "format/wire/compare.h"
 
 #include <string.h>
 
@@ -38,13 +39,12 @@ static int by_start(const void *a, const void *b, void *data)
     int64_t left = locations[*(const uint32_t *)a].start_ns,
             right = locations[*(const uint32_t *)b].start_ns;
 
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 static int by_time(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
+    return PPW_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 static const struct ppw_location *member_of(const ppw_survey *survey, const struct ppw_crew *crew,

@@ -2,6 +2,7 @@
  * location whose lateness is spread over many functions. */
 #include "analyzer/sync/path.h"
 #include "analyzer/views/findings/survey.h"
+#include "format/wire/compare.h"
 
 #define MOST 0.8        /* of a delay, for one culprit or one call to stand for all */
 #define HARDLY_ANY 0.02 /* of the culprit's time in a function, for the others */
@@ -35,7 +36,7 @@ static int by_field(const void *a, const void *b, void *offset)
     uint32_t left = field_of(*(struct ppw_delay *const *)a, GPOINTER_TO_SIZE(offset));
     uint32_t right = field_of(*(struct ppw_delay *const *)b, GPOINTER_TO_SIZE(offset));
 
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 /* The delays from `first` on that have its value of a field. */

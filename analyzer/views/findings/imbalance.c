@@ -1,5 +1,6 @@
 /* Delays that a profile shows: threads that end early, and waiting that uneven work explains. */
 #include "analyzer/views/findings/survey.h"
+#include "format/wire/compare.h"
 
 #define MOST_SUSPECTS 32
 
@@ -28,7 +29,7 @@ static int by_excess(const void *a, const void *b)
 {
     const struct suspect *left = a, *right = b;
 
-    return (left->excess_ns < right->excess_ns) - (left->excess_ns > right->excess_ns);
+    return PPW_COMPARE(right->excess_ns, left->excess_ns);
 }
 
 static GArray *find_suspects(const ppw_survey *survey, const uint32_t *peers, uint32_t count,
@@ -197,7 +198,7 @@ static int by_latest_end(const void *a, const void *b, void *data)
     int64_t left = locations[*(const uint32_t *)a].end_ns,
             right = locations[*(const uint32_t *)b].end_ns;
 
-    return (left < right) - (left > right);
+    return PPW_COMPARE(right, left);
 }
 
 /* `early` has ended and `last` goes on until `end_ns`. That is a loss as far as it has more work.

@@ -1,6 +1,8 @@
 /* Digests each thread's profile, and keeps the books of lost time. */
 #include "analyzer/views/findings/survey.h"
 
+#include "format/wire/compare.h"
+
 #include <string.h>
 
 #define NEGLIGIBLE 4096 /* a part of a thread's life */
@@ -60,7 +62,7 @@ static int by_id(const void *a, const void *b)
 {
     uint32_t left = ((const struct ppw_spent *)a)->id, right = ((const struct ppw_spent *)b)->id;
 
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 /* A million call paths may have a few functions between them, which are not worth a sort. */

@@ -2,6 +2,7 @@
 #include "analyzer/views/catalog.h"
 #include "analyzer/views/findings/survey.h"
 #include "analyzer/views/traced.h"
+#include "format/wire/compare.h"
 
 #define MOST_FINDINGS 7
 
@@ -130,7 +131,7 @@ static int by_stake(const void *a, const void *b)
 {
     const struct ppw_finding *left = a, *right = b;
 
-    return (left->stake_ns < right->stake_ns) - (left->stake_ns > right->stake_ns);
+    return PPW_COMPARE(right->stake_ns, left->stake_ns);
 }
 
 static void explain(ppw_survey *survey)

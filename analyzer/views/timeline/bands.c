@@ -1,5 +1,6 @@
 /* Reduces a mosaic of one row to fewer lanes. */
 #include "analyzer/views/timeline/strip.h"
+#include "format/wire/compare.h"
 
 #define RARE_SHARE 8 /* a function is rare where at most one lane in so many is in it */
 
@@ -110,7 +111,7 @@ static int compare_pixels(const void *a, const void *b, void *timeline)
 
     if (left->class != right->class)
         return left->class < right->class ? -1 : 1;
-    return (left > right) - (left < right);
+    return PPW_COMPARE(left, right);
 }
 
 struct ppw_mosaic *ppw_mosaic_shares(const struct ppw_timeline *timeline,

@@ -2,6 +2,7 @@
 #include "analyzer/views/timeline/calls.h"
 
 #include "analyzer/views/runs.h"
+#include "format/wire/compare.h"
 
 bool ppw_timeline_call_at(const struct ppw_timeline *timeline, uint32_t location, int64_t time_ns,
                           uint32_t depth, bool or_deeper, struct ppw_call_place *call,
@@ -46,7 +47,7 @@ static int compare(const struct search *search, const struct ppw_call_place *a,
         return 1;
     if (lane_of[a->location] != lane_of[b->location])
         return lane_of[a->location] > lane_of[b->location] ? search->direction : -search->direction;
-    return search->direction * ((a->depth > b->depth) - (a->depth < b->depth));
+    return search->direction * PPW_COMPARE(a->depth, b->depth);
 }
 
 static void consider(const struct search *search, struct ppw_call_place call,

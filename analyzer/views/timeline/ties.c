@@ -1,6 +1,8 @@
 /* Keeps as much of a sweep as a picture can show. */
 #include "analyzer/views/timeline/ties.h"
 
+#include "format/wire/compare.h"
+
 #define PATH_SEGMENTS 2000
 
 struct gathering {
@@ -24,7 +26,7 @@ static int compare_waits(const void *a, const void *b)
     uint32_t first = (uint32_t)(left->waiter.time_ns + left->waiter.location) * 2654435761u;
     uint32_t second = (uint32_t)(right->waiter.time_ns + right->waiter.location) * 2654435761u;
 
-    return (first > second) - (first < second);
+    return PPW_COMPARE(first, second);
 }
 
 static void trim(GArray *kept, unsigned limit)

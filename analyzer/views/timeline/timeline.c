@@ -2,6 +2,7 @@
 #include "analyzer/views/timeline/timeline.h"
 
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 /* Beyond this many in a process, a thread takes the lane of one that has ended. */
 #define OWN_LANE_THREADS 64
@@ -23,12 +24,12 @@ static int compare_locations(const void *a, const void *b, void *records)
     uint32_t first_stream = ((const struct ppw_records *)records)->first_stream.location;
 
     if (left >= all + first_stream || right >= all + first_stream)
-        return (left > right) - (left < right);
+        return PPW_COMPARE(left, right);
     if (!is_one_process && left->node != right->node)
         return left->node < right->node ? -1 : 1;
     if (!is_one_process)
         return left->process < right->process ? -1 : 1;
-    return (left->thread > right->thread) - (left->thread < right->thread);
+    return PPW_COMPARE(left->thread, right->thread);
 }
 
 static void *own(struct whole *whole, void *memory)

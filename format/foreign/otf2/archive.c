@@ -1,6 +1,8 @@
 /* Reads the anchor and the global definitions. */
 #include "format/foreign/otf2/archive.h"
 
+#include "format/wire/compare.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -378,7 +380,7 @@ static int by_id(const void *a, const void *b)
 {
     const struct ppw_otf2_location *const *left = a, *const *right = b;
 
-    return ((*left)->id > (*right)->id) - ((*left)->id < (*right)->id);
+    return PPW_COMPARE((*left)->id, (*right)->id);
 }
 
 static void list_location(void *id, void *location, void *locations)

@@ -2,6 +2,7 @@
 #include "format/foreign/otf2/writing.h"
 
 #include "format/store/counts.h"
+#include "format/wire/compare.h"
 
 /* Teams share their sets of members. A set is a smaller one and one more location. */
 struct set {

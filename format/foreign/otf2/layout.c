@@ -1,5 +1,6 @@
 /* Finds which locations have events and when the run starts, and makes processes and nodes. */
 #include "format/foreign/otf2/reading.h"
+#include "format/wire/compare.h"
 
 #define NS_A_SECOND 1000000000
 

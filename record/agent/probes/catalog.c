@@ -1,6 +1,7 @@
 /* Lists the probes, and finds those that answer a request. */
 #include "record/agent/probes/catalog.h"
 
+#include "format/wire/compare.h"
 #include "record/agent/probes/library.h"
 
 #include <string.h>
@@ -143,7 +144,7 @@ static int by_rank(const void *one, const void *other)
 {
     const struct ppw_probe *const *a = one, *const *b = other;
 
-    return ((*a)->rank < (*b)->rank) - ((*a)->rank > (*b)->rank);
+    return PPW_COMPARE((*b)->rank, (*a)->rank);
 }
 
 static void refuse_name(const struct ppw_catalog *catalog, const char *name, GError **error)

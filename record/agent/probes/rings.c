@@ -1,5 +1,6 @@
 #include "record/agent/probes/rings.h"
 
+#include "format/wire/compare.h"
 #include "record/agent/probes/files.h"
 #include "record/counters/names.h"
 
@@ -200,7 +201,7 @@ static int by_time(const void *one, const void *other)
 {
     const struct pending *a = one, *b = other;
 
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    return PPW_COMPARE(a->time_ns, b->time_ns);
 }
 
 bool ppw_rings_drain(struct ppw_rings *rings,
