@@ -74,6 +74,8 @@ struct ppw_node_state {
 
 struct ppw_process_state {
     uint32_t last_task; /* a tie with the latest end of a task */
+    uint32_t relay;     /* a tie for its indirect children: see threads.c */
+    bool is_indirect;   /* no fork named its pid */
     bool is_broken;
 };
 

@@ -38,6 +38,22 @@ struct ppw_decoder {
     bool is_new, has_stopped;
 };
 
+static struct ppw_descent *trace_descents(const struct ppw_records *records)
+{
+    struct ppw_descent *descents = g_new0(struct ppw_descent, records->process_count);
+
+    for (uint32_t i = 0; i < records->process_count; i++) {
+        uint32_t parent = records->processes[i].parent;
+        bool is_heir =
+            parent < i && records->processes[i].start_ns >= records->processes[parent].end_ns;
+
+        descents[i].founder = is_heir ? descents[parent].founder : i;
+        if (is_heir)
+            descents[parent].has_heir = true;
+    }
+    return descents;
+}
+
 void ppw_decoding_init(struct ppw_decoding *decoding, ppw_reader *reader, GCancellable *cancellable)
 {
     const struct ppw_records *records = ppw_reader_records(reader);
@@ -48,6 +64,7 @@ void ppw_decoding_init(struct ppw_decoding *decoding, ppw_reader *reader, GCance
         .records = records,
         .cancellable = cancellable,
         .roles = g_new(struct ppw_site_role, records->site_count),
+        .descents = trace_descents(records),
         .cuts = { PPW_TIME_MAX, PPW_TIME_MAX },
         .block_steps = CLAMP((1 << 18) / locations, 16, 2048),
         .most_acts = CLAMP((1 << 21) / locations, 1 << 12, 1 << 18),
@@ -65,6 +82,7 @@ void ppw_decoding_init(struct ppw_decoding *decoding, ppw_reader *reader, GCance
 void ppw_decoding_clear(struct ppw_decoding *decoding)
 {
     g_free(decoding->roles);
+    g_free(decoding->descents);
 }
 
 static inline struct frame *top(const ppw_decoder *decoder)
@@ -333,16 +351,33 @@ static void pass_cuts(ppw_decoder *decoder, int64_t time_ns)
 }
 
 /* A process has no events for its own start and end. */
-static void add_own_act(ppw_decoder *decoder, enum ppw_act_kind kind)
+static void add_own_act(ppw_decoder *decoder, enum ppw_act_kind kind, uint64_t pid)
+{
+    if (decoder->location->thread == 0)
+        add_act(decoder, decoder->now_ns,
+                (struct ppw_act){ .key = pid, .kind = kind, .detail = PPW_SUBJECT_PROCESS },
+                BOTH_ENDS);
+}
+
+static void begin_process(ppw_decoder *decoder)
 {
     const struct ppw_process *process =
         &decoder->decoding->records->processes[decoder->location->process];
 
-    if (decoder->location->thread == 0 && process->parent != PPW_NO_ID)
-        add_act(
-            decoder, decoder->now_ns,
-            (struct ppw_act){ .key = process->pid, .kind = kind, .detail = PPW_SUBJECT_PROCESS },
-            BOTH_ENDS);
+    if (process->parent != PPW_NO_ID)
+        add_own_act(decoder, PPW_ACT_BEGIN, process->pid);
+}
+
+/* An heir ends in its founder's name. */
+static void end_process(ppw_decoder *decoder)
+{
+    const struct ppw_descent *descent = &decoder->decoding->descents[decoder->location->process];
+    const struct ppw_process *founder = &decoder->decoding->records->processes[descent->founder];
+
+    if (descent->has_heir)
+        add_own_act(decoder, PPW_ACT_FORK, 0);
+    if (founder->parent != PPW_NO_ID)
+        add_own_act(decoder, PPW_ACT_END, founder->pid);
 }
 
 static void finish(ppw_decoder *decoder)
@@ -355,7 +390,7 @@ static void finish(ppw_decoder *decoder)
     while (decoder->stack.count > 1)
         leave(decoder, end_ns, false);
     tick(decoder, end_ns);
-    add_own_act(decoder, PPW_ACT_END);
+    end_process(decoder);
     decoder->block->is_last = true;
 }
 
@@ -421,7 +456,7 @@ bool ppw_decoder_fill(ppw_decoder *decoder, struct ppw_block *block, struct ppw_
     decoder->block = block;
     decoder->sums = sums;
     if (decoder->is_new && decoder->from_ns <= decoder->location->start_ns)
-        add_own_act(decoder, PPW_ACT_BEGIN);
+        begin_process(decoder);
     decoder->is_new = false;
     do {
         size_t count = block->steps.count;

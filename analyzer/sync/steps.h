@@ -78,6 +78,11 @@ struct __attribute__((aligned(128))) ppw_decoding {
         bool is_probe;
         bool is_rim; /* it starts or ends a runtime */
     } * roles;
+    /* By process. One that starts after its parent's end, as by exec, is that one's heir. */
+    struct ppw_descent {
+        uint32_t founder; /* the first of the line of heirs that it is in */
+        bool has_heir;
+    } * descents;
     bool wants_work;
     int64_t cuts[2];    /* no stretch of work crosses these times */
     size_t block_steps; /* what a block aims at */

@@ -9,6 +9,14 @@ enum {
     ANY_VARIABLE
 };
 
+/* A child that a shell started is indirect: its parent's fork and join name another pid, or none.
+ * It is taken to begin after the latest fork or end of another such, and a join to wait for the
+ * latest of those ends. */
+enum relay_point {
+    LATEST_CUE,
+    LATEST_END
+};
+
 static struct ppw_key3 lock_key(const struct ppw_matcher *matcher, const struct ppw_act *act)
 {
     return (struct ppw_key3){ act->key,
@@ -131,6 +139,8 @@ static struct ppw_key3 subject_key(const struct ppw_matcher *matcher, const stru
     uint32_t process = matcher->party->process;
     bool is_own = act->kind == PPW_ACT_BEGIN || act->kind == PPW_ACT_END;
 
+    if (act->kind == PPW_ACT_END && act->detail == PPW_SUBJECT_PROCESS)
+        process = matcher->decoding->descents[process].founder;
     if (is_own && act->detail == PPW_SUBJECT_PROCESS)
         process = matcher->records->processes[process].parent;
     return (struct ppw_key3){ act->key, act->detail, process,
@@ -166,6 +176,50 @@ static void leave_team(struct ppw_matcher *matcher)
         ppw_map3_remove(&matcher->state.map, entry);
 }
 
+/* Forgets the earlier marks, for replays too. */
+static void mark_anew(struct ppw_matcher *matcher, uint32_t *tie, int point)
+{
+    if (!*tie)
+        *tie = ppw_tie_new(matcher);
+    ppw_tie(matcher, *tie)->points[point].location = PPW_NO_ID;
+    ppw_tie_mark(matcher, *tie, point);
+}
+
+static void mark_relay(struct ppw_matcher *matcher, const struct ppw_act *act)
+{
+    struct ppw_process_state *processes = matcher->state.processes;
+    uint32_t founder = matcher->decoding->descents[matcher->party->process].founder;
+    uint32_t parent = matcher->records->processes[founder].parent;
+
+    if (act->kind == PPW_ACT_FORK) {
+        mark_anew(matcher, &processes[matcher->party->process].relay, LATEST_CUE);
+    } else if (parent != PPW_NO_ID && processes[founder].is_indirect) {
+        mark_anew(matcher, &processes[parent].relay, LATEST_CUE);
+        mark_anew(matcher, &processes[parent].relay, LATEST_END);
+    }
+}
+
+static void begin_indirectly(struct ppw_matcher *matcher)
+{
+    uint32_t parent = matcher->records->processes[matcher->party->process].parent;
+    uint32_t relay = parent == PPW_NO_ID ? 0 : matcher->state.processes[parent].relay;
+
+    matcher->state.processes[matcher->party->process].is_indirect = true;
+    matcher->is_born = relay && ppw_depend(matcher, PPW_DEPENDS_FORK, relay, LATEST_CUE);
+}
+
+/* A call that goes on for longer after that end than before it was for something else. */
+static void join_indirectly(struct ppw_matcher *matcher)
+{
+    const struct ppw_step *step = matcher->step;
+    uint32_t relay = matcher->state.processes[matcher->party->process].relay;
+
+    if (relay && ppw_tie_is_late(matcher, relay, LATEST_END) &&
+        ppw_tie(matcher, relay)->points[LATEST_END].time_ns - step->start_ns >
+            (step->end_ns - step->start_ns) / 2)
+        ppw_depend(matcher, PPW_DEPENDS_JOIN, relay, LATEST_END);
+}
+
 void ppw_subject_signal(struct ppw_matcher *matcher, const struct ppw_act *act)
 {
     struct ppw_party *party = matcher->party;
@@ -177,8 +231,11 @@ void ppw_subject_signal(struct ppw_matcher *matcher, const struct ppw_act *act)
     if (!*tie)
         *tie = ppw_tie_new(matcher);
     if (ends_task) /* a wait for tasks need not be for the earlier ones */
-        ppw_tie(matcher, *tie)->points[0].location = PPW_NO_ID;
-    ppw_tie_mark(matcher, *tie, 0);
+        mark_anew(matcher, tie, 0);
+    else
+        ppw_tie_mark(matcher, *tie, 0);
+    if (act->detail == PPW_SUBJECT_PROCESS)
+        mark_relay(matcher, act);
     if (ends_task && party->barrier)
         ppw_tie_mark(matcher, party->barrier, 0);
     if (act->kind == PPW_ACT_END && act->detail == PPW_SUBJECT_TEAM)
@@ -214,6 +271,8 @@ void ppw_subject_begin(struct ppw_matcher *matcher, const struct ppw_act *act)
 
     if (act->detail == PPW_SUBJECT_TEAM)
         enter_team(matcher, act->key);
+    if (!fork && act->detail == PPW_SUBJECT_PROCESS)
+        begin_indirectly(matcher);
     if (!fork)
         return;
     ppw_depend(matcher, act->detail == PPW_SUBJECT_TASK ? PPW_DEPENDS_TASK : PPW_DEPENDS_FORK, fork,
@@ -249,6 +308,8 @@ void ppw_subject_join(struct ppw_matcher *matcher, const struct ppw_act *act)
         ppw_tie_release(matcher, end);
     else if (act->detail == PPW_SUBJECT_THREAD && !is_helper)
         matcher->is_unresolved = true;
+    else if (act->detail == PPW_SUBJECT_PROCESS)
+        join_indirectly(matcher);
     key.kind = PPW_KEY_FORK;
     if ((fork = ppw_map3_take(&matcher->state.map, key)))
         ppw_tie_release(matcher, fork);

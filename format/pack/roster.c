@@ -300,6 +300,8 @@ static void finish(GPtrArray *members, GHashTable *parents)
         struct ppw_member *member = members->pdata[i];
         void *parent = g_hash_table_lookup(parents, member);
 
+        while (parent && !g_hash_table_contains(places, parent)) /* such as a shell */
+            parent = g_hash_table_lookup(parents, parent);
         member->process.parent = GPOINTER_TO_UINT(g_hash_table_lookup(places, parent)) - 1;
         member->process.origin_ns -= zero_ns;
         member->process.start_ns -= zero_ns;

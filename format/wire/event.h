@@ -149,7 +149,8 @@ enum ppw_collective {
     PPW_COLLECTIVE_TEAM_BARRIER,   /* of the innermost team that has begun and not ended here */
 };
 
-/* What forks and joins. A thread's id is its number in its process; a process's is its pid. */
+/* What forks and joins. A thread's id is its number in its process; a process's is its pid,
+ * or 0 if that is unknown. */
 enum ppw_subject {
     PPW_SUBJECT_THREAD,
     PPW_SUBJECT_PROCESS,

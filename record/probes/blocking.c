@@ -101,4 +101,3 @@ BLOCKING(ssize_t, read, (int file, void *bytes, size_t size), (file, bytes, size
 BLOCKING(ssize_t, recv, (int file, void *bytes, size_t size, int flags), (file, bytes, size, flags))
 BLOCKING(int, accept, (int file, void *address, void *size), (file, address, size))
 BLOCKING(int, fsync, (int file), (file))
-BLOCKING(int, system, (const char *command), (command))

@@ -1,17 +1,40 @@
 /* The creation, joining and sudden ending of processes. A forked child starts its own spool. */
 #include "record/probes/children.h"
 #include "record/probes/interpose.h"
+#include "record/probes/operation.h"
 
+#include <spawn.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define UNKNOWN_PID 0 /* of a child that the C library keeps to itself */
+
+#define BEGIN(name)                                                  \
+    static const struct ppw_label label =                            \
+        PPW_LABEL(#name, PPW_REGION_OPERATION, PPW_CLASS_PEER_SYNC); \
+                                                                     \
+    ppw_child_operation_begin(&label, PPW_RETURN_SLOT)
+
+/* Only the trace hears of it: running another program makes no thread a mere manager of workers. */
+static void note_program(enum ppw_event_kind kind, pid_t child, const uintptr_t *slot)
+{
+    const uint64_t args[] = { PPW_SUBJECT_PROCESS, (uint32_t)child, 1 };
+
+    ppw_operation_note(kind, args, kind == PPW_EVENT_FORK ? 3 : 2, slot);
+}
+
+static void end_start(bool has_started, pid_t child, const uintptr_t *slot)
+{
+    if (has_started)
+        note_program(PPW_EVENT_FORK, child, slot);
+    ppw_child_operation_end(slot);
+}
+
 PPW_INTERPOSE(pid_t, fork, (void))
 {
-    static const struct ppw_label label =
-        PPW_LABEL("fork", PPW_REGION_OPERATION, PPW_CLASS_PEER_SYNC);
-
-    ppw_child_operation_begin(&label, PPW_RETURN_SLOT);
+    BEGIN(fork);
 
     pid_t child = PPW_REAL(fork)();
 
@@ -21,6 +44,53 @@ PPW_INTERPOSE(pid_t, fork, (void))
     return child;
 }
 
+#define SPAWN(name)                                                                               \
+    PPW_INTERPOSE(int, name,                                                                      \
+                  (pid_t * child, const char *program, const posix_spawn_file_actions_t *actions, \
+                   const posix_spawnattr_t *attributes, char *const *words,                       \
+                   char *const *variables))                                                       \
+    {                                                                                             \
+        BEGIN(name);                                                                              \
+                                                                                                  \
+        int failure = PPW_REAL(name)(child, program, actions, attributes, words, variables);      \
+                                                                                                  \
+        end_start(!failure, !failure && child ? *child : UNKNOWN_PID, PPW_RETURN_SLOT);           \
+        return failure;                                                                           \
+    }
+
+SPAWN(posix_spawn)
+SPAWN(posix_spawnp)
+
+PPW_INTERPOSE(FILE *, popen, (const char *command, const char *mode))
+{
+    BEGIN(popen);
+
+    FILE *pipe = PPW_REAL(popen)(command, mode);
+
+    end_start(pipe, UNKNOWN_PID, PPW_RETURN_SLOT);
+    return pipe;
+}
+
+static int end_shell(int status, const uintptr_t *slot)
+{
+    note_program(PPW_EVENT_JOIN, UNKNOWN_PID, slot);
+    ppw_child_operation_end(slot);
+    return status;
+}
+
+PPW_INTERPOSE(int, pclose, (FILE * pipe))
+{
+    BEGIN(pclose);
+    return end_shell(PPW_REAL(pclose)(pipe), PPW_RETURN_SLOT);
+}
+
+PPW_INTERPOSE(int, system, (const char *command))
+{
+    BEGIN(system);
+    note_program(PPW_EVENT_FORK, UNKNOWN_PID, PPW_RETURN_SLOT);
+    return end_shell(PPW_REAL(system)(command), PPW_RETURN_SLOT);
+}
+
 static void end_wait(pid_t child, const int *status, const uintptr_t *slot)
 {
     if (child > 0 && (!status || WIFEXITED(*status) || WIFSIGNALED(*status)))
@@ -28,18 +98,15 @@ static void end_wait(pid_t child, const int *status, const uintptr_t *slot)
     ppw_child_operation_end(slot);
 }
 
-#define WAIT(name, parameters, arguments)                                \
-    PPW_INTERPOSE(pid_t, name, parameters)                               \
-    {                                                                    \
-        static const struct ppw_label label =                            \
-            PPW_LABEL(#name, PPW_REGION_OPERATION, PPW_CLASS_PEER_SYNC); \
-                                                                         \
-        ppw_child_operation_begin(&label, PPW_RETURN_SLOT);              \
-                                                                         \
-        pid_t child = PPW_CALL_REAL(name, arguments);                    \
-                                                                         \
-        end_wait(child, status, PPW_RETURN_SLOT);                        \
-        return child;                                                    \
+#define WAIT(name, parameters, arguments)             \
+    PPW_INTERPOSE(pid_t, name, parameters)            \
+    {                                                 \
+        BEGIN(name);                                  \
+                                                      \
+        pid_t child = PPW_CALL_REAL(name, arguments); \
+                                                      \
+        end_wait(child, status, PPW_RETURN_SLOT);     \
+        return child;                                 \
     }
 
 WAIT(wait, (int *status), (status))
@@ -80,6 +147,8 @@ static void *prepare_vfork(void)
 {
     struct ppw_lane *lane = ppw_lane_peek();
 
+    if (lane && !(PPW_LOAD(lane->detour) & PPW_DETOUR_VFORK))
+        note_program(PPW_EVENT_FORK, UNKNOWN_PID, PPW_RETURN_SLOT);
     if (lane)
         __atomic_or_fetch(&lane->detour, PPW_DETOUR_VFORK, __ATOMIC_RELAXED);
     return (void *)PPW_REAL(vfork);

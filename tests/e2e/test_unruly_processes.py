@@ -149,7 +149,8 @@ def test_system_popen_and_posix_spawn(route):
             MUST(REAP(child) == 2);
             MUST(posix_spawn(&child, "/no/such", NULL, NULL, words, environ) == ENOENT);
             leaf();
-        }""", {"main": 4, "main;leaf": 3, "main;spawned": 3})
+        }""", {"main": 4, "main;leaf": 3, "main;spawned": 3, "main;system": 1,
+               "main;popen": 1, "main;pclose": 1, "main;posix_spawn": 2})
 
 
 @each_route
