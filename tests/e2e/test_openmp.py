@@ -320,6 +320,26 @@ def test_a_cancelled_loop_ends_at_its_barrier(runtime):
     assert (Profile().calls("omp for in"), Profile().calls("nap")) == (2, 2)
 
 
+def test_an_untied_task_ends_on_the_thread_that_hands_it_back():
+    build("libomp", r"""
+        int main(void) {
+            #pragma omp parallel num_threads(2)
+            #pragma omp single
+            for (int i = 0, chain; i < 40; i++) {
+                #pragma omp task depend(inout: chain) untied
+                { nap(1);
+                  #pragma omp taskyield
+                  nap(1); }
+            }
+        }""")
+    record("--trace")
+    assert (Profile().calls("omp task in"), Profile().calls("nap")) == (40, 80)
+    events = [row["event"] for row in view("dump", "run.ppw")["rows"]
+              if (row["name"] or "").startswith("omp task in")]
+    assert events.count("suspend") == events.count("resume") == 80
+    expect_trace_like_profile()
+
+
 @each_runtime
 def test_waits_for_an_earlier_iteration(runtime):
     build(runtime, r"""

@@ -348,3 +348,64 @@ int main(void)
         assert not notices("waits", RUN)
 
     eventually(check)
+
+
+STARTS = {
+    "exec": 'if (!fork()) execl(self, self, "child", NULL); wait(0);',
+    "exec-through-shell": 'if (!fork()) execl("/bin/sh", "sh", "-c", line, NULL); wait(0);',
+    "vfork": 'if (!vfork()) execl(self, self, "child", NULL), _exit(1); wait(0);',
+    "posix_spawn": 'posix_spawn(0, self, 0, 0, (char *[]){ self, "child", 0 }, environ); wait(0);',
+    "system": "system(line);",
+    "popen": 'pclose(popen(line, "w"));',
+}
+
+
+@pytest.mark.parametrize("start", STARTS)
+def test_the_path_leads_through_another_program_and_back(start):
+    Path("a.c").write_text(CLOCK + r"""
+        #include <spawn.h>
+        #include <stdlib.h>
+        #include <sys/wait.h>
+        extern char **environ;
+        int main(int count, char **words) {
+            char *self = words[0], *line = "./a.out child; true";
+            if (count > 1) return planted(), 0;
+            serial();
+            %s
+            everyone();
+        }""" % STARTS[start])
+    run("ppwcc", "-O1", "-w", "a.c")
+
+    def check():
+        run("ppwrun", "--trace", "--io", "-o", RUN, "./a.out")
+        on_path = path("--group=line")
+        gains = path("--group=line", column="gain_ns")
+        for name in "serial", "planted":
+            assert 60e6 <= on_path.get((None, name), 0) == pytest.approx(gains[None, name], rel=0.01)
+        top = view("waits", RUN)["rows"][0]
+        assert (top["pattern"], top["cause_name"]) == ("wait_at_join", "planted")
+
+    eventually(check)
+
+
+@pytest.mark.parametrize("runtime", openmp.RUNTIMES)
+def test_an_iteration_waits_for_an_earlier_one(runtime, monkeypatch):
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
+    openmp.build(runtime, CLOCK + r"""
+        int main(void) {
+            #pragma omp parallel for ordered(1) schedule(static, 1) num_threads(2)
+            for (int i = 0; i < 3; i++) {
+                #pragma omp ordered depend(sink: i - 1)
+                planted();
+                #pragma omp ordered depend(source)
+            }
+        }""")
+
+    def check():
+        run("ppwrun", "--trace", "-o", RUN, "./a.out")
+        assert path("--group=line")[None, "planted"] >= 180e6
+        top = view("waits", RUN)["rows"][0]
+        assert (top["pattern"], top["name"], top["cause_name"]) == (
+            "wait_on_condition", "omp ordered depend", "planted")
+
+    eventually(check)

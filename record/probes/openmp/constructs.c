@@ -20,7 +20,6 @@ const struct ppw_label ppw_omp_barrier = CALL("omp barrier", GLOBAL_SYNC);
 const struct ppw_label ppw_omp_copyprivate = CALL("omp copyprivate", GLOBAL_SYNC);
 const struct ppw_label ppw_omp_taskwait = CALL("omp taskwait", PEER_SYNC);
 const struct ppw_label ppw_omp_taskgroup = CALL("omp end taskgroup", PEER_SYNC);
-const struct ppw_label ppw_omp_sink = CALL("omp ordered depend", PEER_SYNC);
 const struct ppw_label ppw_omp_critical = CALL("omp critical", LOCK);
 const struct ppw_label ppw_omp_end_critical = CALL("omp end critical", LOCK);
 const struct ppw_label ppw_omp_atomic = CALL("omp atomic", LOCK);
@@ -41,6 +40,8 @@ const struct ppw_label ppw_omp_for = BODY("omp for");
 const struct ppw_label ppw_omp_sections = BODY("omp sections");
 const struct ppw_label ppw_omp_task = BODY("omp task");
 
+static const struct ppw_label sink_label = CALL("omp ordered depend", PEER_SYNC);
+static const struct ppw_label source_label = CALL("omp ordered depend(source)", PEER_SYNC);
 static const struct ppw_label fork_label = CALL("omp fork", PEER_SYNC);
 static const struct ppw_label closing_label = CALL("omp implicit barrier", GLOBAL_SYNC);
 
@@ -448,6 +449,26 @@ void ppw_wait_end(const struct ppw_label *label, const uintptr_t *slot)
     ppw_lane_close(lane);
 }
 
+void ppw_sink_begin(const uintptr_t *slot)
+{
+    ppw_wait_begin(&sink_label, slot);
+}
+
+/* A trace has all iterations as one condition: a wait is for the last that ended during it. */
+void ppw_sink_end(const uintptr_t *slot)
+{
+    const uint64_t args[] = { PPW_LOCK_CONDITION, (uintptr_t)&sink_label };
+
+    if (ppw_process.settings.trace)
+        ppw_probe_event(NULL, PPW_EVENT_ACQUIRE, args, PPW_LENGTH(args), NULL);
+    ppw_wait_end(&sink_label, slot);
+}
+
+void ppw_source_reached(const uintptr_t *slot)
+{
+    ppw_lock_release(&source_label, &sink_label, PPW_LOCK_CONDITION, slot);
+}
+
 uint64_t ppw_task_id(void)
 {
     struct ppw_lane *lane = ppw_lane_peek();
@@ -484,12 +505,34 @@ void ppw_task_begin(const struct ppw_task *task, const uintptr_t *slot)
     ppw_lane_close(lane);
 }
 
+/* The innermost task that outlives its call, other than `skipped`; or 0. */
+static uint32_t innermost_task(const struct ppw_lane *lane, uint64_t skipped)
+{
+    uint32_t depth = lane->thread.depth;
+
+    while (depth && !(is_loose(lane, depth) && lane->frames[depth].return_address &&
+                      lane->frames[depth].return_address != skipped))
+        depth--;
+    return depth;
+}
+
+/* An untied task hands back from inside its body, which then only returns. */
+static void leave_body(struct ppw_lane *lane, uint64_t id)
+{
+    uint32_t depth = innermost_task(lane, 0);
+
+    while (depth && lane->frames[depth].return_address == id && firm_depth(lane) > depth)
+        ppw_stack_return(lane, firm_depth(lane), ppw_ticks());
+}
+
 void ppw_task_end(const struct ppw_task *task, bool is_finished, const uintptr_t *slot)
 {
     struct ppw_lane *lane = claim_at(slot);
 
     if (!lane)
         return;
+    if (!is_finished)
+        leave_body(lane, task->id);
 
     uint32_t depth = task->outlives_call ? find_loose(lane, task->id) : firm_depth(lane);
 
@@ -507,12 +550,7 @@ void ppw_task_end(const struct ppw_task *task, bool is_finished, const uintptr_t
 bool ppw_task_is_host(uint64_t id, uint64_t inner)
 {
     struct ppw_lane *lane = claim(HERE);
-    uint32_t depth = lane ? lane->thread.depth : 0;
-
-    while (depth && !(is_loose(lane, depth) && lane->frames[depth].return_address &&
-                      lane->frames[depth].return_address != inner))
-        depth--;
-
+    uint32_t depth = lane ? innermost_task(lane, inner) : 0;
     bool is_host = depth && lane->frames[depth].return_address == id;
 
     if (lane)

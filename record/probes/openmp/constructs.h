@@ -6,9 +6,9 @@
 
 /* The labels of the calls that wait, or take a lock. */
 extern const struct ppw_label ppw_omp_barrier, ppw_omp_copyprivate, ppw_omp_taskwait,
-    ppw_omp_taskgroup, ppw_omp_sink, ppw_omp_critical, ppw_omp_end_critical, ppw_omp_atomic,
-    ppw_omp_end_atomic, ppw_omp_ordered, ppw_omp_end_ordered, ppw_omp_set_lock, ppw_omp_test_lock,
-    ppw_omp_unset_lock, ppw_omp_set_nest_lock, ppw_omp_test_nest_lock, ppw_omp_unset_nest_lock;
+    ppw_omp_taskgroup, ppw_omp_critical, ppw_omp_end_critical, ppw_omp_atomic, ppw_omp_end_atomic,
+    ppw_omp_ordered, ppw_omp_end_ordered, ppw_omp_set_lock, ppw_omp_test_lock, ppw_omp_unset_lock,
+    ppw_omp_set_nest_lock, ppw_omp_test_nest_lock, ppw_omp_unset_nest_lock;
 /* These run the program's code, and get an address to be named by. */
 extern const struct ppw_label ppw_omp_parallel, ppw_omp_parallel_for, ppw_omp_parallel_sections,
     ppw_omp_teams, ppw_omp_for, ppw_omp_sections, ppw_omp_task;
@@ -45,6 +45,11 @@ void ppw_share_end(const uintptr_t *slot);
 /* A barrier, or a wait for tasks. The thread may run tasks meanwhile. */
 void ppw_wait_begin(const struct ppw_label *label, const uintptr_t *slot);
 void ppw_wait_end(const struct ppw_label *label, const uintptr_t *slot);
+
+/* `ordered depend`: the wait for an earlier iteration, and the point that later ones wait for. */
+void ppw_sink_begin(const uintptr_t *slot);
+void ppw_sink_end(const uintptr_t *slot);
+void ppw_source_reached(const uintptr_t *slot);
 
 /* An id for a task that no other in the process has, or 0 unless this is a trace. */
 uint64_t ppw_task_id(void);

@@ -158,13 +158,16 @@ WAIT(GOMP_taskgroup_end, "GOMP_4.0", 0, taskgroup, false)
     PPW_GOMP(name, "GOMP_4.5", 11, PPW_CALLER, { \
         if (has_deep_nest)                       \
             return real(PPW_PASS_11);            \
-        ppw_wait_begin(&ppw_omp_sink, SLOT);     \
+        ppw_sink_begin(SLOT);                    \
         result = real(PPW_PASS_11);              \
-        ppw_wait_end(&ppw_omp_sink, SLOT);       \
+        ppw_sink_end(SLOT);                      \
     })
 
 SINK(GOMP_doacross_wait)
 SINK(GOMP_doacross_ull_wait)
+PPW_GOMP(GOMP_doacross_post, "GOMP_4.5", 1, PPW_CALLER, ppw_source_reached(SLOT); result = real(a);)
+PPW_GOMP(GOMP_doacross_ull_post, "GOMP_4.5", 1, PPW_CALLER, ppw_source_reached(SLOT);
+         result = real(a);)
 
 /* These stand for the locks that libgomp keeps to itself, which cannot be tried. */
 static const char unnamed_critical, atomic, ordered;
