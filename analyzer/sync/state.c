@@ -3,14 +3,6 @@
 
 #define MAX_SPARE_NODES (1u << 20) /* numbers beyond the locations, of nodes that are missing */
 
-static bool has_notice(const struct ppw_records *records, const char *id)
-{
-    for (uint32_t i = 0; i < records->notice_count; i++)
-        if (g_str_equal(records->notices[i].id, id))
-            return true;
-    return false;
-}
-
 static bool has_recorders_region(const struct ppw_records *records, const char *name)
 {
     for (uint32_t i = 0; i < records->region_count; i++)
@@ -98,10 +90,11 @@ static void place_parties(struct ppw_matcher *matcher)
 static void heed_slice(struct ppw_matcher *matcher)
 {
     const struct ppw_records *records = matcher->records;
-    bool lacks_threads = has_notice(records, PPW_NOTICE_SLICE_OF_THREADS);
+    bool lacks_threads = ppw_has_notice(records, PPW_NOTICE_SLICE_OF_THREADS);
 
-    matcher->has_cut_ends = has_notice(records, PPW_NOTICE_SLICE_OF_TIME);
-    matcher->report.broken_nodes += lacks_threads || has_notice(records, PPW_NOTICE_SLICE_OF_NODES);
+    matcher->has_cut_ends = ppw_has_notice(records, PPW_NOTICE_SLICE_OF_TIME);
+    matcher->report.broken_nodes +=
+        lacks_threads || ppw_has_notice(records, PPW_NOTICE_SLICE_OF_NODES);
     for (uint32_t i = 0; lacks_threads && i < records->process_count; i++)
         matcher->state.processes[i].is_broken = true;
 }
@@ -111,7 +104,8 @@ static void heed_slice(struct ppw_matcher *matcher)
 static bool find_starts(struct ppw_matcher *matcher, int64_t *first_ns, GError **error)
 {
     const struct ppw_records *records = matcher->records;
-    bool is_ring = has_notice(records, "trace_ring") || has_notice(records, "exported_losses") ||
+    bool is_ring = ppw_has_notice(records, "trace_ring") ||
+                   ppw_has_notice(records, "exported_losses") ||
                    has_recorders_region(records, PPW_UNTRACED_REGION);
 
     for (uint32_t i = 0; i < records->location_count; i++) {

@@ -3,6 +3,7 @@
 #include "analyzer/views/lineup.h"
 
 #include "format/store/id_map.h"
+#include "format/symbols/names.h"
 #include "format/wire/compare.h"
 
 #include <stdlib.h>
@@ -44,16 +45,26 @@ static const char *home_of(const struct ppw_records *records, const struct ppw_r
     return region->module != PPW_NO_ID ? records->modules[region->module].path : "";
 }
 
-static uint32_t index_name(struct namer *namer, const char *name, uint32_t *line)
+/* Clang's bodies are named by their place, also within the name of a construct inside one. */
+static const char *without_lines(struct namer *namer, const char *name, uint32_t *line)
 {
     const char *colon = strrchr(name, ':');
+    const char *body = strstr(name, PPW_ANONYMOUS_OPENMP_REGION " at ");
     char *end = NULL;
 
     *line = colon && g_ascii_isdigit(colon[1]) ? (uint32_t)strtoul(colon + 1, &end, 10) : 0;
-    if (*line && g_str_equal(end, ")"))
-        name = g_string_chunk_insert_len(namer->strings, name, colon + 1 - name);
-    else
+    if (!*line || !g_str_equal(end, body == name ? "" : ")")) {
         *line = 0;
+        return name;
+    }
+    if (body && body < colon)
+        colon = strchr(body, ':');
+    return g_string_chunk_insert_len(namer->strings, name, colon + 1 - name);
+}
+
+static uint32_t index_name(struct namer *namer, const char *name, uint32_t *line)
+{
+    name = without_lines(namer, name, line);
 
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(namer->by_name, name));
 

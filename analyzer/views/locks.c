@@ -172,6 +172,28 @@ static bool add_rows(const struct ppw_view_job *job, const struct ppw_grouped_ta
     return true;
 }
 
+/* A wait is counted as it ends, which one in a deadlock never does. */
+static bool note_open_waits(const struct ppw_view_job *job, const GArray *locations)
+{
+    const struct ppw_records *records = ppw_reader_records(ppw_job_reader(job));
+    uint32_t count = 0;
+
+    for (unsigned i = 0; i < locations->len; i++) {
+        const struct ppw_location *location =
+            &records->locations[g_array_index(locations, uint32_t, i)];
+
+        count += location->last_path != PPW_NO_ID &&
+                 ppw_path_region(records, location->last_path)->class == PPW_CLASS_LOCK;
+    }
+    if (count)
+        ppw_table_add_notice(
+            job->table, "open_lock_waits",
+            "%u %s still waiting for a lock at the end, as in a deadlock. This table "
+            "has only waits that ended: see last-calls and the profile.",
+            count, count > 1 ? "threads were" : "thread was");
+    return count;
+}
+
 bool ppw_has_lock_waits(const struct ppw_records *records)
 {
     return records->lock_wait_count > 0;
@@ -198,7 +220,8 @@ bool ppw_fill_locks(const struct ppw_view_job *job, GError **error)
     ppw_grouped_begin(&table, job->table, fields, FIELDS, keys);
     ppw_table_make_minor(job->table, table.columns[MEAN]);
     ppw_table_rank_by(job->table, table.columns[WAIT]);
-    if (rows->len == 0 && !ppw_notice_unknown_waits(job->table, records, "it has no lock waits"))
+    if (!note_open_waits(job, locations) && rows->len == 0 &&
+        !ppw_notice_unknown_waits(job->table, records, "it has no lock waits"))
         ppw_table_add_notice(job->table, "no_lock_waits",
                              "%s had to wait for a lock. Locks that were free are counted in the "
                              "profile, and a program's own spin locks are not seen.",

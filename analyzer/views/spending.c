@@ -196,6 +196,30 @@ static void close_node(struct ledger *ledger)
     g_array_set_size(ledger->touched, 0);
 }
 
+/* Ranks that start no runtime do not wait for each other. None of them is there for this long. */
+static double least_absence_ns(const struct ppw_records *records)
+{
+    double least_ns = NAN;
+
+    for (uint32_t i = 0; i < records->process_count; i++) {
+        const struct ppw_process *process = &records->processes[i];
+
+        if (process->rank >= 0)
+            least_ns = fmin(least_ns, (double)(records->summary.wall_ns -
+                                               (process->end_ns - process->start_ns)));
+    }
+    return fmax(least_ns, 0);
+}
+
+static double time_of_rims(const struct ledger *ledger)
+{
+    double start_ns = ledger->least_rim_ns[PPW_RIM_START],
+           end_ns = ledger->least_rim_ns[PPW_RIM_END];
+
+    return isnan(start_ns) && isnan(end_ns) ? least_absence_ns(ledger->records)
+                                            : fmax(start_ns, 0) + fmax(end_ns, 0);
+}
+
 static ppw_cost_feed *feed_seats(const struct ppw_input_run *run, const GArray *seats,
                                  unsigned parts)
 {
@@ -250,8 +274,7 @@ bool ppw_measure_spending(const struct ppw_view_job *job, const struct ppw_input
             close_node(&ledger);
     }
     /* Other threads may compute meanwhile. */
-    spending->rims_ns = fmin(fmax(ledger.least_rim_ns[PPW_RIM_START], 0) +
-                                 fmax(ledger.least_rim_ns[PPW_RIM_END], 0),
+    spending->rims_ns = fmin(time_of_rims(&ledger),
                              fmax((double)records->summary.wall_ns - spending->most_useful_ns, 0));
     spending->idle_ns = fmax(round(spending->idle_ns), 0);
     return true;

@@ -114,6 +114,9 @@ bool ppw_view_begin(struct ppw_view_job *job, const struct ppw_view *view,
 {
     if (!check_input(view, input, error))
         return false;
+    if (view->options & PPW_OPTION_WINDOW && query->to_ns != PPW_ALL &&
+        query->from_ns >= query->to_ns)
+        return ppw_view_fail(error, PPW_VIEW_ERROR_USAGE, "the window must end after it starts");
     *job = (struct ppw_view_job){ .input = input,
                                   .query = query,
                                   .table = ppw_table_new(view->name),

@@ -368,6 +368,14 @@ const struct ppw_records *ppw_reader_records_with_streams(const ppw_reader *read
     return &reader->records;
 }
 
+bool ppw_has_notice(const struct ppw_records *records, const char *id)
+{
+    for (uint32_t i = 0; i < records->notice_count; i++)
+        if (g_str_equal(records->notices[i].id, id))
+            return true;
+    return false;
+}
+
 const char *ppw_reader_fact(const ppw_reader *reader, const char *key)
 {
     for (uint32_t i = 0; i < reader->records.fact_count; i++)

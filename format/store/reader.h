@@ -69,6 +69,7 @@ int ppw_reader_descriptor(const ppw_reader *reader);
 const struct ppw_records *ppw_reader_records(const ppw_reader *reader);
 /* The same arrays with the streams counted too. They always have a trace. */
 const struct ppw_records *ppw_reader_records_with_streams(const ppw_reader *reader);
+bool ppw_has_notice(const struct ppw_records *records, const char *id);
 /* The first fact with this key, or NULL. */
 const char *ppw_reader_fact(const ppw_reader *reader, const char *key);
 /* The same as a number from 0 to PPW_MAX_TIME_NS; 0 if it is none. */

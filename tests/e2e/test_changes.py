@@ -63,10 +63,12 @@ def test_call_paths_show_a_change_that_the_flat_view_hides():
     assert "size 4" in run("ppwprof", "compare", "--nodes=4", "w.pbw", status=1).stderr
 
 
-def test_openmp_regions_match_after_their_lines_move():
+@pytest.mark.parametrize("name", ["omp for in solve (a.c:{0})", "OpenMP region at a.c:{0}",
+                                  "omp task in OpenMP region at a.c:{0} (a.c:{0})"])
+def test_openmp_regions_match_after_their_lines_move(name):
     for path, lines, times in ("a.ppw", (10, 20), (1, 2)), ("b.ppw", (20, 31), (4, 8)):
         timed(path, dict(zip("pq", times)), "\n".join(
-            f"region {key} 'name=omp for in solve (a.c:{line})' at=a.c:{line}"
+            f"region {key} 'name={name.format(line)}' at=a.c:{line}"
             for key, line in zip("pq", lines)))
     assert [(row["line"], row["base_ns"] // MS, row["new_ns"] // MS)
             for row in view("compare", "a.ppw", "b.ppw")["rows"]] == [(31, 2, 8), (20, 1, 4)]

@@ -46,6 +46,19 @@ def test_a_size_inside_a_range_says_what_it_took_in():
     assert "up to 127 bytes" in notices("transfers", "a.ppw", "--max-size=110")["size_widened"]
 
 
+def test_locks_does_not_deny_a_wait_that_never_ended():
+    stuck = scripted("a.ppw", """region lock class=lock kind=operation
+        process complete=0; 0 enter main; 5 enter lock""")
+    assert "no_lock_waits" not in notices("locks", stuck)
+    assert notices("locks", stuck)["open_lock_waits"].startswith("1 thread was still waiting")
+
+
+@pytest.mark.parametrize("name", ["durations", "series", "profile"])
+def test_a_reversed_window_is_refused(name):
+    said = run("ppwprof", name, exchanges(), "--from=2e-9", "--to=1e-9", status=2).stderr
+    assert "must end after it starts" in said
+
+
 def test_empty_views_say_why():
     serial = scripted("serial.ppw", "0 enter main; 5 leave")
     assert set(notices("transfers", serial)) == {"no_transfers"}

@@ -250,6 +250,25 @@ def test_the_recorder_is_a_finding_past_a_twentieth():
     assert "without --heap" in found("advice")[0][0]
 
 
+def test_the_recorders_cost_names_the_function_with_most_calls_over_all_paths():
+    def repeated(name, start, count):
+        return "; ".join(work(name, start + nth, start + nth + 1) for nth in range(count))
+
+    write_threads([repeated("narrow", 0, 4),
+                   f"{10 * MS} enter a; {repeated('wide', 10, 3)}; {20 * MS} leave",
+                   f"{20 * MS} enter b; {repeated('wide', 20, 3)}; {30 * MS} leave"],
+                  head=f"fact recorder_cost_ns {10 * MS}")
+    assert found("evidence")[0][0].startswith("Of 12 recorded calls, 6 go to wide")
+
+
+def test_a_slice_gives_no_longest_call_since_it_may_have_cut_that():
+    write_ranks(*[[collective(0, 10 * MS), collective(10 * MS, 100 * MS)]] * 2)
+    assert "and up to 90.0 ms" in found("evidence")[0][0]
+    run("ppwprof", "slice", RUN, "--to=0.05", "--output=part.ppw")
+    assert view("findings", "part.ppw")["rows"][0]["evidence"] == (
+        "Its 4 calls there take 25.0 ms on average.")
+
+
 def test_only_the_largest_are_listed_and_text_wraps():
     write_ranks(*steps(*[[(f"f{nth}", 1), (f"f{nth}", 20 + nth)] for nth in range(9)]))
     assert found("name") == [(f"f{nth}",) for nth in range(8, 1, -1)]

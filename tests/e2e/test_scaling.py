@@ -69,6 +69,13 @@ def test_starting_and_ending_the_runtime_is_no_communication():
     assert (row["serialisation_efficiency"], row["transfer_efficiency"]) == (1, 1)
 
 
+def test_a_late_rank_that_starts_no_runtime_is_start_up_too():
+    [row] = view("scaling", scripted("a.ppw", """
+        process rank=0; 0 enter work; 100 leave
+        process rank=1; thread start=400; 400 enter work; 500 leave""", trace=False))["rows"]
+    assert (row["startup_ns"], row["communication_efficiency"]) == (400, 1)
+
+
 def test_weak_scaling_expects_the_same_time_at_every_size():
     runs = [amdahl(2, work=60), amdahl(8, work=85)]
     last = view("scaling", "--weak", *runs)["rows"][-1]

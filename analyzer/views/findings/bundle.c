@@ -73,8 +73,13 @@ const char *ppw_say_calls(ppw_survey *survey, uint32_t site)
         return "Only samples saw those calls.";
     if (sum->calls == 1)
         return "It is called there once.";
-    return ppw_say(survey, "Its %s there take %s on average, and up to %s.",
+
+    /* A call that a slice or a pause cuts has time but no length. */
+    bool knows_longest = sum->longest_ns >= sum->ns / sum->calls &&
+                         !ppw_has_notice(survey->records, PPW_NOTICE_SLICE_OF_TIME);
+
+    return ppw_say(survey, "Its %s there take %s on average%s%s.",
                    ppw_say_count(survey, sum->calls, "call"),
-                   ppw_say_time(survey, sum->ns / sum->calls),
-                   ppw_say_time(survey, MAX(sum->longest_ns, sum->ns / sum->calls)));
+                   ppw_say_time(survey, sum->ns / sum->calls), knows_longest ? ", and up to " : "",
+                   knows_longest ? ppw_say_time(survey, sum->longest_ns) : "");
 }

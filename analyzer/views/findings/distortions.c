@@ -58,18 +58,30 @@ static void find_crowding(ppw_survey *survey)
     g_array_append_val(survey->findings, finding);
 }
 
-static const struct ppw_cost *most_called(const struct ppw_records *records, int64_t *calls)
+static int64_t timed_calls(const struct ppw_records *records, const struct ppw_cost *cost)
 {
+    return cost->untimed_calls || records->paths[cost->path].parent == PPW_NO_ID ? 0 : cost->calls;
+}
+
+/* A path of the function that has the most calls, or NULL. */
+static const struct ppw_cost *most_called(const struct ppw_records *records, int64_t *calls,
+                                          int64_t *its_calls)
+{
+    int64_t *by_region = g_new0(int64_t, records->region_count);
     const struct ppw_cost *top = NULL;
 
-    *calls = 0;
+    *calls = *its_calls = 0;
     for (const struct ppw_cost *cost = records->total_costs;
          cost < records->total_costs + records->total_cost_count; cost++) {
-        if (cost->untimed_calls || records->paths[cost->path].parent == PPW_NO_ID)
-            continue;
-        *calls += cost->calls;
-        top = cost->calls > (top ? top->calls : 0) ? cost : top;
+        int64_t *sum = &by_region[ppw_path_region_id(records, cost->path)];
+
+        *calls += timed_calls(records, cost);
+        if ((*sum += timed_calls(records, cost)) > *its_calls) {
+            *its_calls = *sum;
+            top = cost;
+        }
     }
+    g_free(by_region);
     return top;
 }
 
@@ -77,8 +89,8 @@ static void find_recorder_cost(ppw_survey *survey)
 {
     const struct ppw_records *records = survey->records;
     struct ppw_finding finding = PPW_FINDING("recorder_overhead");
-    int64_t cost_ns = ppw_reader_number(survey->reader, "recorder_cost_ns"), calls;
-    const struct ppw_cost *top = most_called(records, &calls);
+    int64_t cost_ns = ppw_reader_number(survey->reader, "recorder_cost_ns"), calls, top_calls;
+    const struct ppw_cost *top = most_called(records, &calls, &top_calls);
 
     finding.lost_ns = cost_ns + survey->recorder_waits_ns;
     finding.stake_ns = ppw_stake_of(survey, (double)finding.lost_ns);
@@ -98,7 +110,7 @@ static void find_recorder_cost(ppw_survey *survey)
         ppw_say_time(survey, finding.lost_ns), survey->size > 1 ? " in all" : "");
     finding.evidence = ppw_say(
         survey, "Of %s, %s go to %s.%s", ppw_say_count(survey, calls, "recorded call"),
-        ppw_say_cell(survey, ppw_count(top->calls)), ppw_say_subject(survey, top->path, &finding),
+        ppw_say_cell(survey, ppw_count(top_calls)), ppw_say_subject(survey, top->path, &finding),
         survey->recorder_waits_ns
             ? ppw_say(survey, " %s of the cost is peers waiting for the recorder.",
                       ppw_say_time(survey, survey->recorder_waits_ns))
