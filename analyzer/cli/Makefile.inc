@@ -25,4 +25,4 @@ psprocess_SOURCES = analyzer/cli/psprocess/psprocess.h analyzer/cli/psprocess/ma
 	analyzer/cli/psprocess/text.c analyzer/cli/psprocess/runs.c
 psprocess_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ZLIB_CFLAGS)
 psprocess_LDFLAGS = -Wl,--as-needed
-psprocess_LDADD = $(VIEWS_LIBS) $(FOREIGN_LIBS)
+psprocess_LDADD = $(WORKSPACE_LIBS) $(VIEWS_LIBS) $(FOREIGN_LIBS)

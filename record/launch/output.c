@@ -2,15 +2,30 @@
 #include "record/launch/output.h"
 
 #include "format/crew/crew.h"
+#include "format/store/identify.h"
 #include "record/launch/account.h"
 #include "record/launch/meeting.h"
 #include "record/launch/report.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* A slip such as `-o ./solver` or `-o study.pbw` must cost nothing. */
+static bool is_something_else(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    int file = g_str_has_suffix(path, ".ppw") ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+
+    if (file >= 0) {
+        ppw_identify(file, path, &error);
+        close(file);
+    }
+    return g_error_matches(error, PPW_STORE_ERROR, PPW_STORE_ERROR_FOREIGN);
+}
 
 static bool check_replaceable(const char *path, GError **error)
 {
@@ -21,6 +36,8 @@ static bool check_replaceable(const char *path, GError **error)
     if (!S_ISREG(status.st_mode))
         return ppw_refuse(error, "cannot write %s: it is %s", path,
                           S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    if (is_something_else(path))
+        return ppw_refuse(error, "will not replace %s: it is no run, and not named *.ppw", path);
     return access(path, W_OK) == 0 || ppw_refuse_errno(error, "cannot write %s", path);
 }
 

@@ -58,6 +58,16 @@ def test_an_unwritable_place_stops_the_run_before_it_starts(option, cause):
     assert left_here() == ["pipe"]
 
 
+def test_only_a_run_or_an_empty_file_is_replaced_under_another_name():
+    Path("empty").touch()
+    for _ in range(2):
+        run("ppwrun", "--output=empty", actor())
+    run("ppwprof", "workspace", "study.pbw", "add", "v1", "empty")
+    before = Path("study.pbw").read_text()
+    assert "it is no run" in run("ppwrun", "--output=study.pbw", actor(), status=125).stderr
+    assert Path("study.pbw").read_text() == before
+
+
 @pytest.mark.parametrize("options, cause", [
     ("--nodes=0", "whole number"), ("--nodes=2.5", "whole number"), ("--nodes=", "whole number"),
     ("--trace-budget=-1", "a size"), ("--trace-budget=5X", "a size"), ("--trace-ring=0", "seconds"),

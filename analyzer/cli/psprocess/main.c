@@ -3,7 +3,9 @@
 
 #include "analyzer/cli/psprocess/psprocess.h"
 #include "format/foreign/importer.h"
+#include "format/foreign/text.h"
 #include "format/perfsuite/text.h"
+#include "workspace/workspace.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -72,6 +74,13 @@ static void say(const char *text)
 static bool load_run(ppw_ps_reports *all, const char *path, GError **error)
 {
     g_autoptr(ppw_reader) reader = ppw_open_run(path, error);
+
+    if (reader && !ppw_reader_records(reader)->location_count)
+        return fail(error, G_FILE_ERROR,
+                    "%s has no recorded thread; ppwprof export --as=counter-log writes a monitor's "
+                    "readings",
+                    path);
+
     ppw_xml *root = reader ? reports_of_run(reader, wants_profile, error) : NULL;
 
     for (uint32_t i = 0; root && i < ppw_reader_records(reader)->notice_count; i++)
@@ -185,13 +194,28 @@ static bool write_summary(const ppw_ps_reports *all, GError **error)
     return write_text(output, "we", text, error);
 }
 
+/* A pattern after -o would otherwise cost the first report that it matches. */
+static bool check_output(GError **error)
+{
+    char head[PPW_HEAD_BYTES] = "";
+
+    if (!output || extracts || !g_file_test(output, G_FILE_TEST_IS_REGULAR))
+        return true;
+    head[ppw_text_head(output, head, sizeof head - 1)] = '\0';
+    if (ppw_is_run(output) || ppw_workspace_recognise(output) ||
+        (ppw_is_foreign(output) && !strstr(head, "generator=\"psprocess\"")))
+        return fail(error, G_OPTION_ERROR, "-o would overwrite the run, report or workspace %s",
+                    output);
+    return true;
+}
+
 static bool process(GError **error)
 {
     g_autoptr(GTree) skipped = ppw_skipped_new();
     g_autoptr(ppw_ps_reports) all = ppw_ps_reports_new(skipped);
     g_autoptr(GArray) metrics = metric_file ? load_metrics(metric_file, error) : standard_metrics();
 
-    if (!(choices.metrics = metrics) || !load(all, error))
+    if (!(choices.metrics = metrics) || !load(all, error) || !check_output(error))
         return false;
 
     g_autofree char *losses = ppw_skipped_describe(skipped);
