@@ -32,7 +32,7 @@ Components:
 
 Examples:
   cc solver.c $(ppw-config --cflags)
-  cc counted.c $(ppw-config --cflags --libs pshwpc)
+  cc counted.c $(ppw-config --cflags --libs pshwpc) -Wl,-rpath,$(ppw-config --libdir)
   ppw-config --has=mpich || echo "MPICH's calls will not be recorded"
 
 Exit status: 0 done, 1 the feature is missing, 2 wrong usage.
@@ -40,7 +40,8 @@ TEXT
 }
 
 refuse() {
-    printf "ppw-config: %s. Try 'ppw-config --help'.\n" "$1" >&2
+    printf "ppw-config: %s. Try 'ppw-config --help'.\n" "$1" |
+        tr '\001-\011\013-\037\177' '[?*]' >&2
     exit 2
 }
 

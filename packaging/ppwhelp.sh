@@ -30,7 +30,7 @@ TEXT
 }
 
 fail() {
-    printf 'ppwhelp: %s\n' "$2" >&2
+    printf 'ppwhelp: %s\n' "$2" | tr '\001-\011\013-\037\177' '[?*]' >&2
     exit "$1"
 }
 

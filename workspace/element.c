@@ -53,7 +53,7 @@ void ppw_element_unset(xmlNode *element, const char *key)
 xmlNode *ppw_element_find(xmlNode *node, const char *name)
 {
     while (node && !(node->type == XML_ELEMENT_NODE && !(node->ns && node->ns->prefix) &&
-                     xmlStrEqual(node->name, BAD_CAST name)))
+                     xmlStrcasecmp(node->name, BAD_CAST name) == 0))
         node = node->next;
     return node;
 }

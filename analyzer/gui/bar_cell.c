@@ -34,9 +34,9 @@ static void render(GtkCellRenderer *cell, cairo_t *cr, GtkWidget *widget,
     if (bar->share > 0 || bar->dot) {
         GdkRGBA colour = ppw_ink_rgba(bar->ink, widget, bar->dot ? 1 : BAR_OPACITY);
 
-        /* No ink stands out on the selection's colour. */
+        /* No ink stands out on the selection's colour, and its text is light. */
         if (flags & GTK_CELL_RENDERER_SELECTED)
-            colour.red = colour.green = colour.blue = 1;
+            colour.red = colour.green = colour.blue = bar->dot;
         gdk_cairo_set_source_rgba(cr, &colour);
         if (bar->dot)
             cairo_arc(cr, area->x + PPW_DOT_WIDTH - DOT_SIZE / 2.0 - 1,

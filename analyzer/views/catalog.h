@@ -37,6 +37,7 @@ bool ppw_has_counters(const struct ppw_records *records);
 bool ppw_has_series(const struct ppw_records *records);
 bool ppw_has_files(const struct ppw_records *records);
 bool ppw_has_heaps(const struct ppw_records *records);
+bool ppw_has_lines(const struct ppw_records *records);
 bool ppw_has_lock_waits(const struct ppw_records *records);
 bool ppw_has_operations(const struct ppw_records *records);
 bool ppw_has_transfers(const struct ppw_records *records);

@@ -24,12 +24,24 @@ static void write_name(FILE *file, const char *name)
     fputs_unlocked(g_strdelimit(g_strdelimit(shown->str, ";", ':'), "\n\r", ' '), file);
 }
 
+static bool starts_comment(const char *name)
+{
+    size_t mark = *name == '#' ? 1 : g_str_has_prefix(name, "//") ? 2 : 0;
+
+    return mark && (!name[mark] || g_ascii_isspace(name[mark]));
+}
+
 /* From the innermost frame back, as a row knows only its parent. */
 static void write_path(FILE *file, const struct ppw_table *table, uint32_t row, GPtrArray *names)
 {
     g_ptr_array_set_size(names, 0);
     for (; row != PPW_NO_ROW; row = ppw_table_row(table, row)->parent)
         g_ptr_array_add(names, (void *)ppw_table_cell(table, row, 0)->text);
+
+    const char **outermost = (const char **)&names->pdata[names->len - 1];
+
+    if (starts_comment(*outermost))
+        fprintf(file, "\\x%02x", *(*outermost)++);
     for (unsigned i = names->len; i-- > 0;) {
         write_name(file, names->pdata[i]);
         putc_unlocked(i ? ';' : ' ', file);

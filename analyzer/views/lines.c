@@ -164,6 +164,11 @@ static bool rank_rows(const struct ppw_view_job *job, const uint32_t *places, GE
     return true;
 }
 
+bool ppw_has_lines(const struct ppw_records *records)
+{
+    return records->line_cost_count || records->line_count_count;
+}
+
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see that g_auto variables are freed. */
 bool ppw_fill_lines(const struct ppw_view_job *job, GError **error)
 {

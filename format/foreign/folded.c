@@ -10,6 +10,8 @@ struct folding {
     ppw_stacks *stacks;
     bool has_two_weights, has_fraction, has_stack;
     bool is_austin, is_austin_timed;
+    GString
+        *title; /* the first line's one frame, if that reads like words and starts no other stack */
 };
 
 static ppw_span trimmed(ppw_span span)
@@ -87,6 +89,16 @@ static ppw_span without_annotation(ppw_span frame)
     return frame;
 }
 
+/* "Results of run 3" reads as a stack too. */
+static void watch_for_title(struct folding *folding, ppw_span frames)
+{
+    if (!folding->has_stack && !find_separator(frames) && memchr(frames.text, ' ', frames.size) &&
+        !memchr(frames.text, '(', frames.size))
+        g_string_append_len(folding->title, frames.text, (gssize)frames.size);
+    else if (folding->title->len && ppw_span_is(take_frame(&frames), folding->title->str))
+        g_string_truncate(folding->title, 0);
+}
+
 static const char *add_line(struct folding *folding, ppw_span line)
 {
     int64_t amounts[PPW_STACK_AMOUNTS] = { 0 };
@@ -97,6 +109,8 @@ static const char *add_line(struct folding *folding, ppw_span line)
         ppw_skip(folding->import->skipped, 1, "lines that end with no weight");
         return NULL;
     }
+
+    watch_for_title(folding, line);
 
     uint32_t thread = take_thread(folding, &line);
 
@@ -163,7 +177,8 @@ static bool read_file(struct folding *folding, const char *path, GError **error)
 static bool read_folded(struct ppw_import *import, GError **error)
 {
     g_autoptr(ppw_stacks) stacks = ppw_stacks_new(import);
-    struct folding folding = { import, .stacks = stacks };
+    g_autoptr(GString) title = g_string_new(NULL);
+    struct folding folding = { import, .stacks = stacks, .title = title };
     bool is_microseconds = true, has_earlier = false;
 
     for (const char *const *path = import->paths; *path; path++) {
@@ -178,6 +193,9 @@ static bool read_folded(struct ppw_import *import, GError **error)
     int64_t weight_ns = is_microseconds ? 1000 : import->options->period_ns;
     int64_t divisor = folding.has_fraction && !weight_ns ? 1 : ONE;
 
+    ppw_import_add_notice(import->writer, title->len, "title_or_stack",
+                          "The first line ends in a number, so it counts as a stack. If it is a "
+                          "title, put '# ' before it.");
     ppw_import_add_notice(import->writer, folding.has_fraction, "fractional_weights",
                           "Weights have fractions, so each stack's samples are rounded.");
     ppw_import_add_notice(

@@ -83,15 +83,30 @@ static const char *converter_of(const char *path)
     return NULL;
 }
 
+static bool has_late_json(const char *path)
+{
+    char head[PPW_HEAD_BYTES] = "";
+
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        head[ppw_text_head(path, head, sizeof head - 1)] = '\0';
+    return !strchr("{[", head[strspn(head, " \t\n")]) && strstr(head, "\"traceEvents\"");
+}
+
 static void name_formats(const char *path, GError *error)
 {
     g_autoptr(GString) text = g_string_new(error->message);
     const char *converter = converter_of(path);
+    bool is_late = has_late_json(path);
 
     if (converter)
         g_string_printf(text, "%s is in its tool's own format. Open what `%s` writes of it", path,
                         converter);
-    for (size_t i = 0; !converter && i < G_N_ELEMENTS(importers); i++)
+    else if (is_late)
+        g_string_printf(text,
+                        "%s seems to be Chrome trace JSON after other text. Remove what comes "
+                        "before its first {",
+                        path);
+    for (size_t i = 0; !converter && !is_late && i < G_N_ELEMENTS(importers); i++)
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no row is NULL. */
         g_string_append_printf(text, "%s%s", i ? ", " : ". PPW also reads: ", importers[i]->name);
     g_free(error->message);

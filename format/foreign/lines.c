@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-#define PIECE_BYTES (128 << 10) /* stays in the cache between the passes over it */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* of a later file, where several were joined */
+#define PIECE_BYTES (128 << 10)        /* stays in the cache between the passes over it */
 
 struct ppw_lines {
     char *next, *end; /* what is read but not yet given */
@@ -89,6 +90,9 @@ bool ppw_lines_next(ppw_lines *lines, struct ppw_line *line)
         stop = lines->end++;
     }
     *stop = '\0';
+    if (G_UNLIKELY(*lines->next == *BYTE_ORDER_MARK) &&
+        g_str_has_prefix(lines->next, BYTE_ORDER_MARK))
+        lines->next += strlen(BYTE_ORDER_MARK);
     line->text = lines->next;
     line->size = stop - lines->next;
     lines->next = stop + 1;

@@ -14,6 +14,8 @@ struct symbol {
 
 struct sample {
     bool is_open, is_kept, has_frames;
+    bool has_paused; /* a blank line has followed a frame. It ends a sample, unless rows are spaced
+                      */
     uint32_t thread;
     int64_t time_ns, period;
 };
@@ -157,6 +159,12 @@ static void begin_sample(struct script *script, const struct ppw_perf_head *head
         add_frame(script, &frame);
 }
 
+/* `words` is the line after its indent. A padded command may start with '#' too. */
+static bool is_remark(const char *line, const char *words)
+{
+    return *words == '#' && (words == line || g_ascii_isspace(words[1]) || !words[1]);
+}
+
 static void read_remark(struct script *script, const char *line)
 {
     static const char *const keys[][2] = { { "# hostname : ", "host" },
@@ -178,25 +186,28 @@ static bool read_line(struct script *script, const struct ppw_line *line, bool k
     ppw_span text = { line->text, line->size };
     struct ppw_perf_head head;
     struct ppw_perf_frame frame;
+    const char *words = line->text + strspn(line->text, " \t");
 
-    if (*line->text == '#') {
+    if (is_remark(line->text, words)) {
         if (keeps_facts && !script->kept && !script->sample.is_open)
-            read_remark(script, line->text);
+            read_remark(script, words);
     } else if (*line->text != '\t' && ppw_perf_read_head(text, &head)) {
         if (!end_sample(script))
             return false;
         begin_sample(script, &head);
-    } else if (script->sample.is_open && ppw_perf_read_frame(text, &frame)) {
+    } else if (script->sample.is_open && (!script->sample.has_paused || words > line->text) &&
+               ppw_perf_read_frame(text, &frame)) {
         /* What came on the first line was then an address of data, or a tracepoint's text. */
         if (!script->sample.has_frames)
             g_array_set_size(script->frames, 0);
         script->sample.has_frames = true;
         if (script->sample.is_kept)
             add_frame(script, &frame);
-    } else if (line->text[strspn(line->text, " \t")]) {
+    } else if (*words) {
         script->strays++;
-    } else if (script->sample.has_frames) {
-        return end_sample(script);
+        return !script->sample.has_paused || end_sample(script);
+    } else {
+        script->sample.has_paused = script->sample.has_frames;
     }
     return true;
 }
@@ -326,10 +337,11 @@ static bool recognise(G_GNUC_UNUSED const char *path, const char *text, size_t s
 
     for (const char *at = text; at < text + size && samples + others < 32; at++) {
         ppw_span line = { at, strcspn(at, "\n") };
+        const char *words = at + strspn(at, " \t");
         bool is_head = *at != '\t' && ppw_perf_read_head(line, &head);
 
         at += line.size;
-        if (!line.size || *line.text == '#')
+        if (words == at || is_remark(line.text, words))
             continue;
         if (is_head) {
             samples += (ppw_perf_read_frame(head.rest, &frame) && frame.module.text) ||

@@ -418,8 +418,9 @@ static bool read_reports(struct ppw_import *import, GError **error)
         ppw_writer_add_line_cost(import->writer, &g_array_index(lines, struct ppw_line_cost, i));
     ppw_import_add_notice(
         import->writer, conversion.has_timed_profile, "times_from_samples",
-        "Functions' times are samples times their period. The report has no calls or "
-        "callers.");
+        "Functions' times are samples times their period. The rest of each thread's time, as when "
+        "it slept "
+        "or had no processor, is (outside functions). The report has no calls or callers.");
     ppw_import_add_notice(
         import->writer, conversion.has_untimed_profile, "samples_without_time",
         "The samples are of an event that tells no time. Go by the samples or its column.");
@@ -430,7 +431,9 @@ static bool read_reports(struct ppw_import *import, GError **error)
 
 static bool recognise(G_GNUC_UNUSED const char *path, const char *head, size_t size)
 {
-    return ppw_xml_has_root(head, size, ppw_ps_roots);
+    size_t blanks = strspn(head, " \t\n"); /* so that the parser's message names them */
+
+    return ppw_xml_has_root(head + blanks, size - blanks, ppw_ps_roots);
 }
 
 const struct ppw_importer ppw_perfsuite_importer = { "PerfSuite XML", recognise, read_reports };

@@ -125,10 +125,11 @@ static void put_own_section(ppw_pmclog *log)
 
         if (!counter->is_level && (!counter->unit || g_str_equal(counter->unit, "count")))
             continue;
-        g_string_append_printf(
-            text, "%s=%s of ",
-            name_column(name, &(struct column){ counter->is_virtual, counter->number }),
-            counter->is_level ? "level" : "sum");
+        g_string_append(
+            text, name_column(name, &(struct column){ counter->is_virtual, counter->number }));
+        if (layout->experiment_count > 1 && counter->experiment != PPW_PMCLOG_EVERY_EXPERIMENT)
+            g_string_append_printf(text, "(%u)", counter->experiment);
+        g_string_append(text, counter->is_level ? "=level of " : "=sum of ");
         put_words(text, counter->unit ? counter->unit : "count", "\n");
     }
     for (unsigned i = 0; i < layout->thread_count; i++) {

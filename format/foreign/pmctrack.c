@@ -183,7 +183,9 @@ static uint32_t define_count(log_file *log, const char *column, unsigned experim
 {
     bool is_virtual = *column == 'v', is_constant;
     g_autofree char *event = ppw_pmc_heading_event(&log->heading, column, experiment, &is_constant);
-    const char *given = g_hash_table_lookup(log->heading.units, column);
+    g_autofree char *own = g_strdup_printf("%s(%u)", column, experiment);
+    const char *given = g_hash_table_lookup(
+        log->heading.units, g_hash_table_contains(log->heading.units, own) ? own : column);
     const char *unit = given ? strstr(given, " of ") : NULL;
     bool is_occupancy = !g_strcmp0(event, "llc_usage");
 

@@ -69,7 +69,8 @@ static int64_t clock_ns(const char *text)
 static bool take_column_text(GHashTable *table, const char *line)
 {
     static GRegex *regex;
-    g_auto(GStrv) parts = match(&regex, "^((?:pmc|virt)\\d{1,3})\\s*+=\\s*+(.+)", line);
+    g_auto(GStrv) parts =
+        match(&regex, "^((?:pmc|virt)\\d{1,3}(?:\\(\\d{1,3}\\))?)\\s*+=\\s*+(.+)", line);
 
     if (parts)
         g_hash_table_insert(table, g_ascii_strdown(parts[1], -1), g_strdup(parts[2]));

@@ -17,10 +17,11 @@ enum ppw_pmc_section {
 
 typedef struct ppw_pmc_heading {
     enum ppw_pmc_section section;
-    GHashTable *mappings, *units; /* the text after "pmc3=", by "pmc3" */
-    GArray *metrics;              /* struct ppw_pmclog_metric, defined since the last table */
-    GHashTable *threads;          /* struct ppw_pmclog_thread, by `who` */
-    GArray *thread_order;         /* those keys as int64_t, in the order given */
+    GHashTable *mappings,
+        *units;          /* the text after "pmc3=", by "pmc3"; or by "pmc3(1)" for one experiment */
+    GArray *metrics;     /* struct ppw_pmclog_metric, defined since the last table */
+    GHashTable *threads; /* struct ppw_pmclog_thread, by `who` */
+    GArray *thread_order;                 /* those keys as int64_t, in the order given */
     const char *date, *machine, *command; /* or NULL */
     char *caption;                        /* of the next table, or NULL */
     int64_t period_ns;                    /* or 0 */

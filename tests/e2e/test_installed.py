@@ -63,6 +63,11 @@ def test_a_wrappers_help_keeps_the_compilers_for_build_systems():
     assert run("ppwcc", "--help", env={"PPW_CC": "absent"}).stdout == ours
 
 
+@pytest.mark.parametrize("program, status", [("ppwhelp", 1), ("ppw-config", 2)])
+def test_the_scripts_pass_no_escape_to_a_terminal(program, status):
+    assert "a?[32m" in run(program, "a\033[32m", status=status).stderr
+
+
 def test_ppwhelp_shows_lists_and_searches():
     assert run("ppwhelp").stdout == (ROOT / "README.md").read_text()
     assert run("ppwhelp", "Recording").stdout == (ROOT / "docs/recording.md").read_text()

@@ -131,6 +131,21 @@ def test_logs_have_the_threads_with_their_experiments(saved):
         ["4711", "0.500"], ["4711", "-"]]
 
 
+def test_counters_that_share_a_column_keep_their_units():
+    journal = Writing(counter_numbers=["set1.pmc0=faults", "set2.pmc0=clock"])
+    for id, (name, unit) in enumerate([("faults", "count"), ("clock", "ns")]):
+        journal.add("COUNTER", id=id, name=name, unit=unit, set=id + 1, backend="perf_event")
+    journal.stream(0, THREAD, 4711, 100, "solver")
+    for step in range(2):
+        journal.reading(0, 10 * step, 10 * step + 10, {step: 5})
+    journal.end(20)
+    run("ppwrun", f"--pack={journal.save(Path('run'))}", "--output=a.ppw")
+    export("a.ppw", "counter-log", "--output=a.log")
+    assert [rows("counters", "a.log")[name]["unit"] for name in ("faults", "clock")] == [
+        "count", "ns"]
+    assert "--as=counter-log" in run("psprocess", "a.ppw", status=1).stderr
+
+
 def test_a_log_without_threads_has_the_cpus():
     table = table_of(export(pack(Path("cpus"), threads=False), "counter-log").stdout)
     assert table[0][0] == "cpu"

@@ -53,6 +53,24 @@ def test_a_run_goes_out_through_psprocess():
     assert info("profile.xml")["wall_ns"] == 9000
 
 
+def test_psprocess_replaces_only_what_it_wrote():
+    for name in "a.xml", "b.xml":
+        save(name, COUNTS)
+    scripted("a.ppw", "0 enter main; 5 leave")
+    run("ppwprof", "workspace", "a.pbw", "add", "v1", "a.ppw")
+    for name in "a.xml", "a.ppw", "a.pbw":
+        before = Path(name).read_bytes()
+        assert "would overwrite" in run("psprocess", "-c", "-o", name, "b.xml", status=2).stderr
+        assert Path(name).read_bytes() == before
+    for _ in range(2):
+        run("psprocess", "-c", "-o", "all.xml", "b.xml")
+
+
+def test_blank_lines_before_the_declaration_are_named():
+    save("a.xml", f'\n\n<?xml version="1.0"?>{COUNTS}')
+    assert "line 3: XML or text declaration" in run("ppwprof", "a.xml", status=1).stderr
+
+
 def test_nothing_that_a_document_points_to_is_opened():
     os.mkfifo("pipe")  # opening it would never return
     for declaration, status in [('SYSTEM "pipe"', 0), ('PUBLIC "a" "pipe"', 0),

@@ -158,6 +158,13 @@ def listing():
             for row in view("workspace", "w.pbw", "list")["rows"]]
 
 
+def test_a_workspaces_elements_may_be_in_any_case():
+    scripted("a.ppw", "0 enter main; 5 leave")
+    Path("w.pbw").write_text('<ppw-workspace version="1"><Revision name="v1"><RUN path="a.ppw"/>'
+                             "</Revision></ppw-workspace>")
+    assert rows("profile", "w.pbw")["main"]["self_ns"] == 5
+
+
 def test_workspace_add_rename_remove_and_a_missing_run():
     add("v1", timed("a.ppw", {"f": 2}), timed("b.ppw", {"f": 1}, nodes=2), "a.ppw")
     add("v2", "a.ppw")

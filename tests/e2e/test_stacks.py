@@ -1,6 +1,7 @@
 """`perf script` text and folded stacks open as runs, and runs go out as folded stacks."""
 import random
 import re
+import textwrap
 from collections import Counter
 from pathlib import Path
 
@@ -85,6 +86,32 @@ MIXED = """\
                x 8 1.010000:    1000000 cpu-clock:u:  60 rest (/bin/x)
                x 7 1.010000:    1000000 cpu-clock:u:  60 rest (/bin/x)
 """
+
+
+@pytest.mark.parametrize("save", [
+    lambda text: text.replace("\n", "\n\n"), lambda text: textwrap.indent(text, "    "),
+    lambda text: text.replace("\n\nx", "\n\n\ufeffx")], ids=["spaced", "indented", "joined"])
+def test_perf_text_as_people_save_it(save):
+    sample = "x 1 cycles:\n\t1 leaf (/bin/x)\n\t2 main (/bin/x)\n\n"
+    path = saved(save("# a remark\n" * 9 + sample * 2))
+    assert hits(path) == {"main;leaf": 2}
+    assert "import_skipped" not in notices(path) and info(path)["nodes"] == 1
+
+
+def test_a_title_that_ends_in_a_number_is_pointed_out():
+    assert "title_or_stack" in notices(saved("Results of run 3\nmain;a 5\n"))
+    assert "title_or_stack" not in notices(saved("my main 3\nmy main;a 5\n"))
+
+
+def test_a_name_that_starts_like_a_comment_keeps_its_weight():
+    path = scripted("a.ppw", "region f 'name=# hash'; 0 enter f; 5 enter g; 7 leave; 9 leave")
+    run("ppwprof", "export", "--as=folded", path, "--output=a.folded")
+    assert hits("a.folded") == {"\\x23 hash": 7, "\\x23 hash;g": 2}
+
+
+def test_json_after_a_title_is_named():
+    said = run("ppwprof", saved('My trace\n{"traceEvents": []}'), status=1).stderr
+    assert "Remove what comes before its first {" in said
 
 
 def test_a_clock_gives_time_and_a_trace():
