@@ -265,7 +265,8 @@ static bool count_rows(ppw_queries *queries, enum ppw_store_table table, uint32_
 
     int64_t room = MIN(queries->size / values, PPW_NO_ID);
 
-    if (room > PPW_ROWS_WORTH_THREADS && !ppw_queries_number(queries, &last, error, sql, NULL))
+    if (room > PPW_ROWS_WORTH_THREADS &&
+        !ppw_queries_number(queries, &last, error, sql, (int64_t[]){ 0 }))
         return false;
     *count = last >= 0 && last < room ? last + 1 : 0;
     return true;

@@ -381,7 +381,8 @@ def test_the_path_leads_through_another_program_and_back(start):
         on_path = path("--group=line")
         gains = path("--group=line", column="gain_ns")
         for name in "serial", "planted":
-            assert 60e6 <= on_path.get((None, name), 0) == pytest.approx(gains[None, name], rel=0.01)
+            assert on_path.get((None, name), 0) >= 60e6
+            assert gains[None, name] == pytest.approx(on_path[None, name], rel=0.01)
         top = view("waits", RUN)["rows"][0]
         assert (top["pattern"], top["cause_name"]) == ("wait_at_join", "planted")
 
