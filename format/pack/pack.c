@@ -17,6 +17,7 @@
 #include <string.h>
 
 /* A recorder's cost above this share of the CPU time, and this long, is a notice. */
+#define THREAD_START_NS 1000000 /* of CPU time: more than merely starting and ending takes */
 #define NOTABLE_COST_SHARE 0.05
 #define NOTABLE_COST_NS 10000000
 
@@ -258,7 +259,8 @@ static bool is_idle_helper(const struct ppw_member *member, const struct ppw_spo
     int64_t life_ns = ppw_member_ns(member, ppw_member_thread_end(member, thread)) -
                       ppw_member_ns(member, thread->start_ticks);
 
-    return thread->is_helper && !thread->is_instrumented && thread->cpu_ns < life_ns / 10 &&
+    return thread->is_helper && !thread->is_instrumented &&
+           thread->cpu_ns < MAX(life_ns / 10, THREAD_START_NS) &&
            thread->cpu_ns <= ppw_spool_thread(member->spool, 0)->cpu_ns / 2;
 }
 

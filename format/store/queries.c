@@ -9,8 +9,8 @@
 struct taking {
     ppw_queries *queries;
     enum ppw_store_table table;
-    int64_t key;
     uint32_t fields;
+    int64_t key;
     GArray *rows;
     uint32_t next, end; /* places in `rows`; without an end, that array grows */
     GPtrArray *owned;
@@ -173,7 +173,8 @@ static void execute(struct connection *connection, int64_t *answer, const char *
 
     int count = sqlite3_bind_parameter_count(statement);
 
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) /* the text says how many */
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference,clang-analyzer-core.CallAndMessage) */
         sqlite3_bind_int64(statement, i + 1, parameters[i]);
 
     int code = sqlite3_step(statement);
@@ -245,7 +246,7 @@ GArray *ppw_queries_rows(ppw_queries *queries, enum ppw_store_table table, int64
 {
     g_autoptr(GArray) rows = g_array_new(false, false, ppw_schema[table].record_size);
     struct taking taking = {
-        queries, table, key, fields, rows, .owned = owned, .budget = queries->size
+        queries, table, fields, key, rows, .owned = owned, .budget = queries->size
     };
 
     take_rows(&taking);
@@ -265,8 +266,7 @@ static bool count_rows(ppw_queries *queries, enum ppw_store_table table, uint32_
 
     int64_t room = MIN(queries->size / values, PPW_NO_ID);
 
-    if (room > PPW_ROWS_WORTH_THREADS &&
-        !ppw_queries_number(queries, &last, error, sql, (int64_t[]){ 0 }))
+    if (room > PPW_ROWS_WORTH_THREADS && !ppw_queries_number(queries, &last, error, sql, NULL))
         return false;
     *count = last >= 0 && last < room ? last + 1 : 0;
     return true;
@@ -301,8 +301,8 @@ GArray *ppw_queries_many_rows(ppw_queries *queries, enum ppw_store_table table, 
     for (unsigned i = share_count; i-- > 0;) {
         shares[i] = (struct taking){ queries,
                                      table,
-                                     PPW_ALL_ROWS,
                                      PPW_ALL_FIELDS,
+                                     PPW_ALL_ROWS,
                                      rows,
                                      .next = (uint64_t)count * i / share_count,
                                      .end = (uint64_t)count * (i + 1) / share_count,

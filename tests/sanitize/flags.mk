@@ -36,8 +36,8 @@ $(addsuffix .options.o,ppw-agent ppwprof tests/support/probe-driver): OWN = dete
 # Only the slow unwinder gets as far as the suppressed g_set_user_dirs.
 $(patsubst %,tests/unit/%_test.options.o,counters workspace): \
 	OWN = detect_leaks=1 fast_unwind_on_malloc=0
-# Its job is to die in the agent's place when a third party's probe crashes.
-probe-runner.options.o: OWN = handle_segv=0
+# Their job is to die in another's place when a third party's probe or libbabeltrace2 crashes.
+probe-runner.options.o ppw-read-ctf.options.o: OWN = handle_segv=0
 
 glib_order.o quiet_fork.o: %.o: $(HERE)/%.c
 	$(AM_V_CC)$(CC) -D_GNU_SOURCE $(AM_CFLAGS) $(GLIB_CFLAGS) -O1 -g1 -c $< -o $@

@@ -23,7 +23,8 @@ def test_it_exports_its_entry_point_its_wrappers_and_the_probe_api_only():
     headers = Path(__file__).parents[2].glob("record/probes/*.h")
     header = "".join(path.read_text() for path in headers)
     api = set(re.findall(r"PPW_EXPORT[^(]*\b(ppw_probe_\w+)\(", header))
-    families = "P?MPI_|mpi_|sh(mem|malloc|realloc|free)|start_pes|GOMP_|GLIBC_|OMP_|PPW$|ompt?_"
+    families = ("P?MPI_|mpi_|sh(mem|malloc|realloc|free)|start_pes|GOMP_|GLIBC_|OMP_|PPW$|ompt?_|"
+                "__kmpc_doacross_|VERSION$")
     others = {name for name in symbols("--defined-only") if not re.match(families, name)}
     assert others == wrapped | api | {"ppw_recorder_attach", "dlclose", "dlsym"}
 
