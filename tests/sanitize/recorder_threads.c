@@ -39,15 +39,23 @@ int __wrap_pthread_key_create(pthread_key_t *key, void (*destructor)(void *))
     return result;
 }
 
+/* TSan unmaps its copy with the thread but remembers who read it, and does not see the recorder
+ * map that address anew. */
+__attribute__((no_sanitize_thread, noipa)) static siginfo_t unwatched_copy(const siginfo_t *info)
+{
+    return *info;
+}
+
 /* TSan holds a signal back until its next interceptor or atomic. By then the registers that it kept
  * are stale, and signals may be blocked by a system call that it has not seen. */
 static void sample_here(int number, siginfo_t *info, void *stale)
 {
+    siginfo_t own = unwatched_copy(info);
     ucontext_t here;
 
     (void)stale;
     if (!blockings && getcontext(&here) == 0)
-        on_sample(number, info, &here);
+        on_sample(number, &own, &here);
 }
 
 bool __wrap_ppw_sample_signal_take(signal_handler *handler)
